@@ -1,0 +1,1 @@
+"""Reading and writing the user's files, with errors that name the file and line."""

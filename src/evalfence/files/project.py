@@ -1,0 +1,74 @@
+"""The files that a suite depends on, noted as they are read."""
+
+import glob
+import os
+from dataclasses import dataclass, field
+from hashlib import sha256
+from pathlib import Path
+from typing import Literal
+
+from evalfence.errors import ConfigError
+from evalfence.files.text import decode, read_bytes
+
+Role = Literal["config", "code", "prompt", "cases"]
+
+
+@dataclass(frozen=True, slots=True)
+class Dependency:
+    role: Role
+    digest: str
+
+
+@dataclass
+class Project:
+    """Resolves names against the config's folder. `dependencies` is keyed by path from `root`."""
+
+    folder: Path
+    root: Path
+    dependencies: dict[str, Dependency] = field(default_factory=dict)
+
+    @classmethod
+    def at(cls, folder: Path) -> "Project":
+        folder = folder.resolve()
+        return cls(folder, next((p for p in (folder, *folder.parents) if (p / ".git").exists()), folder))
+
+    def shown(self, name: str) -> str:
+        """The path from the repository's root, as messages and annotations give it."""
+        return Path(os.path.relpath(self.folder / name, self.root)).as_posix()
+
+    def confine(self, name: str) -> str:
+        """For paths that come from cases and prompts, which strangers may write."""
+        path = (self.folder / name).resolve()
+        # .git holds the checkout's token
+        if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
+            raise ConfigError(f"`{name}` is outside the repository's files. Move the file into the repository.")
+        return name
+
+    def read_bytes(self, name: str, role: Role) -> bytes:
+        shown = self.shown(name)
+        content = read_bytes(self.folder / name, shown)
+        known = self.dependencies.get(shown)
+        # A file that is also config or code must never pass for mere data.
+        if known is None or known.role in ("prompt", "cases"):
+            self.dependencies[shown] = Dependency(role, sha256(content).hexdigest())
+        return content
+
+    def read_text(self, name: str, role: Role) -> str:
+        """Line ends are made alike, so that a checkout on Windows sends the same requests."""
+        return decode(self.read_bytes(name, role), self.shown(name)).replace("\r\n", "\n")
+
+    def digest(self, name: str, role: Role) -> str:
+        return sha256(self.read_bytes(name, role)).hexdigest()
+
+    def glob(self, pattern: str) -> list[str]:
+        """The files that a path or glob names, in a fixed order. There is at least one."""
+        if (self.folder / pattern).is_file():
+            return [pattern]
+        names = sorted(
+            name
+            for name in glob.iglob(pattern, root_dir=self.folder, recursive=True)  # noqa: PTH207 (may be absolute)
+            if (self.folder / name).is_file() and "__pycache__" not in name
+        )
+        if not names:
+            raise ConfigError(f"`{pattern}` matches no file. Paths are relative to the config file.")
+        return names

@@ -1,0 +1,175 @@
+"""YAML that keeps text as typed, knows its lines, and refuses repeated keys and alias bombs."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import yaml
+
+from evalfence.errors import ConfigError
+
+MAX_DEPTH = 64
+MAX_ALIASED_VALUES = 5_000_000
+
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_WORDS = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
+    spelling: value for value in (True, False) for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
+}
+# No leading zeros, sexagesimals or underscores: 010, 12:30 and 1_000 are text.
+_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(?P<fraction>(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?)")
+
+
+class SpelledFloat(float):
+    """A number such as 1.10, which prints as it was typed."""
+
+    spelling: str
+
+    def __new__(cls, spelling: str) -> Self:
+        number = super().__new__(cls, spelling)
+        number.spelling = str(spelling)
+        return number
+
+    def __str__(self) -> str:
+        return self.spelling
+
+
+def as_typed(value: Any) -> Any:
+    """Where text is expected, 1.10 is the text "1.10"."""
+    if isinstance(value, list):
+        return [as_typed(item) for item in value]
+    return str(value) if isinstance(value, SpelledFloat) else value
+
+
+@dataclass(slots=True)
+class _Node:
+    value: Any
+    line: int
+    children: "dict[str | int, _Node] | None" = None
+    size: int = 1
+    depth: int = 0
+
+
+@dataclass(frozen=True)
+class Document:
+    shown: str
+    _root: _Node
+
+    @property
+    def value(self) -> Any:
+        return self._root.value
+
+    def line(self, path: Sequence[str | int]) -> int:
+        """The line of the value at `path`. Steps that the file lacks are skipped."""
+        node = self._root
+        for step in path:
+            node = (node.children or {}).get(step, node)
+        return node.line
+
+
+def parse_yaml(text: str, shown: str) -> Document:
+    # Built from events: libyaml's own composer recurses in C, and deep nesting crashes it.
+    try:
+        return Document(shown, _Builder(text, shown).document())
+    except yaml.MarkedYAMLError as error:
+        mark = error.problem_mark or error.context_mark
+        problem = " ".join(filter(None, (error.problem, error.context)))
+        raise ConfigError(
+            f"{shown}:{mark.line + 1 if mark else 1}: not valid YAML ({problem}). "
+            "Check the indentation, and put quotes round text that holds `: ` or starts with a symbol."
+        ) from None
+    except yaml.YAMLError as error:
+        raise ConfigError(f"{shown}: not valid YAML ({error}). Remove that character.") from None
+
+
+def _scalar(event: yaml.ScalarEvent) -> Any:
+    text = event.value
+    if event.style or event.tag == "tag:yaml.org,2002:str":
+        return text
+    if text in _WORDS:
+        return _WORDS[text]
+    if not (number := _NUMBER.fullmatch(text)) or text == "-0":
+        return text
+    if not number["fraction"]:
+        return int(text)
+    return float(text) if repr(float(text)) == text else SpelledFloat(text)
+
+
+class _Builder:
+    def __init__(self, text: str, shown: str) -> None:
+        self._events = yaml.parse(text, _Loader)
+        self._shown = shown
+        self._anchors: dict[str | None, _Node] = {}
+        self._aliased = 0
+
+    def document(self) -> _Node:
+        root = None
+        for event in self._events:
+            if isinstance(event, yaml.NodeEvent):
+                node = self._node(event, 0)
+                if root and node.value is not None:
+                    raise self._error(node.line, "a second YAML document starts here. Remove the `---` above it.")
+                root = root or node
+        return root or _Node(None, 1)
+
+    def _error(self, line: int, message: str) -> ConfigError:
+        return ConfigError(f"{self._shown}:{line}: {message}")
+
+    def _node(self, event: Any, depth: int) -> _Node:
+        line = event.start_mark.line + 1
+        if isinstance(event, yaml.AliasEvent):
+            node = self._alias(event.anchor, line)
+        elif isinstance(event, yaml.ScalarEvent):
+            node = _Node(_scalar(event), line, size=1 + len(event.value) // 100)  # long text weighs more
+        elif depth >= MAX_DEPTH:
+            node = _Node(None, line, depth=1)
+        else:
+            is_list = isinstance(event, yaml.SequenceStartEvent)
+            children = self._items(depth + 1) if is_list else self._entries(depth + 1)
+            values = {key: child.value for key, child in children.items()}
+            node = _Node(list(values.values()) if is_list else values, line, children)
+            node.size += sum(child.size for child in children.values())
+            node.depth = 1 + max((child.depth for child in children.values()), default=0)
+        if depth + node.depth > MAX_DEPTH:
+            raise self._error(line, f"nested over the limit of {MAX_DEPTH} levels. Flatten it.")
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _alias(self, anchor: str | None, line: int) -> _Node:
+        if not (node := self._anchors.get(anchor)):
+            raise self._error(line, f"`*{anchor}` names no earlier anchor. If it is text, put it in quotes.")
+        self._aliased += node.size
+        if self._aliased > MAX_ALIASED_VALUES:
+            raise self._error(line, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer.")
+        return _Node(node.value, line, node.children, node.size, node.depth)
+
+    def _items(self, depth: int) -> dict[str | int, _Node]:
+        items: dict[str | int, _Node] = {}
+        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+            items[len(items)] = self._node(event, depth)
+        return items
+
+    def _entries(self, depth: int) -> dict[str | int, _Node]:
+        entries: dict[str | int, _Node] = {}
+        merged: dict[str | int, _Node] = {}
+        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+            line = key.start_mark.line + 1
+            if not isinstance(key, yaml.ScalarEvent):
+                raise self._error(line, "a key must be plain text. Put quotes round text that starts with `{{`.")
+            if key.value in entries:
+                first = entries[key.value].line
+                raise self._error(line, f"the key `{key.value}` is already on line {first}. Remove one of them.")
+            node = self._node(next(self._events), depth)
+            node.line = line
+            if key.value == "<<" and not key.style:
+                merged = self._merged(node) | merged
+            else:
+                entries[key.value] = node
+        return merged | entries
+
+    def _merged(self, node: _Node) -> dict[str | int, _Node]:
+        sources = list((node.children or {}).values()) if isinstance(node.value, list) else [node]
+        if not all(isinstance(source.value, dict) for source in sources):
+            raise self._error(node.line, "`<<` merges mappings only. Point it at a mapping's anchor.")
+        return {key: child for source in reversed(sources) for key, child in (source.children or {}).items()}

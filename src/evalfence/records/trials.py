@@ -1,0 +1,79 @@
+"""A case, and what one try of it gave."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from evalfence.records.names import fingerprint, fold
+
+UNCATEGORIZED = "uncategorized"
+
+
+@dataclass(slots=True)
+class Case:
+    id: str
+    inputs: dict[str, Any]
+    expected: Any = None  # None when absent; 0, false and "" are values
+    category: str = UNCATEGORIZED
+    critical: bool = False
+    graders: tuple[dict[str, Any], ...] = ()  # its own, on top of the suite's
+    metadata: Any = None
+    file: str = ""  # from the repository's root
+    line: int = 0
+
+    @property
+    def where(self) -> str:
+        return f"{self.file}:{self.line}"
+
+    def inputs_key(self) -> str:
+        return fingerprint(sorted(((fold(name), value) for name, value in self.inputs.items()), key=lambda i: i[0]))
+
+
+@dataclass(slots=True)
+class ToolCall:
+    name: str
+    arguments: Any = None  # the raw text where the model wrote broken JSON
+
+
+@dataclass(slots=True)
+class Output:
+    """A figure that is None is unknown, which is never the same as zero."""
+
+    value: Any  # text, or any JSON value
+    tool_calls: tuple[ToolCall, ...] = ()
+    finish: Literal["stop", "length", "refusal"] = "stop"
+    reasoning: str | None = None
+    model: str | None = None  # as served
+    input_tokens: int | None = None  # cached ones included
+    output_tokens: int | None = None  # reasoning included
+    cost: float | None = None  # US dollars
+    latency: float | None = None  # seconds on the wire, without our own queue and failed tries
+
+
+@dataclass(slots=True)
+class Grade:
+    grader: str
+    score: float | None  # None when unscored
+    reason: str = ""
+    counts: bool = True  # false for an advisory judge
+    readable: bool = True  # false where the output lacks the part that the grader reads
+    answer_inside: bool = False  # it failed, yet the right answer stands within the output
+    label: str | None = None  # the answer as `exact` read it, for a classifier's confusions
+    judged_by: str | None = None  # fingerprint of a grade that took a model call, so that it is paid once
+
+
+@dataclass(slots=True)
+class Trial:
+    score: float | None  # the lowest counting grade; None when unscored
+    output: Output | None = None
+    error: str | None = None  # why there is no output
+    grades: tuple[Grade, ...] = ()
+    reused: bool = False  # from the baseline or the cache; its cost and latency are the original call's
+
+
+@dataclass(slots=True)
+class CaseRun:
+    case: Case
+    request: Any = None  # a model's rendered messages; other targets are sent the inputs
+    request_key: str | None = None  # equal keys get the same answers; None where that cannot be known
+    trial_limit: int | None = None  # for recorded outputs, the trials that the file holds
+    trials: list[Trial] = field(default_factory=list)
