@@ -1,0 +1,118 @@
+"""One comment on a pull request for each key, edited in place."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum
+from functools import cached_property
+from hashlib import sha256
+
+from evalfence.github.api import Repository
+from evalfence.github.errors import NotFound
+from evalfence.github.resources import ACTIONS_BOT, login_of
+from evalfence.github.rest import Purpose
+
+MAX_TEXT_BYTES = 65_000
+"""Longer text is cut. What is left of GitHub's 65,536 holds the marker."""
+
+WRITE = Purpose("comment on the pull request", "pull-requests: write")
+READ = Purpose("read the pull request's comments", WRITE.needs)
+
+
+class Published(Enum):
+    WRITTEN = "written"
+    SUPERSEDED = "superseded"
+    ABSENT = "absent"
+
+
+@dataclass(frozen=True)
+class _Comment:
+    id: int
+    order: int
+    body: str
+
+
+class StickyComment:
+    """`key` is any text that tells this comment from those of other suites."""
+
+    def __init__(self, repository: Repository, number: int, key: str) -> None:
+        self._rest = repository.rest
+        self._path = f"/issues/{number}/comments"
+        self._marker = f"<!-- evalfence {sha256(key.encode(errors='replace')).hexdigest()[:20]} "
+
+    def publish(
+        self,
+        text: str,
+        *,
+        order: int = 0,
+        only_if_present: bool = False,
+        is_current: Callable[[], bool] = lambda: True,
+    ) -> Published:
+        """Create the comment or edit it.
+
+        A comment that was published with a higher `order` is left as it is. So is any comment when
+        `is_current`, which is asked at the last moment before writing, says no.
+        """
+        text = text.encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore")
+        body = f"{self._marker}{order} -->\n{text}"
+        # Listing and writing are two steps, so a racing run may delete the comment between them.
+        with suppress(NotFound):
+            return self._publish(body, order, only_if_present, is_current)
+        return self._publish(body, order, only_if_present, is_current)
+
+    def _publish(
+        self, body: str, order: int, only_if_present: bool, is_current: Callable[[], bool]
+    ) -> Published:
+        found = self._find()
+        if only_if_present and not found:
+            return Published.ABSENT
+        if not is_current():
+            return Published.SUPERSEDED
+        return self._settle(found or self._create(body), body, order)
+
+    def _create(self, body: str) -> list[_Comment]:
+        tried = False
+
+        def attempt() -> list[_Comment]:
+            nonlocal tried
+            # A request whose answer was lost may have made the comment all the same.
+            if tried and (found := self._find()):
+                return found
+            tried = True
+            self._rest.send_once("POST", self._path, WRITE, {"body": body})
+            return []
+
+        # GitHub has no upsert. A second look shows whether another run made one at the same time.
+        return self._rest.retries.run(attempt) or self._find()
+
+    def _settle(self, found: list[_Comment], body: str, order: int) -> Published:
+        """Racing runs all keep the oldest comment and give it the newest text, so they end up agreeing."""
+        if not found:  # Just made, and not listed yet.
+            return Published.WRITTEN
+        kept, *duplicates = found
+        newest = max(found, key=lambda comment: comment.order)
+        superseded = newest.order > order
+        wanted = newest.body if superseded else body
+        if kept.body != wanted:
+            self._rest.send("PATCH", f"/issues/comments/{kept.id}", WRITE, {"body": wanted})
+        for duplicate in duplicates:
+            with suppress(NotFound):
+                self._rest.send("DELETE", f"/issues/comments/{duplicate.id}", WRITE)
+        return Published.SUPERSEDED if superseded else Published.WRITTEN
+
+    def _find(self) -> list[_Comment]:
+        """Oldest first. Anyone can paste a marker, so the author counts too."""
+        marker = re.compile(re.escape(self._marker) + r"(-?\d{1,30}) -->")
+        return [
+            _Comment(comment["id"], int(marked[1]), comment["body"])
+            for comment in self._rest.pages(self._path, READ)
+            if (marked := marker.match(comment.get("body") or "")) and self._is_us(login_of(comment, "user"))
+        ]
+
+    def _is_us(self, author: str | None) -> bool:
+        return author == ACTIONS_BOT or author == self._login
+
+    @cached_property
+    def _login(self) -> str:
+        return self._rest.login()

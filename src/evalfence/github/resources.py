@@ -1,0 +1,177 @@
+"""The parts of GitHub's objects that evalfence uses, read from REST replies and event payloads alike."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self
+
+DEPENDABOT = "dependabot[bot]"
+ACTIONS_BOT = "github-actions[bot]"
+
+State = Literal["error", "failure", "pending", "success"]
+
+
+@dataclass(frozen=True)
+class PullRequest:
+    number: int
+    head_sha: str
+    """Where a status belongs. In a merge queue, the group's commit."""
+    head_branch: str
+    base_branch: str
+    base_sha: str
+    """As GitHub reports it, which can lag. The true base is the merge commit's first parent."""
+    fork: bool = False
+    dependabot: bool = False
+    open: bool = True
+    merged: bool = False
+    merge_sha: str | None = None
+    """The test merge commit, which can lag too; after the merge, the commit that landed."""
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        head, base = data["head"], data["base"]
+        return cls(
+            number=data["number"],
+            head_sha=head["sha"],
+            head_branch=head["ref"],
+            base_branch=base["ref"],
+            base_sha=base["sha"],
+            fork=_is_foreign(_part(head, "repo").get("id"), base["repo"]["id"]),
+            dependabot=login_of(data, "user") == DEPENDABOT,
+            open=data["state"] == "open",
+            merged=bool(data.get("merged_at")),
+            merge_sha=data.get("merge_commit_sha"),
+        )
+
+
+@dataclass(frozen=True)
+class WorkflowRun:
+    id: int
+    attempt: int
+    event: str
+    path: str
+    """The workflow's file, such as `.github/workflows/evals.yml`."""
+    head_sha: str
+    head_branch: str | None
+    head_repository: str | None
+    fork: bool
+    status: str | None
+    conclusion: str | None
+    actor: str | None
+    started_at: datetime | None
+    """When the latest attempt began."""
+    url: str
+
+    @property
+    def completed(self) -> bool:
+        return self.status == "completed"
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        head = _part(data, "head_repository")
+        return cls(
+            id=data["id"],
+            attempt=data.get("run_attempt", 1),
+            event=data["event"],
+            path=data["path"].partition("@")[0],
+            head_sha=data["head_sha"],
+            head_branch=data["head_branch"],
+            head_repository=head.get("full_name"),
+            fork=_is_foreign(head.get("id"), data["repository"]["id"]),
+            status=data["status"],
+            conclusion=data["conclusion"],
+            actor=login_of(data, "actor"),
+            started_at=_time(data.get("run_started_at")),
+            url=data["html_url"],
+        )
+
+
+@dataclass(frozen=True)
+class Artifact:
+    id: int
+    name: str
+    size: int
+    expired: bool
+    digest: str | None
+    created_at: datetime | None
+    expires_at: datetime | None
+    run_id: int | None
+    head_sha: str | None
+    head_branch: str | None
+    fork: bool
+    """Also true where GitHub does not say which repository the run's code came from."""
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        run = _part(data, "workflow_run")
+        return cls(
+            id=data["id"],
+            name=data["name"],
+            size=data["size_in_bytes"],
+            expired=data["expired"],
+            digest=data.get("digest"),
+            created_at=_time(data["created_at"]),
+            expires_at=_time(data["expires_at"]),
+            run_id=run.get("id"),
+            head_sha=run.get("head_sha"),
+            head_branch=run.get("head_branch"),
+            fork=_is_foreign(run.get("head_repository_id"), run.get("repository_id")),
+        )
+
+
+@dataclass(frozen=True)
+class Status:
+    context: str
+    state: State
+    description: str
+    target_url: str | None
+    creator: str | None
+    created_at: datetime
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> Self:
+        return cls(
+            context=data["context"],
+            state=data["state"],
+            description=data["description"] or "",
+            target_url=data["target_url"],
+            creator=login_of(data, "creator"),
+            created_at=datetime.fromisoformat(data["created_at"]),
+        )
+
+
+@dataclass(frozen=True)
+class Comparison:
+    is_ancestor: bool
+    """The first commit is the second, or is in its history."""
+    changed_files: frozenset[str] | None
+    """Since their common ancestor, with both names of a renamed file. None if GitHub cut the list short."""
+
+
+@dataclass(frozen=True)
+class Labelling:
+    by: str | None
+    at: datetime
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    can_write: bool
+
+
+def login_of(data: dict[str, Any], key: str) -> str | None:
+    """None for a deleted account."""
+    return _part(data, key).get("login")
+
+
+def _part(data: dict[str, Any], key: str) -> dict[str, Any]:
+    return data.get(key) or {}
+
+
+def _is_foreign(head_repository_id: int | None, repository_id: int | None) -> bool:
+    # A deleted fork is null.
+    return head_repository_id is None or head_repository_id != repository_id
+
+
+def _time(text: str | None) -> datetime | None:
+    return datetime.fromisoformat(text) if text else None

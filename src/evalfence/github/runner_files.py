@@ -1,0 +1,96 @@
+"""Talking to the runner: step outputs, the job summary and log commands."""
+
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+from typing import Literal
+
+from evalfence.errors import CannotEvaluate
+
+# Past this size the runner drops the whole summary.
+MAX_SUMMARY_BYTES = 2**20
+# The runner masks secrets before it measures, and `***` can be longer than a short one.
+SUMMARY_SLACK_BYTES = 4096
+CUT_NOTE = b"\n\n(Cut here, at GitHub's size limit for a summary.)\n"
+STDOUT, STDERR = 1, 2
+
+DATA_ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
+PROPERTY_ESCAPES = {**DATA_ESCAPES, ":": "%3A", ",": "%2C"}
+
+
+def set_outputs(environment: Mapping[str, str], outputs: Mapping[str, str]) -> None:
+    delimiter = token_hex(16)
+    text = "".join(f"{name}<<{delimiter}\n{value}\n{delimiter}\n" for name, value in outputs.items())
+    _append(environment, "GITHUB_OUTPUT", text.encode(errors="replace"))
+
+
+def add_summary(environment: Mapping[str, str], markdown: str) -> None:
+    """What does not fit beside the step's earlier summaries is cut."""
+    path = Path(environment.get("GITHUB_STEP_SUMMARY", ""))
+    room = MAX_SUMMARY_BYTES - SUMMARY_SLACK_BYTES - (path.stat().st_size if path.is_file() else 0)
+    content = f"{markdown}\n\n".encode(errors="replace")
+    if len(content) > room:
+        content = content[:room].decode(errors="ignore").encode() + CUT_NOTE if room > 0 else b""
+    _append(environment, "GITHUB_STEP_SUMMARY", content)
+
+
+def annotate(
+    level: Literal["error", "warning", "notice"],
+    message: str,
+    *,
+    title: str | None = None,
+    file: str | None = None,
+    line: int | None = None,
+) -> None:
+    """`file` is relative to the repository. The runner shows ten of each level for a step."""
+    given = {"title": title, "file": file, "line": line}
+    properties = ",".join(
+        f"{key}={_escape(str(value), PROPERTY_ESCAPES)}" for key, value in given.items() if value
+    )
+    _command(f"{level} {properties}".rstrip(" "), message)
+
+
+def mask(secret: str) -> None:
+    """Hides it in the log from now on. Comments and artifacts are not masked."""
+    if secret.strip():
+        _command("add-mask", secret)
+
+
+@contextmanager
+def commands_stopped() -> Iterator[None]:
+    """Inside, nothing that this process or its children print is obeyed, `annotate` and `mask` included."""
+    token = token_hex(16)
+    _command("stop-commands", token)
+    # The runner reads the two streams apart, so a line on stderr could overtake the stop or trail the resume.
+    stderr = os.dup(STDERR)
+    os.dup2(STDOUT, STDERR)
+    try:
+        yield
+    finally:
+        sys.stderr.flush()
+        os.dup2(stderr, STDERR)
+        os.close(stderr)
+        print()  # The last output may have left its line open.
+        _command(token, "")
+
+
+def _command(head: str, data: str) -> None:
+    sys.stderr.flush()
+    print(f"::{head}::{_escape(data, DATA_ESCAPES)}".encode(errors="replace").decode(), flush=True)
+
+
+def _escape(text: str, escapes: dict[str, str]) -> str:
+    return text.translate(str.maketrans(escapes))
+
+
+def _append(environment: Mapping[str, str], variable: str, content: bytes) -> None:
+    if not (path := environment.get(variable)):
+        raise CannotEvaluate(f"{variable} is not set. Run this as a step of a GitHub Actions job.")
+    try:
+        with Path(path).open("ab") as file:
+            file.write(content)
+    except OSError as error:
+        raise CannotEvaluate(f"{path} ({variable}): cannot be written ({error.strerror}).") from None
