@@ -1,0 +1,1 @@
+"""The user's case files to a list of cases."""

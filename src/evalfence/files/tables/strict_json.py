@@ -1,0 +1,86 @@
+"""JSON that can be stored again: no repeated keys, NaN, deep nesting or half characters."""
+
+import json
+import math
+import re
+from collections import Counter
+from typing import Any
+
+from evalfence.errors import ConfigError
+from evalfence.files.yaml import MAX_DEPTH
+
+TOO_DEEP = f"nested over the limit of {MAX_DEPTH} levels. Flatten it."
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+
+
+class _Refused(Exception):
+    """Raised by the decoder's hooks, which do not know their line."""
+
+
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    mapping = dict(pairs)
+    if len(mapping) < len(pairs):
+        [(key, _)] = Counter(key for key, _ in pairs).most_common(1)
+        raise _Refused(f"the key `{key}` is given twice. Remove one of them.")
+    return mapping
+
+
+def _finite(spelling: str) -> float:
+    if not math.isfinite(number := float(spelling)):
+        raise _Refused(f"`{spelling[:40]}` is not a finite number. Write null, or put it in quotes.")
+    return number
+
+
+_decode = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite).raw_decode
+
+
+def parse_json(text: str, shown: str, line: int) -> Any:
+    """The one value in `text`, which stands at `line` of the file."""
+    text = text.strip()
+    try:
+        value, end = _decode(text)
+        if end < len(text):
+            raise json.JSONDecodeError("Extra data", text, end)
+        may_be_deep = len(text) > 2 * MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH
+        return _storable(value, 0) if may_be_deep or _ESCAPED_SURROGATE.search(text) else value
+    except json.JSONDecodeError as error:
+        raise syntax_error(error, shown, line) from None
+    except _Refused as error:
+        problem = str(error)
+    except RecursionError:
+        problem = TOO_DEEP
+    except ValueError:
+        problem = "a number has too many digits. Put it in quotes."
+    raise ConfigError(f"{shown}:{line}: {problem}")
+
+
+def syntax_error(error: json.JSONDecodeError, shown: str, line: int) -> ConfigError:
+    near = error.doc[max(0, error.pos - 30) : error.pos + 20]
+    return ConfigError(
+        f"{shown}:{line}: not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, "
+        f"near {near!r}). Check the quotes, commas and brackets there."
+    )
+
+
+def held_in(value: Any, shown: str, line: int) -> Any:
+    """The mapping or list that a string holds as JSON; any other value stays as it is."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return parse_json(value, shown, line)
+        except ConfigError:
+            return value
+    return value
+
+
+def _storable(value: Any, depth: int) -> Any:
+    if isinstance(value, str):
+        return value if value.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", value)
+    if not isinstance(value, dict | list):
+        return value
+    if depth >= MAX_DEPTH:
+        raise _Refused(TOO_DEEP)
+    if isinstance(value, list):
+        return [_storable(item, depth + 1) for item in value]
+    return _mapping([(_storable(key, depth), _storable(item, depth + 1)) for key, item in value.items()])
