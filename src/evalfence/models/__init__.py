@@ -1,0 +1,1 @@
+"""All HTTP to models: wire formats, pacing, retries and prices."""

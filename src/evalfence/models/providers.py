@@ -1,0 +1,96 @@
+"""Where each provider listens, what it speaks, and which variables configure it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Api = Literal["chat", "responses", "messages"]
+
+
+@dataclass(frozen=True, slots=True)
+class Provider:
+    url: str | None  # None where it differs for every customer
+    api: Api = "chat"
+    url_env: str | None = None
+    root: str = ""  # the path that the provider's own tools add to a bare host
+    key_envs: tuple[str, ...] = ()  # the first that is set is used
+    needs_key: bool = True
+    price_list: str | None = None  # its id in genai-prices
+
+
+PROVIDERS = {
+    "openai": Provider(
+        "https://api.openai.com/v1",
+        "responses",
+        url_env="OPENAI_BASE_URL",
+        key_envs=("OPENAI_API_KEY",),
+        price_list="openai",
+    ),
+    "azure": Provider(
+        None,
+        "responses",
+        url_env="AZURE_OPENAI_ENDPOINT",
+        root="/openai/v1",
+        key_envs=("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
+        price_list="azure",
+    ),
+    "anthropic": Provider(
+        "https://api.anthropic.com/v1",
+        "messages",
+        url_env="ANTHROPIC_BASE_URL",
+        root="/v1",
+        key_envs=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        price_list="anthropic",
+    ),
+    "gemini": Provider(
+        "https://generativelanguage.googleapis.com/v1beta/openai",
+        url_env="GOOGLE_GEMINI_BASE_URL",
+        root="/v1beta/openai",
+        key_envs=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
+        price_list="google",
+    ),
+    "bedrock": Provider(
+        None, url_env="AWS_BEDROCK_BASE_URL", key_envs=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws"
+    ),
+    "openrouter": Provider(
+        "https://openrouter.ai/api/v1",
+        url_env="OPENROUTER_BASE_URL",
+        key_envs=("OPENROUTER_API_KEY",),
+        price_list="openrouter",
+    ),
+    "ollama": Provider(
+        "http://localhost:11434/v1",
+        url_env="OLLAMA_BASE_URL",
+        root="/v1",
+        key_envs=("OLLAMA_API_KEY",),
+        needs_key=False,
+    ),
+    "vllm": Provider(
+        "http://localhost:8000/v1",
+        url_env="VLLM_BASE_URL",
+        root="/v1",
+        key_envs=("VLLM_API_KEY",),
+        needs_key=False,
+    ),
+    "llamacpp": Provider(
+        "http://localhost:8080/v1",
+        url_env="LLAMACPP_BASE_URL",
+        root="/v1",
+        key_envs=("LLAMA_API_KEY",),
+        needs_key=False,
+    ),
+}
+
+
+def bedrock_route(model: str, env: Mapping[str, str]) -> tuple[str | None, Api]:
+    """Bedrock serves each family of models under its own path, in its own format."""
+    region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION")
+    path: str
+    api: Api
+    if "anthropic." in model:
+        path, api = "/anthropic/v1", "messages"
+    elif "openai.gpt-" in model and "gpt-oss" not in model:
+        path, api = "/openai/v1", "responses"
+    else:
+        path, api = "/v1", "chat"
+    return (f"https://bedrock-mantle.{region}.api.aws{path}" if region else None), api
