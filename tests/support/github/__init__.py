@@ -1,0 +1,1 @@
+"""A stand-in GitHub on loopback. Start from `hub.Hub`, or the `hub` fixture in `fixture`."""

@@ -1,0 +1,109 @@
+"""The bare repository behind the stand-in. Merging needs git 2.38 or later."""
+
+import os
+import subprocess
+from pathlib import Path
+
+ENVIRONMENT = {
+    "PATH": os.environ["PATH"],
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_LITERAL_PATHSPECS": "1",
+    **{f"GIT_{role}_NAME": "Test" for role in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{role}_EMAIL": "test@example.com" for role in ("AUTHOR", "COMMITTER")},
+}
+FILE_STATUS = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
+
+
+def git(folder, *arguments, stdin=b"", check=True):
+    """The output, or None after a failure that `check` lets pass."""
+    done = subprocess.run(["git", *arguments], cwd=folder, input=stdin, capture_output=True, env=ENVIRONMENT)
+    assert not (check and done.returncode), f"git {arguments}: {done.stdout!r} {done.stderr!r}"
+    return None if done.returncode else done.stdout
+
+
+class BareRepository:
+    def __init__(self, path):
+        self.path = path
+        self.url = path.as_uri()
+        self._commits = 0
+        git(path.parent, "init", "--bare", "--template=", "--initial-branch=main", path.name)
+        self.text("config", "uploadpack.allowAnySHA1InWant", "true")
+
+    def text(self, *arguments, **options):
+        output = git(self.path, *arguments, **options)
+        return None if output is None else output.decode().rstrip("\n")
+
+    def resolve(self, name, kind="commit"):
+        return self.text("rev-parse", "--verify", "-q", "--end-of-options", f"{name}^{{{kind}}}", check=False)
+
+    def point(self, ref, sha):
+        self.text("update-ref", ref, sha)
+
+    def commit(self, ref, parent, files):
+        """A value is text, bytes, a `Path` for a symbolic link, or None to delete."""
+        message = self._message("Change").encode()
+        script = [b"commit %s\ncommitter Test <test@example.com> now\n" % ref.encode(), _data(message)]
+        if parent:
+            script.append(f"from {parent}\n".encode())
+        for path, content in files.items():
+            if content is None:
+                script.append(f"D {path}\n".encode())
+                continue
+            script.append(f"M {120000 if isinstance(content, Path) else 100644} inline {path}\n".encode())
+            script.append(_data(content if isinstance(content, bytes) else str(content).encode()))
+        self.text("fast-import", "--quiet", "--force", "--date-format=now", stdin=b"".join(script))
+        return self.resolve(ref)
+
+    def merge(self, base, head, squash=False):
+        tree = self.text("merge-tree", "--write-tree", base, head)
+        parents = ["-p", base] if squash else ["-p", base, "-p", head]
+        return self.text("commit-tree", tree, *parents, "-m", self._message("Merge"))
+
+    def parents(self, sha):
+        return self.text("rev-parse", f"{sha}^@").split()
+
+    def merge_base(self, one, other):
+        return self.text("merge-base", one, other, check=False)
+
+    def between(self, older, newer):
+        return self.text("rev-list", "--reverse", f"{older}..{newer}").split()
+
+    def changes(self, older, newer):
+        """(status, path, previous path or None) for each file changed since the common ancestor."""
+        fields = iter(self.text("diff", "--name-status", "-M", "-z", f"{older}...{newer}").split("\0")[:-1])
+        for code in fields:
+            previous = next(fields) if code[0] == "R" else None
+            yield FILE_STATUS[code[0]], next(fields), previous
+
+    def entries(self, sha, path):
+        """(mode, object id, path) of the path itself or, with a final slash, of what is in it."""
+        listing = self.text("ls-tree", "-z", sha, "--", path, check=False) or ""
+        rows = (line.split("\t", 1) for line in listing.split("\0")[:-1])
+        return [(facts.split()[0], facts.split()[2], name) for facts, name in rows]
+
+    def blob(self, sha):
+        return git(self.path, "cat-file", "blob", sha, check=False)
+
+    def check_out(self, folder, sha, branch=None):
+        """One commit deep, as actions/checkout leaves it."""
+        git(folder.parent, "init", "--template=", folder.name)
+        git(folder, "remote", "add", "origin", self.url)
+        git(
+            folder,
+            "fetch",
+            "--no-tags",
+            "--depth=1",
+            "origin",
+            f"+{sha}:refs/remotes/origin/{branch or 'merge'}",
+        )
+        git(folder, "checkout", *(["-B", branch] if branch else ["--detach"]), sha)
+
+    def _message(self, verb):
+        # Two like commits in one second would otherwise share a sha.
+        self._commits += 1
+        return f"{verb} {self._commits}"
+
+
+def _data(content):
+    return b"data %d\n%s\n" % (len(content), content)
