@@ -26,8 +26,8 @@ class Layout:
         for key in row.values:
             if (first := keys.setdefault(fold(key), key)) != key:
                 raise ConfigError(
-                    f"{row.where}: `{first}` and `{key}` are the same name, as letter case and spaces make no "
-                    "difference. Rename one of them."
+                    f"{row.where}: `{first}` and `{key}` are the same name, as letter case and spaces "
+                    "make no difference. Rename one of them."
                 )
         self._reserved = {name: keys.pop(name) for name in RESERVED if name in keys}
         self.inputs = {key.strip(): key for key in keys.values()}

@@ -73,7 +73,7 @@ def _name_by_content(cases: list[Case]) -> list[tuple[Case, Case]]:
 
 def _content(case: Case) -> str:
     inputs = {fold(name): value for name, value in case.inputs.items()}
-    category = fold(case.category) or UNCATEGORIZED
+    category = fold(case.category)
     return fingerprint(
         _spelled([inputs, case.expected, category, case.critical, [*case.graders], case.metadata])
     )

@@ -20,8 +20,8 @@ def load_cases(sources: Sequence[TableSource], project: Project) -> tuple[list[C
     warnings: list[str] = []
     for source in sources:
         cases += _source_cases(source, project, warnings)
-    cases, repeats = identify(cases)
     unify_categories(cases)
+    cases, repeats = identify(cases)
     return cases, warnings + repeats
 
 
@@ -36,8 +36,8 @@ def _source_cases(source: TableSource, project: Project, warnings: list[str]) ->
         if not (layout := layouts.get(names)):
             layout = layouts[names] = Layout(row)
             warnings += [
-                f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, rename it "
-                f"or set `columns: {{{meant}: {name}}}`; if not, set `columns: {{{name}: {name}}}`."
+                f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, "
+                f"rename it; if not, set `columns: {{{name}: {name}}}`."
                 for name in layout.inputs
                 if name not in checked and (meant := layout.likely_slip(name))
             ]
@@ -47,7 +47,7 @@ def _source_cases(source: TableSource, project: Project, warnings: list[str]) ->
         cases.append(layout.case(row))
     if not cases:
         raise ConfigError(
-            f"{project.shown(source.path)}: holds no cases. Add a row, or set `header` if its one row is a case."
+            f"{project.shown(source.path)}: holds no cases. Add a row, or set `header` if it lacks one."
         )
     warnings += doubts[:3]
     return cases
@@ -58,8 +58,8 @@ def _with_case_columns(source: TableSource, project: Project) -> TableSource:
     for ours, theirs in columns.items():
         if ours not in RESERVED and theirs == columns.get("expected"):
             raise ConfigError(
-                f"{project.shown(source.path)}: `columns` makes `{theirs}` both `expected` and the input `{ours}`, "
-                "so the target would be sent the answer. Remove one of them."
+                f"{project.shown(source.path)}: `columns` makes `{theirs}` both `expected` and the input "
+                f"`{ours}`, so the target would be sent the answer. Remove one of them."
             )
     # A classifier's label is often its `category` column, which then serves as both.
     if columns.get("expected") == "category" and "category" not in columns:

@@ -14,8 +14,12 @@ MAX_ALIASED_VALUES = 5_000_000
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
-    spelling: value for value in (True, False) for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
+    spelling: value
+    for value in (True, False)
+    for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
 }
+_CORE_TAG = "tag:yaml.org,2002:"
+_TAGS = ("str", "seq", "map")
 # No leading zeros, sexagesimals or underscores: 010, 12:30 and 1_000 are text.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(?P<fraction>(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?)")
 
@@ -82,9 +86,13 @@ def parse_yaml(text: str, shown: str) -> Document:
         raise ConfigError(f"{shown}: not valid YAML ({error}). Remove that character.") from None
 
 
+def _line(event: yaml.Event) -> int:
+    return event.start_mark.line + 1 if event.start_mark else 1
+
+
 def _scalar(event: yaml.ScalarEvent) -> Any:
     text = event.value
-    if event.style or event.tag == "tag:yaml.org,2002:str":
+    if event.style or event.tag == f"{_CORE_TAG}str":
         return text
     if text in _WORDS:
         return _WORDS[text]
@@ -108,7 +116,9 @@ class _Builder:
             if isinstance(event, yaml.NodeEvent):
                 node = self._node(event, 0)
                 if root and node.value is not None:
-                    raise self._error(node.line, "a second YAML document starts here. Remove the `---` above it.")
+                    raise self._error(
+                        node.line, "a second YAML document starts here. Remove the `---` above it."
+                    )
                 root = root or node
         return root or _Node(None, 1)
 
@@ -116,7 +126,10 @@ class _Builder:
         return ConfigError(f"{self._shown}:{line}: {message}")
 
     def _node(self, event: Any, depth: int) -> _Node:
-        line = event.start_mark.line + 1
+        line = _line(event)
+        # A tag would vanish from the text: `!important` would read as nothing.
+        if (tag := getattr(event, "tag", None)) and tag.removeprefix(_CORE_TAG) not in _TAGS:
+            raise self._error(line, f"the tag `{tag}` is not supported. Quote text that starts with `!`.")
         if isinstance(event, yaml.AliasEvent):
             node = self._alias(event.anchor, line)
         elif isinstance(event, yaml.ScalarEvent):
@@ -141,7 +154,9 @@ class _Builder:
             raise self._error(line, f"`*{anchor}` names no earlier anchor. If it is text, put it in quotes.")
         self._aliased += node.size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise self._error(line, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer.")
+            raise self._error(
+                line, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer."
+            )
         return _Node(node.value, line, node.children, node.size, node.depth)
 
     def _items(self, depth: int) -> dict[str | int, _Node]:
@@ -154,12 +169,16 @@ class _Builder:
         entries: dict[str | int, _Node] = {}
         merged: dict[str | int, _Node] = {}
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
-            line = key.start_mark.line + 1
+            line = _line(key)
             if not isinstance(key, yaml.ScalarEvent):
-                raise self._error(line, "a key must be plain text. Put quotes round text that starts with `{{`.")
+                raise self._error(
+                    line, "a key must be plain text. Put quotes round text that starts with `{{`."
+                )
             if key.value in entries:
                 first = entries[key.value].line
-                raise self._error(line, f"the key `{key.value}` is already on line {first}. Remove one of them.")
+                raise self._error(
+                    line, f"the key `{key.value}` is already on line {first}. Remove one of them."
+                )
             node = self._node(next(self._events), depth)
             node.line = line
             if key.value == "<<" and not key.style:

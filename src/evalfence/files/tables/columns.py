@@ -18,7 +18,7 @@ _ANSWERS = ("expected", "label")
 
 
 def find(value: Any, name: str, opened: Opener) -> tuple[Path, Any] | None:
-    """The keys that a name or dotted path leads through, and the value there. A whole key wins over a path."""
+    """The keys that a name or dotted path leads through, and the value there. A whole key comes first."""
     path: Path = ()
     while (key := _key(value, name)) is None:
         head, dot, name = name.partition(".")
@@ -44,7 +44,8 @@ def rename(rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Row]:
     if row and unseen:
         ours, theirs = next(iter(unseen.items()))
         raise ConfigError(
-            f"{row.file}: no row has `{theirs}`, which `columns` gives for `{ours}`. {suggest(theirs, present)}"
+            f"{row.file}: no row has `{theirs}`, which `columns` gives for `{ours}`. "
+            + suggest(theirs, present)
         )
 
 

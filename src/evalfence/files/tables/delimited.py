@@ -34,10 +34,7 @@ def delimited_rows(text: str, shown: str, source: TableSource) -> Iterator[Row]:
     separators = "\t" + _SEPARATORS if shown.lower().endswith(".tsv") else _SEPARATORS
     if declared := _SEP_LINE.match(content):
         separators, content = declared[1].decode(), content[declared.end() :]
-    tops = {separator: _top(content, _Dialect(separator)) for separator in separators}
-    dialect = _Dialect(max(tops, key=lambda separator: _fit(tops[separator], source)))
-    if _is_spaced(tops[dialect.separator], source):
-        dialect = replace(dialect, spaced=True)
+    dialect = _dialect(content, separators, shown, source)
     try:
         lines = list(_lines(content, dialect, shown))
     except _BadQuote:
@@ -50,6 +47,18 @@ def delimited_rows(text: str, shown: str, source: TableSource) -> Iterator[Row]:
             raise
         lines = plain
     return grid_rows(lines, shown, source)
+
+
+def _dialect(content: bytes, separators: str, shown: str, source: TableSource) -> _Dialect:
+    tops = {separator: _top(content, _Dialect(separator)) for separator in separators}
+    fits = {separator: _fit(top, source) for separator, top in tops.items()}
+    best, *tied = (separator for separator, fit in fits.items() if fit == max(fits.values()))
+    if tied and fits[best][2] == 1 and best != "\t":
+        raise ConfigError(
+            f"{shown}: the columns could be split at {best!r} or at {tied[0]!r}. "
+            f"Add a first line that says which, such as `sep={best}`."
+        )
+    return _Dialect(best, spaced=_is_spaced(tops[best], source))
 
 
 def _lines(content: bytes, dialect: _Dialect, shown: str, strict: bool = True) -> Iterator[Line]:
@@ -66,8 +75,8 @@ def _lines(content: bytes, dialect: _Dialect, shown: str, strict: bool = True) -
             warning = None
             if reader.line_num > number and _reads_as_rows(cells, dialect.separator):
                 warning = (
-                    f"{shown}:{number}: a quoted cell runs on to line {reader.line_num}, over lines that look "
-                    "like rows of their own. If they are, close the quote."
+                    f"{shown}:{number}: a quoted cell runs on to line {reader.line_num}, over lines that "
+                    "look like rows of their own. If they are, close the quote."
                 )
             yield Line(number, cells, warning)
             number = reader.line_num + 1

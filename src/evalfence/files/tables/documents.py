@@ -77,7 +77,7 @@ def _row(item: Any, shown: str, line: int, source: TableSource) -> Row:
         return Row(item, shown, line)
     if not (source.header and isinstance(item, list)):
         raise ConfigError(
-            f"{shown}:{line}: a row must be a mapping of names to values, but this is `{as_text(item)[:60]}`. "
+            f"{shown}:{line}: a row must be a mapping, but this is `{as_text(item)[:60]}`. "
             'Write it like {"input": "...", "expected": "..."}, or name the items of a list with `header`.'
         )
     if len(item) != len(source.header):

@@ -39,8 +39,10 @@ def known_names(line: Line, source: TableSource) -> int:
 def header_index(top: Sequence[Line], source: TableSource) -> int:
     """The first line, unless the lines above a later one are plainly a title."""
     named = next((index for index, line in enumerate(top) if known_names(line, source)), None)
-    if named is not None and all(line.filled < top[named].filled for line in top[:named]):
-        return named
+    if named is not None:
+        is_set_apart = top[named].number > top[named - 1].number + 1 and known_names(top[named], source) > 1
+        if is_set_apart or all(line.filled < top[named].filled for line in top[:named]):
+            return named
     wide = next((index for index, line in enumerate(top) if line.filled > 1), 0)
     if not wide:
         return 0
@@ -88,8 +90,8 @@ def _refuse_second_header(header: Line, below: Sequence[Line], shown: str, sourc
     for line in below:
         if (known := known_names(line, source)) > 1 or (known and line is below[0] and line.filled > 1):
             raise ConfigError(
-                f"{shown}:{line.number}: this row looks like the header, but so does line {header.number}. "
-                "Remove the title above the header, or name one of the header's columns in `columns`."
+                f"{shown}:{line.number}: this row looks like the header, but so does line "
+                f"{header.number}. Remove the title, or name one of the header's columns in `columns`."
             )
 
 
@@ -110,8 +112,8 @@ def _refuse_unnamed(line: Line, names: dict[int, str], shown: str) -> None:
         is_row_number = column == 0 and cell.isdecimal()  # as pandas and R write them
         if column not in names and cell.strip() and not is_row_number:
             raise ConfigError(
-                f"{shown}:{line.number}: column {column + 1} holds {cell[:40]!r}, but the header gives it no "
-                "name. Name the column or empty it."
+                f"{shown}:{line.number}: column {column + 1} holds {cell[:40]!r}, but the header gives "
+                "it no name. Name the column or empty it."
             )
 
 

@@ -52,7 +52,8 @@ def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]
     text = decode(content, shown, source.encoding, _NAME_THE_ENCODING.format("cp1252")).lstrip("\ufeff")
     if "\0" in text[:4]:
         raise ConfigError(
-            f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. {_NAME_THE_ENCODING.format('utf-16le')}"
+            f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. "
+            + _NAME_THE_ENCODING.format("utf-16le")
         )
     if reader is not delimited_rows and "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
