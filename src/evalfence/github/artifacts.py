@@ -236,7 +236,7 @@ def _refused(response: httpx.Response, doing: str, needs: str | None) -> GitHubE
         said = str(reply.get("msg") or reply.get("message") or "")
     if "insufficient usage" in said:
         return GitHubError(
-            f"Could not {doing}: the artifact storage quota is spent. Delete old artifacts or raise the quota; "
+            f"Could not {doing}: the artifact storage quota is spent. Delete old artifacts or raise it; "
             "GitHub counts again every 6 to 12 hours.",
             response.status_code,
         )

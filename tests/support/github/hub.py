@@ -162,7 +162,7 @@ class Hub:
         workflow=WORKFLOW,
         expired=False,
     ):
-        """An artifact of a finished run of its own. `files` is a mapping to zip, or the archive's bytes."""
+        """It gets a finished run of its own. `files` is a mapping to zip, or the bytes of an archive."""
         owner = "outsider" if fork else OWNER
         run = self._start(event, workflow, sha or self.sha(branch), branch, owner, "developer")
         run.complete()
@@ -178,7 +178,7 @@ class Hub:
         return secret
 
     def job(self, event, *subject, permissions=None, workflow=WORKFLOW, actor=None, **options):
-        """Start a run. `events` has what each event takes: a branch, a PR, or the job that set it off."""
+        """Start a run. `events` has what each takes: a branch, a PR, or the job that set it off."""
         trigger = EVENTS[event](self, *subject, **options)
         actor = actor or (trigger.pull.author if trigger.pull else "maintainer")
         if event != "schedule":
@@ -196,7 +196,7 @@ class Hub:
         return self.faults[-1]
 
     def before(self, method, path, action, *, skip=0):
-        """Call `action` once, as a matching request arrives and before it is served: a way to stage a race."""
+        """Call `action` once, just before a matching request is served: a way to stage a race."""
         return self.fail(method, path, action, skip=skip)
 
     @property

@@ -65,9 +65,9 @@ class Payloads:
         }
 
     def label(self, name):
-        unset = dict.fromkeys(["description", "archived_at", "archived_by"])
+        unset = dict.fromkeys(["archived_at", "archived_by"])
         node = _node(f"{self.root}/labels/{number_for(name)}", number_for(name))
-        return node | unset | {"name": name, "color": "ededed", "default": False}
+        return node | unset | {"name": name, "description": "", "color": "ededed", "default": False}
 
     def label_event(self, number, event, name, by, at):
         return {
