@@ -48,6 +48,7 @@ def test_line_ends_inside_a_cell_do_not_change_a_case(load):
         (["late  fee", "Late fee"], "late fee"),
         (["", " ", None, "Uncategorized"], UNCATEGORIZED),
         ([1, "1"], "1"),
+        (["café", "cafe\u0301", "\uff43afé", "café"], "café"),
     ],
 )
 def test_a_category_has_one_spelling(load, written, spelled):

@@ -45,6 +45,10 @@ def test_a_title_is_skipped_above_names_of_the_users_own(values):
     ]
 
 
+def test_a_quoted_cell_needs_no_space_in_a_file_typed_with_spaces(values):
+    assert values("a.csv", 'id, q, a\n1,"x, y", z\n') == [{"id": "1", "q": "x, y", "a": "z"}]
+
+
 def test_one_column_may_hold_other_separators(values):
     assert values("a.csv", "question\na;b\nc|d\n") == [{"question": "a;b"}, {"question": "c|d"}]
 
@@ -78,6 +82,7 @@ def test_a_quote_is_text_in_plain_tsv(values):
         ('a,b\n1,"open\n2,x\n3,y\n', "a.csv:2: a quote in this row is not closed"),
         ('a,b\n1,"open\n2,"x"\n3,y\n', "a.csv:2: a quote in this row is not closed"),
         ("name, first;age\nDoe, J;3\n", "could be split at ',' or at ';'"),
+        ("```csv\nq\na\n```", "Markdown code fence"),
         ("id,Q, q\n1,2,3\n", "a.csv:1: columns 2 and 3 are both named"),
         ("id,q\n1,a\nID,q\n2,b\n", "a.csv:3: this row repeats the header"),
         ("id,q,\n1,a,\n2,b,c\n", "a.csv:3: column 3 holds 'c'"),

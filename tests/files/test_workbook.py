@@ -115,6 +115,12 @@ def test_one_of_several_sheets_must_be_named(values):
         values("a.xlsx", saved(made), rows="Mor")
 
 
+def test_a_sheet_of_notes_is_passed_over(values):
+    made = book(["id", "q"], ["a", "b"])
+    made.create_sheet("Read me", 0).append(["One case to a row."])
+    assert values("a.xlsx", saved(made)) == [{"id": "a", "q": "b"}]
+
+
 def test_a_workbook_past_a_limit_is_refused(rows, monkeypatch):
     with pytest.raises(ConfigError, match="1,048,576 rows"):
         rows("a.xlsx", saved(book(["q"], ["a"]), (b'<row r="2"', b'<row r="2000000000"')))

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from typing import Any
+from unicodedata import normalize
 
 from evalfence.errors import ConfigError
 from evalfence.files.yaml import as_typed
@@ -16,14 +17,18 @@ def unify_categories(cases: list[Case]) -> None:
     counts = Counter(case.category for case in cases)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for written, count in counts.items():
-        spellings[fold(written)][" ".join(written.split())] += count
+        spellings[_category_key(written)][" ".join(written.split())] += count
     chosen = {
         folded: max((count, spelling == spelling.lower(), spelling) for spelling, count in votes.items())[2]
         for folded, votes in spellings.items()
     } | {"": UNCATEGORIZED, UNCATEGORIZED: UNCATEGORIZED}
-    spelled = {written: chosen[fold(written)] for written in counts}
+    spelled = {written: chosen[_category_key(written)] for written in counts}
     for case in cases:
         case.category = spelled[case.category]
+
+
+def _category_key(written: str) -> str:
+    return fold(normalize("NFKC", written))  # an accent or a letter can be typed in several ways
 
 
 def identify(cases: list[Case]) -> tuple[list[Case], list[str]]:

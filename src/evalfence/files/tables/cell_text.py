@@ -44,7 +44,7 @@ def _literal(part: str) -> str:
 def _number(value: float, sections: list[str]) -> str:
     plain = f"{value:.15g}"  # Excel keeps 15 digits, which hides the error in 0.1 + 0.2
     number = Decimal(plain)
-    signed_by_format = value < 0 and bool(sections[1])
+    signed_by_format = value < 0 and any(sections[1:2])
     parts = _NUMBER_PARTS.findall(sections[1] if signed_by_format else sections[0])
     places = [part for part in parts if part[0] in "#0"]
     if len(places) != 1 or "?" in parts or places[0].endswith(",") or not number.is_finite():

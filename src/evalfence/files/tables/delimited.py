@@ -58,7 +58,7 @@ def _dialect(content: bytes, separators: str, shown: str, source: TableSource) -
             f"{shown}: the columns could be split at {best!r} or at {tied[0]!r}. "
             f"Add a first line that says which, such as `sep={best}`."
         )
-    return _Dialect(best, spaced=_is_spaced(tops[best], source))
+    return _Dialect(best, spaced=_is_spaced(tops[best], best, source))
 
 
 def _lines(content: bytes, dialect: _Dialect, shown: str, strict: bool = True) -> Iterator[Line]:
@@ -113,7 +113,9 @@ def _fit(top: list[Line], source: TableSource) -> tuple[int, bool, float]:
     return known, True, sum(len(line.cells) == width for line in top) / len(top)
 
 
-def _is_spaced(top: list[Line], source: TableSource) -> bool:
+def _is_spaced(top: list[Line], separator: str, source: TableSource) -> bool:
     body = top if source.header else top[header_index(top, source) :]
     after_separators = [cell for line in body for cell in line.cells[1:] if cell]
-    return bool(after_separators) and all(cell.startswith(" ") for cell in after_separators)
+    # A cell that holds a quote, a separator or a line break was in quotes, which took the space's place.
+    bare = [cell for cell in after_separators if not any(mark in cell for mark in (separator, '"', "\n"))]
+    return bool(bare) and all(cell.startswith(" ") for cell in bare)

@@ -91,7 +91,7 @@ def _refuse_second_header(header: Line, below: Sequence[Line], shown: str, sourc
         if (known := known_names(line, source)) > 1 or (known and line is below[0] and line.filled > 1):
             raise ConfigError(
                 f"{shown}:{line.number}: this row looks like the header, but so does line "
-                f"{header.number}. Remove the title, or name one of the header's columns in `columns`."
+                f"{header.number}. Remove the title, or name a column of the header in `columns`."
             )
 
 
@@ -101,8 +101,8 @@ def _names(header: Line, shown: str) -> dict[int, str]:
     for column, name in names.items():
         if (first := seen.setdefault(fold(name), column)) != column:
             raise ConfigError(
-                f"{shown}:{header.number}: columns {first + 1} and {column + 1} are both named `{name[:60]}`. "
-                "Rename one, or set `header` if the file has no header row."
+                f"{shown}:{header.number}: columns {first + 1} and {column + 1} are both named "
+                f"`{name[:60]}`. Rename one, or set `header` if the file has no header row."
             )
     return names
 

@@ -55,6 +55,8 @@ def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]
             f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. "
             + _NAME_THE_ENCODING.format("utf-16le")
         )
+    if text.startswith("```"):
+        raise ConfigError(f"{shown}:1: starts with a Markdown code fence. Remove the lines of backticks.")
     if reader is not delimited_rows and "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return reader(text, shown, source)

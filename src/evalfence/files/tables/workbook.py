@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 from zipfile import ZipFile
 
@@ -12,7 +13,7 @@ from openpyxl.utils import get_column_letter, range_boundaries
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.tables.cell_text import cell_text
-from evalfence.files.tables.grid import Line, grid_rows, has_text
+from evalfence.files.tables.grid import TOP_ROWS, Line, grid_rows, has_text, known_names
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
 from evalfence.records.names import fold
@@ -31,7 +32,7 @@ def workbook_rows(content: bytes, shown: str, source: TableSource) -> Iterator[R
         with warnings.catch_warnings(
             action="ignore"
         ):  # openpyxl warns of styles and extensions that it skips
-            lines = _lines(content, shown, source.rows)
+            lines = _lines(content, shown, source)
     except ConfigError:
         raise
     except Exception as error:  # a damaged file can raise almost anything from zipfile, XML or openpyxl
@@ -42,14 +43,14 @@ def workbook_rows(content: bytes, shown: str, source: TableSource) -> Iterator[R
     return grid_rows(lines, shown, source, padded=True)
 
 
-def _lines(content: bytes, shown: str, name: str | None) -> list[Line]:
+def _lines(content: bytes, shown: str, source: TableSource) -> list[Line]:
     archive = ZipFile(io.BytesIO(content))
     # zipfile never unpacks more than a member declares.
     if (size := sum(member.file_size for member in archive.infolist())) > MAX_UNPACKED_BYTES:
         raise ConfigError(
             f"{shown}: unpacks to {size:,} bytes, over the limit of {MAX_UNPACKED_BYTES:,}. Split the file."
         )
-    sheet = _choose(_sheets(content, results=True), shown, name)
+    sheet = _choose(_sheets(content, results=True), shown, source)
     # openpyxl's streaming mode offers neither merged ranges nor the sheet's XML.
     xml = archive.read(sheet._worksheet_path)
     formulas = set()
@@ -85,17 +86,29 @@ def _sheets(content: bytes, results: bool) -> list[Any]:
     return sheets
 
 
-def _choose(sheets: list[Any], shown: str, name: str | None) -> Any:
-    if name is not None:
+def _choose(sheets: list[Any], shown: str, source: TableSource) -> Any:
+    if (name := source.rows) is not None:
         if named := [sheet for sheet in sheets if fold(sheet.title) == fold(name)]:
             return named[0]
         raise ConfigError(f"{shown}: has no sheet `{name}`. {suggest(name, [s.title for s in sheets])}")
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
-    used = [s for s in visible if any(c.value is not None for _, row in _cells(s, shown) for c in row)]
+    used = {sheet: top for sheet in visible if (top := _top(sheet, shown))}
+    tables = [sheet for sheet, top in used.items() if not _is_notes(top, source)]
+    if len(tables) == 1 and any(known_names(line, source) for line in used[tables[0]]):
+        return tables[0]
     if len(used) > 1:
         titles = ", ".join(f"`{sheet.title}`" for sheet in used)
         raise ConfigError(f"{shown}: has several sheets ({titles}). Set `rows` to the one to read.")
-    return (used or visible)[0]
+    return next(iter(used or visible))
+
+
+def _top(sheet: Any, shown: str) -> list[Line]:
+    lines = (Line(number, [cell_text(c.value, "") for c in row]) for number, row in _cells(sheet, shown))
+    return list(islice((line for line in lines if line.filled), TOP_ROWS))
+
+
+def _is_notes(top: list[Line], source: TableSource) -> bool:
+    return all(line.filled == 1 and not known_names(line, source) for line in top)
 
 
 def _cells(sheet: Any, shown: str) -> Iterator[tuple[int, Any]]:
