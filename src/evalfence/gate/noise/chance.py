@@ -5,7 +5,7 @@ from functools import lru_cache
 from math import comb, gcd, sqrt
 from statistics import NormalDist
 
-# Differences are measured in sixtieths of the largest, which is exact for means of up to six passes and fails.
+# Differences count in sixtieths of the largest, which is exact for means of up to five passes and fails.
 GRID = 60
 # With more differences than this the normal curve is close to the exact answer, and far quicker.
 MOST_EXACT = 100

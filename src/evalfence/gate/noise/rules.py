@@ -1,19 +1,17 @@
 """Whether the evidence in one slice blocks, and how much more it could take."""
 
 from bisect import bisect_left
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from math import copysign, fsum, sqrt
 
 from evalfence.gate.noise.chance import random_draw, sign_flip
 from evalfence.gate.noise.evidence import ROUNDING, Evidence
 
-# Shares of alpha. The rules overlap and few can use all of their share, so what they add up to
-# is measured by benchmarks/gate_quality.py.
-OVERALL = 0.7
-CATEGORIES = 0.3
-GRADERS = 0.15
-WIPEOUTS = 0.5
-# The share of a slice's alpha that its drop must pass.
-DROP = 0.7
+# Multiples of a slice's alpha. The rules overlap and few can use all that they are given,
+# so what they add up to is measured by benchmarks/gate_quality.py.
+FLAKIER = 0.7
+DROP = 0.3
+ONE_FIXED = 1.5
 
 # A drop smaller than both one case and this share of the score is not worth a block, however certain.
 NEGLIGIBLE = 0.01
@@ -42,17 +40,33 @@ class Standard:
 
 def blocking_rule(evidence: Evidence, standard: Standard) -> str | None:
     evidence = evidence.forgiving(standard.tolerance)
-    if evidence.drop < min(1, NEGLIGIBLE * evidence.cases) - ROUNDING or not evidence.cases:
+    differences = evidence.differences
+    if not differences or -fsum(differences) < min(1, NEGLIGIBLE * evidence.cases) - ROUNDING:
         return None
     if evidence.wiped_out and standard.wipeout:
         return standard.wipeout
-    if not evidence.fixed and 0.5 ** len(evidence.broke) <= standard.alpha:
+    if _one_way(evidence, standard.alpha):
         return "one-way"
-    if sign_flip(evidence.differences) <= standard.alpha * DROP:
+    # The root keeps one bad case from outweighing several that fail now and then.
+    slips = [copysign(sqrt(abs(change)), change) for change in evidence.reliability]
+    if sign_flip(slips) <= standard.alpha * FLAKIER:
+        return "flakier"
+    if sign_flip(differences) <= standard.alpha * DROP:
         return "drop"
     if standard.rest and _cluster_chance(evidence, standard.rest) <= standard.alpha:
         return "cluster"
     return None
+
+
+def _one_way(evidence: Evidence, alpha: float) -> bool:
+    """Broken against fixed cases, apart from the flaky ones, which would only blur the count."""
+    if 0.5 ** len(evidence.broke) > alpha:
+        return False
+    if sign_flip(evidence.broke + evidence.fixed) <= alpha:
+        return True
+    # With so few cases the chance moves in big steps: one stray fix takes five broken cases from 3% to 11%.
+    # The steps leave alpha unspent, which pays for overlooking that fix when the other cases agree.
+    return len(evidence.fixed) == 1 and sign_flip(evidence.differences) <= alpha * ONE_FIXED
 
 
 def _cluster_chance(evidence: Evidence, rest: Rest) -> float:
@@ -64,17 +78,23 @@ def _cluster_chance(evidence: Evidence, rest: Rest) -> float:
 
 
 def cases_allowed(evidence: Evidence, standard: Standard) -> int:
-    """The most cases that could break, on top of even churn as large as this slice's gains, without a block."""
-    gains = [change for change in evidence.unsteady if change > 0]
-    churn = replace(evidence, unsteady=gains + [-gain for gain in gains])
-    undone = [-gain for gain in evidence.fixed]
+    """The most cases that could break without a block, on top of even churn as large as the slice's gains."""
+    fixed = sorted(evidence.fixed)
+    reliability, other = _evened(evidence.reliability), _evened(evidence.other)
 
     def blocks(count: int) -> bool:
-        broken = replace(churn, broke=undone + [-1.0] * count, lost=count)
+        # Each fix and the break that evens it take two of the cases that are left.
+        gains = fixed[: (evidence.cases - count) // 2]
+        losses = [-gain for gain in gains] + [-1.0] * count
+        broken = Evidence(evidence.cases, losses, gains, reliability, other, lost=count)
         return blocking_rule(broken, standard) is not None
 
     # Doubling first keeps the search near the answer, which is small beside a large suite.
-    high = 4
+    low, high = 0, 4
     while high < evidence.cases and not blocks(high):
-        high *= 2
-    return bisect_left(range(1, min(high, evidence.cases) + 1), True, key=blocks)
+        low, high = high, 2 * high
+    return low + bisect_left(range(low + 1, min(high, evidence.cases) + 1), True, key=blocks)
+
+
+def _evened(differences: list[float]) -> list[float]:
+    return [side * gain for gain in differences if gain > 0 for side in (1, -1)]

@@ -4,22 +4,31 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from evalfence.gate.noise import rules
 from evalfence.gate.noise.chance import all_drawn_broke
-from evalfence.gate.noise.evidence import Evidence, difference, gather, lost
-from evalfence.gate.noise.rules import Rest, Standard
+from evalfence.gate.noise.evidence import MOVE, Evidence, combine, gather, lost
+from evalfence.gate.noise.rules import Rest, Standard, blocking_rule
 from evalfence.gate.noise.types import Pair
+
+# Shares of alpha. Categories split theirs evenly, and so do graders.
+OVERALL = 0.7
+CATEGORIES = 0.3
+CATEGORIES_BESIDE_GRADERS = 0.2
+GRADERS = 0.25
+
+# Tests on a few moved cases cannot use their whole share, so the shares above are generous.
+# Past this many the tests can, and the shares shrink in proportion, down to LEAST_SHARE of themselves.
+FEW_MOVED = 20
+LEAST_SHARE = 0.3
 
 
 @dataclass(slots=True)
 class Group:
+    """One slice's cases, and the rule that blocks it, if any."""
+
     pairs: Sequence[Pair]
     evidence: Evidence
     standard: Standard
-
-    @property
-    def rule(self) -> str | None:
-        return rules.blocking_rule(self.evidence, self.standard)
+    rule: str | None
 
 
 @dataclass(slots=True)
@@ -35,19 +44,14 @@ def cut(
     members = defaultdict(list)
     for pair in pairs:
         members[pair.category].append(pair)
-    evidence = {name: _evidence(members[name]) for name in sorted(members)}
-    whole = Evidence(len(pairs))
-    for part in evidence.values():
-        whole.broke += part.broke
-        whole.fixed += part.fixed
-        whole.unsteady += part.unsteady
-        whole.lost += part.lost
-    overall = Group(pairs, whole, Standard(alpha * rules.OVERALL, tolerance, "collapse"))
+    parts = {name: gather(members[name]) for name in sorted(members)}
+    whole = combine(parts.values())
+    usable = alpha * _usable_share(whole)
+    overall = _judged(pairs, whole, Standard(usable * OVERALL, tolerance, "collapse"))
 
-    graders = {name: graders[name] for name in sorted(graders) if graders[name]}
-    sizes = [part.cases for part in evidence.values() if part.cases > 1]
-    share = alpha * (rules.CATEGORIES - (rules.GRADERS / 2 if graders else 0)) / max(1, len(sizes))
-    wipeout = _wipeout_rule(sizes, whole.cases, whole.lost, alpha)
+    sizes = [part.cases for part in parts.values() if part.cases > 1]
+    share = usable * (CATEGORIES_BESIDE_GRADERS if graders else CATEGORIES) / max(1, len(sizes))
+    wipeout = wipeout_rule(sizes, whole.cases, whole.lost, alpha)
 
     def category(name: str, part: Evidence) -> Group:
         if part.cases == whole.cases:
@@ -55,24 +59,27 @@ def cut(
         rest = Rest(
             whole.cases - part.cases, len(whole.broke) - len(part.broke), len(whole.fixed) - len(part.fixed)
         )
-        return Group(
-            members[name], part, Standard(share, tolerance, wipeout if part.cases > 1 else None, rest)
-        )
+        standard = Standard(share, tolerance, wipeout if part.cases > 1 else None, rest)
+        return _judged(members[name], part, standard)
 
-    categories = {name: category(name, part) for name, part in evidence.items()}
+    categories = {name: category(name, part) for name, part in parts.items()}
     return Groups(overall, categories, _grader_groups(pairs, graders, alpha, tolerance) if graders else {})
 
 
-def _evidence(pairs: Sequence[Pair]) -> Evidence:
-    return gather(len(pairs), ((pair, change) for pair in pairs if (change := difference(pair))))
-
-
-def _wipeout_rule(sizes: list[int], cases: int, broken: int, alpha: float) -> str | None:
+def wipeout_rule(sizes: list[int], cases: int, broken: int, alpha: float) -> str | None:
     """A wipe-out blocks unless so much broke that some slice of these sizes could be wiped out by chance."""
-    chance = sum(
-        count * all_drawn_broke(size, cases, broken) for size, count in sorted(Counter(sizes).items())
-    )
-    return "wipeout" if chance <= alpha * rules.WIPEOUTS else None
+    counts = sorted(Counter(sizes).items())
+    chance = sum(count * all_drawn_broke(size, cases, broken) for size, count in counts)
+    return "wipeout" if chance <= alpha else None
+
+
+def _judged(pairs: Sequence[Pair], evidence: Evidence, standard: Standard) -> Group:
+    return Group(pairs, evidence, standard, blocking_rule(evidence, standard))
+
+
+def _usable_share(evidence: Evidence) -> float:
+    moved = sum(abs(change) >= MOVE for change in evidence.differences)
+    return max(LEAST_SHARE, FEW_MOVED / max(moved, FEW_MOVED))
 
 
 def _grader_groups(
@@ -80,12 +87,13 @@ def _grader_groups(
 ) -> dict[str, Group]:
     broken = {pair.id for scored in (pairs, *graders.values()) for pair in scored if lost(pair)}
     sizes = [len(scored) for scored in graders.values() if len(scored) > 1]
-    share = alpha * rules.GRADERS / max(1, len(sizes))
+    share = alpha * GRADERS / max(1, len(sizes))
     # A grader of every case is wiped out only if the whole suite is, so chance has no part in it.
-    wipeout = _wipeout_rule([size for size in sizes if size < len(pairs)], len(pairs), len(broken), alpha)
+    wipeout = wipeout_rule([size for size in sizes if size < len(pairs)], len(pairs), len(broken), alpha)
 
     def group(scored: Sequence[Pair]) -> Group:
         rule = None if len(scored) == 1 else "wipeout" if len(scored) == len(pairs) else wipeout
-        return Group(scored, _evidence(scored), Standard(share, tolerance, rule))
+        evidence = gather(scored)
+        return _judged(scored, evidence, Standard(share * _usable_share(evidence), tolerance, rule))
 
-    return {name: group(scored) for name, scored in graders.items()}
+    return {name: group(graders[name]) for name in sorted(graders) if graders[name]}

@@ -9,7 +9,7 @@ Kind = Literal["broke", "fixed", "flaky"]
 RULES = {
     "collapse": "every case broke",
     "wipeout": "every one of its cases broke",
-    "one-way": "too many cases broke, with none fixed, to be chance",
+    "one-way": "more cases broke, against those fixed, than chance explains",
     "drop": "the score fell by more than noise explains",
     "flakier": "answers that were reliable now fail some of the time",
     "cluster": "far more of its cases broke than in the rest of the suite",
