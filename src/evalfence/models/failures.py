@@ -15,12 +15,13 @@ _NO_MONEY = re.compile(
     r"insufficient_quota|billing_not_active|billing_error|credit_balance|spend_limit|budget_exceeded|PerDay"
 )
 _FILTERED = re.compile(
-    r"content_filter|ResponsibleAIPolicyViolation|invalid_prompt|content_policy_violation|cyber_policy|flagged_input"
+    r"content_filter|ResponsibleAIPolicyViolation|invalid_prompt|content_policy_violation|cyber_policy"
+    r"|flagged_input"
 )
 _TOO_BIG = re.compile(
     r"context_length_exceeded|exceed_context_size|request.too.large|string_above_max_length"
-    r"|(prompt|input) is too (long|large)|maximum context length|exceeds? (the )?context (window|limit|length)"
-    r"|input token count.{0,40}exceeds",
+    r"|(prompt|input) is too (long|large)|maximum context length"
+    r"|exceeds? (the )?context (window|limit|length)|input token count.{0,40}exceeds",
     re.IGNORECASE,
 )
 _ADVICE = {

@@ -6,6 +6,9 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 _FIRST_WINDOW, _LEAST_WINDOW, _MOST_WINDOW = 16, 4, 256
+_LEAST_FIRST_RATE = 2.0  # one early refusal with a long wait must not set a crawl
+_FIRST_BLIND_WAIT = 0.5  # seconds to pause after a refusal that names no time
+_RECENCY = 1 / 30
 _JITTER = 0.05  # seconds of delay that say nothing about the server
 
 
@@ -31,13 +34,16 @@ class Window:
         self.gap = 0.0  # seconds between sends, so that a refusal can come back before a burst is all out
         self._fixed = fixed is not None
         self._resized_at = 0.0
-        self._growth = 4.0
+        self._growth = 4.0  # 0 once queueing has shown
+        self._most = _MOST_WINDOW
+        self._overdue = 0  # tries that timed out, less those answered since
         self._unloaded: dict[Hashable, deque[float]] = defaultdict(lambda: deque(maxlen=16))
         self._slowdowns: list[float] = []
 
     def answered(self, sent: Sent, now: float) -> None:
         if self._fixed:
             return
+        self._overdue = max(0, self._overdue - 1)
         latency, unloaded = now - sent.at, self._unloaded[sent.kind]
         if sent.ahead < _LEAST_WINDOW or len(unloaded) < 2:
             unloaded.append(latency)
@@ -51,11 +57,21 @@ class Window:
         if slowdown > 1.75:
             self._growth = 0
         self._resize(self.size * (self._growth or min(2, 2 / slowdown)), now)
-        self.gap = min(usual / 4, 0.25) / self.size if self._growth and self.size < _MOST_WINDOW else 0
+        self.gap = min(usual / 4, 0.25) / self.size if self._growth and self.size < self._most else 0
+
+    def failed(self, sent: Sent, now: float) -> None:
+        """When most tries fail after an unusually long time, they are timing out in the server's queue."""
+        fastest = min(self._unloaded[sent.kind], default=0)
+        if self._fixed or sent.at < self._resized_at or now - sent.at < max(1, 2 * fastest):
+            return
+        self._overdue += 1
+        if self._overdue >= 3:
+            self._most = max(1, self.size // 2)
+            self._resize(self.size / 4, now)
 
     def _resize(self, size: float, now: float) -> None:
-        self.size = max(_LEAST_WINDOW, min(_MOST_WINDOW, round(size)))
-        self._resized_at = now
+        self.size = min(self._most, max(_LEAST_WINDOW, round(size)))
+        self._resized_at, self._overdue = now, 0
         self._slowdowns.clear()
 
 
@@ -64,38 +80,49 @@ class Rate:
 
     The server's allowance is empty at each refusal, so what it accepted between two refusals is its
     rate. From there the rate creeps up, to use what was saved during the pause and to notice a
-    limit that has lifted.
+    limit that has lifted. Shared capacity refuses a few calls at any rate, so rare refusals only
+    undo that creep.
     """
 
     def __init__(self) -> None:
         self.per_second: float | None = None
         self.paused_until = 0.0
-        self._since: float | None = None
-        self._refused_at = 0.0
-        self._accepted = 0
-        self._blind_wait = 0.5
+        self._since: float | None = None  # the last refusal, or else the first call
+        self._accepted = 0  # since then
+        self._refused_at = -1.0
+        self._estimate = 0.0
+        self._evidence = 0  # how many accepted calls it was made from
+        self._refused_share = 0.0  # of recent calls
+        self._blind_wait = _FIRST_BLIND_WAIT
 
     def sent(self, now: float) -> None:
         self._accepted += 1
+        self._refused_share *= 1 - _RECENCY
         if self._since is None:
             self._since = now
 
     def answered(self, sent: Sent) -> None:
         if self.per_second and sent.at > self._refused_at:
-            self.per_second += min(0.1, self.per_second / 20)
-            self._blind_wait = 0.5
+            lifted = self._accepted > 4 * self._evidence
+            self.per_second += min(1, self.per_second / 2) if lifted else min(0.1, self.per_second / 20)
+            self._blind_wait = _FIRST_BLIND_WAIT
 
     def refused(self, sent: Sent, now: float, hint: float | None) -> None:
+        self._refused_share += _RECENCY
         self.paused_until = max(self.paused_until, now + (hint or 0))
-        if sent.at <= self._refused_at or self._since is None:
+        if sent.at < self._refused_at or self._since is None:
             return  # it left before the last refusal came back, so it is no news
         if not hint:
             self.paused_until = max(self.paused_until, now + self._blind_wait)
             self._blind_wait = min(self._blind_wait * 2, 8)
         accepted = self._accepted - 1
-        if self.per_second is None:
-            self.per_second = max(accepted, 1) / (self.paused_until - self._since)
+        if not self._estimate:
+            measured = max(_LEAST_FIRST_RATE, accepted / (self.paused_until - self._since))
+            self._estimate = self.per_second or measured
         elif accepted:
-            self.per_second = min(self.per_second, max(self.per_second / 2, accepted / (now - self._since)))
+            common = self._refused_share > 0.2
+            least = max(self._estimate / 2, 1 / (self.paused_until - now)) if common else self._estimate
+            self._estimate = min(self.per_second or least, max(least, accepted / (now - self._since)))
+        self.per_second = self._estimate
         self._since = self._refused_at = now
-        self._accepted = 0
+        self._evidence, self._accepted = accepted or self._evidence, 0

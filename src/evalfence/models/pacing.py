@@ -1,6 +1,7 @@
 """The queue in front of one endpoint: who goes when, what is tried again, and when to give up."""
 
 import asyncio
+import contextlib
 import heapq
 import itertools
 import random
@@ -20,6 +21,10 @@ OUTAGE_CALLS = 8  # fewer failing calls than this may be at fault themselves
 PATIENCE = 130.0  # with nothing but refusals: twice the minute that most limits are counted in
 
 
+class Unreachable(Transient):
+    """No connection could be made, which is never the fault of one call."""
+
+
 class Pacer:
     """Runs attempts within the endpoint's limits, oldest call first, and retries them on `Transient`."""
 
@@ -28,6 +33,7 @@ class Pacer:
         self._rate = Rate()
         self._tickets = itertools.count()
         self._queue: list[tuple[int, asyncio.Future[int | None]]] = []
+        self._calls = 0  # waiting, in flight or between tries
         self._in_flight = 0
         self._next_send = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -37,9 +43,19 @@ class Pacer:
         self._suspicion: Transient | None = None  # an outage, unless a try in flight gets through
         self._halt: CannotEvaluate | Unscored | None = None
         self._halt_ends = 0.0
+        self._stopping = asyncio.Event()
 
     async def call(self, attempt: Callable[[], Awaitable[T]], kind: Hashable = None) -> T:
         """Calls of one `kind`, such as those to one model, have their latencies compared."""
+        self._calls += 1
+        try:
+            return await self._retry(attempt, kind)
+        finally:
+            self._calls -= 1
+            if not self._calls:
+                self._failing_since = None  # time without calls is no part of an outage
+
+    async def _retry(self, attempt: Callable[[], Awaitable[T]], kind: Hashable) -> T:
         clock = asyncio.get_running_loop().time
         ticket, failures, wasted, first = next(self._tickets), 0, 0.0, True
         while True:
@@ -71,13 +87,18 @@ class Pacer:
                 return result
             finally:
                 self._release()
-            if not self._halted():
-                await asyncio.sleep(wait)
+            await self._rest(wait)
 
     def advise(self, remaining: float, per_second: float) -> None:
         """Takes the server's word on how many calls are left, and how fast they come back."""
         if remaining <= self._window.size:
             self._rate.per_second = per_second
+
+    async def _rest(self, seconds: float) -> None:
+        if not self._halted():
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(seconds):
+                    await self._stopping.wait()
 
     async def _turn(self, ticket: int) -> int:
         """Waits for a place in flight, and returns how many tries are ahead."""
@@ -140,7 +161,10 @@ class Pacer:
             self._rate.refused(sent, now, error.retry_after)
             if failing_for > PATIENCE:
                 self._suspicion = error
-        elif failing_for > OUTAGE and self._failing_calls >= OUTAGE_CALLS:
+            return
+        self._window.failed(sent, now)
+        enough = max(OUTAGE_CALLS, 2 * self._window.size if self._ever_answered else 0)
+        if failing_for > OUTAGE and (self._failing_calls >= enough or isinstance(error, Unreachable)):
             self._suspicion = error
 
     def _give_up(self, error: Transient) -> None:
@@ -157,6 +181,8 @@ class Pacer:
             if not turn.cancelled():
                 turn.set_result(None)
         self._queue.clear()
+        self._stopping.set()
+        self._stopping.clear()
 
     def _halted(self) -> bool:
         return self._halt is not None and asyncio.get_running_loop().time() < self._halt_ends

@@ -104,7 +104,7 @@ class ModelSettings(Settings):
             base, mark, query = given.partition("?")
             base = base.rstrip("/")
             root = "/v1" if api == "messages" else preset.root
-            if not base.endswith(root) and not query:
+            if not base.endswith((root, "/v1")) and not query:
                 base = base.removesuffix(root.rpartition("/")[0]) + root
             # Nearly every server that imitates OpenAI speaks Chat Completions alone.
             if (self.provider == "openai" and (self.base_url or base != url)) or "/deployments/" in base:
@@ -120,6 +120,8 @@ class ModelSettings(Settings):
     def identity(self, env: Mapping[str, str]) -> dict[str, Any]:
         """All that affects the answer, for cache keys."""
         url, api = self.route(env)
+        if url and url_problem(url):
+            url = None  # it will never be called, and may hold a secret
         return {"url": url, "api": api, "model": self.model, "params": self.params}
 
 

@@ -10,6 +10,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 import aiohttp
 
 from evalfence.errors import CannotEvaluate, Transient, Unscored
+from evalfence.models.pacing import Unreachable
 from evalfence.models.response import Response
 
 MAX_BODY = 32 * 2**20
@@ -65,7 +66,9 @@ class Transport:
             raise Unscored(f"The request to {origin} has an invalid URL, header or proxy address.") from None
         except (aiohttp.ClientError, OSError) as error:
             route = " through the proxy" if self._proxies[origin] else ""
-            raise Transient(f"{origin}{route} {_what_happened(error, timeout)}") from None
+            unconnected = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+            failure = Unreachable if unconnected else Transient
+            raise failure(f"{origin}{route} {_what_happened(error, timeout)}") from None
 
 
 async def _read_capped(reply: aiohttp.ClientResponse, origin: str) -> bytes:

@@ -67,7 +67,7 @@ def read(body: Json) -> Reply:
     if status == "incomplete":
         filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
         finish = "refusal" if filtered else "length"
-    parts, thoughts, calls = [], [], []
+    parts, thoughts, calls = list[Json](), list[Json](), []
     for item in body["output"]:
         if item["type"] == "function_call":
             calls.append(common.tool_call(item["name"], item.get("arguments")))
