@@ -58,6 +58,9 @@ def measure(cell: Cell, draws: int, seed: int) -> Result:
     rng = random.Random(f"{seed} {cell.scenario} {cell.setting}")
     rivals = RIVALS if cell in CORE else {}
     decisions, errors = {name: [] for name in [*rivals, OURS]}, []
+    # False blocks are rare, so they take more draws to measure; small suites can afford them.
+    if cell in CORE or (cell.harmless and sum(cell.sizes) <= 200):
+        draws *= 4
     for number in range(draws):
         change = draw(cell, number, rng)
         assessment, calls = check(change, cell)
@@ -119,13 +122,11 @@ def missed_targets(core: list[Result], wider: list[Result]) -> Iterator[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "--draws", type=int, default=1000, help="for each cell; four times as many in the core"
-    )
+    parser.add_argument("--draws", type=int, default=1000, help="for each cell; some get four times as many")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--core", action="store_true", help="only the 50-case and 200-case cells")
     options = parser.parse_args()
-    core = [measure(cell, 4 * options.draws, options.seed) for cell in CORE]
+    core = [measure(cell, options.draws, options.seed) for cell in CORE]
     wider = [] if options.core else [measure(cell, options.draws, options.seed) for cell in WIDER]
     for header, *rows in (rules_table(core), settings_table(core + wider)):
         print(*(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), "", sep="\n")

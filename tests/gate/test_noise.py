@@ -100,6 +100,12 @@ def test_a_category_with_every_case_fixed_has_a_margin():
     assert assess(suite(rest=[STEADY] * 48, discount=[FIXED] * 2)).categories["discount"].margin == 0.5
 
 
+@pytest.mark.parametrize("wiped", [1, 2])
+def test_a_wipeout_in_a_tiny_suite_blocks_when_nothing_else_broke(wiped):
+    answer = assess(suite(**{f"c{index}": [BROKE if index < wiped else STEADY] * 2 for index in range(4)}))
+    assert answer.categories["c0"].rule == "wipeout"
+
+
 def test_a_category_of_one_cannot_block():
     answer = assess(suite(rest=[STEADY] * 49, lone=[BROKE]))
     assert not answer.blocks
@@ -252,7 +258,7 @@ def test_the_smallest_drop_is_the_first_that_blocks(cases, total):
 
 
 def test_the_cases_needed():
-    assert (cases_to_protect(50), cases_to_protect(6)) == (2, 3)
+    assert [cases_to_protect(cases) for cases in (1, 6, 50)] == [2, 2, 2]
     assert (cases_to_catch(0.05), cases_to_catch(0.05, tolerance=0.05)) == (100, None)
     assert smallest_drop(100, 100) == 0.05
 

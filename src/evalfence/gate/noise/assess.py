@@ -6,7 +6,7 @@ from math import fsum
 from evalfence.gate.noise import reruns
 from evalfence.gate.noise.evidence import MOVE, difference, kind, mean
 from evalfence.gate.noise.rules import NEGLIGIBLE, cases_allowed
-from evalfence.gate.noise.slices import Group, Groups, cut
+from evalfence.gate.noise.slices import Group, Groups, cut, is_wipeout
 from evalfence.gate.noise.types import Assessment, Kind, Pair, Reruns, Slice
 
 
@@ -39,9 +39,7 @@ def assess(
         unproven_wipeouts=[
             name
             for name, group in groups.categories.items()
-            if group.evidence.wiped_out
-            and len(group.pairs) > 1
-            and not (group.standard.wipeout or group.rule)
+            if is_wipeout(group.evidence) and not (group.standard.wipeout or group.rule)
         ],
     )
 

@@ -62,7 +62,9 @@ def _one_way(evidence: Evidence, alpha: float) -> bool:
     """Broken against fixed cases, apart from the flaky ones, which would only blur the count."""
     if 0.5 ** len(evidence.broke) > alpha:
         return False
-    if sign_flip(evidence.broke + evidence.fixed) <= alpha:
+    # By count as well as by size, so that jitter in partial scores cannot tip an even balance.
+    counts = [-1.0] * len(evidence.broke) + [1.0] * len(evidence.fixed)
+    if sign_flip(counts) <= alpha and sign_flip(evidence.broke + evidence.fixed) <= alpha:
         return True
     # With so few cases the chance moves in big steps: one stray fix takes five broken cases from 3% to 11%.
     # The steps leave alpha unspent, which pays for overlooking that fix when the other cases agree.

@@ -4,12 +4,14 @@ from math import ceil, log2
 
 from evalfence.gate.noise.evidence import ROUNDING, Evidence
 from evalfence.gate.noise.rules import Rest, Standard, cases_allowed
-from evalfence.gate.noise.slices import CATEGORIES, OVERALL, wipeout_rule
+from evalfence.gate.noise.slices import CASES_TO_PROTECT, CATEGORIES, OVERALL
 
 
 def cases_to_protect(suite: int, alpha: float = 0.05) -> int:
-    """The fewest cases that a category, in a suite of this size, needs for its wipe-out to block."""
-    return next((size for size in range(2, suite) if smallest_drop(size, suite, alpha=alpha)), max(2, suite))
+    """The fewest cases that a category, beside others in a suite of this size, needs to be able to block."""
+    return next(
+        (size for size in range(1, suite) if smallest_drop(size, suite, alpha=alpha)), CASES_TO_PROTECT
+    )
 
 
 def smallest_drop(
@@ -17,9 +19,8 @@ def smallest_drop(
 ) -> float | None:
     """The smallest drop (0 to 1) in a slice of `cases` that blocks the merge; None if no drop does."""
     allowed = cases_allowed(Evidence(suite), Standard(alpha * OVERALL, tolerance, "collapse"))
-    if 1 < cases < suite:
-        wipeout = wipeout_rule([cases], suite, cases, alpha)
-        standard = Standard(alpha * CATEGORIES / categories, tolerance, wipeout, Rest(suite - cases, 0, 0))
+    if CASES_TO_PROTECT <= cases < suite:
+        standard = Standard(alpha * CATEGORIES / categories, tolerance, "wipeout", Rest(suite - cases, 0, 0))
         allowed = min(allowed, cases_allowed(Evidence(cases), standard))
     return (allowed + 1) / cases if allowed < cases else None
 

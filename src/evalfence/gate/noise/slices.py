@@ -14,11 +14,15 @@ OVERALL = 0.7
 CATEGORIES = 0.3
 CATEGORIES_BESIDE_GRADERS = 0.2
 GRADERS = 0.25
+WIPEOUTS = 0.7
 
 # Tests on a few moved cases cannot use their whole share, so the shares above are generous.
 # Past this many the tests can, and the shares shrink in proportion, down to LEAST_SHARE of themselves.
 FEW_MOVED = 20
 LEAST_SHARE = 0.3
+
+# One case breaking is ordinary churn, so a category or grader with a single case never blocks alone.
+CASES_TO_PROTECT = 2
 
 
 @dataclass(slots=True)
@@ -49,9 +53,10 @@ def cut(
     usable = alpha * _usable_share(whole)
     overall = _judged(pairs, whole, Standard(usable * OVERALL, tolerance, "collapse"))
 
-    sizes = [part.cases for part in parts.values() if part.cases > 1]
+    sizes = [part.cases for part in parts.values() if part.cases >= CASES_TO_PROTECT]
     share = usable * (CATEGORIES_BESIDE_GRADERS if graders else CATEGORIES) / max(1, len(sizes))
-    wipeout = wipeout_rule(sizes, whole.cases, whole.lost, alpha)
+    wiped = sum(part.cases for part in parts.values() if is_wipeout(part))
+    wipeout = _wipeout_rule(sizes, whole.cases, whole.lost, wiped, alpha)
 
     def category(name: str, part: Evidence) -> Group:
         if part.cases == whole.cases:
@@ -59,18 +64,18 @@ def cut(
         rest = Rest(
             whole.cases - part.cases, len(whole.broke) - len(part.broke), len(whole.fixed) - len(part.fixed)
         )
-        standard = Standard(share, tolerance, wipeout if part.cases > 1 else None, rest)
+        standard = Standard(share, tolerance, wipeout if part.cases >= CASES_TO_PROTECT else None, rest)
         return _judged(members[name], part, standard)
 
     categories = {name: category(name, part) for name, part in parts.items()}
     return Groups(overall, categories, _grader_groups(pairs, graders, alpha, tolerance) if graders else {})
 
 
-def wipeout_rule(sizes: list[int], cases: int, broken: int, alpha: float) -> str | None:
-    """A wipe-out blocks unless so much broke that some slice of these sizes could be wiped out by chance."""
+def _wipeout_rule(sizes: list[int], cases: int, broken: int, in_wipeouts: int, alpha: float) -> str | None:
+    """A wipe-out blocks unless so much else broke that chance could wipe out a slice of these sizes."""
     counts = sorted(Counter(sizes).items())
     chance = sum(count * all_drawn_broke(size, cases, broken) for size, count in counts)
-    return "wipeout" if chance <= alpha else None
+    return "wipeout" if broken == in_wipeouts or chance <= alpha * WIPEOUTS else None
 
 
 def _judged(pairs: Sequence[Pair], evidence: Evidence, standard: Standard) -> Group:
@@ -85,15 +90,22 @@ def _usable_share(evidence: Evidence) -> float:
 def _grader_groups(
     pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], alpha: float, tolerance: float
 ) -> dict[str, Group]:
-    broken = {pair.id for scored in (pairs, *graders.values()) for pair in scored if lost(pair)}
-    sizes = [len(scored) for scored in graders.values() if len(scored) > 1]
+    graders = {name: graders[name] for name in sorted(graders) if graders[name]}
+    evidence = {name: gather(scored) for name, scored in graders.items()}
+    sizes = [part.cases for part in evidence.values() if part.cases >= CASES_TO_PROTECT]
     share = alpha * GRADERS / max(1, len(sizes))
-    # A grader of every case is wiped out only if the whole suite is, so chance has no part in it.
-    wipeout = wipeout_rule([size for size in sizes if size < len(pairs)], len(pairs), len(broken), alpha)
+    broken = {pair.id for scored in (pairs, *graders.values()) for pair in scored if lost(pair)}
+    wiped = {pair.id for name, part in evidence.items() if is_wipeout(part) for pair in graders[name]}
+    # A grader of every case is wiped out only if the whole suite is, so it adds nothing to the chance.
+    partial = [size for size in sizes if size < len(pairs)]
+    wipeout = _wipeout_rule(partial, len(pairs), len(broken), len(wiped), alpha)
 
-    def group(scored: Sequence[Pair]) -> Group:
-        rule = None if len(scored) == 1 else "wipeout" if len(scored) == len(pairs) else wipeout
-        evidence = gather(scored)
-        return _judged(scored, evidence, Standard(share * _usable_share(evidence), tolerance, rule))
+    def group(name: str, part: Evidence) -> Group:
+        rule = wipeout if part.cases >= CASES_TO_PROTECT else None
+        return _judged(graders[name], part, Standard(share * _usable_share(part), tolerance, rule))
 
-    return {name: group(graders[name]) for name in sorted(graders) if graders[name]}
+    return {name: group(name, part) for name, part in evidence.items()}
+
+
+def is_wipeout(evidence: Evidence) -> bool:
+    return evidence.wiped_out and evidence.cases >= CASES_TO_PROTECT
