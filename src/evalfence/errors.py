@@ -24,6 +24,10 @@ class MissingKey(CannotEvaluate):
     """A call needs a credential that the environment lacks."""
 
 
+class BrokenSystem(CannotEvaluate):
+    """The system under test failed on every case."""
+
+
 class TrialFailed(Exception):
     """The system under test gave no answer through its own fault, so the trial scores 0."""
 

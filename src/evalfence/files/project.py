@@ -5,10 +5,11 @@ import os
 from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from evalfence.errors import ConfigError
-from evalfence.files.text import decode, read_bytes
+from evalfence.files.text import MAX_FILE_BYTES, decode, read_bytes
+from evalfence.files.yaml import parse_yaml
 
 Role = Literal["config", "code", "prompt", "cases"]
 
@@ -44,9 +45,9 @@ class Project:
             raise ConfigError(f"`{name}` is outside the repository's files. Move the file into the repository.")
         return name
 
-    def read_bytes(self, name: str, role: Role) -> bytes:
+    def read_bytes(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> bytes:
         shown = self.shown(name)
-        content = read_bytes(self.folder / name, shown)
+        content = read_bytes(self.folder / name, shown, limit)
         known = self.dependencies.get(shown)
         # A file that is also config or code must never pass for mere data.
         if known is None or known.role in ("prompt", "cases"):
@@ -57,8 +58,12 @@ class Project:
         """Line ends are made alike, so that a checkout on Windows sends the same requests."""
         return decode(self.read_bytes(name, role), self.shown(name)).replace("\r\n", "\n")
 
-    def digest(self, name: str, role: Role) -> str:
-        return sha256(self.read_bytes(name, role)).hexdigest()
+    def read_value(self, value: Any, role: Role) -> Any:
+        """For settings that are written in place, or else name a JSON or YAML file."""
+        return parse_yaml(self.read_text(value, role), self.shown(value)).value if isinstance(value, str) else value
+
+    def digest(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> str:
+        return sha256(self.read_bytes(name, role, limit)).hexdigest()
 
     def glob(self, pattern: str) -> list[str]:
         """The files that a path or glob names, in a fixed order. There is at least one."""

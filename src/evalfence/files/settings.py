@@ -1,10 +1,71 @@
-"""The base of every model that is read from a user's file."""
+"""The base of every model that is read from a user's file, and its errors by file and line."""
 
-from pydantic import BaseModel, ConfigDict
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic_core import ErrorDetails, PydanticCustomError
+
+from evalfence.errors import ConfigError, suggest
+
+T = TypeVar("T")
+Locator = Callable[[Sequence[str | int]], str]
 
 
 class Settings(BaseModel):
     # Deferred: building every validator at import would slow each command's start.
-    model_config = ConfigDict(
-        extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _name_unknown_keys(cls, data: Any) -> Any:
+        if isinstance(data, dict):
+            valid = [field.alias or name for name, field in cls.model_fields.items()]
+            for key in data:
+                if key not in valid:
+                    hint = suggest(str(key), valid)
+                    raise PydanticCustomError("unknown_key", "unknown key `{key}`. {hint}", {"key": key, "hint": hint})
+        return data
+
+
+def validated(validate: Callable[[Any], T], value: Any, locate: Locator) -> T:
+    """`locate` turns the path of a wrong value into `file:line`."""
+    try:
+        return validate(value)
+    except ValidationError as error:
+        problems = dict.fromkeys(_explain(problem, locate) for problem in error.errors()[:10])
+        raise ConfigError("\n".join(problems)) from None
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Says which line led to a config error that is raised inside."""
+    try:
+        yield
+    except ConfigError as error:
+        raise ConfigError(f"{where}: {error}") from None
+
+
+def _explain(problem: ErrorDetails, locate: Locator) -> str:
+    path, context, found = list(problem["loc"]), problem.get("ctx", {}), problem["input"]
+    setting = next((step for step in reversed(path) if isinstance(step, str) and step.isidentifier()), "")
+    match problem["type"]:
+        case "unknown_key":
+            return f"{locate([*path, context['key']])}: {problem['msg']}"
+        case "missing":
+            text = f"`{setting}` is missing. Add it."
+        case "union_tag_invalid":
+            valid = context["expected_tags"].replace("'", "").split(", ")
+            text = f"unknown type `{context['tag']}`. {suggest(context['tag'], valid)}"
+        case "union_tag_not_found":
+            text = "`type` is missing. Write a grader as `{type: exact}`."
+        case "value_error":
+            text = str(context["error"])
+        case "model_type" | "dict_type" | "model_attributes_type":
+            text = f"expected `key: value` pairs, but found {found!r:.80}."
+        case "explained":
+            text = problem["msg"]
+        case _:
+            text = f"`{setting}` is {found!r:.80}. {problem['msg']}."
+    return f"{locate(path)}: {text}"

@@ -3,13 +3,14 @@
 import json
 from hashlib import sha256
 from typing import Any
+from unicodedata import normalize
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 
 
 def fold(name: str) -> str:
     """Letter case and stray spaces make no difference to a header or a category."""
-    return " ".join(name.split()).casefold()
+    return " ".join(normalize("NFKC", name).split()).casefold()
 
 
 def fingerprint(*parts: Any) -> str:

@@ -1,11 +1,17 @@
 """A case, and what one try of it gave."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
 
 from evalfence.records.names import fingerprint, fold
 
 UNCATEGORIZED = "uncategorized"
+TRIALS = 3
+CRITICAL_TRIALS = 5
+
+Score = Annotated[float, Field(ge=0, le=1)]
 
 
 @dataclass(slots=True)
@@ -52,7 +58,7 @@ class Output:
 @dataclass(slots=True)
 class Grade:
     grader: str
-    score: float | None  # None when unscored
+    score: Score | None  # None when unscored
     reason: str = ""
     counts: bool = True  # false for an advisory judge
     readable: bool = True  # false where the output lacks the part that the grader reads
@@ -63,7 +69,7 @@ class Grade:
 
 @dataclass(slots=True)
 class Trial:
-    score: float | None  # the lowest counting grade; None when unscored
+    score: Score | None  # the lowest counting grade; None when unscored
     output: Output | None = None
     error: str | None = None  # why there is no output
     grades: tuple[Grade, ...] = ()
@@ -76,4 +82,13 @@ class CaseRun:
     request: Any = None  # a model's rendered messages; other targets are sent the inputs
     request_key: str | None = None  # equal keys get the same answers; None where that cannot be known
     trial_limit: int | None = None  # for recorded outputs, the trials that the file holds
+    graders: tuple[str, ...] = ()  # keys of Run.graders
     trials: list[Trial] = field(default_factory=list)
+    reference: tuple[Score, ...] = ()  # its scores in the run that Run.reference names
+
+    def scores(self) -> list[float]:
+        return [trial.score for trial in self.trials if trial.score is not None]
+
+    def score(self) -> float | None:
+        scores = self.scores()
+        return sum(scores) / len(scores) if scores else None

@@ -1,0 +1,5 @@
+import sys
+
+from evalfence.cli import main
+
+sys.exit(main())

@@ -1,0 +1,55 @@
+"""The `evalfence` command. Each subcommand imports what it needs as it runs, so that `--help` is quick."""
+
+import io
+import sys
+
+import click
+
+from evalfence.cli import gating
+from evalfence.errors import EvalfenceError
+
+_CANNOT_EVALUATE = 3
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="evalfence")
+def evalfence() -> None:
+    """Block the changes that make an LLM feature worse, and let every other one through.
+
+    Exit codes: 0 allow, 1 block, 2 bad config or usage, 3 could not evaluate.
+    """
+
+
+for _command in gating.COMMANDS:
+    evalfence.add_command(_command)
+
+
+def main() -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="replace")
+    # Not click's own main(): it exits 1, which here means "block", on Ctrl-C and on a closed pipe.
+    try:
+        with evalfence.make_context("evalfence", sys.argv[1:]) as context:
+            return int(evalfence.invoke(context) or 0)
+    except click.exceptions.Exit as stop:
+        return stop.exit_code
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except EvalfenceError as error:
+        _complain(f"Error: {error}")
+        return error.exit_code
+    except (KeyboardInterrupt, click.Abort):
+        _complain("Stopped. Finished calls are cached, so the same command goes on from here.")
+    except Exception:
+        import traceback
+
+        _complain(f"{traceback.format_exc()}This is a fault in evalfence. Please report it.")
+    return _CANNOT_EVALUATE
+
+
+def _complain(message: str) -> None:
+    from evalfence.report.text import for_log
+
+    click.echo(for_log(message), err=True)

@@ -1,0 +1,68 @@
+"""The options that several commands share."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from evalfence.pipeline.session import Options
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+FILE = click.Path(dir_okay=False, path_type=Path)
+_REPORTS = {
+    "json": "Write the result as JSON.",
+    "markdown": "Write it as the pull request's comment.",
+}
+
+
+def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
+    def decorate(function: F) -> F:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+config = click.option("--config", type=FILE, default="evalfence.yaml", show_default=True, help="The suite's file.")
+calling = together(
+    click.option(
+        "--concurrency",
+        type=click.IntRange(1, 512),
+        help="The most calls at once. [default: found as it runs]",
+    ),
+    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of answers."),
+)
+running = together(
+    config,
+    click.option("--trials", type=click.IntRange(1, 100), help="Run every case this often. With 1, nothing is re-run."),
+    calling,
+)
+
+
+def reports(*formats: str) -> Callable[[F], F]:
+    return together(*(click.option(f"--{name}", type=FILE, help=_REPORTS[name]) for name in formats or _REPORTS))
+
+
+def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
+    """Old reports go first, so that a failed command cannot leave an earlier "allow" to be read."""
+    paths = {name: flags[name] for name in _REPORTS if flags.get(name)}
+    for path in paths.values():
+        if path.is_file():
+            path.unlink()
+    return paths
+
+
+def run_options(flags: dict[str, Any]) -> "Options":
+    from evalfence.pipeline.session import Options
+    from evalfence.report.progress import progress_display
+
+    return Options(
+        trials=flags.get("trials"),
+        concurrency=flags["concurrency"],
+        cache=not flags["no_cache"],
+        progress=progress_display(),
+    )

@@ -1,0 +1,74 @@
+"""Which graders each case gets."""
+
+from collections.abc import Mapping, Sequence
+from functools import cache
+from typing import Any
+
+from pydantic import TypeAdapter
+
+from evalfence.errors import ConfigError
+from evalfence.files.project import Project
+from evalfence.files.settings import validated
+from evalfence.graders.base import Grader
+from evalfence.graders.kinds import AnyGrader
+from evalfence.records.names import fingerprint
+from evalfence.records.run import GraderInfo
+from evalfence.records.trials import Case
+
+
+@cache
+def _any_grader() -> TypeAdapter[Grader]:
+    return TypeAdapter(AnyGrader)
+
+
+class Grading:
+    """Every grader of a suite, by fingerprint."""
+
+    def __init__(self, project: Project, env: Mapping[str, str]) -> None:
+        self._project, self._env = project, env
+        self.graders: dict[str, Grader] = {}
+        self.infos: dict[str, GraderInfo] = {}
+        self._shared: list[str] = []
+        self._own: dict[str, str] = {}
+        self._for_category: dict[str, tuple[str, ...]] = {}
+
+    def share(self, grader: Grader) -> None:
+        key = self._add(grader, self._shared)
+        self._shared.append(key)
+
+    def for_case(self, case: Case) -> tuple[str, ...]:
+        if case.category not in self._for_category:
+            self._for_category[case.category] = tuple(k for k in self._shared if self.graders[k].applies_to(case))
+        keys = self._for_category[case.category]
+        for settings in case.graders:
+            keys += (self._add_own(settings, keys),)
+        if not any(self.infos[key].counts for key in keys):
+            raise ConfigError(
+                "no grader counts for it, so it could never fail. Add one under `graders`, such as `{type: exact}`."
+            )
+        for key in keys:
+            self.graders[key].check_case(case)
+        return keys
+
+    def _add_own(self, settings: dict[str, Any], beside: Sequence[str]) -> str:
+        spelling = fingerprint(settings, [self.infos[key].name for key in beside])
+        if spelling not in self._own:
+            grader = validated(_any_grader().validate_python, settings, lambda _: "graders")
+            for name in grader.paths():
+                self._project.confine(name)
+            self._own[spelling] = self._add(grader, beside)
+        return self._own[spelling]
+
+    def _add(self, grader: Grader, beside: Sequence[str]) -> str:
+        taken = {self.infos[key].name for key in beside}
+        if grader.title in taken:
+            if grader.name:
+                raise ConfigError(f"two graders are named `{grader.name}`. Rename one.")
+            grader.title = next(name for n in range(2, len(taken) + 2) if (name := f"{grader.title} {n}") not in taken)
+        contents = grader.load(self._project, self._env)
+        settings = grader.model_dump(
+            mode="json", exclude={"categories", "timeout", "interpreter"}, exclude_defaults=True
+        )
+        key = fingerprint(settings, contents, grader.title)[:16]
+        self.graders[key], self.infos[key] = grader, grader.info()
+        return key

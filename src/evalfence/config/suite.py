@@ -1,0 +1,85 @@
+"""A config file to a suite that is ready to run. Every mistake shows here, before any call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalfence.cases.load import load_cases
+from evalfence.config.grading import Grading
+from evalfence.config.settings import SuiteSettings
+from evalfence.errors import ConfigError, suggest
+from evalfence.files.project import Project
+from evalfence.files.settings import Locator, located, validated
+from evalfence.files.yaml import parse_yaml
+from evalfence.records.names import fold
+from evalfence.records.trials import Case, CaseRun
+from evalfence.targets.base import Target
+
+
+@dataclass
+class Suite:
+    config: Path
+    settings: SuiteSettings
+    project: Project
+    target: Target
+    grading: Grading
+    entries: list[CaseRun]  # rendered, with no trials yet
+    warnings: list[str]
+
+    def secret_variables(self) -> list[str]:
+        graders = self.grading.graders.values()
+        return [name for part in (self.settings.target, *graders) for name in part.secret_variables()]
+
+
+def load_settings(
+    config: Path, project: Project, target_changes: Mapping[str, Any] | None = None
+) -> tuple[SuiteSettings, Locator]:
+    if not config.exists():
+        raise ConfigError(f"{config}: no such file. Name the suite's file with --config, or run `evalfence init`.")
+    document = parse_yaml(project.read_text(config.name, "config"), project.shown(config.name))
+
+    def locate(path: Any) -> str:
+        return f"{document.shown}:{document.line(path)}"
+
+    value = document.value
+    if target_changes:
+        value = value | {"target": value["target"] | target_changes}
+    return validated(SuiteSettings.model_validate, value, locate), locate
+
+
+def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str, Any] | None = None) -> Suite:
+    project = Project.at(config.parent)
+    settings, locate = load_settings(config, project, target_changes)
+    cases, warnings = load_cases(settings.cases, project)
+    _check_categories(settings, cases, locate)
+    with located(locate(["target"])):
+        target = settings.target.build(project, env)
+    grading = Grading(project, env)
+    for index, grader in enumerate(settings.graders):
+        with located(locate(["graders", index])):
+            grading.share(grader)
+    entries = [_prepare(case, target, grading) for case in cases]
+    return Suite(config, settings, project, target, grading, entries, warnings)
+
+
+def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:
+    try:
+        entry = target.prepare(case)
+        entry.graders = grading.for_case(case)
+    except ConfigError as error:
+        raise ConfigError(f"{case.where}: case `{case.id}`: {error}") from None
+    return entry
+
+
+def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:
+    """A floor or a grader on a misspelt category would guard nothing."""
+    present = {fold(category) for category in {case.category for case in cases}}
+    named: list[tuple[str, list[str | int]]] = [
+        (name, ["gate", "categories", name]) for name in settings.gate.categories
+    ]
+    for index, grader in enumerate(settings.graders):
+        named += [(name, ["graders", index, "categories"]) for name in grader.categories or ()]
+    for name, path in named:
+        if fold(name) not in present:
+            raise ConfigError(f"{locate(path)}: no case has the category `{name}`. {suggest(name, present)}")

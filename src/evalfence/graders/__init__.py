@@ -1,0 +1,1 @@
+"""An output to a grade."""

@@ -1,0 +1,43 @@
+"""Users' regular expressions, run under a time limit."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Annotated
+
+from pydantic import AfterValidator
+
+from evalfence.errors import Unscored
+
+if TYPE_CHECKING:
+    import regex
+
+MATCH_SECONDS = 1.0
+
+
+@cache
+def _compiled(pattern: str) -> "regex.Pattern[str]":
+    import regex
+
+    try:
+        return regex.compile(pattern)
+    except regex.error as error:
+        raise ValueError(f"`{pattern}` is not a regular expression ({error}). Escape literal symbols.") from None
+
+
+def _checked(pattern: str) -> str:
+    _compiled(pattern)
+    return pattern
+
+
+Pattern = Annotated[str, AfterValidator(_checked)]
+
+
+def last_match(pattern: str, text: str) -> str | None:
+    """The last match's first group, or the whole match. Models give their final answer last."""
+    found = None
+    try:
+        for match in _compiled(pattern).finditer(text, timeout=MATCH_SECONDS):
+            if match[0] or found is None:
+                found = next((group for group in match.groups() if group is not None), match[0])
+    except TimeoutError:
+        raise Unscored(f"the pattern took over {MATCH_SECONDS:g} s on this output; simplify it") from None
+    return found

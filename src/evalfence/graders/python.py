@@ -1,0 +1,53 @@
+"""A function of the user's own."""
+
+from collections.abc import Mapping
+from typing import Any, Literal
+
+from pydantic import Field
+
+from evalfence.errors import TrialFailed
+from evalfence.files.project import Project
+from evalfence.graders.base import Answer, Grader, GraderCrashed, Result, quoted
+from evalfence.records.names import as_text
+from evalfence.services import Services
+from evalfence.workers.pool import Function
+
+
+class PythonGrader(Grader):
+    type: Literal["python"]
+    function: str
+    """`file.py:function`, called as `function(output, case)`. It returns a bool, a number or `(score, reason)`."""
+    interpreter: str | None = None
+    """The Python that runs it, such as `.venv/bin/python`. By default, the one that runs evalfence."""
+    timeout: float = Field(120, gt=0)
+    """The seconds that one grade may take before it is unscored."""
+    _function: Function
+
+    def default_name(self) -> str:
+        return self.function.rpartition(":")[2]
+
+    def paths(self) -> list[str]:
+        return [self.function.rpartition(":")[0]]
+
+    def load(self, project: Project, env: Mapping[str, str]) -> Any:
+        self._function = Function.parse(self.function, project, self.interpreter, self.timeout)
+        return project.digest(self._function.file, "code")
+
+    async def check(self, answer: Answer, services: Services) -> Result:
+        case = answer.case
+        calls = [{"name": call.name, "arguments": call.arguments} for call in answer.output.tool_calls]
+        reserved = {
+            "id": case.id,
+            "category": case.category,
+            "expected": case.expected,
+            "metadata": case.metadata,
+        }
+        fields = {"inputs": case.inputs, "tool_calls": calls} | case.inputs | reserved
+        try:
+            returned, _ = await services.call_python(self._function, [answer.value], fields)
+        except TrialFailed as crash:
+            raise GraderCrashed(f"the grader failed: {crash}") from None
+        score, reason = returned if isinstance(returned, list) and len(returned) == 2 else (returned, None)
+        if not (isinstance(score, int | float) and 0 <= score <= 1):
+            raise GraderCrashed(f"the grader returned {quoted(returned)}, not a bool, 0 to 1, or (score, reason)")
+        return Result(score, as_text(reason) if reason else f"returned {score}")

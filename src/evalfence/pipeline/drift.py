@@ -1,0 +1,59 @@
+"""Tells a regression that the change caused from one that the provider did."""
+
+from statistics import fmean
+
+from evalfence.errors import CannotEvaluate
+from evalfence.gate.comparison import Comparison
+from evalfence.gate.verdict import Verdict, counted, percent
+from evalfence.records.names import fingerprint
+from evalfence.records.run import mean_score
+from evalfence.runner.trials import Runner, copy_of
+from evalfence.targets.base import Target
+
+_SAMPLE, _REPLAYS = 6, 2
+# A false alarm only costs calls, since the fresh comparison is as fair as the first.
+_SHARE_OF_THE_LOSS = 1 / 3
+
+
+async def has_drifted(comparison: Comparison, verdict: Verdict, runner: Runner, replay: Target) -> bool:
+    """Sends the baseline's own requests again, for a sample of the cases that got worse."""
+    worse = [case for case in verdict.moved if case.change < 0 and case.before.trial_limit is None]
+    # A case that was flaky in the baseline may well fail again with no drift at all.
+    steady = [case for case in worse if len(set(case.before.scores())) == 1]
+    suspects = [case for case in steady if case.kind == "broke"] or steady
+    sample = sorted(suspects, key=lambda case: fingerprint(case.id))[:_SAMPLE]
+    replays = [copy_of(case.before) for case in sample]
+    try:
+        await runner.extend("Checking for provider drift", replay, [(entry, _REPLAYS) for entry in replays], fresh=True)
+    except CannotEvaluate as error:  # as when the old model has been retired
+        comparison.findings.warnings.append(f"Provider drift could not be ruled out: {error}")
+        return False
+    losses = [
+        ((case.before.score() or 0) - score, -case.change)
+        for case, entry in zip(sample, replays, strict=True)
+        if (score := entry.score()) is not None
+    ]
+    return bool(losses) and fmean(own for own, _ in losses) >= _SHARE_OF_THE_LOSS * fmean(loss for _, loss in losses)
+
+
+async def refresh_baseline(comparison: Comparison, runner: Runner, replay: Target, target: Target) -> None:
+    """Asks again for every trial, on either side, that was answered before the drift."""
+    like = [match for match in comparison.matching.like if match.before.trial_limit is None]
+    wanted = [(match.before, max(len(match.before.trials), 1)) for match in like]
+    for match in like:
+        match.before.trials = []
+    await runner.extend("Recording a fresh baseline", replay, wanted, fresh=True)
+    stale = []
+    for match in like:
+        if match.after.request_key == match.before.request_key:
+            match.after.trials = list(match.before.trials)
+        elif any(trial.reused for trial in match.after.trials):
+            stale.append((match.after, len(match.after.trials)))
+            match.after.trials = []
+    await runner.extend("Running cached cases again", target, stale, fresh=True)
+    was, now = (mean_score(side) or 0 for side in ([m.stored for m in like], [m.before for m in like]))
+    comparison.findings.warnings.insert(
+        0,
+        f"The provider has drifted: the baseline's own requests now score {percent(now)} on {counted(len(like))}, "
+        f"where they scored {percent(was)}. This change was compared with that fresh baseline.",
+    )

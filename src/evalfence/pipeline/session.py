@@ -1,0 +1,76 @@
+"""The options of one command, and the clients that live as long as it does."""
+
+import os
+import time
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, closing
+from copy import deepcopy
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from evalfence.config.suite import Suite
+from evalfence.pipeline.git import head_commit, tree_digest
+from evalfence.records.names import fingerprint
+from evalfence.records.run import Bill, Run
+from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
+from evalfence.runner.cache import Cache
+from evalfence.runner.marking import Marker
+from evalfence.runner.progress import Progress
+from evalfence.runner.trials import Runner, copy_of
+from evalfence.scrubbing import Scrubber
+from evalfence.services import Services
+from evalfence.workers.pool import Interpreter
+
+
+@dataclass
+class Options:
+    trials: int | None = None  # of every case; by default 3 in a baseline, and as the gate needs in a check
+    concurrency: int | None = None
+    cache: bool = True
+    cache_folder: Path | None = None
+    interpreter: str | None = None  # for Python targets and graders that name none
+    apart_from: Path | None = None  # a checkout whose code must not run, while its base is evaluated
+    env: Mapping[str, str] = field(default_factory=lambda: os.environ)
+    progress: Progress = field(default_factory=Progress)
+
+    @property
+    def can_rerun(self) -> bool:
+        return self.trials != 1
+
+    def first_trials(self, entry: CaseRun, default: int) -> int:
+        trials = self.trials or default
+        return max(trials, CRITICAL_TRIALS) if entry.case.critical and self.can_rerun else trials
+
+
+@asynccontextmanager
+async def open_runner(suite: Suite, options: Options, spent: Bill | None = None) -> AsyncIterator[Runner]:
+    folder = options.cache_folder or suite.project.folder / ".evalfence"
+    scrubber, start = Scrubber(options.env, suite.secret_variables()), time.monotonic()
+    interpreter = Interpreter(options.interpreter, options.apart_from)
+    with closing(Cache(folder if options.cache else None)) as cache:
+        async with Services(options.env, options.concurrency, interpreter, deepcopy(spent)) as services:
+            try:
+                marker = Marker(suite.grading, services, cache, scrubber)
+                yield Runner(services, marker, cache, scrubber, options.progress)
+            finally:
+                services.bill.seconds += time.monotonic() - start
+
+
+def new_run(suite: Suite) -> Run:
+    """The suite's cases, with no trials yet."""
+    project, info = suite.project, suite.target.info
+    contents = {name: dependency.digest for name, dependency in project.dependencies.items()}
+    if suite.target.opaque:  # any file but the eval's own may be part of it
+        own = [name for name, dependency in project.dependencies.items() if dependency.role in ("cases", "config")]
+        info = replace(info, fingerprint=fingerprint(info.fingerprint, tree_digest(project.root, own)))
+    return Run(
+        suite=suite.settings.name,
+        created=datetime.now(UTC),
+        commit=head_commit(project.root),
+        fingerprint=fingerprint(contents, info.fingerprint),
+        target=info,
+        graders=suite.grading.infos,
+        policy=suite.settings.gate,
+        cases=[copy_of(entry) for entry in suite.entries],
+    )

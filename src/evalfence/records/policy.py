@@ -1,0 +1,53 @@
+"""The gate's settings."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from evalfence.files.settings import Settings
+from evalfence.records.names import fold
+from evalfence.records.trials import Score
+
+
+class CategoryPolicy(Settings):
+    min_score: Score
+    """The lowest score, from 0 to 1, that this category may have."""
+
+
+class Limit(Settings):
+    max: float | None = Field(None, ge=0)
+    """The highest value allowed: dollars for cost, seconds for latency."""
+    max_increase: float | None = Field(None, ge=0)
+    """The largest rise over the baseline, as a share of it: 0.25 is 25%."""
+
+
+class Policy(Settings):
+    alpha: float = Field(0.05, gt=0, le=0.5)
+    """The share of harmless pull requests that may be blocked. Higher is stricter."""
+    tolerance: float = Field(0, ge=0, lt=1)
+    """A drop in score, from 0 to 1, that is accepted on top of noise."""
+    min_score: Score | None = None
+    """The lowest overall score, from 0 to 1."""
+    categories: dict[str, CategoryPolicy] = Field(default_factory=dict)
+    """A floor for each category that needs its own."""
+    cost: Limit = Field(default_factory=Limit)
+    """Limits on the target's mean cost per case."""
+    latency_p50: Limit = Field(default_factory=Limit)
+    """Limits on the target's median latency."""
+    latency_p95: Limit = Field(default_factory=Limit)
+    """Limits on the latency that 95% of cases stay under."""
+
+    @model_validator(mode="after")
+    def _fold_categories(self) -> Self:
+        folded = {fold(name): policy for name, policy in self.categories.items()}
+        if len(folded) < len(self.categories):
+            raise ValueError("two categories differ only in letter case or spaces. Keep one of them.")
+        self.categories = folded
+        return self
+
+    def floor(self, category: str | None) -> float | None:
+        """The floor of a category, or with None the overall one."""
+        if category is None:
+            return self.min_score
+        policy = self.categories.get(fold(category))
+        return policy.min_score if policy else None

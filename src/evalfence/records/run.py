@@ -1,0 +1,98 @@
+"""One evaluation of a suite."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from math import fsum
+from typing import Any, Literal
+
+from evalfence.records.policy import Policy
+from evalfence.records.trials import CaseRun, Trial
+
+Trust = Literal["advisory", "unchecked", "calibrated"]
+
+
+@dataclass
+class TargetInfo:
+    kind: str
+    label: str
+    fingerprint: str  # its settings and its prompt or code
+    replay: dict[str, Any] | None = None  # what a model needs, beside a stored request, to answer it again
+
+
+@dataclass
+class GraderInfo:
+    name: str
+    role: str  # graders of one role can replace each other without a check being lost
+    trust: Trust | None = None  # judges only
+
+    @property
+    def counts(self) -> bool:
+        return self.trust != "advisory"
+
+
+@dataclass
+class Spend:
+    """What was paid for in one command. The cost is None once any call's cost is unknown."""
+
+    calls: int = 0
+    cost: float | None = 0.0
+
+    def add(self, calls: int, cost: float | None) -> None:
+        self.calls += calls
+        self.cost = None if cost is None or self.cost is None else self.cost + cost
+
+
+@dataclass
+class Bill:
+    target: Spend = field(default_factory=Spend)
+    judge: Spend = field(default_factory=Spend)
+    seconds: float = 0.0
+
+
+@dataclass
+class Milestone:
+    """An earlier baseline, in brief."""
+
+    commit: str | None
+    created: datetime
+    score: float | None
+    cases: int
+
+
+@dataclass
+class Run:
+    suite: str
+    created: datetime
+    commit: str | None
+    fingerprint: str  # everything that the suite depends on
+    target: TargetInfo
+    graders: dict[str, GraderInfo]  # by fingerprint
+    policy: Policy
+    bill: Bill = field(default_factory=Bill)
+    partial: str | None = None  # why this run cannot be a baseline
+    reference: Milestone | None = None  # the last accepted or clearly better baseline, if not this one
+    history: list[Milestone] = field(default_factory=list)
+    cases: list[CaseRun] = field(default_factory=list)
+
+    def trials(self) -> Iterator[Trial]:
+        return (trial for entry in self.cases for trial in entry.trials)
+
+    def served_models(self) -> list[str]:
+        return sorted({trial.output.model for trial in self.trials() if trial.output and trial.output.model})
+
+    def milestone(self) -> Milestone:
+        return Milestone(self.commit, self.created, mean_score(self.cases), len(self.cases))
+
+
+def mean_score(entries: Iterable[CaseRun]) -> float | None:
+    """Each scored case weighs the same, however many trials it has."""
+    scores = [score for entry in entries if (score := entry.score()) is not None]
+    return fsum(scores) / len(scores) if scores else None
+
+
+def by_category(entries: Iterable[CaseRun]) -> dict[str, list[CaseRun]]:
+    groups: dict[str, list[CaseRun]] = {}
+    for entry in entries:
+        groups.setdefault(entry.case.category, []).append(entry)
+    return groups

@@ -1,0 +1,1 @@
+"""A verdict to Markdown, terminal text, JSON, HTML and JUnit."""

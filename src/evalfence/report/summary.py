@@ -1,0 +1,48 @@
+"""A verdict as JSON, for programs."""
+
+from dataclasses import asdict
+from typing import Any
+
+from evalfence.gate.noise.intervals import interval
+from evalfence.gate.verdict import Row, Verdict
+
+
+def summary(verdict: Verdict) -> dict[str, Any]:
+    bill = verdict.bill
+    return {
+        "suite": verdict.suite,
+        "verdict": verdict.verdict,
+        "reasons": verdict.reasons,
+        "warnings": verdict.warnings,
+        "accepted_by": verdict.accepted_by,
+        "overall": row_summary(verdict.overall),
+        "categories": {name: row_summary(row) for name, row in verdict.categories.items()},
+        "graders": {name: row_summary(row) for name, row in verdict.graders.items()},
+        "moved": [
+            {
+                "id": moved.id,
+                "kind": moved.kind,
+                "category": moved.after.case.category,
+                "baseline": moved.before.scores(),
+                "candidate": moved.after.scores(),
+            }
+            for moved in verdict.moved
+        ],
+        "changes": asdict(verdict.changes),
+        "measures": {
+            m.name: {"baseline": m.baseline, "candidate": m.candidate, "blocks": m.blocks} for m in verdict.measures
+        },
+        "calls": {"target": bill.target.calls, "judge": bill.judge.calls},
+        "cost": {"target": bill.target.cost, "judge": bill.judge.cost},
+        "seconds": round(bill.seconds, 3),
+        "baseline_commit": verdict.baseline and verdict.baseline.commit,
+    }
+
+
+def row_summary(row: Row) -> dict[str, Any]:
+    figures = {name: round(value, 12) + 0 if isinstance(value, float) else value for name, value in asdict(row).items()}
+    intervals = {
+        f"{name}_interval": None if score is None or not row.cases else interval(score, row.cases)
+        for name, score in (("baseline", row.baseline), ("candidate", row.candidate))
+    }
+    return figures | intervals | {"blocks": row.blocks}

@@ -1,0 +1,89 @@
+"""A verdict as plain lines, for a terminal or a CI log."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from evalfence.gate.verdict import counted
+from evalfence.report.text import changed_part, for_log, one_line
+from evalfence.report.view import CaseView, RowView, Score, View
+
+_ROWS, _CASES = 20, 5
+
+
+def terminal(view: View) -> str:
+    """The verdict comes last, where the eye rests."""
+    return for_log("\n".join(_lines(view)))
+
+
+def recorded(view: View, out: Path | None) -> str:
+    """A run that is stored and not gated. What would block is a warning."""
+    would_block = view.reasons if view.verdict.verdict != "allow" else []
+    warnings = (f"Warning: {one_line(text, 1000)}" for text in [*would_block, *view.warnings][:_ROWS])
+    end = f"Stored in {out}." if out else "Not stored. Add --out FILE to keep it as a baseline."
+    return for_log("\n".join([*_score_lines(view), *warnings, _provenance(view), end]))
+
+
+def _provenance(view: View) -> str:
+    return "; ".join(view.provenance + view.measures).replace("→", "->")
+
+
+def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> Iterator[str]:
+    """The first row is the header. A column with nothing under its header is left out."""
+    columns = [
+        (index, max(map(len, column))) for index, column in enumerate(zip(*rows, strict=True)) if any(column[1:])
+    ]
+    for row in rows:
+        yield "  ".join(row[i].ljust(width) if i in left else row[i].rjust(width) for i, width in columns).rstrip()
+
+
+def score_text(score: Score) -> str:
+    return score.value and f"{score.value} ({score.interval})"
+
+
+def _score_lines(view: View) -> Iterator[str]:
+    def cells(prefix: str, row: RowView) -> list[str]:
+        scores = score_text(row.baseline), score_text(row.candidate)
+        return [
+            prefix + one_line(row.name, 40),
+            f"{row.row.cases:,}",
+            *scores,
+            row.change,
+            row.margin,
+            row.note,
+        ]
+
+    if view.overall:
+        rows = [cells("", view.overall), *(cells("  ", row) for row in view.categories[:_ROWS])]
+        rows += [cells("grader ", row) for row in view.graders[:_ROWS]]
+        yield from aligned([["", "Cases", "Baseline", view.setting.side, "Change", "Margin", ""], *rows], (0, 6))
+        if more := len(view.categories[_ROWS:]):
+            yield f"and {more:,} more categories"
+        yield ""
+
+
+def _lines(view: View) -> Iterator[str]:
+    yield from _score_lines(view)
+    for title, cases in view.foremost:
+        yield f"{title}: {counted(len(cases))}"
+        for case in cases[:_CASES]:
+            yield from _case_lines(case, view.setting.case_text)
+        yield from [f"  and {len(cases) - _CASES:,} more"] * (len(cases) > _CASES)
+        yield ""
+    others = [f"{len(view.cases[kind]):,} {kind}" for kind in ("fixed", "flaky") if view.cases[kind]]
+    yield from [f"Also moved: {', '.join(others)}."] * bool(others)
+    yield from (one_line(change, 500) for change in view.changes[:_ROWS])
+    yield from (f"Warning: {one_line(warning, 1000)}" for warning in view.warnings[:_ROWS])
+    yield from [_provenance(view)] * bool(view.provenance)
+    yield f"{view.title}: {view.reasons[0]}"
+    yield from (f"  Also: {reason}" for reason in view.reasons[1:_ROWS])
+    yield from [view.next_step] if view.next_step else []
+
+
+def _case_lines(case: CaseView, with_text: bool) -> Iterator[str]:
+    facts = case.after.case
+    yield f"  {one_line(facts.id)} ({facts.where}), passed {case.passed.replace('→', '->')}"
+    if with_text:
+        before, after = case.outputs
+        yield f"    input: {one_line(case.input, 100)}"
+        yield from (f"    {sign} {line}" for sign, line in changed_part(before or "", after) if line)
+        yield f"    why: {one_line(case.reason, 200)}"

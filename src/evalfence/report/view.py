@@ -1,0 +1,251 @@
+"""The one view of a verdict that every report is made from. Its text is plain, and not yet escaped."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from evalfence.gate.decide import CAUSE
+from evalfence.gate.measures import TITLES, dollars, seconds, shown
+from evalfence.gate.noise.intervals import interval
+from evalfence.gate.verdict import Row, Verdict, counted, named, percent
+from evalfence.records.names import as_text
+from evalfence.records.run import Bill, Run, Spend
+from evalfence.records.trials import CaseRun, Trial
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Where the report is shown, which the verdict does not know."""
+
+    command: str | None = None  # repeats the check
+    full_report: str | None = None  # a URL
+    accept_with: str | None = None  # how a block is let through
+    case_text: bool = True
+    report_only: bool = False
+    side: str = "This PR"
+
+
+@dataclass(frozen=True)
+class Score:
+    value: str
+    interval: str
+
+    @classmethod
+    def of(cls, score: float | None, cases: int) -> "Score":
+        if score is None or not cases:
+            return cls("", "")
+        low, high = interval(score, cases)
+        return cls(percent(score), f"{low * 100:.0f}-{high * 100:.0f}")
+
+
+@dataclass(frozen=True)
+class RowView:
+    name: str
+    row: Row
+    baseline: Score
+    candidate: Score
+    change: str
+    margin: str
+    note: str
+
+    @classmethod
+    def of(cls, name: str, row: Row, remark: str = "") -> "RowView":
+        margin = "" if row.margin is None else f"{row.margin * 100:.1f}"
+        notes = [
+            f"blocks: {row.rule}" if row.rule else "",
+            f"floor {percent(row.floor)}" if row.floor else "",
+            remark,
+        ]
+        scores = Score.of(row.baseline, row.cases), Score.of(row.candidate, row.cases)
+        return cls(name, row, *scores, signed_points(row.change), margin, ", ".join(filter(None, notes)))
+
+
+def signed_points(change: float | None) -> str:
+    return "" if change is None else "0" if abs(change) < 0.0005 else f"{change * 100:+.1f}"
+
+
+@dataclass(frozen=True)
+class CaseView:
+    before: CaseRun | None
+    after: CaseRun
+    fixed: bool = False
+
+    @property
+    def input(self) -> str:
+        inputs = self.after.case.inputs
+        return as_text(next(iter(inputs.values())) if len(inputs) == 1 else inputs)
+
+    @property
+    def expected(self) -> str | None:
+        return None if self.after.case.expected is None else as_text(self.after.case.expected)
+
+    @property
+    def passed(self) -> str:
+        return " → ".join(passes(side) for side in (self.before, self.after) if side)
+
+    @property
+    def outputs(self) -> tuple[str | None, str]:
+        """From the two trials that show the move most plainly."""
+        before = output_text(_extreme(self.before, lowest=self.fixed)) if self.before else None
+        return before, output_text(_extreme(self.after, lowest=not self.fixed))
+
+    @property
+    def reason(self) -> str:
+        return failure_reason(_extreme(self.before if self.fixed and self.before else self.after, lowest=True))
+
+
+def passes(entry: CaseRun) -> str:
+    scores = entry.scores()
+    if all(score in (0, 1) for score in scores):
+        return f"{int(sum(scores))}/{len(scores)}"
+    return f"{entry.score():.2f} over {len(scores)}"
+
+
+def output_text(trial: Trial) -> str:
+    if trial.output is None:
+        return "(no output)"
+    calls = (f"{call.name}({as_text(call.arguments)})" for call in trial.output.tool_calls)
+    return "\n".join(filter(None, (as_text(trial.output.value), *calls))) or "(empty)"
+
+
+def failure_reason(trial: Trial) -> str:
+    faults = (f"{grade.grader}: {grade.reason}" for grade in trial.grades if grade.counts and grade.score != 1)
+    return trial.error or "; ".join(faults)
+
+
+def _extreme(entry: CaseRun, lowest: bool) -> Trial:
+    scored = [trial for trial in entry.trials if trial.score is not None] or entry.trials
+    return (min if lowest else max)(scored, key=lambda trial: trial.score or 0)
+
+
+def bill_text(bill: Bill) -> str:
+    def part(spend: Spend, noun: str) -> str:
+        cost = "cost unknown" if spend.cost is None else dollars(spend.cost)
+        return counted(spend.calls, noun) + (f" ({cost})" if spend.calls else "")
+
+    judge = [part(bill.judge, "judge call")] if bill.judge.calls else []
+    return ", ".join([part(bill.target, "call"), *judge, seconds(bill.seconds)])
+
+
+@dataclass
+class View:
+    verdict: Verdict
+    setting: Setting = Setting()
+
+    @property
+    def title(self) -> str:
+        verdict = self.verdict
+        if verdict.accepted_by:
+            return f"Accepted by `{verdict.accepted_by}`"
+        if verdict.verdict == "block" and self.setting.report_only:
+            return "Would be blocked"
+        return {"allow": "Allowed", "block": "Blocked", "error": "Could not be evaluated"}[verdict.verdict]
+
+    @property
+    def reasons(self) -> list[str]:
+        return [self._shown(text) for text in self.verdict.reasons]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [self._shown(text) for text in self.verdict.warnings]
+
+    def _shown(self, text: str) -> str:
+        return text if self.setting.case_text else text.partition(CAUSE)[0]
+
+    @property
+    def next_step(self) -> str | None:
+        if self.verdict.verdict == "allow":
+            return None
+        if self.setting.report_only:
+            return "The gate is in report mode, so this does not stop the merge."
+        if self.verdict.verdict == "block" and self.setting.accept_with:
+            return f"Push a fix or, if this is intended, {self.setting.accept_with}."
+        return None
+
+    @cached_property
+    def overall(self) -> RowView | None:
+        return RowView.of("Overall", self.verdict.overall) if self.verdict.overall.cases else None
+
+    @cached_property
+    def categories(self) -> list[RowView]:
+        """Those that block, then the largest drops. A lone category would only repeat the overall row."""
+        rows = self.verdict.categories
+        if len(rows) == 1 and not any(row.floor or row.blocks != self.verdict.overall.blocks for row in rows.values()):
+            return []
+        order = sorted(rows, key=lambda name: (not rows[name].blocks, round(rows[name].change or 0, 6), name))
+        return [RowView.of(name, rows[name]) for name in order]
+
+    @cached_property
+    def graders(self) -> list[RowView]:
+        infos = self.verdict.candidate.graders.values() if self.verdict.candidate else ()
+        remarks = {info.name: f"{info.trust} judge" for info in infos if info.trust}
+        rows = sorted(self.verdict.graders.items(), key=lambda item: not item[1].blocks)
+        return [RowView.of(name, row, remarks.get(name, "")) for name, row in rows]
+
+    @cached_property
+    def cases(self) -> dict[str, list[CaseView]]:
+        """By kind: broke, failing, flaky and fixed. Those behind a block come first."""
+        groups: dict[str, list[CaseView]] = {kind: [] for kind in ("broke", "failing", "flaky", "fixed")}
+        blocking = {name for name, row in self.verdict.categories.items() if row.blocks}
+
+        def weight(entry: CaseRun) -> tuple[bool, bool]:
+            return not entry.case.critical, entry.case.category not in blocking
+
+        for moved in sorted(
+            self.verdict.moved, key=lambda moved: (weight(moved.after), moved.change, moved.after.case.line)
+        ):
+            groups[moved.kind].append(CaseView(moved.before, moved.after, fixed=moved.change > 0))
+        for entry in sorted(self.verdict.failing, key=weight):
+            groups["failing"].append(CaseView(self.verdict.before.get(entry.case.id), entry))
+        return groups
+
+    @cached_property
+    def foremost(self) -> list[tuple[str, list[CaseView]]]:
+        """The cases that a reviewer should read, under their headings."""
+        cases = self.cases
+        worse = [case for case in cases["flaky"] if not case.fixed] if self.verdict.verdict == "block" else []
+        groups = [("Broke", cases["broke"]), ("Failing", cases["failing"])]
+        return [(title, group) for title, group in groups if group] or [("Less reliable", worse)] * bool(worse)
+
+    @property
+    def measures(self) -> list[str]:
+        return [
+            f"{TITLES[measure.name]} "
+            + " → ".join(shown(measure, value) for value in (measure.baseline, measure.candidate) if value is not None)
+            for measure in self.verdict.measures
+            if measure.candidate is not None and (measure.name == "cost" or measure.candidate >= 0.001)
+        ]
+
+    @property
+    def changes(self) -> list[str]:
+        changes = self.verdict.changes
+        groups = (("Added", changes.added), ("Removed", changes.removed), ("Edited", changes.edited))
+        return [
+            f"{verb} {counted(len(ids))}, not compared: {named(ids, 20)}." for verb, ids in groups if ids
+        ] + changes.other
+
+    @property
+    def provenance(self) -> list[str]:
+        return list(_provenance(self.verdict.baseline, self.verdict.candidate, self.verdict.bill))
+
+
+def _provenance(baseline: Run | None, candidate: Run | None, bill: Bill) -> Iterator[str]:
+    if baseline:
+        commit = f"`{baseline.commit[:7]}`" if baseline.commit else "from no commit"
+        age = (
+            _age((candidate.created - baseline.created).total_seconds())
+            if candidate
+            else f"{baseline.created:%Y-%m-%d}"
+        )
+        yield f"Baseline {commit}, {age}"
+    if labels := dict.fromkeys(f"`{run.target.label}`" for run in (baseline, candidate) if run):
+        yield " → ".join(labels)
+    if candidate or bill.target.calls:
+        yield bill_text(bill)
+
+
+def _age(elapsed: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if elapsed >= length:
+            return f"{counted(int(elapsed // length), unit)} old"
+    return "just recorded"

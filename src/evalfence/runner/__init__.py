@@ -1,0 +1,1 @@
+"""Runs and grades trials, and pays for each call once."""

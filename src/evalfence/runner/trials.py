@@ -1,0 +1,124 @@
+"""Runs cases up to the number of trials that is wanted of each."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+from evalfence.errors import CannotEvaluate, TrialFailed, Unscored
+from evalfence.records.trials import CaseRun, Output, ToolCall, Trial
+from evalfence.runner.cache import Cache
+from evalfence.runner.marking import Marker
+from evalfence.runner.progress import Progress
+from evalfence.scrubbing import Scrubber
+from evalfence.services import Services
+from evalfence.targets.base import Target
+
+T = TypeVar("T")
+
+# Enough to fill every pacer; a task for each of 300,000 trials would only take memory.
+_UNDER_WAY = 512
+_LONGEST_ERROR = 2000
+_NOT_RUN = Trial(None, error="not run")
+
+
+class Runner:
+    def __init__(
+        self, services: Services, marker: Marker, cache: Cache, scrubber: Scrubber, progress: Progress
+    ) -> None:
+        self.services, self.marker, self._cache = services, marker, cache
+        self._scrubber, self._progress = scrubber, progress
+
+    async def extend(
+        self, stage: str, target: Target, wanted: Iterable[tuple[CaseRun, int]], fresh: bool = False
+    ) -> None:
+        """Adds trials until each case has its count. `fresh` ones never come from the cache."""
+        jobs = []
+        for entry, count in wanted:
+            missing = range(len(entry.trials), min(count, entry.trial_limit or count))
+            entry.trials += [_NOT_RUN] * len(missing)
+            jobs += [(entry, index) for index in missing]
+        await self._call_all(stage, target, jobs, fresh)
+
+    async def retry_unanswered(self, stage: str, target: Target, entries: Iterable[CaseRun]) -> None:
+        """For stored trials that an outage left without an answer."""
+        jobs = [
+            (entry, index)
+            for entry in entries
+            for index, trial in enumerate(entry.trials)
+            if trial.score is None and trial.output is None
+        ]
+        await self._call_all(stage, target, jobs, fresh=False)
+
+    async def regrade(self, stage: str, entries: Iterable[CaseRun]) -> None:
+        """Grades stored outputs by each entry's present graders."""
+
+        async def regrade(job: tuple[CaseRun, int, Output]) -> None:
+            entry, index, output = job
+            entry.trials[index] = await self.marker.mark(entry, output, reused=True)
+
+        jobs = [(e, index, trial.output) for e in entries for index, trial in enumerate(e.trials) if trial.output]
+        await self.each(stage, jobs, regrade)
+
+    async def each(self, stage: str, jobs: Sequence[T], do: Callable[[T], Awaitable[None]]) -> None:
+        """The first failure ends the rest."""
+        if not jobs:
+            return
+        queue = iter(jobs)
+
+        async def work() -> None:
+            for job in queue:
+                await do(job)
+                self._progress.advance()
+
+        self._progress.start(stage, len(jobs))
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(_UNDER_WAY, len(jobs))):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        finally:
+            self._progress.finish()
+
+    async def _call_all(self, stage: str, target: Target, jobs: list[tuple[CaseRun, int]], fresh: bool) -> None:
+        async def run(job: tuple[CaseRun, int]) -> None:
+            entry, index = job
+            entry.trials[index] = await self._trial(target, entry, index, fresh)
+
+        await self.each(stage, jobs, run)
+
+    async def _trial(self, target: Target, entry: CaseRun, index: int, fresh: bool) -> Trial:
+        # The id keeps two cases with one request independent, as the noise rules take them to be.
+        key = entry.request_key and f"{entry.request_key}:{index}:{entry.case.id}"
+        if key and not fresh and (output := self._cache.get(key, Output)):
+            return await self.marker.mark(entry, output, reused=True)
+        spend = self.services.bill.target
+        try:
+            output = self._scrubbed(await target.call(entry, index, self.services))
+        except TrialFailed as failure:
+            spend.add(1, 0)
+            return Trial(0.0, error=self._scrubber.text(str(failure))[:_LONGEST_ERROR])
+        except Unscored as outage:
+            return Trial(None, error=self._scrubber.text(str(outage))[:_LONGEST_ERROR])
+        except CannotEvaluate as stop:
+            raise type(stop)(self._scrubber.text(str(stop))) from None
+        if key:
+            self._cache.put(key, output)
+        spend.add(1, output.cost)
+        return await self.marker.mark(entry, output, reused=False)
+
+    def _scrubbed(self, output: Output) -> Output:
+        scrub = self._scrubber.value
+        output.value, output.reasoning, output.model = (
+            scrub(output.value),
+            scrub(output.reasoning),
+            scrub(output.model),
+        )
+        if output.tool_calls:
+            output.tool_calls = tuple(ToolCall(scrub(call.name), scrub(call.arguments)) for call in output.tool_calls)
+        return output
+
+
+def copy_of(entry: CaseRun, trials: Iterable[Trial] = ()) -> CaseRun:
+    return replace(entry, trials=list(trials))

@@ -1,0 +1,49 @@
+"""Keeps credentials away from users' code and out of everything that is stored or shown."""
+
+import re
+from collections.abc import Iterable, Mapping
+from math import isfinite
+from typing import Any
+
+from evalfence.errors import TrialFailed
+
+MAX_OUTPUT_DEPTH = 64
+
+_RUNNER_CREDENTIALS = re.compile(
+    r"INPUT_.*|ACTIONS_.*|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
+)
+_SECRET_NAME = re.compile(r"(^|[_-])((API)?KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)($|[_-])", re.IGNORECASE)
+_NOT_THE_SECRET_ITSELF = re.compile(r"[_-](PATH|FILE|DIR|URL|NAME)$", re.IGNORECASE)
+# Short or wordlike values, such as the password `postgres`, also stand in honest outputs.
+_SECRET_VALUE = re.compile(r".{16,}|(?=.*[^A-Za-z]).{8,}", re.DOTALL)
+
+
+def user_environment(env: Mapping[str, str]) -> dict[str, str]:
+    """What a target or grader may see: nothing that writes to GitHub or to the job's results."""
+    in_actions = env.get("GITHUB_ACTIONS") == "true"
+    return {name: value for name, value in env.items() if not (in_actions and _RUNNER_CREDENTIALS.fullmatch(name))}
+
+
+class Scrubber:
+    """Makes foreign text safe to store: no secrets, and no characters that UTF-8 cannot hold."""
+
+    def __init__(self, env: Mapping[str, str], secret_variables: Iterable[str] = ()) -> None:
+        names = {name for name in env if _SECRET_NAME.search(name) and not _NOT_THE_SECRET_ITSELF.search(name)}
+        values = {env.get(name, "").strip() for name in names.union(secret_variables)}
+        self._secrets = sorted(filter(_SECRET_VALUE.fullmatch, values), key=len, reverse=True)
+
+    def text(self, text: str) -> str:
+        for secret in self._secrets:
+            text = text.replace(secret, "***")
+        return text if text.isascii() else text.encode(errors="replace").decode()
+
+    def value(self, value: Any, depth: int = 0) -> Any:
+        if isinstance(value, str):
+            return self.text(value)
+        if depth > MAX_OUTPUT_DEPTH:
+            raise TrialFailed(f"the output is nested over the limit of {MAX_OUTPUT_DEPTH} levels")
+        if isinstance(value, dict):
+            return {self.text(key): self.value(item, depth + 1) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.value(item, depth + 1) for item in value]
+        return str(value) if isinstance(value, float) and not isfinite(value) else value

@@ -1,0 +1,50 @@
+"""The clients that targets and graders share during one command."""
+
+from collections.abc import Mapping, Sequence
+from types import TracebackType
+from typing import Any, Self
+
+from evalfence.models.client import ModelClient
+from evalfence.models.pacing import Pacer
+from evalfence.records.run import Bill
+from evalfence.scrubbing import user_environment
+from evalfence.workers.pool import Function, Interpreter, WorkerPool
+
+PROCESSES = 16
+
+
+class Services:
+    def __init__(
+        self, env: Mapping[str, str], concurrency: int | None, interpreter: Interpreter, bill: Bill | None
+    ) -> None:
+        self.env = user_environment(env)
+        self.models = ModelClient(env, concurrency)
+        self.bill = bill or Bill()
+        self._concurrency, self.interpreter = concurrency, interpreter
+        self._pacers: dict[object, Pacer] = {}
+        self._pools: dict[object, WorkerPool] = {}
+
+    def process_pacer(self, program: object) -> Pacer:
+        if program not in self._pacers:
+            self._pacers[program] = Pacer(self._concurrency or PROCESSES)
+        return self._pacers[program]
+
+    async def call_python(
+        self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]
+    ) -> tuple[Any, float]:
+        program = (function.project.folder, function.file, function.interpreter)
+        if program not in self._pools:
+            self._pools[program] = WorkerPool(function, self.env, self.interpreter)
+        pool = self._pools[program]
+        return await self.process_pacer(program).call(lambda: pool.call(function, arguments, fields))
+
+    async def __aenter__(self) -> Self:
+        await self.models.__aenter__()
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        for pool in self._pools.values():
+            await pool.close()
+        await self.models.__aexit__(kind, error, trace)

@@ -1,0 +1,95 @@
+"""What the targets that run the user's own code have in common."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, Field
+
+from evalfence.errors import TrialFailed
+from evalfence.files.project import Project
+from evalfence.json_values import MISSING, check_path, parse_json, picker
+from evalfence.records.names import as_text, fingerprint
+from evalfence.records.run import TargetInfo
+from evalfence.records.trials import Case, CaseRun, Output, ToolCall
+from evalfence.targets.base import Target, TargetSettings
+
+JsonPath = Annotated[str, AfterValidator(check_path)]
+
+
+class ReplySettings(TargetSettings):
+    """Where each part stands in a JSON reply."""
+
+    output: JsonPath | None = None
+    """The path to the output in a JSON reply. Without it, the whole reply is the output."""
+    tool_calls: JsonPath | None = None
+    """The path to a list of tool calls, each with `name` and `arguments`."""
+    input_tokens: JsonPath | None = None
+    """The path to the count of input tokens."""
+    output_tokens: JsonPath | None = None
+    """The path to the count of output tokens."""
+    cost: JsonPath | None = None
+    """The path to the cost in US dollars."""
+
+    def read(self, reply: Any, latency: float | None) -> Output:
+        paths = (self.output, self.tool_calls, self.input_tokens, self.output_tokens, self.cost)
+        if not any(paths):
+            return Output(reply, latency=latency)
+        parsed = parse_json(reply)
+        value, calls, tokens_in, tokens_out, cost = (picker(path)(parsed) if path else MISSING for path in paths)
+        if self.output and value is MISSING:
+            raise TrialFailed(f"the reply has no `{self.output}`: {as_text(reply)}")
+        return Output(
+            value if self.output else reply,
+            tool_calls=read_tool_calls(calls),
+            input_tokens=_count(tokens_in),
+            output_tokens=_count(tokens_out),
+            cost=amount(cost),
+            latency=latency,
+        )
+
+
+def amount(value: Any) -> float | None:
+    number = parse_json(value)
+    return float(number) if type(number) in (int, float) and 0 <= number < 1e15 else None
+
+
+def _count(value: Any) -> int | None:
+    number = amount(value)
+    return None if number is None else int(number)
+
+
+def read_tool_calls(calls: Any) -> tuple[ToolCall, ...]:
+    """Takes our own spelling, and OpenAI's and Anthropic's as their SDKs give them."""
+    calls = parse_json(calls)
+    if calls is MISSING or not calls:
+        return ()
+    return tuple(_tool_call(call) for call in (calls if isinstance(calls, list) else [calls]))
+
+
+def _tool_call(call: Any) -> ToolCall:
+    if isinstance(call, dict) and isinstance(call.get("function"), dict):
+        call = call["function"]
+    if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
+        raise TrialFailed(f"a tool call has no `name`: {as_text(call)}")
+    written = call.get("arguments", call.get("input"))
+    arguments = parse_json(written)
+    return ToolCall(call["name"], written if arguments is MISSING else arguments)
+
+
+class AppSettings(ReplySettings):
+    watch: list[str] = Field(default_factory=list)
+    """Globs of every file that the answers depend on. With them, unchanged answers are reused."""
+    version: str | None = Field(None, coerce_numbers_to_str=True)
+    """A name for outside state, such as an index. Change it when that state changes."""
+    timeout: float = Field(120, gt=0)
+    """The seconds that one case may take before it fails."""
+
+
+class AppTarget(Target):
+    def __init__(self, settings: AppSettings, project: Project, label: str, *own_files: str) -> None:
+        watched = [name for pattern in settings.watch for name in project.glob(pattern)]
+        contents = {name: project.digest(name, "code") for name in (*own_files, *watched)}
+        self.opaque = not settings.watch
+        self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(exclude={"timeout"}), contents))
+
+    def prepare(self, case: Case) -> CaseRun:
+        return CaseRun(case, request_key=None if self.opaque else fingerprint(self.info.fingerprint, case.inputs))

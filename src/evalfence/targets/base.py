@@ -1,0 +1,37 @@
+"""What every kind of target does."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from typing import ClassVar
+
+from evalfence.files.project import Project
+from evalfence.files.settings import Settings
+from evalfence.records.run import TargetInfo
+from evalfence.records.trials import Case, CaseRun, Output
+from evalfence.services import Services
+
+
+class Target(ABC):
+    info: TargetInfo
+    # True where the answers may hang on files that the config does not name.
+    opaque = False
+    # False where another commit's checkout would reach the same running service.
+    runs_apart = True
+
+    def prepare(self, case: Case) -> CaseRun:
+        """Renders the case's request. A mistake is a ConfigError here, before any call."""
+        return CaseRun(case)
+
+    @abstractmethod
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        """Raises TrialFailed or Unscored where there is no output."""
+
+
+class TargetSettings(Settings):
+    key: ClassVar[str]  # the setting that selects this kind
+
+    @abstractmethod
+    def build(self, project: Project, env: Mapping[str, str]) -> Target: ...
+
+    def secret_variables(self) -> list[str]:
+        return []

@@ -1,0 +1,98 @@
+"""A prompt sent to a model."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from pydantic import Field, model_validator
+
+from evalfence.errors import ConfigError, Unscored
+from evalfence.files.project import Project
+from evalfence.models.request import Request, check_messages
+from evalfence.models.settings import ModelSettings
+from evalfence.records.names import fingerprint
+from evalfence.records.run import TargetInfo
+from evalfence.records.trials import Case, CaseRun, Output
+from evalfence.services import Services
+from evalfence.targets.base import Target, TargetSettings
+from evalfence.targets.prompt import Prompt, inline_files
+
+
+class ModelTargetSettings(ModelSettings, TargetSettings):
+    key: ClassVar[str] = "model"
+    prompt: str | None = None
+    """A Jinja template file. A `.yaml` or `.json` file is a list of `{role, content}`."""
+    system: str | None = None
+    """A Jinja template file for the system prompt."""
+    messages: str | None = None
+    """The case's field that holds a conversation, or a user's message. It follows the prompt."""
+    attach: list[str] = Field(default_factory=list)
+    """The case's fields that hold paths of images or PDFs to send."""
+    tools: str | list[dict[str, Any]] = Field(default_factory=list)
+    """The tools that the model may call, or a JSON or YAML file of them."""
+    output_schema: str | dict[str, Any] | None = None
+    """A JSON Schema for structured output, or a file that holds it."""
+
+    @model_validator(mode="after")
+    def _has_something_to_send(self) -> Self:
+        if not (self.prompt or self.messages):
+            raise ValueError("a `model` target needs a `prompt` file, or `messages` to name a field of the cases.")
+        return self
+
+    def build(self, project: Project, env: Mapping[str, str]) -> "PromptedModel":
+        return PromptedModel(self, project, env)
+
+    def secret_variables(self) -> list[str]:
+        return [self.api_key_env] if self.api_key_env else []
+
+
+class ModelTarget(Target):
+    """Answers requests that are already rendered, such as those of a stored run."""
+
+    def __init__(
+        self,
+        settings: ModelSettings,
+        tools: Sequence[dict[str, Any]],
+        schema: dict[str, Any] | None,
+        project: Project,
+    ) -> None:
+        self.settings, self._tools, self._schema, self._project = settings, tools, schema, project
+
+    @staticmethod
+    def replaying(info: TargetInfo, project: Project) -> "ModelTarget | None":
+        if not info.replay:
+            return None
+        settings = ModelSettings.model_validate(info.replay["settings"])
+        return ModelTarget(settings, info.replay["tools"], info.replay["schema"], project)
+
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        if (messages := inline_files(entry.request, self._project)) is None:
+            raise Unscored("an attachment has changed since this request was made")
+        return await services.models.complete(self.settings, Request(messages, self._tools, self._schema))
+
+
+class PromptedModel(ModelTarget):
+    def __init__(self, settings: ModelTargetSettings, project: Project, env: Mapping[str, str]) -> None:
+        tools = project.read_value(settings.tools, "prompt")
+        schema = project.read_value(settings.output_schema, "prompt")
+        if not (isinstance(tools, list) and all(isinstance(tool, dict) for tool in tools)):
+            raise ConfigError("`tools` must be a list. Write each as `{name, description, parameters}`.")
+        if not isinstance(schema, dict | None):
+            raise ConfigError("`output_schema` must be a JSON Schema object.")
+        super().__init__(settings, tools, schema, project)
+        self._prompt = Prompt(project, settings.system, settings.prompt, settings.messages, settings.attach)
+        self._identity = fingerprint(settings.identity(env), tools, schema)
+        stored = settings.model_dump(mode="json", include=set(ModelSettings.model_fields), exclude_none=True)
+        self.info = TargetInfo(
+            settings.key,
+            settings.model,
+            fingerprint(self._identity, self._prompt.fingerprint),
+            replay={"settings": stored, "tools": tools, "schema": schema},
+        )
+
+    def prepare(self, case: Case) -> CaseRun:
+        messages = self._prompt.render(case)
+        try:
+            check_messages(messages)
+        except ValueError as error:
+            raise ConfigError(str(error)) from None
+        return CaseRun(case, messages, fingerprint(self._identity, messages))

@@ -1,0 +1,123 @@
+"""A prompt's files and a case's inputs to the messages that a model is sent."""
+
+import mimetypes
+from base64 import b64encode
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from evalfence.errors import ConfigError, suggest
+from evalfence.files.project import Project
+from evalfence.files.yaml import parse_yaml
+from evalfence.json_values import parse_json
+from evalfence.records.names import fingerprint
+from evalfence.records.trials import Case
+from evalfence.templates import Template, compile_tree, variable_name
+
+Message = dict[str, Any]
+
+MAX_ATTACHMENT_BYTES = 32 * 2**20
+_MEDIA_TYPES = {"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
+
+
+class Prompt:
+    """In order: the system prompt, the prompt's own turns, then the case's conversation."""
+
+    def __init__(
+        self,
+        project: Project,
+        system: str | None,
+        prompt: str | None,
+        conversation: str | None,
+        attach: Sequence[str],
+    ) -> None:
+        self._project, self._conversation, self._attach = project, conversation, attach
+        files = [(role, name) for role, name in (("system", system), ("user", prompt)) if name]
+        sources = [(role, name, project.read_text(name, "prompt")) for role, name in files]
+        self._parts = [self._compile(*source) for source in sources]
+        self.fingerprint = fingerprint([(role, text) for role, _, text in sources], conversation, attach)
+
+    def _compile(self, role: str, name: str, text: str) -> Any:
+        shown = self._project.shown(name)
+        if role == "system" or not name.lower().endswith((".yaml", ".yml", ".json")):
+            template = Template(text, shown, self._project)
+            return lambda inputs: [{"role": role, "content": template.render(inputs)}]
+        turns = parse_yaml(text, shown).value
+        if not isinstance(turns, list):
+            raise ConfigError(
+                f"{shown}:1: expected a list of messages. Write each as `- {{role: user, content: ...}}`."
+            )
+        return compile_tree(turns, shown, self._project)
+
+    def render(self, case: Case) -> list[Message]:
+        messages = [message for part in self._parts for message in part(case.inputs)]
+        if self._conversation:
+            turns = _input(case.inputs, self._conversation)
+            messages += _turns(turns)
+        names = [name for field in self._attach for name in _file_names(_input(case.inputs, field))]
+        if names:
+            messages = _with_files(messages, [self._reference(name) for name in names])
+        return messages
+
+    def _reference(self, name: str) -> dict[str, str]:
+        """A run stores the file's hash, not its bytes."""
+        media_type = "image/webp" if name.lower().endswith(".webp") else mimetypes.guess_type(name)[0]
+        if media_type not in _MEDIA_TYPES:
+            raise ConfigError(f"`{name}` cannot be attached. Use a PNG, JPEG, GIF, WebP or PDF file.")
+        digest = self._project.digest(self._project.confine(name), "cases", MAX_ATTACHMENT_BYTES)
+        return {"type": "file", "media_type": str(media_type), "name": name, "data": "", "sha256": digest}
+
+
+def inline_files(messages: list[Message], project: Project) -> list[Message] | None:
+    """The messages with their attachments' bytes, or None if a file is no longer as it was."""
+    inlined = []
+    for message in messages:
+        if isinstance(parts := message.get("content"), list):
+            parts = [_inline(part, project) if "sha256" in part else part for part in parts]
+            if None in parts:
+                return None
+            message = message | {"content": parts}
+        inlined.append(message)
+    return inlined
+
+
+def _inline(part: dict[str, str], project: Project) -> dict[str, str] | None:
+    try:
+        if project.digest(project.confine(part["name"]), "cases") != part["sha256"]:
+            return None
+    except ConfigError:
+        return None
+    data = b64encode(project.read_bytes(part["name"], "cases")).decode()
+    return {
+        "type": "file",
+        "media_type": part["media_type"],
+        "name": part["name"].rpartition("/")[2],
+        "data": data,
+    }
+
+
+def _input(inputs: Mapping[str, Any], field: str) -> Any:
+    for name, value in inputs.items():
+        if variable_name(name) == variable_name(field):
+            return value
+    raise ConfigError(f"it has no field `{field}`. {suggest(field, inputs)}")
+
+
+def _turns(value: Any) -> list[Message]:
+    turns = parse_json(value)  # a spreadsheet's cell holds the list as text
+    if isinstance(value, list) or (isinstance(turns, list) and turns and all(isinstance(t, dict) for t in turns)):
+        return list(turns)
+    return [{"role": "user", "content": value}]
+
+
+def _file_names(value: Any) -> list[str]:
+    names = parse_json(value)
+    return [str(name) for name in (names if isinstance(names, list) else [value]) if name]
+
+
+def _with_files(messages: list[Message], files: list[dict[str, str]]) -> list[Message]:
+    """Files join the last turn where that is the user's."""
+    if not (messages and isinstance(last := messages[-1], dict) and last.get("role") == "user"):
+        return [*messages, {"role": "user", "content": files}]
+    content = last.get("content")
+    parts = content if isinstance(content, list) else [{"type": "text", "text": content}]
+    return [*messages[:-1], last | {"content": [*files, *parts]}]

@@ -1,0 +1,31 @@
+"""A function of the user's own."""
+
+from collections.abc import Mapping
+from typing import ClassVar
+
+from evalfence.files.project import Project
+from evalfence.records.trials import CaseRun, Output
+from evalfence.services import Services
+from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.workers.pool import Function
+
+
+class PythonSettings(AppSettings):
+    key: ClassVar[str] = "python"
+    python: str
+    """`file.py:function`. It gets a dict of the inputs, may be async, and returns text or a JSON value."""
+    interpreter: str | None = None
+    """The Python that runs it, such as `.venv/bin/python`. By default, the one that runs evalfence."""
+
+    def build(self, project: Project, env: Mapping[str, str]) -> "PythonTarget":
+        return PythonTarget(self, project)
+
+
+class PythonTarget(AppTarget):
+    def __init__(self, settings: PythonSettings, project: Project) -> None:
+        self._settings = settings
+        self._function = Function.parse(settings.python, project, settings.interpreter, settings.timeout)
+        super().__init__(settings, project, settings.python, self._function.file)
+
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        return self._settings.read(*await services.call_python(self._function, (), entry.case.inputs))

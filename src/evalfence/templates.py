@@ -1,0 +1,83 @@
+"""Sandboxed Jinja templates, filled once from a case's fields."""
+
+import json
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import jinja2
+from jinja2.meta import find_referenced_templates, find_undeclared_variables
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from evalfence.errors import ConfigError, suggest
+from evalfence.files.project import Project
+from evalfence.records.names import as_text, fold
+
+
+def variable_name(field: str) -> str:
+    """The column `Ticket Text` fills `{{ ticket_text }}`."""
+    return fold(field).replace(" ", "_")
+
+
+def _printed(value: Any) -> Any:
+    return value if isinstance(value, jinja2.Undefined) else "" if value is None else as_text(value)
+
+
+class _Environment(ImmutableSandboxedEnvironment):
+    def getattr(self, obj: Any, attribute: str) -> Any:
+        # `order.items` means the key, not the dict's method
+        if isinstance(obj, dict) and attribute in obj:
+            return obj[attribute]
+        return super().getattr(obj, attribute)
+
+
+class Template:
+    def __init__(self, source: str, shown: str, project: Project, first_line: int = 1) -> None:
+        self._shown = shown
+        environment = _Environment(
+            undefined=jinja2.StrictUndefined,
+            keep_trailing_newline=True,
+            finalize=_printed,
+            loader=jinja2.FunctionLoader(lambda name: project.read_text(project.confine(name), "prompt")),
+        )
+        environment.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
+        try:
+            tree = environment.parse(source)
+            self.variables = find_undeclared_variables(tree)
+            self._template = environment.from_string(tree)
+        except jinja2.TemplateSyntaxError as error:
+            raise ConfigError(
+                f"{shown}:{first_line + error.lineno - 1}: not a valid template ({error.message}). "
+                "Put literal braces between {% raw %} and {% endraw %}."
+            ) from None
+        self.includes = [name for name in find_referenced_templates(tree) if name]
+
+    def render(self, fields: Mapping[str, Any]) -> str:
+        values = dict(fields)
+        if self.includes or not self.variables <= values.keys():
+            folded = {variable_name(name): value for name, value in fields.items()}
+            wanted = {name: folded[key] for name in self.variables if (key := variable_name(name)) in folded}
+            values = folded | wanted | values
+        try:
+            return self._template.render(values)
+        except jinja2.UndefinedError as error:
+            missing = min(self.variables - values.keys(), default="")
+            raise ConfigError(
+                f"{self._shown} needs a value that the case lacks: {error.message}. {suggest(missing, fields)}"
+            ) from None
+        except ConfigError:
+            raise
+        except Exception as error:  # a template can raise whatever its filters do
+            raise ConfigError(f"{self._shown} cannot be filled in: {error}. Mend the template or the case.") from None
+
+
+def compile_tree(value: Any, shown: str, project: Project) -> Callable[[Mapping[str, Any]], Any]:
+    """Fills each text in a JSON value on its own, so that a case's quotes cannot change the structure."""
+    if isinstance(value, dict):
+        entries = {key: compile_tree(item, shown, project) for key, item in value.items()}
+        return lambda fields: {key: render(fields) for key, render in entries.items()}
+    if isinstance(value, list):
+        items = [compile_tree(item, shown, project) for item in value]
+        return lambda fields: [render(fields) for render in items]
+    if isinstance(value, str) and "{" in value:
+        return Template(value, shown, project).render
+    return lambda _: value

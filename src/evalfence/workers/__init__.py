@@ -1,0 +1,1 @@
+"""Long-lived processes that run the user's Python functions."""

@@ -1,0 +1,179 @@
+"""Runs in the user's interpreter, so it needs only the standard library of Python 3.9.
+
+Arguments: the file, then folders for the import path. It reads one JSON request a line and writes one reply.
+"""
+
+from __future__ import annotations
+
+import importlib
+import importlib.util
+import json
+import os
+import sys
+import time
+from collections.abc import Awaitable, Iterator
+from pathlib import Path
+from typing import Any
+
+
+class Fields(dict):  # type: ignore[type-arg]  # plain, so that it subclasses alike on every version
+    """A case's fields. The letter case of a spreadsheet's header makes no difference."""
+
+    def __missing__(self, name: Any) -> Any:
+        for key, value in self.items():
+            if isinstance(name, str) and key.casefold() == name.casefold():
+                return value
+        raise KeyError(name)
+
+    def get(self, name: Any, default: Any = None) -> Any:
+        try:
+            return self[name]
+        except KeyError:
+            return default
+
+
+def load(file: Path) -> Any:
+    top = file.parent
+    while (top / "__init__.py").exists():
+        top = top.parent
+    if top != file.parent:  # part of a package, so its relative imports must work
+        sys.path.insert(0, str(top))
+        return importlib.import_module(".".join(file.relative_to(top).with_suffix("").parts))
+    sys.path.insert(0, str(top))
+    name = f"_user_{file.stem}" if file.stem in sys.modules else file.stem
+    spec = importlib.util.spec_from_file_location(name, file)
+    if not (spec and spec.loader):
+        raise ImportError(f"{file.name} is not a Python file")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    for _ in range(10):
+        if error is not None:
+            yield error
+            error = error.__cause__
+
+
+def http_status(error: BaseException) -> int | None:
+    """Where the common SDKs and HTTP clients keep it."""
+    for cause in causes(error):
+        for holder in (cause, getattr(cause, "response", None)):
+            for name in ("status_code", "status", "http_status", "code"):
+                status = getattr(holder, name, None)
+                if isinstance(status, int) and 400 <= status < 600:
+                    return int(status)
+    return None
+
+
+def describe(error: BaseException) -> dict[str, Any]:
+    import traceback
+
+    frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
+    own = [frame for frame in frames if frame.filename.startswith(sys.argv[-1]) and "-packages" not in frame.filename]
+    place = "".join(f" ({Path(frame.filename).name}:{frame.lineno})" for frame in own[-1:])
+    return {"error": f"{type(error).__name__}: {str(error)[:2000]}{place}", "status": http_status(error)}
+
+
+def as_json(value: Any) -> Any:
+    for method in ("model_dump", "tolist", "isoformat"):  # pydantic, NumPy, dates
+        if hasattr(value, method):
+            return getattr(value, method)()
+    if hasattr(value, "__dataclass_fields__"):
+        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    if hasattr(value, "__float__"):
+        return float(value)
+    if hasattr(value, "_value_"):  # an enum member
+        return value._value_
+    raise TypeError(f"the function returned a {type(value).__name__}; return text or a JSON value")
+
+
+class Separation:
+    """Keeps a base's code from running the pull request's, which an install of that checkout would make it do."""
+
+    def __init__(self, other: str, own: str) -> None:
+        self._other, self._own = Path(other), Path(own)
+        self._modules_seen = 0
+        self._installed: set[Path] = set()
+        if other:
+            # Editable installs and PYTHONPATH name folders of the other checkout.
+            sys.path[:] = [str(self._moved(Path(entry).resolve())) for entry in sys.path]
+            self._installed = set(self._installed_copies())
+
+    def _is_other(self, path: Path) -> bool:
+        return path.is_relative_to(self._other) and not any(part.endswith("-packages") for part in path.parts)
+
+    def _moved(self, path: Path) -> Path:
+        twin = self._own / path.relative_to(self._other) if self._is_other(path) else path
+        return twin if twin.exists() else path
+
+    def _installed_copies(self) -> Iterator[Path]:
+        from importlib.metadata import distributions
+        from urllib.parse import unquote, urlsplit
+
+        for package in distributions():
+            origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
+            if origin.scheme == "file" and Path(unquote(origin.path)).resolve().is_relative_to(self._other):
+                yield from (Path(str(file.locate())) for file in package.files or () if "__editable__" not in file.name)
+
+    def intruder(self) -> str | None:
+        if self._other == Path() or self._modules_seen == len(sys.modules):
+            return None
+        for name, module in list(sys.modules.items()):
+            file = getattr(module, "__dict__", {}).get("__file__")
+            if file and file != __file__ and (Path(file) in self._installed or self._moved(Path(file)) != Path(file)):
+                return name
+        self._modules_seen = len(sys.modules)
+        return None
+
+
+class Caller:
+    def __init__(self, module: Any) -> None:
+        self._module = module
+        self._loop: Any = None
+
+    def reply(self, request: dict[str, Any]) -> str:
+        function = getattr(self._module, request["function"], None)
+        if not callable(function):
+            return json.dumps({"missing": [name for name, item in vars(self._module).items() if callable(item)]})
+        try:
+            start = time.perf_counter()
+            value = function(*request["arguments"], Fields(request["fields"]))
+            if isinstance(value, Awaitable):
+                value = self._wait(value)
+            reply = {"value": value, "latency": time.perf_counter() - start}
+            return json.dumps(reply, default=as_json, allow_nan=False)
+        except BaseException as error:  # sys.exit() in one case must not end the worker
+            return json.dumps(describe(error))
+
+    def _wait(self, awaitable: Awaitable[Any]) -> Any:
+        if self._loop is None:  # one loop for all cases, since async clients bind to the first
+            import asyncio
+
+            self._loop = asyncio.new_event_loop()
+            asyncio.set_event_loop(self._loop)
+        return self._loop.run_until_complete(awaitable)
+
+
+def main() -> None:
+    # The pipes move aside, so that a stray print or input() cannot touch them.
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    sys.path[:] = [*sys.argv[2:], *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
+    separation = Separation(os.environ.pop("EVALFENCE_APART_FROM", ""), sys.argv[-1])
+    try:
+        caller = Caller(load(Path(sys.argv[1])))
+    except BaseException as error:
+        print(json.dumps(describe(error)), file=replies)
+        return
+    print("{}", file=replies)
+    for line in requests:
+        reply = caller.reply(json.loads(line))
+        intruder = separation.intruder()
+        print(json.dumps({"intruder": intruder}) if intruder else reply, file=replies)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,67 @@
+"""A child process that can be ended with everything that it started."""
+
+import asyncio
+import contextlib
+import os
+import signal
+import sys
+from asyncio.subprocess import PIPE
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Self
+
+from evalfence.errors import ConfigError
+
+MAX_OUTPUT_BYTES = 16 * 2**20
+_KEPT_ERROR_BYTES = 2000
+
+
+class Process:
+    """What it prints to stderr is kept for a crash report, and never reaches our log."""
+
+    def __init__(self, process: asyncio.subprocess.Process) -> None:
+        assert process.stdin
+        assert process.stdout
+        assert process.stderr
+        self._process, self.stdin, self.stdout = process, process.stdin, process.stdout
+        self._errors = b""
+        self._reader = asyncio.create_task(self._keep_tail(process.stderr))
+
+    @classmethod
+    async def start(cls, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Self:
+        try:
+            process = await asyncio.create_subprocess_exec(
+                *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=folder, env=env,
+                limit=MAX_OUTPUT_BYTES, start_new_session=True,
+            )  # fmt: skip
+        except OSError as error:
+            raise ConfigError(f"`{command[0]}` cannot be started ({error.strerror}). Check its path.") from None
+        return cls(process)
+
+    async def _keep_tail(self, stream: asyncio.StreamReader) -> None:
+        while chunk := await stream.read(2**16):
+            self._errors = (self._errors + chunk)[-_KEPT_ERROR_BYTES:]
+
+    async def exit_code(self) -> int:
+        await self._reader
+        return await self._process.wait()
+
+    def last_words(self) -> str:
+        # The first line may have been cut, and part of a secret would escape the scrubber.
+        lines = self._errors.decode(errors="replace").splitlines()[len(self._errors) == _KEPT_ERROR_BYTES :]
+        return " ".join(lines[-3:])
+
+    async def end(self) -> None:
+        with contextlib.suppress(ProcessLookupError, PermissionError):
+            if sys.platform == "win32":
+                self._process.kill()
+            else:
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self.stdin.close()
+        # Unread output would keep the pipe open; a daemon that left the group can hold it for ever.
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(1):
+                while await self.stdout.read(2**16):
+                    pass
+                await self.exit_code()
+        self._reader.cancel()
