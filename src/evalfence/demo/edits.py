@@ -1,0 +1,30 @@
+"""The edits that the demo makes to its extractor, and the verdict that each should get."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Edit:
+    intent: str
+    old: str
+    new: str
+    verdict: str
+    lesson: str
+
+
+EDITS = (
+    Edit(
+        intent='A harmless edit: know "to pay" as another label for the total.',
+        old='TOTAL_LABELS = ["total", "amount due", "balance due"]',
+        new='TOTAL_LABELS = ["total", "amount due", "balance due", "to pay"]',
+        verdict="allow",
+        lesson="Almost any edit to a prompt flips a stray case like this one. It is reported, and it does not block.",
+    ),
+    Edit(
+        intent="A harmful edit: take the largest total, which on a discounted invoice is the gross amount.",
+        old="total = totals[-1] if totals else None",
+        new="total = max(totals) if totals else None",
+        verdict="block",
+        lesson="The overall score is still inside its margin, but one kind of invoice is now always wrong.",
+    ),
+)
