@@ -73,9 +73,9 @@ def main():
         return 0 if task in ("-h", "--help") else 2
     make_venv()
     install(task)
-    env = {**os.environ, "PATH": os.pathsep.join([str(BIN), *os.get_exec_path()])}
-    # The demo's paths are relative to where the user stands.
-    folder = None if task == "demo" else ROOT
+    # The demo prints a command for the user's own shell, so it keeps that shell's folder and PATH.
+    activated = {**os.environ, "PATH": os.pathsep.join([str(BIN), *os.get_exec_path()])}
+    folder, env = (None, None) if task == "demo" else (ROOT, activated)
     codes = [subprocess.call([*command, *arguments], cwd=folder, env=env) for command in TASKS[task]]
     return next(filter(None, codes), 0)
 
