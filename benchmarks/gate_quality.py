@@ -35,18 +35,14 @@ def check(change: PullRequest, cell: Cell) -> tuple[Assessment, int]:
 
     def start(cases: list[Trials]) -> list[Pair]:
         return [
-            Pair(
-                str(index), case.category, case.before[:before], case.after[:after], before_limit, after_limit
-            )
+            Pair(str(index), case.category, case.before[:before], case.after[:after], before_limit, after_limit)
             for index, case in enumerate(cases)
         ]
 
     pairs = start(change.cases)
     graders = {name: start(cases) for name, cases in change.graders.items()}
     while not isinstance(answer := assess(pairs, graders=graders), Assessment):
-        for known, cases in zip(
-            [pairs, *graders.values()], [change.cases, *change.graders.values()], strict=True
-        ):
+        for known, cases in zip([pairs, *graders.values()], [change.cases, *change.graders.values()], strict=True):
             for case, total in answer.baseline.items():
                 known[int(case)].before = cases[int(case)].before[:total]
             for case, total in answer.candidate.items():
@@ -131,9 +127,7 @@ def main() -> int:
     for header, *rows in (rules_table(core), settings_table(core + wider)):
         print(*(f"| {' | '.join(row)} |" for row in [header, ["---"] * len(header), *rows]), "", sep="\n")
     error = max(abs(result.score_error) for result in core + wider if result.cell.harmless)
-    print(
-        f"On harmless pull requests the mean reported score is within {100 * error:.2f} points of the truth."
-    )
+    print(f"On harmless pull requests the mean reported score is within {100 * error:.2f} points of the truth.")
     missed = [f"Missed: {miss}" for miss in missed_targets(core, wider)]
     print(*missed or ["Every target is met."], sep="\n")
     return int(bool(missed))

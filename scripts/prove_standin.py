@@ -37,9 +37,7 @@ def install(folder):
     npm("install", "--prefix", ".", CLIENT)
     # Installed whole, the description takes 400 MB.
     with tarfile.open(folder / npm("pack", DESCRIPTION).split()[-1]) as package:
-        (folder / "rest.json").write_bytes(
-            package.extractfile("package/generated/api.github.com.json").read()
-        )
+        (folder / "rest.json").write_bytes(package.extractfile("package/generated/api.github.com.json").read())
     shutil.copy(Path(__file__).with_suffix(".mjs"), folder / "client.mjs")
 
 
@@ -128,9 +126,7 @@ def main():
     with TemporaryDirectory() as folder:
         install(Path(folder))
         code = "import pathlib, sys, scripts.prove_standin as proof; proof.prove(pathlib.Path(sys.argv[1]))"
-        return subprocess.run(
-            ["unshare", "--map-root-user", "--net", sys.executable, "-c", code, folder]
-        ).returncode
+        return subprocess.run(["unshare", "--map-root-user", "--net", sys.executable, "-c", code, folder]).returncode
 
 
 if __name__ == "__main__":

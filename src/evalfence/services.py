@@ -14,12 +14,10 @@ PROCESSES = 16
 
 
 class Services:
-    def __init__(
-        self, env: Mapping[str, str], concurrency: int | None, interpreter: Interpreter, bill: Bill | None
-    ) -> None:
+    def __init__(self, env: Mapping[str, str], concurrency: int | None, interpreter: Interpreter, bill: Bill) -> None:
         self.env = user_environment(env)
         self.models = ModelClient(env, concurrency)
-        self.bill = bill or Bill()
+        self.bill = bill
         self._concurrency, self.interpreter = concurrency, interpreter
         self._pacers: dict[object, Pacer] = {}
         self._pools: dict[object, WorkerPool] = {}

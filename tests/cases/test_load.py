@@ -65,9 +65,7 @@ def test_critical_takes_the_usual_words(load, critical, written):
     assert {case.critical for case in cases} == {critical}
 
 
-@pytest.mark.parametrize(
-    "given", [{"type": "a"}, [{"type": "a"}], '[{"type":"a"}]', "- type: a", "{type: a}"]
-)
+@pytest.mark.parametrize("given", [{"type": "a"}, [{"type": "a"}], '[{"type":"a"}]', "- type: a", "{type: a}"])
 def test_graders_may_be_one_or_a_list_or_text(load, given):
     assert load([{"q": 1, "graders": given}])[0][0].graders == ({"type": "a"},)
 
@@ -81,9 +79,7 @@ def test_an_id_from_the_inputs_survives_other_edits(load):
 def test_identical_rows_count_once(load):
     cases, warnings = load([{"q": 1}, {"id": 1, "q": 2}, {"Q": 1}, {"id": "1", "q": 2}])
     assert len(cases) == 2
-    assert warnings == [
-        "a.jsonl:3: this row is identical to a.jsonl:1, so it counts once. The same goes for 1 more."
-    ]
+    assert warnings == ["a.jsonl:3: this row is identical to a.jsonl:1, so it counts once. The same goes for 1 more."]
 
 
 def test_rows_that_expect_different_answers_both_count_with_a_warning(load):
@@ -92,9 +88,7 @@ def test_rows_that_expect_different_answers_both_count_with_a_warning(load):
     assert "a.jsonl:2: this row has the same inputs as a.jsonl:1" in warning
 
 
-row = st.fixed_dictionaries(
-    {name: st.sampled_from(["a", "A", "b"]) for name in ("q", "expected", "category")}
-)
+row = st.fixed_dictionaries({name: st.sampled_from(["a", "A", "b"]) for name in ("q", "expected", "category")})
 
 
 @given(st.lists(row, min_size=1, max_size=8), st.randoms())
@@ -132,9 +126,7 @@ def test_the_answer_cannot_be_mapped_to_an_input_too(load):
         load([{"q": 1, "a": 2}], columns={"expected": "a", "hint": "A"})
 
 
-@pytest.mark.parametrize(
-    "name", ["expcted", "Catagory", "grader", "expected_output", "__expected", "critcal"]
-)
+@pytest.mark.parametrize("name", ["expcted", "Catagory", "grader", "expected_output", "__expected", "critcal"])
 def test_a_slip_for_a_reserved_name_gets_one_warning_until_it_is_mapped(load, name):
     table = [{"q": 1, name: "a"}, {name: "a", "q": 2}]
     [warning] = load(table)[1]

@@ -120,9 +120,7 @@ def test_a_bad_setting_is_refused(settings):
 
 texts = st.text(max_size=8)
 scalars = st.none() | st.booleans() | st.integers(-(10**17), 10**17) | texts
-nested = st.recursive(
-    scalars, lambda x: st.lists(x, max_size=3) | st.dictionaries(texts, x, max_size=3), max_leaves=5
-)
+nested = st.recursive(scalars, lambda x: st.lists(x, max_size=3) | st.dictionaries(texts, x, max_size=3), max_leaves=5)
 tables = st.lists(st.dictionaries(texts, nested, max_size=3), max_size=4)
 
 

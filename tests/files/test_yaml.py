@@ -10,9 +10,7 @@ def value(text):
     return parse_yaml(text, "a.yaml").value
 
 
-@pytest.mark.parametrize(
-    "typed", ["no", "On", "010", "1.10", "12:30", "2024-01-01", "1_000", "1e3", ".nan", "="]
-)
+@pytest.mark.parametrize("typed", ["no", "On", "010", "1.10", "12:30", "2024-01-01", "1_000", "1e3", ".nan", "="])
 def test_text_that_looks_like_something_else_stays_as_typed(typed):
     assert as_typed(copy.deepcopy(value(f"a: {typed}"))["a"]) == typed
 

@@ -36,9 +36,7 @@ def check(full, graders=None, start=(3, 1), **settings):
 
     for rounds in range(5):
         pairs = revealed(full)
-        answer = assess(
-            pairs, graders={name: revealed(of) for name, of in (graders or {}).items()}, **settings
-        )
+        answer = assess(pairs, graders={name: revealed(of) for name, of in (graders or {}).items()}, **settings)
         if not isinstance(answer, Reruns):
             return answer, pairs, rounds
         assert answer.baseline or answer.candidate
@@ -181,10 +179,7 @@ def test_without_reruns_the_scores_are_each_runs_own():
 
 def jittering(before, after, cases=50):
     rng = random.Random(0)
-    return [
-        [[score + rng.uniform(-0.01, 0.01) for _ in range(3)] for score in (before, after)]
-        for _ in range(cases)
-    ]
+    return [[[score + rng.uniform(-0.01, 0.01) for _ in range(3)] for score in (before, after)] for _ in range(cases)]
 
 
 def test_jitter_costs_no_reruns():

@@ -2,7 +2,6 @@ import pytest
 
 from evalfence.github.api import Repository
 from evalfence.github.retries import Retries
-from tests.support.github.fixture import hub  # noqa: F401
 
 
 @pytest.fixture
@@ -16,16 +15,16 @@ def retries(waits):
 
 
 @pytest.fixture
-def connect(hub, retries):  # noqa: F811
+def connect(hub, retries):
     return lambda token: Repository(hub.api_url, hub.repository, token, retries)
 
 
 @pytest.fixture
-def repository(hub, connect):  # noqa: F811
+def repository(hub, connect):
     return connect(hub.token())
 
 
 @pytest.fixture
-def pr(hub):  # noqa: F811
+def pr(hub):
     hub.commit("feature", {"prompt.md": "Be brief.\n"})
     return hub.open_pr("feature")

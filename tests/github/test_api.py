@@ -17,9 +17,7 @@ def test_compare_gives_ancestry_and_both_names_of_a_renamed_file(hub, repository
     new = hub.commit("main", {"old.md": None, "né w.md": "the same long text\n"})
     assert astuple(repository.compare(old, new)) == (True, {"old.md", "né w.md"})
     assert astuple(repository.compare(new, new)) == (True, set())
-    assert not any(
-        repository.compare(*ends).is_ancestor for ends in [(new, old), (side, new), ("f" * 40, new)]
-    )
+    assert not any(repository.compare(*ends).is_ancestor for ends in [(new, old), (side, new), ("f" * 40, new)])
 
 
 def test_a_list_of_files_that_github_cut_short_is_not_taken_for_the_whole(hub, repository):
@@ -31,9 +29,7 @@ def test_a_list_of_files_that_github_cut_short_is_not_taken_for_the_whole(hub, r
     assert repository.changed_files(pr.number) is None
 
 
-@pytest.mark.parametrize(
-    "content", [b"", b"\xff\x00text", b"x" * (2**20 + 1)], ids=["empty", "binary", "large"]
-)
+@pytest.mark.parametrize("content", [b"", b"\xff\x00text", b"x" * (2**20 + 1)], ids=["empty", "binary", "large"])
 def test_a_file_is_read_whole_at_its_commit(hub, repository, content):
     sha = hub.commit("main", {"a b/ü#?%.txt": content})
     hub.commit("main", {"a b/ü#?%.txt": "later"})
@@ -157,9 +153,7 @@ def test_a_bad_token_is_named(connect, token, message):
         connect(token).labels(1)
 
 
-@pytest.mark.parametrize(
-    "kind", [500, 502, 503, "drop", "rate-limit", "secondary", 429, Reply(200, b'{"cut')]
-)
+@pytest.mark.parametrize("kind", [500, 502, 503, "drop", "rate-limit", "secondary", 429, Reply(200, b'{"cut')])
 def test_passing_faults_are_outlasted(hub, pr, repository, waits, kind):
     hub.fail("POST", "/statuses/", kind, times=3)
     repository.set_status(pr.head_sha, "evals", "failure", "Blocked", URL)

@@ -10,9 +10,7 @@ from evalfence.errors import CannotEvaluate
 from evalfence.github.runner_files import annotate, set_outputs
 from tests.support.github.runner import Command, obeyed_commands
 
-TEXT = st.lists(st.sampled_from(["::", "%0A", "%", ",", "=", "\r", "\n", "##[error]", "é"]), min_size=1).map(
-    "".join
-)
+TEXT = st.lists(st.sampled_from(["::", "%0A", "%", ",", "=", "\r", "\n", "##[error]", "é"]), min_size=1).map("".join)
 
 
 def step(hub, code):

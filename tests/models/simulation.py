@@ -34,9 +34,7 @@ def now():
 class Endpoint:
     """`rate` refills an allowance of `burst`; `spread` is the deviation of the latency's logarithm."""
 
-    def __init__(
-        self, latency=0.5, spread=0, slots=10**6, rate=0, burst=None, hint=1, faults=0, timeout=300, seed=0
-    ):
+    def __init__(self, latency=0.5, spread=0, slots=10**6, rate=0, burst=None, hint=1, faults=0, timeout=300, seed=0):
         self.latency, self.spread, self.faults, self.timeout = latency, spread, faults, timeout
         self.rate, self.burst, self.hint = rate, burst or rate, hint
         self.slots = asyncio.Semaphore(slots)

@@ -159,9 +159,7 @@ def test_fetch_shows_every_reply_to_its_reader_and_keeps_no_cookies(server):
             raise response.transient("busy")
         return response.status, response.headers["x-kind"], response.body
 
-    result = using_client(
-        lambda client: client.fetch("PUT", f"{server.origin}/a?b=1", {"x": "y"}, b"z", 5, read)
-    )
+    result = using_client(lambda client: client.fetch("PUT", f"{server.origin}/a?b=1", {"x": "y"}, b"z", 5, read))
     assert result == (418, "green", b"tea")
     sent = server.requests[1]
     assert (sent.method, sent.path, sent.raw, sent.headers["x"]) == ("PUT", "/a?b=1", b"z", "y")
@@ -207,9 +205,7 @@ def test_headers_give_the_rate_once_most_of_the_allowance_is_spent(remaining, al
 KEYS = "error message code type details choices content output usage text tool_calls function model"
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
-    lambda inner: (
-        st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4)
-    ),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4),
 )
 
 

@@ -22,9 +22,7 @@ TOKENS = st.integers(0, 200_000)
 @example("gemini/gemini-2.5-pro", 200_001, 10, 0, 0)
 def test_listed_prices_equal_the_librarys(model, plain, received, cached, written):
     settings, sent = ModelSettings(model=model), plain + cached + written
-    usage = Usage(
-        input_tokens=sent, output_tokens=received, cache_read_tokens=cached, cache_write_tokens=written
-    )
+    usage = Usage(input_tokens=sent, output_tokens=received, cache_read_tokens=cached, cache_write_tokens=written)
     listed = calc_price(usage, settings.model_name, provider_id=PROVIDERS[settings.provider].price_list)
     ours = cost(settings, None, sent, received, cached_tokens=cached, cache_write_tokens=written)
     assert ours == pytest.approx(float(listed.total_price))
@@ -49,8 +47,6 @@ def test_an_azure_deployment_is_priced_by_what_it_served():
 def test_unknown_is_none():
     assert cost(LUNA, None, None, 10) is None
     assert cost(LUNA, None, 10, 10, env={"OPENAI_BASE_URL": "https://a.example/v1"}) is None
-    assert (
-        cost(ModelSettings(model=LUNA.model, base_url="https://a.example/v1"), "gpt-6-luna", 10, 10) is None
-    )
+    assert cost(ModelSettings(model=LUNA.model, base_url="https://a.example/v1"), "gpt-6-luna", 10, 10) is None
     assert cost(ModelSettings(model="openai/unheard-of"), None, 10, 10) is None
     assert cost(ModelSettings(model="ollama/gpt-6-luna"), None, 10, 10) is None

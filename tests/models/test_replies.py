@@ -110,9 +110,7 @@ def test_compatible_servers_reasoning_is_kept_out_of_the_answer(server, message,
 
 def test_reasoning_and_commentary_items_are_not_the_answer(server):
     thought = {"type": "reasoning", "id": "r", "summary": [{"type": "summary_text", "text": "hm"}]}
-    output = read(
-        server, "responses", output=[thought, item(said("wait"), phase="commentary"), item(said("yes"))]
-    )
+    output = read(server, "responses", output=[thought, item(said("wait"), phase="commentary"), item(said("yes"))])
     assert (output.value, output.reasoning) == ("yes", "hm\n\nwait")
 
 

@@ -127,10 +127,7 @@ def test_identity_changes_only_with_what_affects_the_answer():
         return ModelSettings(**{"model": "openai/m"} | settings).identity(env or {})
 
     plain = identity()
-    assert (
-        identity({"OPENAI_API_KEY": "k"}, timeout=1, api_key_env="K", price={"input": 1, "output": 1})
-        == plain
-    )
+    assert identity({"OPENAI_API_KEY": "k"}, timeout=1, api_key_env="K", price={"input": 1, "output": 1}) == plain
     assert plain not in [
         identity(model="openai/n"),
         identity(api="chat"),

@@ -116,9 +116,7 @@ def embeddings_reply(model, vectors):
     return {
         "object": "list",
         "model": model,
-        "data": [
-            {"object": "embedding", "index": i, "embedding": vector} for i, vector in enumerate(vectors)
-        ],
+        "data": [{"object": "embedding", "index": i, "embedding": vector} for i, vector in enumerate(vectors)],
         "usage": {"prompt_tokens": INPUT_TOKENS, "total_tokens": INPUT_TOKENS},
     }
 

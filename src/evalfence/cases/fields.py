@@ -48,9 +48,7 @@ class Layout:
         given = {name: values[key] for name, key in self._reserved.items()}
         if row.from_cells:
             # A blank cell is an omission: as an expected text, it would be contained in every output.
-            given = {
-                name: value for name, value in given.items() if not isinstance(value, str) or value.strip()
-            }
+            given = {name: value for name, value in given.items() if not isinstance(value, str) or value.strip()}
         case = Case(
             id=_label(given.get("id"), "id", row),
             inputs={name: values[key] for name, key in self.inputs.items()},

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from typing import Any
-from unicodedata import normalize
 
 from evalfence.errors import ConfigError
 from evalfence.files.yaml import as_typed
@@ -17,18 +16,14 @@ def unify_categories(cases: list[Case]) -> None:
     counts = Counter(case.category for case in cases)
     spellings: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for written, count in counts.items():
-        spellings[_category_key(written)][" ".join(written.split())] += count
+        spellings[fold(written)][" ".join(written.split())] += count
     chosen = {
         folded: max((count, spelling == spelling.lower(), spelling) for spelling, count in votes.items())[2]
         for folded, votes in spellings.items()
     } | {"": UNCATEGORIZED, UNCATEGORIZED: UNCATEGORIZED}
-    spelled = {written: chosen[_category_key(written)] for written in counts}
+    spelled = {written: chosen[fold(written)] for written in counts}
     for case in cases:
         case.category = spelled[case.category]
-
-
-def _category_key(written: str) -> str:
-    return fold(normalize("NFKC", written))  # an accent or a letter can be typed in several ways
 
 
 def identify(cases: list[Case]) -> tuple[list[Case], list[str]]:
@@ -58,9 +53,7 @@ def _name_by_content(cases: list[Case]) -> list[tuple[Case, Case]]:
     sharing: dict[str, list[Case]] = {}
     for case in cases:
         if not case.inputs:
-            raise ConfigError(
-                f"{case.where}: the row has no input and no `id`. Add an input, or remove the row."
-            )
+            raise ConfigError(f"{case.where}: the row has no input and no `id`. Add an input, or remove the row.")
         case.id = case.inputs_key()[:_HASH_LENGTH]
         if (first := firsts.setdefault(case.id, case)) is not case:
             sharing.setdefault(case.id, [first]).append(case)
@@ -79,9 +72,7 @@ def _name_by_content(cases: list[Case]) -> list[tuple[Case, Case]]:
 def _content(case: Case) -> str:
     inputs = {fold(name): value for name, value in case.inputs.items()}
     category = fold(case.category)
-    return fingerprint(
-        _spelled([inputs, case.expected, category, case.critical, [*case.graders], case.metadata])
-    )
+    return fingerprint(_spelled([inputs, case.expected, category, case.critical, [*case.graders], case.metadata]))
 
 
 def _spelled(value: Any) -> Any:

@@ -46,9 +46,7 @@ def _source_cases(source: TableSource, project: Project, warnings: list[str]) ->
             doubts.append(row.warning)
         cases.append(layout.case(row))
     if not cases:
-        raise ConfigError(
-            f"{project.shown(source.path)}: holds no cases. Add a row, or set `header` if it lacks one."
-        )
+        raise ConfigError(f"{project.shown(source.path)}: holds no cases. Add a row, or set `header` if it lacks one.")
     warnings += doubts[:3]
     return cases
 

@@ -2,65 +2,60 @@
 
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from evalfence.cli import options
 from evalfence.cli.options import FILE
 
-if TYPE_CHECKING:
-    from evalfence.gate.verdict import Verdict
-
 _accept = click.option("--accept", metavar="WHO", help="Let a block through, in this person's name.")
+_shard = click.option("--shard", metavar="I/N", help="Run one part of N and store it with --out, for `merge`.")
+_baseline = click.option("--baseline", type=FILE, help="A run that `evalfence run` stored.")
+_base = click.option("--base", metavar="REF", help="Evaluate this git ref as the baseline. [default: the main branch]")
 
 
 @click.command()
 @click.option("--out", type=FILE, help="Where to store the run.")
-@click.option("--previous", type=FILE, help="The last baseline: reuse its answers and carry its history forward.")
+@click.option("--baseline", type=FILE, help="The last baseline: reuse its answers and carry its history forward.")
+@_shard
 @options.running
 @options.reports()
-def run(config: Path, out: Path | None, previous: Path | None, **flags: Any) -> int:
+def run(**flags: Any) -> int:
     """Record a run that can serve as a baseline."""
-    from evalfence.config.suite import load_suite
-    from evalfence.pipeline.blocking import wait_for
-    from evalfence.pipeline.record import record
-    from evalfence.records.run_file import load_run, save_run
-    from evalfence.report.files import write_reports
-    from evalfence.report.terminal import recorded
-    from evalfence.report.view import Setting, View
+    from evalfence.cli.invocation import Invocation
 
-    paths, suite = options.report_paths(flags), load_suite(config, os.environ)
-    verdict = wait_for(record(suite, options.run_options(flags), load_run(previous) if previous else None))
-    if out and verdict.candidate:
-        save_run(verdict.candidate, out)
-    view = View(verdict, Setting(side="Score"))
-    write_reports(view, paths)
-    click.echo(recorded(view, out))
-    return 0
+    return Invocation(flags).run()
 
 
 @click.command()
-@click.option("--baseline", type=FILE, help="A run that `evalfence run` stored.")
-@click.option("--base", metavar="REF", help="Evaluate this git ref as the baseline. [default: the main branch]")
+@_baseline
+@_base
 @click.option("--out", type=FILE, help="Store this side's run too.")
+@_accept
+@_shard
+@options.running
+@options.reports()
+def check(**flags: Any) -> int:
+    """Gate the working tree against a baseline."""
+    from evalfence.cli.invocation import Invocation
+
+    return Invocation(flags).check()
+
+
+@click.command()
+@click.argument("shards", type=FILE, nargs=-1, required=True)
+@_baseline
+@_base
+@click.option("--out", type=FILE, help="Where to store the whole run.")
 @_accept
 @options.running
 @options.reports()
-def check(config: Path, baseline: Path | None, base: str | None, out: Path | None, **flags: Any) -> int:
-    """Gate the working tree against a baseline."""
-    from evalfence.config.suite import load_suite
-    from evalfence.pipeline.base import check_against
-    from evalfence.pipeline.blocking import wait_for
-    from evalfence.records.run_file import load_run, save_run
+def merge(shards: tuple[Path, ...], **flags: Any) -> int:
+    """Join shards, and finish the `run` or `check` that made them."""
+    from evalfence.cli.invocation import Invocation
 
-    if baseline and base:
-        raise click.UsageError("Give --baseline or --base, not both.")
-    paths, suite = options.report_paths(flags), load_suite(config, os.environ)
-    verdict = wait_for(check_against(suite, load_run(baseline) if baseline else base, options.run_options(flags)))
-    if out and verdict.candidate:
-        save_run(verdict.candidate, out)
-    return deliver(verdict, paths, flags["accept"])
+    return Invocation(flags).merge(shards)
 
 
 @click.command()
@@ -70,24 +65,31 @@ def check(config: Path, baseline: Path | None, base: str | None, out: Path | Non
 @options.reports()
 def compare(baseline: Path, candidate: Path, **flags: Any) -> int:
     """Decide on two stored runs, with no calls."""
-    from evalfence.pipeline import check
-    from evalfence.records.run_file import load_run
+    from evalfence.cli.invocation import Invocation
 
-    paths = options.report_paths(flags)
-    return deliver(check.compare(load_run(baseline), load_run(candidate)), paths, flags["accept"])
+    return Invocation(flags).compare(baseline, candidate)
 
 
-def deliver(verdict: "Verdict", paths: dict[str, Path], accepted_by: str | None) -> int:
-    from evalfence.report.files import write_reports
-    from evalfence.report.terminal import terminal
-    from evalfence.report.view import Setting, View
+@click.command()
+@click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="A model to try. Repeat it for more.")
+@click.option("--prompt", "prompts", multiple=True, type=FILE, help="A prompt file to try. Repeat it for more.")
+@_baseline
+@options.running
+@options.reports("json", "markdown")
+def experiment(models: tuple[str, ...], prompts: tuple[Path, ...], **flags: Any) -> int:
+    """Try other models or prompts, and find the cheapest that passes the gate."""
+    from evalfence.cli.invocation import Invocation
 
-    if accepted_by:
-        verdict.accept(accepted_by)
-    view = View(verdict, Setting(accept_with="add `--accept YOUR_NAME`", side="This change"))
-    write_reports(view, paths)
-    click.echo(terminal(view))
-    return verdict.exit_code
+    return Invocation(flags).experiment(models, prompts)
 
 
-COMMANDS = (run, check, compare)
+@click.command()
+@click.argument("phase", type=click.Choice(["evaluate", "upload", "publish"]), required=False)
+def action(phase: str | None) -> int:
+    """The GitHub Action's entry point. With no PHASE it runs all three."""
+    from evalfence.action.main import run_action
+
+    return run_action(dict(os.environ), phase)
+
+
+COMMANDS = (run, check, merge, compare, experiment, action)

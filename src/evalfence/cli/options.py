@@ -62,7 +62,7 @@ def run_options(flags: dict[str, Any]) -> "Options":
 
     return Options(
         trials=flags.get("trials"),
-        concurrency=flags["concurrency"],
-        cache=not flags["no_cache"],
+        concurrency=flags.get("concurrency"),
+        cache=not flags.get("no_cache"),
         progress=progress_display(),
     )

@@ -27,6 +27,11 @@ class Suite:
     entries: list[CaseRun]  # rendered, with no trials yet
     warnings: list[str]
 
+    @property
+    def opaque(self) -> bool:
+        """Whether the user's code may read files that the config does not name."""
+        return self.target.opaque or any(grader.opaque for grader in self.grading.graders.values())
+
     def secret_variables(self) -> list[str]:
         graders = self.grading.graders.values()
         return [name for part in (self.settings.target, *graders) for name in part.secret_variables()]

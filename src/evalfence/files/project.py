@@ -2,8 +2,10 @@
 
 import glob
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -64,6 +66,10 @@ class Project:
 
     def digest(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> str:
         return sha256(self.read_bytes(name, role, limit)).hexdigest()
+
+    def watch(self, *names: str, globs: Sequence[str]) -> dict[str, str]:
+        """The digest of each file of the user's code."""
+        return {name: self.digest(name, "code") for name in (*names, *chain(*map(self.glob, globs)))}
 
     def glob(self, pattern: str) -> list[str]:
         """The files that a path or glob names, in a fixed order. There is at least one."""

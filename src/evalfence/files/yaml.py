@@ -14,9 +14,7 @@ MAX_ALIASED_VALUES = 5_000_000
 
 _Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _WORDS = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
-    spelling: value
-    for value in (True, False)
-    for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
+    spelling: value for value in (True, False) for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
 }
 _CORE_TAG = "tag:yaml.org,2002:"
 _TAGS = ("str", "seq", "map")
@@ -116,9 +114,7 @@ class _Builder:
             if isinstance(event, yaml.NodeEvent):
                 node = self._node(event, 0)
                 if root and node.value is not None:
-                    raise self._error(
-                        node.line, "a second YAML document starts here. Remove the `---` above it."
-                    )
+                    raise self._error(node.line, "a second YAML document starts here. Remove the `---` above it.")
                 root = root or node
         return root or _Node(None, 1)
 
@@ -154,9 +150,7 @@ class _Builder:
             raise self._error(line, f"`*{anchor}` names no earlier anchor. If it is text, put it in quotes.")
         self._aliased += node.size
         if self._aliased > MAX_ALIASED_VALUES:
-            raise self._error(
-                line, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer."
-            )
+            raise self._error(line, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer.")
         return _Node(node.value, line, node.children, node.size, node.depth)
 
     def _items(self, depth: int) -> dict[str | int, _Node]:
@@ -171,14 +165,10 @@ class _Builder:
         while not isinstance(key := next(self._events), yaml.MappingEndEvent):
             line = _line(key)
             if not isinstance(key, yaml.ScalarEvent):
-                raise self._error(
-                    line, "a key must be plain text. Put quotes round text that starts with `{{`."
-                )
+                raise self._error(line, "a key must be plain text. Put quotes round text that starts with `{{`.")
             if key.value in entries:
                 first = entries[key.value].line
-                raise self._error(
-                    line, f"the key `{key.value}` is already on line {first}. Remove one of them."
-                )
+                raise self._error(line, f"the key `{key.value}` is already on line {first}. Remove one of them.")
             node = self._node(next(self._events), depth)
             node.line = line
             if key.value == "<<" and not key.style:

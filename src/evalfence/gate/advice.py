@@ -92,4 +92,4 @@ def _served_model(comparison: Comparison) -> Iterator[str]:
     if baseline and baseline.target.label == candidate.target.label:
         before, after = baseline.served_models(), candidate.served_models()
         if before and (new := [model for model in after if model not in before]):
-            yield f"The provider now serves {named(new)} for `{candidate.target.label}`; the baseline got {named(before)}."
+            yield f"The served model changed from {named(before)} to {named(new)}, though the config names the same."

@@ -13,12 +13,9 @@ from evalfence.gate.comparison import AS_SCORED, BEST, WORST, Comparison, Readin
 from evalfence.gate.measures import apply_limits
 from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import RULES, Assessment, Reruns
-from evalfence.gate.verdict import Findings, Moved, Row, Verdict, counted, named, percent, points
+from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict, counted, named, percent, points
 from evalfence.records.run import by_category
 from evalfence.records.trials import CaseRun
-
-# What follows this in a sentence may quote a case or an output.
-CAUSE = " Most often: "
 
 
 @dataclass

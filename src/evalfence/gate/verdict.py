@@ -9,6 +9,8 @@ from evalfence.records.trials import CaseRun
 
 Outcome = Literal["allow", "block", "error"]
 EXIT_CODES: dict[Outcome, int] = {"allow": 0, "block": 1, "error": 3}
+# What follows this in a sentence may quote a case or an output.
+CAUSE = " Cause: "
 
 
 @dataclass

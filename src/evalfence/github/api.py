@@ -59,9 +59,7 @@ class Repository:
         if found is None:
             return None
         if isinstance(found, list) or found["type"] != "file":
-            raise GitHubError(
-                f"Could not {purpose.doing}: it is a folder, a link or a submodule, not a file."
-            )
+            raise GitHubError(f"Could not {purpose.doing}: it is a folder, a link or a submodule, not a file.")
         if found["encoding"] != "base64":  # Over 1 MB, the content is left out.
             found = self.rest.get(f"/git/blobs/{found['sha']}", purpose)
         return b64decode(found["content"])
@@ -78,9 +76,7 @@ class Repository:
 
     def artifacts(self, name: str) -> Iterator[Artifact]:
         """From any run, forks and expired ones included. Newest first in practice, but not by promise."""
-        listed = self.rest.pages(
-            "/actions/artifacts", Purpose("list artifacts", ACTIONS), "artifacts", name=name
-        )
+        listed = self.rest.pages("/actions/artifacts", Purpose("list artifacts", ACTIONS), "artifacts", name=name)
         return map(Artifact.from_json, listed)
 
     def run_artifacts(self, run_id: int, name: str | None = None) -> list[Artifact]:
@@ -104,9 +100,7 @@ class Repository:
         """Newest first, of one workflow or of all."""
         scope = f"/workflows/{_segment(PurePosixPath(workflow_path).name)}" if workflow_path else ""
         path, purpose = f"/actions{scope}/runs", Purpose("list workflow runs", ACTIONS)
-        listed = self.rest.pages(
-            path, purpose, "workflow_runs", head_sha=head_sha, branch=branch, event=event
-        )
+        listed = self.rest.pages(path, purpose, "workflow_runs", head_sha=head_sha, branch=branch, event=event)
         return map(WorkflowRun.from_json, listed)
 
     def rerun(self, run_id: int) -> None:
@@ -137,10 +131,7 @@ class Repository:
     def pull_requests_of(self, sha: str) -> list[PullRequest]:
         """The merged pull request that brought this commit in, or else the open ones that hold it."""
         purpose = Purpose(f"find the pull requests of {sha}", PULL_REQUESTS)
-        return [
-            PullRequest.from_json(each)
-            for each in self.rest.pages(f"/commits/{_segment(sha)}/pulls", purpose)
-        ]
+        return [PullRequest.from_json(each) for each in self.rest.pages(f"/commits/{_segment(sha)}/pulls", purpose)]
 
     def changed_files(self, number: int) -> frozenset[str] | None:
         """At the PR's present head, with both names of a renamed file. None if GitHub cut the list short."""
@@ -166,9 +157,7 @@ class Repository:
         return Labelling(login_of(last, "actor"), datetime.fromisoformat(last["created_at"]))
 
     def role(self, login: str) -> Role:
-        found = self._find(
-            f"/collaborators/{_segment(login)}/permission", Purpose(f"read the role of {login}")
-        )
+        found = self._find(f"/collaborators/{_segment(login)}/permission", Purpose(f"read the role of {login}"))
         if found is None:
             return Role("none", can_write=False)
         # `permission` folds triage into read, and maintain and custom roles into what they are built on.
@@ -191,9 +180,7 @@ class Repository:
             "description": description,
             "target_url": target_url,
         }
-        self.rest.send(
-            "POST", f"/statuses/{_segment(sha)}", Purpose("set a commit status", "statuses: write"), body
-        )
+        self.rest.send("POST", f"/statuses/{_segment(sha)}", Purpose("set a commit status", "statuses: write"), body)
 
     def _commit_at(self, ref: str) -> str | None:
         purpose = Purpose(f"look up refs/{ref}", CONTENTS)
@@ -216,9 +203,7 @@ def _segment(text: str) -> str:
 def _paths(files: list[dict[str, Any]], limit: int) -> frozenset[str] | None:
     if len(files) >= limit:
         return None
-    return frozenset(
-        file[key] for file in files for key in ("filename", "previous_filename") if file.get(key)
-    )
+    return frozenset(file[key] for file in files for key in ("filename", "previous_filename") if file.get(key))
 
 
 def _storable(text: str) -> str:

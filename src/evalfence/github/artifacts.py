@@ -119,14 +119,10 @@ class Uploader:
     def _listed(self, client: httpx.Client, name: str) -> list[dict[str, Any]]:
         return self._call(client, name, "ListArtifacts", {"name_filter": name}).get("artifacts") or []
 
-    def _call(
-        self, client: httpx.Client, name: str, method: str, fields: Mapping[str, object]
-    ) -> dict[str, Any]:
+    def _call(self, client: httpx.Client, name: str, method: str, fields: Mapping[str, object]) -> dict[str, Any]:
         doing = f"upload the artifact `{name}`"
         headers = {"authorization": f"Bearer {self._token}"}
-        request = client.build_request(
-            "POST", self._service + method, json={**self._job, **fields}, headers=headers
-        )
+        request = client.build_request("POST", self._service + method, json={**self._job, **fields}, headers=headers)
 
         def attempt() -> dict[str, Any]:
             try:
@@ -161,9 +157,7 @@ class Downloader:
         doing = f"download the artifact `{artifact.name}`"
         with _client() as client:
             request = client.build_request("GET", f"{self._url}/{artifact.id}/zip", headers=self._headers)
-            archive = self._retries.run(
-                lambda: _exchange(client, request, doing, "actions: read", max_download)
-            )
+            archive = self._retries.run(lambda: _exchange(client, request, doing, "actions: read", max_download))
         if len(archive) > max_download:
             raise damaged(too_large)
         if artifact.digest and artifact.digest.lower() != _digest(archive):
@@ -262,9 +256,7 @@ def _field(reply: Mapping[str, Any], key: str) -> Any:
 
 def _granted(reply: Mapping[str, Any], key: str, name: str) -> str:
     if not (reply.get("ok") and (value := _field(reply, key))):
-        raise Unavailable(
-            f"Could not upload the artifact `{name}`: GitHub did not accept it. Re-run the job."
-        )
+        raise Unavailable(f"Could not upload the artifact `{name}`: GitHub did not accept it. Re-run the job.")
     return str(value)
 
 

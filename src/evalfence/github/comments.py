@@ -61,9 +61,11 @@ class StickyComment:
             return self._publish(body, order, only_if_present, is_current)
         return self._publish(body, order, only_if_present, is_current)
 
-    def _publish(
-        self, body: str, order: int, only_if_present: bool, is_current: Callable[[], bool]
-    ) -> Published:
+    def text(self) -> str | None:
+        """For showing again, never for deciding: anyone with write access can edit it."""
+        return next((comment.body.partition("\n")[2] for comment in self._find()), None)
+
+    def _publish(self, body: str, order: int, only_if_present: bool, is_current: Callable[[], bool]) -> Published:
         found = self._find()
         if only_if_present and not found:
             return Published.ABSENT

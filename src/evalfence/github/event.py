@@ -79,18 +79,14 @@ class Event:
                 actor=variable("ACTOR"),
                 # A schedule's payload may lack the repository, but it only ever runs on the default branch.
                 default_branch=(
-                    _branch(variable("REF"))
-                    if name == "schedule"
-                    else payload["repository"]["default_branch"]
+                    _branch(variable("REF")) if name == "schedule" else payload["repository"]["default_branch"]
                 ),
                 inputs={key: _as_text(value) for key, value in (payload.get("inputs") or {}).items()},
                 label=(payload.get("label") or {}).get("name"),
                 before=payload["before"] if name == "push" and payload["before"].strip("0") else None,
                 deleted=payload.get("deleted", False),
                 pull_request=_pull_request(name, payload),
-                triggering_run=WorkflowRun.from_json(payload["workflow_run"])
-                if name == "workflow_run"
-                else None,
+                triggering_run=WorkflowRun.from_json(payload["workflow_run"]) if name == "workflow_run" else None,
             )
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise ConfigError(
@@ -109,9 +105,7 @@ def _pull_request(event: str, payload: dict[str, Any]) -> PullRequest | None:
     # The queue's branch name is the only place that gives the number.
     if not (queued := QUEUE_BRANCH.fullmatch(branch)):
         raise ValueError(f"`{branch}` names no pull request")
-    return PullRequest(
-        int(queued[1]), group["head_sha"], branch, _branch(group["base_ref"]), group["base_sha"]
-    )
+    return PullRequest(int(queued[1]), group["head_sha"], branch, _branch(group["base_ref"]), group["base_sha"])
 
 
 def _branch(ref: str) -> str:

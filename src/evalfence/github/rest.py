@@ -45,9 +45,7 @@ class Rest:
     def get(self, path: str, purpose: Purpose, **query: str | int) -> Any:
         return self.retries.run(partial(self._request, "GET", self._root + path, purpose, query))[1]
 
-    def pages(
-        self, path: str, purpose: Purpose, key: str | None = None, **query: str | None
-    ) -> Iterator[Any]:
+    def pages(self, path: str, purpose: Purpose, key: str | None = None, **query: str | None) -> Iterator[Any]:
         """Every item of a list. A page is fetched only when its first item is wanted."""
         from requests.utils import parse_header_links
 
@@ -72,9 +70,7 @@ class Rest:
     def login(self) -> str:
         """Whose token this is. `GET /user` refuses the tokens of jobs and apps; GraphQL answers for all."""
         url, purpose = self._requester.graphql_url, Purpose("learn whose token this is")
-        _, reply = self.retries.run(
-            lambda: self._request("POST", url, purpose, body={"query": "{viewer{login}}"})
-        )
+        _, reply = self.retries.run(lambda: self._request("POST", url, purpose, body={"query": "{viewer{login}}"}))
         if not reply.get("data"):
             raise GitHubError(f"Could not {purpose.doing}: GitHub named nobody. Re-run the job.")
         return str(reply["data"]["viewer"]["login"])

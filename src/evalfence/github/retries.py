@@ -58,9 +58,7 @@ def refusal(doing: str, needs: str | None, status: int, headers: Mapping[str, st
 
 def no_answer(doing: str, error: Exception) -> Unavailable:
     # Only the kind of error is shown: its text can hold a signed URL.
-    return Unavailable(
-        f"Could not {doing}: no complete answer from GitHub ({type(error).__name__}). Re-run the job."
-    )
+    return Unavailable(f"Could not {doing}: no complete answer from GitHub ({type(error).__name__}). Re-run the job.")
 
 
 def _rate_limit_wait(status: int, headers: Mapping[str, str], said: str) -> float | None:

@@ -47,9 +47,7 @@ def annotate(
 ) -> None:
     """`file` is relative to the repository. The runner shows ten of each level for a step."""
     given = {"title": title, "file": file, "line": line}
-    properties = ",".join(
-        f"{key}={_escape(str(value), PROPERTY_ESCAPES)}" for key, value in given.items() if value
-    )
+    properties = ",".join(f"{key}={_escape(str(value), PROPERTY_ESCAPES)}" for key, value in given.items() if value)
     _command(f"{level} {properties}".rstrip(" "), message)
 
 

@@ -95,6 +95,11 @@ class Grader(Settings):
     def calls_a_model(self) -> bool:
         return False
 
+    @property
+    def opaque(self) -> bool:
+        """Whether its grades may hang on files that the config does not name."""
+        return False
+
     def default_name(self) -> str:
         return f"{self.type} {self.field}" if self.field else self.type
 

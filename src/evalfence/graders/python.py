@@ -21,7 +21,13 @@ class PythonGrader(Grader):
     """The Python that runs it, such as `.venv/bin/python`. By default, the one that runs evalfence."""
     timeout: float = Field(120, gt=0)
     """The seconds that one grade may take before it is unscored."""
+    watch: list[str] = Field(default_factory=list)
+    """Globs of every file that its grades depend on. Without them, any file of the repository may count."""
     _function: Function
+
+    @property
+    def opaque(self) -> bool:
+        return not self.watch
 
     def default_name(self) -> str:
         return self.function.rpartition(":")[2]
@@ -31,7 +37,7 @@ class PythonGrader(Grader):
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         self._function = Function.parse(self.function, project, self.interpreter, self.timeout)
-        return project.digest(self._function.file, "code")
+        return project.watch(self._function.file, globs=self.watch)
 
     async def check(self, answer: Answer, services: Services) -> Result:
         case = answer.case

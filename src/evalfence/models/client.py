@@ -66,9 +66,7 @@ class ModelClient:
         )
         return output
 
-    async def embed(
-        self, settings: ModelSettings, texts: Sequence[str]
-    ) -> tuple[list[list[float]], float | None]:
+    async def embed(self, settings: ModelSettings, texts: Sequence[str]) -> tuple[list[list[float]], float | None]:
         """A vector for each text, in order, and the cost."""
         if settings.route(self._env)[1] == "messages":
             raise CannotEvaluate(f"{settings.model} has no embeddings endpoint. Choose another provider.")

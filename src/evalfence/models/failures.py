@@ -94,9 +94,7 @@ def _quote(fields: Json, key: str) -> str:
     said = fields.get("message", fields)
     said = said if isinstance(said, str) else json.dumps(said)
     if key:
-        said = re.sub(
-            rf"(?<![A-Za-z]){re.escape(key)}(?![A-Za-z])" if len(key) < 8 else re.escape(key), "***", said
-        )
+        said = re.sub(rf"(?<![A-Za-z]){re.escape(key)}(?![A-Za-z])" if len(key) < 8 else re.escape(key), "***", said)
     said = said[:5000]
     if said.lstrip().startswith("<"):
         title = re.search(r"<title>([^<]*)", said, re.IGNORECASE)

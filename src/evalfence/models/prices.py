@@ -37,11 +37,7 @@ def cost(
     if reported is not None or price_list is None or settings.is_custom(env or {}):
         return reported
     # An Azure deployment can have any name, so there only the served model tells the price.
-    names = (
-        [served_model]
-        if settings.provider == "azure" and served_model
-        else [served_model, settings.model_name]
-    )
+    names = [served_model] if settings.provider == "azure" and served_model else [served_model, settings.model_name]
     for name in filter(None, names):
         if tiers := _tiers(price_list, name):
             tier = next((tier for tier in tiers if input_tokens > tier.above), tiers[-1])
@@ -77,9 +73,7 @@ def _tiers(price_list: str, model: str) -> list[_Tier]:
         return []
 
     def total(sent: int, received: int = 0, cached: int = 0, written: int = 0) -> Decimal:
-        usage = Usage(
-            input_tokens=sent, output_tokens=received, cache_read_tokens=cached, cache_write_tokens=written
-        )
+        usage = Usage(input_tokens=sent, output_tokens=received, cache_read_tokens=cached, cache_write_tokens=written)
         return prices.calc_price(usage)["total_price"]
 
     def tier(above: int) -> _Tier:

@@ -49,9 +49,7 @@ PROVIDERS = {
         key_envs=("GOOGLE_API_KEY", "GEMINI_API_KEY"),
         price_list="google",
     ),
-    "bedrock": Provider(
-        None, url_env="AWS_BEDROCK_BASE_URL", key_envs=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws"
-    ),
+    "bedrock": Provider(None, url_env="AWS_BEDROCK_BASE_URL", key_envs=("AWS_BEARER_TOKEN_BEDROCK",), price_list="aws"),
     "openrouter": Provider(
         "https://openrouter.ai/api/v1",
         url_env="OPENROUTER_BASE_URL",

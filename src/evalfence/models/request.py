@@ -105,8 +105,7 @@ def _check_content(message: Json) -> None:
 def _check_tool_use(message: Json, call_ids: set[str]) -> None:
     calls = message.get("tool_calls") or []
     if not isinstance(calls, list) or not all(
-        isinstance(call, dict) and "id" in call and _has_text(call.get("function", call), "name")
-        for call in calls
+        isinstance(call, dict) and "id" in call and _has_text(call.get("function", call), "name") for call in calls
     ):
         raise ValueError("`tool_calls` must be a list of {id, name, arguments}")
     for call in calls_of(message):

@@ -102,9 +102,7 @@ def _what_happened(error: Exception, timeout: float) -> str:
 
 def find_proxy(origin: str, env: Mapping[str, str]) -> str | None:
     parts = urlsplit(origin)
-    proxy, exempt = (
-        env.get(name) or env.get(name.upper(), "") for name in (f"{parts.scheme}_proxy", "no_proxy")
-    )
+    proxy, exempt = (env.get(name) or env.get(name.upper(), "") for name in (f"{parts.scheme}_proxy", "no_proxy"))
     if not proxy or proxy_bypass_environment(parts.netloc, {"no": exempt}):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"

@@ -13,6 +13,7 @@ from evalfence.gate.verdict import Findings, Verdict, named
 from evalfence.pipeline.drift import has_drifted, refresh_baseline
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
+from evalfence.pipeline.shards import resume
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
@@ -33,15 +34,17 @@ class Base:
 
 async def check(suite: Suite, base: Base, options: Options) -> Verdict:
     check_fit(suite.settings.name, base.run)
-    comparison = Comparison.of(base.run, new_run(suite), base.policy)
+    run = resume(new_run(suite), options.shards)
+    run.bill.add(base.bill)
+    comparison = Comparison.of(base.run, run, base.policy)
     comparison.findings.extend(base.findings)
     comparison.findings.warnings += suite.warnings
-    async with open_runner(suite, options, base.bill) as runner:
+    async with open_runner(suite, options, run.bill) as runner:
         try:
             verdict = await _evaluate(comparison, suite, runner, options)
         except CannotEvaluate as stop:
             verdict = Verdict(suite.settings.name, "error", [str(stop)], baseline=base.run)
-        verdict.bill = comparison.candidate.bill = runner.services.bill
+    verdict.bill = run.bill
     return verdict
 
 

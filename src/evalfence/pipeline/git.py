@@ -2,11 +2,14 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
 from hashlib import sha256
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from evalfence.errors import CannotEvaluate
+from evalfence.records.names import fingerprint
 
 
 def git(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
@@ -41,11 +44,31 @@ def head_commit(root: Path) -> str | None:
     return ask(root, "rev-parse", "--verify", "HEAD")
 
 
-def tree_digest(root: Path, without: Iterable[str]) -> str | None:
+def tree_digest(root: Path, without: Container[str]) -> str | None:
     """A hash of the tracked files as they stand in the working tree."""
-    paths = ["--", *(f":(exclude,literal){name}" for name in without if not name.startswith("../"))]
-    listing = ask(root, "ls-files", "--stage", *paths)
-    edits = ask(root, "diff", "--no-ext-diff", "--full-index", *paths)
-    if listing is None or edits is None:
+    listing, edited = ask(root, "ls-files", "--stage", "-z"), ask(root, "ls-files", "--modified", "-z")
+    if listing is None or edited is None:
         return None
-    return sha256(f"{listing}\0{edits}".encode(errors="surrogateescape")).hexdigest()
+    files = {name: state for state, _, name in (entry.partition("\t") for entry in listing.split("\0"))}
+    for name in filter(None, edited.split("\0")):
+        files[name] = sha256(path.read_bytes()).hexdigest() if (path := root / name).is_file() else ""
+    return fingerprint({name: state for name, state in files.items() if name not in without})
+
+
+@contextmanager
+def checked_out(root: Path, commit: str) -> Iterator[Path]:
+    """A commit of the repository at `root`, whose objects are borrowed and never written to."""
+    objects = root / git(root, "rev-parse", "--git-path", "objects").decode().strip()
+    with scratch_repository() as tree:
+        (tree / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n", newline="\n")
+        (tree / ".git/shallow").write_text(f"{commit}\n", newline="\n")
+        git(tree, "checkout", "--quiet", "--detach", commit)
+        yield tree
+
+
+@contextmanager
+def scratch_repository() -> Iterator[Path]:
+    with TemporaryDirectory(prefix="evalfence-", ignore_cleanup_errors=True) as scratch:
+        tree = Path(scratch).resolve()
+        git(tree, "init", "--quiet")
+        yield tree

@@ -1,5 +1,7 @@
 """Records a run that can serve as a baseline."""
 
+from collections.abc import Callable
+
 from evalfence.config.suite import Suite
 from evalfence.errors import BrokenSystem, CannotEvaluate
 from evalfence.gate.changes import review_changes
@@ -10,6 +12,7 @@ from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.check import check_fit, conclude
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
+from evalfence.pipeline.shards import resume
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS
 
@@ -20,27 +23,27 @@ async def record(
     previous: Run | None = None,
     *,
     fresh: bool = False,
-    accepted_by: str | None = None,
+    accepter: Callable[[], str | None] = lambda: None,
 ) -> Verdict:
-    """The new run is the verdict's candidate. `fresh` asks the target anew even where nothing changed."""
+    """The new run is the verdict's candidate. `fresh` asks the target anew even where nothing changed.
+
+    `accepter` is asked, where the run is worse than `previous`, who has accepted that.
+    """
     comparison = await evaluate_in_full(suite, options, previous, fresh)
     verdict = conclude(comparison)
-    if accepted_by:
+    if verdict.verdict == "block" and (accepted_by := accepter()):
         verdict.accept(accepted_by)
-    carry_forward(comparison, accepted=accepted_by is not None)
+    carry_forward(comparison, accepted=verdict.accepted_by is not None)
     verdict.bill = comparison.candidate.bill
     return verdict
 
 
 async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None, fresh: bool = False) -> Comparison:
     check_fit(suite.settings.name, previous)
-    comparison = Comparison.of(previous, run := new_run(suite))
+    comparison = Comparison.of(previous, run := resume(new_run(suite), options.shards))
     comparison.findings.warnings += suite.warnings
-    async with open_runner(suite, options) as runner:
-        run.bill = runner.services.bill
-        await reuse_stored(comparison.matching, runner)
-        for entry in run.cases if fresh else ():
-            entry.trials = []
+    async with open_runner(suite, options, run.bill) as runner:
+        await reuse_stored(comparison.matching, runner, answers=not fresh)
         wanted = [(entry, options.first_trials(entry, TRIALS)) for entry in run.cases]
         await runner.extend("Running cases", suite.target, wanted, fresh)
     if problem := mostly_unscored(run.cases, ""):

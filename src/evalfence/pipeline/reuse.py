@@ -5,16 +5,16 @@ from evalfence.records.trials import CaseRun, Trial
 from evalfence.runner.trials import Runner
 
 
-async def reuse_stored(matching: Matching, runner: Runner) -> None:
-    """Grades the stored outputs by today's graders, and gives them to each case whose request is unchanged."""
+async def reuse_stored(matching: Matching, runner: Runner, answers: bool = True) -> None:
+    """Grades the stored outputs by today's graders, and gives those `answers` to each unchanged request."""
     runner.marker.remember(trial for match in matching.like for trial in match.stored.trials)
     # An edit to `expected` alone leaves the request as it was.
-    edited = [(stored, after) for stored, after in matching.edited if _takes_over(stored, after)]
+    edited = [(stored, after) for stored, after in matching.edited if answers and _takes_over(stored, after)]
     for stored, after in edited:
         after.trials = _answered(stored)
     await runner.regrade("Grading stored outputs", [*(m.before for m in matching.like), *(new for _, new in edited)])
     for match in matching.like:
-        if _takes_over(match.stored, match.after):
+        if answers and _takes_over(match.stored, match.after):
             match.after.trials = _answered(match.before)
 
 

@@ -2,14 +2,14 @@
 
 import os
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
-from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from evalfence.config.suite import Suite
+from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, tree_digest
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
@@ -31,8 +31,17 @@ class Options:
     cache_folder: Path | None = None
     interpreter: str | None = None  # for Python targets and graders that name none
     apart_from: Path | None = None  # a checkout whose code must not run, while its base is evaluated
+    shards: Sequence[Run] = ()  # which hold the first trials already
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
     progress: Progress = field(default_factory=Progress)
+
+    def for_base(self, project: Project) -> "Options":
+        return replace(
+            self, cache_folder=self.cache_for(project), apart_from=self.apart_from or project.root, shards=()
+        )
+
+    def cache_for(self, project: Project) -> Path:
+        return self.cache_folder or project.folder / ".evalfence"
 
     @property
     def can_rerun(self) -> bool:
@@ -44,12 +53,11 @@ class Options:
 
 
 @asynccontextmanager
-async def open_runner(suite: Suite, options: Options, spent: Bill | None = None) -> AsyncIterator[Runner]:
-    folder = options.cache_folder or suite.project.folder / ".evalfence"
+async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[Runner]:
     scrubber, start = Scrubber(options.env, suite.secret_variables()), time.monotonic()
     interpreter = Interpreter(options.interpreter, options.apart_from)
-    with closing(Cache(folder if options.cache else None)) as cache:
-        async with Services(options.env, options.concurrency, interpreter, deepcopy(spent)) as services:
+    with closing(Cache(options.cache_for(suite.project) if options.cache else None)) as cache:
+        async with Services(options.env, options.concurrency, interpreter, bill) as services:
             try:
                 marker = Marker(suite.grading, services, cache, scrubber)
                 yield Runner(services, marker, cache, scrubber, options.progress)
@@ -61,15 +69,15 @@ def new_run(suite: Suite) -> Run:
     """The suite's cases, with no trials yet."""
     project, info = suite.project, suite.target.info
     contents = {name: dependency.digest for name, dependency in project.dependencies.items()}
-    if suite.target.opaque:  # any file but the eval's own may be part of it
-        own = [name for name, dependency in project.dependencies.items() if dependency.role in ("cases", "config")]
-        info = replace(info, fingerprint=fingerprint(info.fingerprint, tree_digest(project.root, own)))
+    # Code that names no files may read any but the eval's own.
+    own = {name for name, dependency in project.dependencies.items() if dependency.role in ("cases", "config")}
+    others = tree_digest(project.root, own) if suite.opaque else None
     return Run(
         suite=suite.settings.name,
         created=datetime.now(UTC),
         commit=head_commit(project.root),
-        fingerprint=fingerprint(contents, info.fingerprint),
-        target=info,
+        fingerprint=fingerprint(contents, others),
+        target=replace(info, fingerprint=fingerprint(info.fingerprint, others)) if suite.target.opaque else info,
         graders=suite.grading.infos,
         policy=suite.settings.gate,
         cases=[copy_of(entry) for entry in suite.entries],

@@ -49,6 +49,11 @@ class Bill:
     judge: Spend = field(default_factory=Spend)
     seconds: float = 0.0
 
+    def add(self, other: "Bill") -> None:
+        self.target.add(other.target.calls, other.target.cost)
+        self.judge.add(other.judge.calls, other.judge.cost)
+        self.seconds += other.seconds
+
 
 @dataclass
 class Milestone:
@@ -60,17 +65,25 @@ class Milestone:
     cases: int
 
 
+@dataclass(frozen=True)
+class Shard:
+    index: int  # from 1
+    count: int
+    command: Literal["run", "check"]  # what merging the shards completes
+
+
 @dataclass
 class Run:
     suite: str
     created: datetime
     commit: str | None
-    fingerprint: str  # everything that the suite depends on
+    fingerprint: str  # the files that the suite depends on
     target: TargetInfo
     graders: dict[str, GraderInfo]  # by fingerprint
     policy: Policy
     bill: Bill = field(default_factory=Bill)
     partial: str | None = None  # why this run cannot be a baseline
+    shard: Shard | None = None
     reference: Milestone | None = None  # the last accepted or clearly better baseline, if not this one
     history: list[Milestone] = field(default_factory=list)
     cases: list[CaseRun] = field(default_factory=list)

@@ -1,25 +1,34 @@
-"""Writes a verdict in each format that was asked for."""
+"""Writes a result in each format that was asked for."""
 
 import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from evalfence.files.text import write_atomically
+from evalfence.gate.experiment import Experiment
+from evalfence.report.experiment import experiment_markdown, experiment_summary
 from evalfence.report.markdown import markdown
 from evalfence.report.summary import summary
-from evalfence.report.view import View
+from evalfence.report.view import Setting, View
+
+Renderers = Mapping[str, Callable[[], str]]
 
 
 def as_json(value: object) -> str:
     return json.dumps(value, indent=2) + "\n"
 
 
-FORMATS: dict[str, Callable[[View], str]] = {
-    "json": lambda view: as_json(summary(view.verdict)),
-    "markdown": markdown,
-}
+def verdict_reports(view: View) -> Renderers:
+    return {"json": lambda: as_json(summary(view.verdict)), "markdown": lambda: markdown(view)}
 
 
-def write_reports(view: View, paths: Mapping[str, Path]) -> None:
+def experiment_reports(experiment: Experiment, setting: Setting) -> Renderers:
+    return {
+        "json": lambda: as_json(experiment_summary(experiment)),
+        "markdown": lambda: experiment_markdown(experiment, setting),
+    }
+
+
+def write_reports(renderers: Renderers, paths: Mapping[str, Path]) -> None:
     for name, path in paths.items():
-        write_atomically(path, FORMATS[name](view))
+        write_atomically(path, renderers[name]())

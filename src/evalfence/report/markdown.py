@@ -22,13 +22,24 @@ def markdown(view: View) -> str:
     return text
 
 
-def _sections(view: View, most: int) -> Iterator[str]:
+def restated(earlier: str, comment: str) -> str:
+    """The reasons and details of an earlier comment, under a later one's heading and next step."""
+    (_, old_box, details), (heading, box, _) = ([*text.split("\n\n", 2), "", ""][:3] for text in (earlier, comment))
+    kind, reasons = box.partition("\n")[0], old_box.partition("\n")[2].partition("\n>\n")[0]
+    step = "".join(box.partition("\n>\n")[1:])
+    return f"{heading}\n\n{kind}\n{reasons}{step}\n\n{details}"
+
+
+def _opening(view: View, reasons: list[str]) -> str:
     verdict = view.verdict
-    yield f"### {_ICONS[verdict.verdict]} {prose(view.title)}: {code(verdict.suite)}"
-    first, *others = view.reasons
     step = ["", prose(view.next_step)] if view.next_step else []
-    kind = "IMPORTANT" if verdict.accepted_by else _ALERTS[verdict.verdict]
-    yield alert(kind, [f"**{prose(first)}**", *_bullets(others, _SENTENCES - 1, "more reasons"), *step])
+    box = alert("IMPORTANT" if verdict.accepted_by else _ALERTS[verdict.verdict], [*reasons, *step])
+    return f"### {_ICONS[verdict.verdict]} {prose(view.title)}: {code(verdict.suite)}\n\n{box}"
+
+
+def _sections(view: View, most: int) -> Iterator[str]:
+    first, *others = view.reasons
+    yield _opening(view, [f"**{prose(first)}**", *_bullets(others, _SENTENCES - 1, "more reasons")])
     yield from _score_tables(view, most)
     yield "\n".join(
         _bullets([f"⚠️ {warning}" for warning in view.warnings], max(_SENTENCES, most // 10), "more warnings")
@@ -79,7 +90,7 @@ def _score_table(rows: list[tuple[str, RowView]], view: View) -> str:
 
     def cells(name: str, row: RowView) -> list[str]:
         change = f"**{row.change}**" if row.row.blocks and row.change else row.change
-        note = ("❌ " if row.row.blocks else "") + row.note
+        note = ("❌ " if row.row.blocks else "") + prose(row.note)
         return [
             name,
             f"{row.row.cases:,}",

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from evalfence.gate.decide import CAUSE
 from evalfence.gate.measures import TITLES, dollars, seconds, shown
 from evalfence.gate.noise.intervals import interval
-from evalfence.gate.verdict import Row, Verdict, counted, named, percent
+from evalfence.gate.verdict import CAUSE, Row, Verdict, counted, named, percent
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run, Spend
 from evalfence.records.trials import CaseRun, Trial

@@ -17,7 +17,7 @@ T = TypeVar("T")
 LIFETIME_SECONDS = 7 * 24 * 3600
 _FLUSH_SECONDS = 0.02
 
-_adapter: Callable[[type[Any]], TypeAdapter[Any]] = cache(TypeAdapter)
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Cache:

@@ -86,8 +86,7 @@ class AppSettings(ReplySettings):
 
 class AppTarget(Target):
     def __init__(self, settings: AppSettings, project: Project, label: str, *own_files: str) -> None:
-        watched = [name for pattern in settings.watch for name in project.glob(pattern)]
-        contents = {name: project.digest(name, "code") for name in (*own_files, *watched)}
+        contents = project.watch(*own_files, globs=settings.watch)
         self.opaque = not settings.watch
         self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(exclude={"timeout"}), contents))
 

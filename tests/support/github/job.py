@@ -53,9 +53,7 @@ class Job:
     def workspace(self):
         """The checkout, made when it is first wanted."""
         folder, ref = self.folder / "workspace", self.trigger.ref
-        self.hub.git.check_out(
-            folder, self.sha, ref.split("/", 2)[2] if ref.startswith("refs/heads/") else None
-        )
+        self.hub.git.check_out(folder, self.sha, ref.split("/", 2)[2] if ref.startswith("refs/heads/") else None)
         return folder
 
     def env(self, inputs=None, *, container=True):
@@ -116,18 +114,13 @@ class Job:
         """The `INPUT_` variables, with the defaults of action.yml."""
         declared = yaml.safe_load(MANIFEST.read_bytes())["inputs"] if MANIFEST.exists() else {}
         values = {name: spec.get("default", "") for name, spec in declared.items()} | (given or {})
-        texts = {
-            name: json.dumps(value) if isinstance(value, bool) else str(value)
-            for name, value in values.items()
-        }
+        texts = {name: json.dumps(value) if isinstance(value, bool) else str(value) for name, value in values.items()}
         return {
             f"INPUT_{name.replace(' ', '_').upper()}": text.replace("${{ github.token }}", self.token)
             for name, text in texts.items()
         }
 
-    def run(
-        self, command, inputs=None, env=None, *, secrets=None, container=True, complete=True, timeout=120
-    ):
+    def run(self, command, inputs=None, env=None, *, secrets=None, container=True, complete=True, timeout=120):
         """One step. `secrets` is more of `env`, but empty for forks and Dependabot."""
         for name in RUNNER_FILES:
             self._file(name).write_bytes(b"")
@@ -159,9 +152,7 @@ class Job:
             run.queue_again()
         run.status = "in_progress"
         if not keep_artifacts:
-            self.hub.artifacts = {
-                key: each for key, each in self.hub.artifacts.items() if each.run is not run
-            }
+            self.hub.artifacts = {key: each for key, each in self.hub.artifacts.items() if each.run is not run}
         return self.sibling()
 
     def _file(self, name):

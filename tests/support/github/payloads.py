@@ -8,9 +8,7 @@ SERVER_URL = "http://gh.localhost"
 LONG_AGO = "2026-01-01T00:00:00Z"
 PERSON = {"name": "Test", "email": "test@example.com", "date": LONG_AGO}
 UNSIGNED = {"verified": False, "reason": "unsigned", "payload": None, "signature": None, "verified_at": None}
-USER_LINKS = (
-    "avatar events followers following gists html organizations received_events repos starred subscriptions"
-)
+USER_LINKS = "avatar events followers following gists html organizations received_events repos starred subscriptions"
 REPOSITORY_LINKS = """archive assignees blobs branches clone collaborators comments commits compare contents
     contributors deployments downloads events forks git git_commits git_refs git_tags hooks html issue_comment
     issue_events issues keys labels languages merges milestones notifications pulls releases ssh stargazers
@@ -46,9 +44,7 @@ class Payloads:
         return node | facts | {"gravatar_id": "", "site_admin": False}
 
     def repository(self, owner=OWNER):
-        counts = (
-            "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count"
-        )
+        counts = "forks forks_count open_issues open_issues_count size stargazers_count watchers watchers_count"
         switches = "archived disabled has_downloads has_issues has_pages has_projects has_wiki"
         return {
             **_node(f"{self.hub.api_url}/repos/{owner}/app", repository_id(owner), REPOSITORY_LINKS),
@@ -130,9 +126,7 @@ class Payloads:
         links = "artifacts cancel check_suite jobs logs rerun workflow"
         return {
             **_node(f"{self.root}/actions/runs/{run.id}", run.id, links),
-            **{
-                key: getattr(run, key) for key in ("event", "head_sha", "head_branch", "status", "conclusion")
-            },
+            **{key: getattr(run, key) for key in ("event", "head_sha", "head_branch", "status", "conclusion")},
             **dict.fromkeys(["created_at", "updated_at", "run_started_at"], run.started_at),
             **dict.fromkeys(["actor", "triggering_actor"], self.user(run.actor)),
             "html_url": f"{SERVER_URL}/{REPOSITORY}/actions/runs/{run.id}",
@@ -151,10 +145,7 @@ class Payloads:
         url, run = f"{self.root}/actions/artifacts/{artifact.id}", artifact.run
         return {
             **_node(url, artifact.id),
-            **{
-                key: getattr(artifact, key)
-                for key in ("name", "expired", "digest", "created_at", "expires_at")
-            },
+            **{key: getattr(artifact, key) for key in ("name", "expired", "digest", "created_at", "expires_at")},
             "updated_at": artifact.created_at,
             "size_in_bytes": len(artifact.archive),
             "archive_download_url": f"{url}/zip",

@@ -113,9 +113,7 @@ def git_ref(call, name):
 
 @route("GET", "/git/tags/{tag_sha}", "contents=read")
 def git_tag(call, sha):
-    target = call.json.pointer("commit", call.commit(found(call.git.resolve(sha, "tag")))) | {
-        "type": "commit"
-    }
+    target = call.json.pointer("commit", call.commit(found(call.git.resolve(sha, "tag")))) | {"type": "commit"}
     name = re.search("^tag (.*)", call.git.text("cat-file", "tag", sha), re.MULTILINE)[1]
     facts = {"node_id": sha, "tag": name, "message": name, "tagger": PERSON, "object": target}
     return call.json.pointer("tag", sha) | facts
@@ -134,9 +132,7 @@ def contents(call, path):
     mode, sha, _ = found(next(iter(call.git.entries(commit, path)), None))
     if mode == "040000":
         inside = call.git.entries(commit, f"{path}/")
-        return [
-            call.json.content("dir" if mode == "040000" else "file", *entry, 0) for mode, *entry in inside
-        ]
+        return [call.json.content("dir" if mode == "040000" else "file", *entry, 0) for mode, *entry in inside]
     content = call.git.blob(sha)
     if mode == "120000":
         return call.json.content("symlink", sha, path, len(content)) | {"target": content.decode()}
@@ -309,8 +305,7 @@ def create_status(call, sha):
     if call.git.resolve(sha) != sha:
         raise refuse(422, f"No commit found for SHA: {sha}")
     faults = {
-        "State is not included in the list": given.get("state")
-        not in ("error", "failure", "pending", "success"),
+        "State is not included in the list": given.get("state") not in ("error", "failure", "pending", "success"),
         "Description is too long (maximum is 140 characters)": len(description or "") > 140,
         "Description doesn't accept 4-byte Unicode": max(f"{context}{description}") > "\uffff",
         "Target url must use http(s) scheme": url and not url.startswith(("http://", "https://")),

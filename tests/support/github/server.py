@@ -132,9 +132,7 @@ class Handler(BaseHTTPRequestHandler):
     def respond(self):
         path, _, query = self.path.partition("?")
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.answer(
-            Request(self.server.service, self.command, path, query, self.headers, body)
-        )
+        reply = self.server.answer(Request(self.server.service, self.command, path, query, self.headers, body))
         if reply is None:
             self.close_connection = True
             return

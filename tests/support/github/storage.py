@@ -33,9 +33,7 @@ def twirp_error(status, message):
 
 
 def blob_error(status, code):
-    return Refused(
-        status, f"<Error><Code>{code}</Code></Error>".encode(), {"Content-Type": "application/xml"}
-    )
+    return Refused(status, f"<Error><Code>{code}</Code></Error>".encode(), {"Content-Type": "application/xml"})
 
 
 class Storage:
@@ -146,8 +144,7 @@ class Storage:
                 "digest": artifact.digest,
             }
             for artifact in self._of(run)
-            if given.get("name_filter") in (None, artifact.name)
-            and given.get("id_filter") in (None, str(artifact.id))
+            if given.get("name_filter") in (None, artifact.name) and given.get("id_filter") in (None, str(artifact.id))
         ]
         return {"artifacts": [self._spelled(each) for each in listed]}
 

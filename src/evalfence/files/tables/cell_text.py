@@ -74,9 +74,7 @@ def _moment(value: datetime, pattern: str) -> str:
         # `m` is the minute after an hour or before a second, and otherwise the month.
         is_minute = letters[position] == "h" or letters[position + 2] == "s"
         month_or_minute = value.minute if is_minute and len(code) < 3 else value.month
-        number = {"y": value.year, "m": month_or_minute, "d": value.day, "h": hour, "s": value.second}[
-            code[0]
-        ]
+        number = {"y": value.year, "m": month_or_minute, "d": value.day, "h": hour, "s": value.second}[code[0]]
         if code[0] == "y":
             texts[index] = str(number) if len(code) > 2 else f"{number % 100:02}"
         elif len(code) > 2 and code[0] in "md":

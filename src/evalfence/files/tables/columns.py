@@ -44,8 +44,7 @@ def rename(rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Row]:
     if row and unseen:
         ours, theirs = next(iter(unseen.items()))
         raise ConfigError(
-            f"{row.file}: no row has `{theirs}`, which `columns` gives for `{ours}`. "
-            + suggest(theirs, present)
+            f"{row.file}: no row has `{theirs}`, which `columns` gives for `{ours}`. " + suggest(theirs, present)
         )
 
 
@@ -70,9 +69,7 @@ def _renamed(values: dict[str, Any], found: dict[str, tuple[Path, Any]], opened:
                     renamed[ours] = _without(renamed[ours], answer[len(path) :], opened)
     moved = {path[0] for path, _ in found.values() if len(path) == 1}
     taken = {fold(ours) for ours in found}
-    return {
-        key: value for key, value in values.items() if key not in moved and fold(key) not in taken
-    } | renamed
+    return {key: value for key, value in values.items() if key not in moved and fold(key) not in taken} | renamed
 
 
 def _without(value: Any, path: Path, opened: Opener) -> Any:

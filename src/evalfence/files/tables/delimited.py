@@ -39,9 +39,7 @@ def delimited_rows(text: str, shown: str, source: TableSource) -> Iterator[Row]:
         lines = list(_lines(content, dialect, shown))
     except _BadQuote:
         # Plain TSV has no quoting, so there a quote may be just text.
-        plain = [
-            line for line in _lines(content, replace(dialect, quoted=False), shown) if has_text(line.cells)
-        ]
+        plain = [line for line in _lines(content, replace(dialect, quoted=False), shown) if has_text(line.cells)]
         lengths = {len(line.cells) for line in plain[header_index(plain[:TOP_ROWS], source) :]}
         if dialect.separator != "\t" or len(lengths) > 1:
             raise

@@ -47,9 +47,7 @@ def header_index(top: Sequence[Line], source: TableSource) -> int:
     if not wide:
         return 0
     # Otherwise this could be a file of one column, with a comma in its text.
-    is_title = (
-        len(top[0].cells) > 1 or " " in top[0].cells[0].strip() or top[wide].number > top[0].number + wide
-    )
+    is_title = len(top[0].cells) > 1 or " " in top[0].cells[0].strip() or top[wide].number > top[0].number + wide
     return wide if is_title and all(_NAME.fullmatch(cell) for cell in top[wide].cells if cell) else 0
 
 
@@ -124,6 +122,4 @@ def _miscounted(line: Line, header: Line, shown: str) -> ConfigError:
     else:
         remedy = "Put quotes round text that holds the separator, and remove any title above the header."
     fields = "1 field" if len(line.cells) == 1 else f"{len(line.cells)} fields"
-    return ConfigError(
-        f"{shown}:{line.number}: the row has {fields}, but {named} has {len(header.cells)}. {remedy}"
-    )
+    return ConfigError(f"{shown}:{line.number}: the row has {fields}, but {named} has {len(header.cells)}. {remedy}")

@@ -44,16 +44,13 @@ def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]
 
         return workbook_rows(content, shown, source)
     if not (reader := _TEXT_READERS.get(suffix)):
-        raise ConfigError(
-            f"{shown}: the format is not known. Save it as .jsonl, .json, .yaml, .csv, .tsv or .xlsx."
-        )
+        raise ConfigError(f"{shown}: the format is not known. Save it as .jsonl, .json, .yaml, .csv, .tsv or .xlsx.")
     if content.startswith(b"PK\x03\x04"):
         raise ConfigError(f"{shown}: is a workbook or a zip archive, not text. Name a workbook .xlsx.")
     text = decode(content, shown, source.encoding, _NAME_THE_ENCODING.format("cp1252")).lstrip("\ufeff")
     if "\0" in text[:4]:
         raise ConfigError(
-            f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. "
-            + _NAME_THE_ENCODING.format("utf-16le")
+            f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. " + _NAME_THE_ENCODING.format("utf-16le")
         )
     if text.startswith("```"):
         raise ConfigError(f"{shown}:1: starts with a Markdown code fence. Remove the lines of backticks.")

@@ -43,7 +43,5 @@ class TableSource(Settings):
         except LookupError:
             known = None
         if not known:
-            raise ValueError(
-                f"`{name}` is not a known encoding. Try cp1252, utf-16le, macintosh or shift_jis"
-            )
+            raise ValueError(f"`{name}` is not a known encoding. Try cp1252, utf-16le, macintosh or shift_jis")
         return str(known.name)

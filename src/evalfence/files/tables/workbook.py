@@ -29,9 +29,7 @@ _NOT_CALCULATED = re.compile(rb'fullCalcOnLoad="(1|true)"')
 
 def workbook_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]:
     try:
-        with warnings.catch_warnings(
-            action="ignore"
-        ):  # openpyxl warns of styles and extensions that it skips
+        with warnings.catch_warnings(action="ignore"):  # openpyxl warns of styles and extensions that it skips
             lines = _lines(content, shown, source)
     except ConfigError:
         raise

@@ -77,8 +77,6 @@ def _moved(groups: Groups) -> dict[str, Kind]:
         if group.rule or group is groups.overall:
             least = NEGLIGIBLE if group.rule == "drop" else MOVE
             for pair in group.pairs:
-                if pair.id not in moved and (
-                    way := kind(pair) or (kind(pair, least) if least < MOVE else None)
-                ):
+                if pair.id not in moved and (way := kind(pair) or (kind(pair, least) if least < MOVE else None)):
                     moved[pair.id] = way
     return dict(sorted(moved.items()))

@@ -83,9 +83,7 @@ class Evidence:
                     remaining.append(change + forgiven)
             return remaining
 
-        return Evidence(
-            self.cases, left(self.broke), self.fixed, left(self.reliability), left(self.other), self.lost
-        )
+        return Evidence(self.cases, left(self.broke), self.fixed, left(self.reliability), left(self.other), self.lost)
 
 
 def gather(pairs: Sequence[Pair]) -> Evidence:

@@ -15,9 +15,7 @@ SUSPECT_IN_PART = 0.15
 
 def for_moved(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]]) -> Reruns | None:
     """Every trial for the cases that moved, on any grader."""
-    moved = {
-        pair.id for scored in (pairs, *graders.values()) for pair in scored if abs(difference(pair)) >= MOVE
-    }
+    moved = {pair.id for scored in (pairs, *graders.values()) for pair in scored if abs(difference(pair)) >= MOVE}
     return _up_to(TRIALS, (pair for pair in pairs if pair.id in moved))
 
 

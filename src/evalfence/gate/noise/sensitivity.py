@@ -9,9 +9,7 @@ from evalfence.gate.noise.slices import CASES_TO_PROTECT, CATEGORIES, OVERALL
 
 def cases_to_protect(suite: int, alpha: float = 0.05) -> int:
     """The fewest cases that a category, beside others in a suite of this size, needs to be able to block."""
-    return next(
-        (size for size in range(1, suite) if smallest_drop(size, suite, alpha=alpha)), CASES_TO_PROTECT
-    )
+    return next((size for size in range(1, suite) if smallest_drop(size, suite, alpha=alpha)), CASES_TO_PROTECT)
 
 
 def smallest_drop(

@@ -42,9 +42,7 @@ class Groups:
     graders: dict[str, Group]
 
 
-def cut(
-    pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], alpha: float, tolerance: float
-) -> Groups:
+def cut(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], alpha: float, tolerance: float) -> Groups:
     members = defaultdict(list)
     for pair in pairs:
         members[pair.category].append(pair)
@@ -61,9 +59,7 @@ def cut(
     def category(name: str, part: Evidence) -> Group:
         if part.cases == whole.cases:
             return overall
-        rest = Rest(
-            whole.cases - part.cases, len(whole.broke) - len(part.broke), len(whole.fixed) - len(part.fixed)
-        )
+        rest = Rest(whole.cases - part.cases, len(whole.broke) - len(part.broke), len(whole.fixed) - len(part.fixed))
         standard = Standard(share, tolerance, wipeout if part.cases >= CASES_TO_PROTECT else None, rest)
         return _judged(members[name], part, standard)
 

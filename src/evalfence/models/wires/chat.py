@@ -91,11 +91,6 @@ def _answer_and_reasoning(message: Json) -> tuple[str, str]:
     reasoning = text(message.get("reasoning") or message.get("reasoning_content"))
     if thought := _THOUGHT.match(answer):
         return answer[thought.end() :].lstrip(), reasoning or thought[2].strip()
-    if (
-        not reasoning
-        and "</think>" in answer
-        and "<think" not in answer
-        and (end := _THOUGHT_END.search(answer))
-    ):
+    if not reasoning and "</think>" in answer and "<think" not in answer and (end := _THOUGHT_END.search(answer)):
         return answer[end.end() :].lstrip(), answer[: end.start()].strip()
     return answer, reasoning

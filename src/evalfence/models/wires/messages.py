@@ -44,9 +44,7 @@ def write(settings: ModelSettings, request: Request, custom: bool) -> Json:
     if request.tools:
         body["tools"] = [_tool(function_of(tool)) for tool in request.tools]
     if request.schema is not None:
-        common.nest(
-            body, "output_config", "format", {"type": "json_schema", "schema": _closed(request.schema)}
-        )
+        common.nest(body, "output_config", "format", {"type": "json_schema", "schema": _closed(request.schema)})
     return body
 
 
@@ -108,9 +106,7 @@ def read(body: Json) -> Reply:
     uncached = count(usage, "input_tokens")
     output = Output(
         answer,
-        tuple(
-            common.tool_call(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"
-        ),
+        tuple(common.tool_call(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"),
         _FINISHES.get(reason, "stop"),
         "\n\n".join(text(block["thinking"]) for block in blocks if block["type"] == "thinking") or None,
         text(body.get("model")) or None,

@@ -1,0 +1,71 @@
+name: evalfence
+description: Block the pull requests that make an LLM feature worse, and let every other one through.
+branding:
+  icon: shield
+  color: green
+
+inputs:
+  config:
+    description: The suite's file.
+    default: evalfence.yaml
+  github-token:
+    description: The token for baselines, the comment and the status. Targets and graders never see it.
+    default: ${{ github.token }}
+  mode:
+    description: "`gate` fails the job on a block or an error. `report` comments and never fails."
+    default: gate
+  accept-label:
+    description: The label that lets a block through, when someone with write access adds it.
+    default: accept-regression
+  case-text:
+    description: "`false` keeps inputs, outputs and graders' reasons out of the comment, summary and log."
+    default: "true"
+  trials:
+    description: Run every case this often. By default 3 in a baseline, and as often as the verdict needs on a pull request.
+  concurrency:
+    description: The most calls at once. By default it is found as the run goes.
+  requirements:
+    description: A pip requirements file for your targets and graders, installed apart from evalfence.
+  interpreter:
+    description: The Python for targets and graders that name none.
+  compare-with:
+    description: A tag, or `latest-release`, to compare with in place of the base branch.
+  baseline-workflow:
+    description: The file name of the workflow that records baselines, if it is not this one.
+  wait-seconds:
+    description: How long to wait for a baseline that is still being recorded.
+    default: "120"
+  shard:
+    description: "`I/N` runs one part of the cases and uploads it. It gives no verdict."
+  merge-shards:
+    description: The number of shards that earlier jobs of this run uploaded. This job joins them and gives the verdict.
+  models:
+    description: For an experiment, the models to try, separated by commas or lines.
+  prompts:
+    description: For an experiment, the prompt files to try, separated by commas or lines.
+  pull-request:
+    description: On a dispatch, the number of a pull request from a fork or Dependabot to run the gate for.
+
+outputs:
+  verdict:
+    description: "`allow`, `block` or `error`."
+  score:
+    description: The overall score, from 0 to 1. Empty where nothing was evaluated.
+  baseline-score:
+    description: The baseline's score on the same cases.
+  change:
+    description: The score less the baseline's.
+  margin:
+    description: The largest overall drop that counts as noise.
+  scores:
+    description: Each category's score, as a JSON object.
+  report-path:
+    description: The folder of the reports, from the workspace.
+  json-path:
+    description: The verdict as JSON, from the workspace.
+  cheapest:
+    description: After an experiment, the cheapest variant that passes the gate.
+
+runs:
+  using: docker
+  image: Dockerfile

@@ -1,0 +1,70 @@
+"""Comments for pull requests whose own job may not. Their artifact is a stranger's data, and decides nothing."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from evalfence.action.acceptance import current_labelling, may_accept
+from evalfence.action.job import Job
+from evalfence.action.outcome import REPORT_FILES, report_name
+from evalfence.action.result import Gated, Result, Said
+from evalfence.gate.verdict import Outcome, Row, Verdict
+from evalfence.github.resources import DEPENDABOT, PullRequest, WorkflowRun
+from evalfence.report.view import Setting
+
+_MAX_REPORT_BYTES = 16 * 2**20
+_Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(allow_inf_nan=False)
+
+    cases: int = Field(ge=0, le=10**9)
+    candidate: _Share | None
+    baseline: _Share | None
+    change: float | None = Field(ge=-1, le=1)
+    margin: _Share | None
+    rule: str | None = Field(max_length=20)
+
+
+class _Report(BaseModel):
+    verdict: Outcome
+    reasons: list[str] = Field(min_length=1)
+    warnings: list[str]
+    accepted_by: str | None
+    overall: _Row
+    categories: dict[str, _Row]
+    tag: str | None = Field(pattern=r"^[0-9a-f ]{1,40}$")
+    quiet: bool
+    remembered: bool
+
+
+def comment_for(job: Job, run: WorkflowRun) -> Result:
+    if run.event != "pull_request" or not (run.fork or run.actor == DEPENDABOT):
+        return Said("That run could comment for itself.")
+    artifacts = job.repository.run_artifacts(run.id, report_name(job))
+    if not artifacts or not (pull := _pull_request(job, run)):
+        return Said("That run left no report, or its pull request has moved on.")
+    content = job.downloader.download(artifacts[0], REPORT_FILES["json"], _MAX_REPORT_BYTES, _MAX_REPORT_BYTES)
+    try:
+        report = _Report.model_validate_json(content)
+    except ValidationError:
+        return Said("That run's report cannot be read, so there is no comment.")
+    verdict = Verdict(job.suite_name, "block" if report.accepted_by else report.verdict, report.reasons)
+    verdict.warnings = [
+        "These figures come from the pull request's own job, which its author controls.",
+        *report.warnings,
+    ]
+    verdict.overall = Row(**report.overall.model_dump())
+    verdict.categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
+    if report.accepted_by and (labelling := current_labelling(job, pull.number)) and may_accept(job, labelling):
+        verdict.accept(labelling.by or "")
+    setting = Setting(full_report=f"{run.url}#artifacts", case_text=job.inputs.case_text)
+    return Gated(verdict, setting, pull, report.tag, report.quiet, report.remembered, sets_status=False, exit_code=0)
+
+
+def _pull_request(job: Job, run: WorkflowRun) -> PullRequest | None:
+    """From GitHub's own record of the run. A number in the artifact could name any pull request."""
+    owner = (run.head_repository or "").partition("/")[0]
+    pulls = job.repository.open_pull_requests(owner, run.head_branch or "") if owner else []
+    return next((pull for pull in pulls if pull.head_sha == run.head_sha), None)

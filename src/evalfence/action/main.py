@@ -1,0 +1,94 @@
+"""Picks the flow for the event, and runs the phases: evaluate, upload, publish."""
+
+import os
+import shutil
+import time
+import traceback
+from collections.abc import Mapping
+
+from evalfence.action.branch import record_baseline, run_experiment
+from evalfence.action.companion import comment_for
+from evalfence.action.forks import gate_by_dispatch
+from evalfence.action.inputs import Inputs, raw_input
+from evalfence.action.job import Job, phase_folder
+from evalfence.action.outcome import Outcome, stage
+from evalfence.action.publish import publish, return_files, upload
+from evalfence.action.pull_request import gate_pull_request
+from evalfence.action.result import Gated, Result
+from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
+from evalfence.gate.verdict import Verdict
+from evalfence.github.event import Event
+from evalfence.github.resources import PullRequest
+from evalfence.github.runner_files import annotate, set_outputs
+from evalfence.report.text import for_log
+from evalfence.scrubbing import Scrubber, user_environment
+
+
+def run_action(env: Mapping[str, str], phase: str | None) -> int:
+    # From here on only `env` has the tokens, so that no child process inherits them.
+    for name in env.keys() - user_environment(env).keys():
+        os.environ.pop(name, None)
+    try:
+        code = _run_phases(Job(env, Inputs.from_environment(env), Event.from_environment(env)), phase)
+    except EvalfenceError as error:
+        annotate("error", for_log(str(error)))
+        code = error.exit_code
+    return 0 if raw_input(env, "mode") == "report" else code
+
+
+def _run_phases(job: Job, phase: str | None) -> int:
+    folder = phase_folder(job.env)
+    try:
+        outcome = _evaluate(job) if phase in (None, "evaluate") else Outcome.load(folder)
+        if phase in (None, "upload"):
+            upload(job, outcome)
+        if phase in (None, "publish"):
+            return publish(job, outcome)
+        outcome.save(folder)
+        names = {f"{slot}-artifact": name for slot, name in outcome.artifacts.items()}
+        set_outputs(job.env, {"folder": str(folder), "run-needed": str(outcome.run_needed).lower(), **names})
+        return 0
+    finally:
+        return_files(job.event.workspace, folder.parent)
+
+
+def _evaluate(job: Job) -> Outcome:
+    shutil.rmtree(phase_folder(job.env), ignore_errors=True)
+    started, pull = time.time_ns() // 10**6, job.event.pull_request
+    try:
+        if job.event.name == "workflow_dispatch" and job.inputs.pull_request:
+            pull = job.repository.pull_request(job.inputs.pull_request)
+        result = _flow(job, pull)
+    except EvalfenceError as error:
+        result = _failure(job, pull, error)
+    except Exception as error:
+        print(for_log(Scrubber(job.env).text(traceback.format_exc())))
+        result = _failure(
+            job, pull, CannotEvaluate(f"evalfence itself failed, with {type(error).__name__}. See the log.")
+        )
+    outcome = stage(job, result)
+    outcome.started = started
+    return outcome
+
+
+def _flow(job: Job, pull: PullRequest | None) -> Result:
+    event, inputs = job.event, job.inputs
+    if event.name == "pull_request_target":
+        raise ConfigError(
+            "evalfence does not run under `pull_request_target`, which would give a stranger's code your keys. "
+            "Use `pull_request`, and the dispatch workflow for forks."
+        )
+    if pull:
+        return gate_by_dispatch(job, pull) if event.name == "workflow_dispatch" else gate_pull_request(job, pull)
+    if event.triggering_run:
+        return comment_for(job, event.triggering_run)
+    if event.name not in ("push", "schedule", "workflow_dispatch"):
+        raise ConfigError(f"evalfence has nothing to do on `{event.name}`. Take that event out of the workflow's `on`.")
+    return run_experiment(job) if inputs.models or inputs.prompts else record_baseline(job)
+
+
+def _failure(job: Job, pull: PullRequest | None, error: EvalfenceError) -> Gated:
+    verdict = Verdict(job.suite_name, "error", Scrubber(job.env).text(str(error)).splitlines())
+    # A shard, an experiment or a companion that fails says nothing about the commit.
+    speaks = not (job.inputs.shard or job.inputs.models or job.inputs.prompts or job.event.triggering_run)
+    return Gated(verdict, job.setting(), pull if speaks else None, sets_status=speaks, exit_code=error.exit_code)

@@ -1,0 +1,89 @@
+"""A gating command's flags to a use case, and its result to the screen and to files."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+import click
+
+from evalfence.cli.options import report_paths, run_options
+from evalfence.config.suite import Suite, load_suite
+from evalfence.gate.verdict import Verdict, counted
+from evalfence.pipeline.base import check_against
+from evalfence.pipeline.blocking import wait_for
+from evalfence.pipeline.check import compare
+from evalfence.pipeline.experiment import experiment
+from evalfence.pipeline.record import record
+from evalfence.pipeline.shards import parse_shard, run_shard, whole_set
+from evalfence.records.run import Run
+from evalfence.records.run_file import load_run, save_run
+from evalfence.report.experiment import experiment_terminal
+from evalfence.report.files import experiment_reports, verdict_reports, write_reports
+from evalfence.report.terminal import recorded, terminal
+from evalfence.report.view import Setting, View
+
+
+class Invocation:
+    def __init__(self, flags: dict[str, Any]) -> None:
+        if flags.get("baseline") and flags.get("base"):
+            raise click.UsageError("Give --baseline or --base, not both.")
+        self._flags, self._paths, self._options = flags, report_paths(flags), run_options(flags)
+
+    @cached_property
+    def _suite(self) -> Suite:
+        return load_suite(self._flags["config"], os.environ)
+
+    @cached_property
+    def _baseline(self) -> Run | None:
+        return load_run(path) if (path := self._flags["baseline"]) else None
+
+    def run(self) -> int:
+        if self._flags.get("shard"):
+            return self._shard("run")
+        view = View(wait_for(record(self._suite, self._options, self._baseline)), Setting(side="Score"))
+        self._store(view)
+        click.echo(recorded(view, self._flags["out"]))
+        return 0
+
+    def check(self) -> int:
+        if self._flags.get("shard"):
+            return self._shard("check")
+        return self._deliver(wait_for(check_against(self._suite, self._baseline or self._flags["base"], self._options)))
+
+    def merge(self, shards: Sequence[Path]) -> int:
+        self._options.shards = [load_run(path) for path in shards]
+        return self.run() if whole_set(self._options.shards).command == "run" else self.check()
+
+    def compare(self, baseline: Path, candidate: Path) -> int:
+        return self._deliver(compare(load_run(baseline), load_run(candidate)))
+
+    def experiment(self, models: Sequence[str], prompts: Sequence[Path]) -> int:
+        names = [os.path.relpath(path, self._suite.project.folder) for path in prompts]
+        result = wait_for(experiment(self._suite, models, names, self._baseline, self._options))
+        write_reports(experiment_reports(result, Setting()), self._paths)
+        click.echo(experiment_terminal(result, Setting()))
+        return result.exit_code
+
+    def _shard(self, command: Literal["run", "check"]) -> int:
+        shard, out = parse_shard(self._flags["shard"], command), self._flags["out"]
+        if not out:
+            raise click.UsageError("A shard gives no verdict. Store it with --out, then use `evalfence merge`.")
+        run = wait_for(run_shard(self._suite, shard, self._options, self._baseline))
+        save_run(run, out)
+        click.echo(f"Stored {run.partial}, {counted(len(run.cases))}, in {out}. `evalfence merge` gives the verdict.")
+        return 0
+
+    def _deliver(self, verdict: Verdict) -> int:
+        if self._flags["accept"]:
+            verdict.accept(self._flags["accept"])
+        view = View(verdict, Setting(accept_with="add `--accept YOUR_NAME`", side="This change"))
+        self._store(view)
+        click.echo(terminal(view))
+        return verdict.exit_code
+
+    def _store(self, view: View) -> None:
+        if (out := self._flags.get("out")) and view.verdict.candidate:
+            save_run(view.verdict.candidate, out)
+        write_reports(verdict_reports(view), self._paths)

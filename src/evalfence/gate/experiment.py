@@ -1,0 +1,40 @@
+"""Several variants, each gated against one baseline."""
+
+from dataclasses import dataclass, field
+
+from evalfence.gate.verdict import Verdict
+from evalfence.records.run import Bill
+
+
+@dataclass
+class Variant:
+    name: str
+    verdict: Verdict
+
+    def measure(self, name: str) -> float | None:
+        return next((measure.candidate for measure in self.verdict.measures if measure.name == name), None)
+
+
+@dataclass
+class Experiment:
+    baseline: Verdict  # its candidate is the run that the variants are compared with
+    variants: list[Variant] = field(default_factory=list)
+
+    def passing(self) -> list[Variant]:
+        return [variant for variant in self.variants if variant.verdict.verdict == "allow"]
+
+    def cheapest(self) -> Variant | None:
+        """Of those that pass the gate and whose cost is known."""
+        priced = [variant for variant in self.passing() if variant.measure("cost") is not None]
+        return min(priced, key=lambda variant: variant.measure("cost") or 0, default=None)
+
+    def bill(self) -> Bill:
+        total = Bill()
+        for verdict in (self.baseline, *(variant.verdict for variant in self.variants)):
+            total.add(verdict.bill)
+        return total
+
+    @property
+    def exit_code(self) -> int:
+        """A variant that would be blocked is a finding, not a failure."""
+        return 3 if any(variant.verdict.verdict == "error" for variant in self.variants) else 0

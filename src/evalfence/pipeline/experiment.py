@@ -1,0 +1,48 @@
+"""Tries other models and prompts against one baseline."""
+
+from collections.abc import Sequence
+from itertools import product
+from typing import Any
+
+from evalfence.config.suite import Suite, load_suite
+from evalfence.errors import ConfigError
+from evalfence.gate.experiment import Experiment, Variant
+from evalfence.pipeline.check import Base, check
+from evalfence.pipeline.record import record
+from evalfence.pipeline.session import Options
+from evalfence.records.run import Run
+from evalfence.targets.model import ModelTargetSettings
+
+MAX_VARIANTS = 20
+
+
+async def experiment(
+    suite: Suite, models: Sequence[str], prompts: Sequence[str], baseline: Run | None, options: Options
+) -> Experiment:
+    """Each model with each prompt. Without a stored run, the suite as it stands is the baseline."""
+    target = suite.settings.target
+    if not isinstance(target, ModelTargetSettings):
+        raise ConfigError(f"An experiment swaps the model or prompt of a `model` target, but this is `{target.key}`.")
+    if not (models or prompts) or max(len(models), 1) * max(len(prompts), 1) > MAX_VARIANTS:
+        raise ConfigError(f"Name at least one model or prompt, and at most {MAX_VARIANTS} pairs of them.")
+    # All are loaded first, so that a slip in the last name costs nothing.
+    suites = {
+        " with ".join(filter(None, pair)): load_suite(suite.config, options.env, _changes(target, *pair))
+        for pair in product(models or [""], prompts or [""])
+    }
+    result = Experiment(await record(suite, options, baseline))
+    for name, variant in suites.items():
+        verdict = await check(variant, Base(result.baseline.candidate), options)
+        if verdict.candidate:
+            verdict.candidate.partial = "an experiment"
+        result.variants.append(Variant(name, verdict))
+    return result
+
+
+def _changes(target: ModelTargetSettings, model: str, prompt: str) -> dict[str, Any]:
+    changes: dict[str, Any] = {"prompt": prompt} if prompt else {}
+    if model and model != target.model:
+        changes |= {"model": model, "price": None}
+        if model.partition("/")[0].lower() != target.provider:  # its server and key are not this provider's
+            changes |= dict.fromkeys(("base_url", "api_key_env", "api"))
+    return changes

@@ -1,0 +1,68 @@
+"""A suite's first trials, spread over several machines. Merging does the re-runs, as one machine would."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Literal
+
+from evalfence.config.suite import Suite
+from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.gate.matching import match_cases
+from evalfence.pipeline.reuse import reuse_stored
+from evalfence.pipeline.session import Options, new_run, open_runner
+from evalfence.records.run import Run, Shard
+from evalfence.records.trials import TRIALS
+
+MAX_SHARDS = 256
+
+
+def parse_shard(text: str, command: Literal["run", "check"]) -> Shard:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count) <= MAX_SHARDS):
+        raise ConfigError(f"The shard is `{text}`. Write it as I/N, such as 2/4, with I from 1 and N to {MAX_SHARDS}.")
+    return Shard(int(index), int(count), command)
+
+
+async def run_shard(suite: Suite, shard: Shard, options: Options, stored: Run | None, fresh: bool = False) -> Run:
+    """`stored` saves the calls whose requests are unchanged."""
+    run = new_run(suite)
+    run.shard, run.partial = shard, f"shard {shard.index}/{shard.count}"
+    run.cases = sorted(run.cases, key=lambda entry: entry.case.id)[shard.index - 1 :: shard.count]
+    trials = TRIALS if shard.command == "run" else 1
+    async with open_runner(suite, options, run.bill) as runner:
+        await reuse_stored(match_cases(stored.cases if stored else [], run.cases), runner, answers=not fresh)
+        wanted = [(entry, options.first_trials(entry, trials)) for entry in run.cases]
+        await runner.extend("Running cases", suite.target, wanted, fresh)
+    return run
+
+
+def whole_set(shards: Sequence[Run]) -> Shard:
+    """What the shards are parts of, if each part is there exactly once."""
+    parts = [run.shard for run in shards if run.shard]
+    if not parts or len(parts) < len(shards):
+        raise CannotEvaluate("A run to merge is no shard. Make each with --shard I/N.")
+    if len({(part.count, part.command) for part in parts}) > 1:
+        raise CannotEvaluate("The shards were cut differently. Make them all with one command and one N.")
+    found = Counter(part.index for part in parts)
+    for index in range(1, parts[0].count + 1):
+        if found[index] != 1:
+            fault = "is there twice" if found[index] else "is missing"
+            raise CannotEvaluate(f"Shard {index}/{parts[0].count} {fault}. Merge each shard once.")
+    return parts[0]
+
+
+def resume(run: Run, shards: Sequence[Run]) -> Run:
+    """Gives a new run the shards' trials."""
+    if not shards:
+        return run
+    whole_set(shards)
+    trials = {entry.case.id: entry.trials for shard in shards for entry in shard.cases}
+    for shard in shards:
+        if (shard.fingerprint, shard.target.fingerprint) != (run.fingerprint, run.target.fingerprint):
+            raise CannotEvaluate(f"The {shard.partial} was made from other files or settings. Run it again.")
+        run.bill.add(shard.bill)
+    run.bill.seconds = max(shard.bill.seconds for shard in shards)
+    for entry in run.cases:
+        if not trials.get(entry.case.id):
+            raise CannotEvaluate(f"No shard holds the case `{entry.case.id}`. Run the shards again.")
+        entry.trials = trials[entry.case.id]
+    return run

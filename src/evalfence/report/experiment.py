@@ -1,0 +1,101 @@
+"""An experiment as one table, with a column for each variant."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from evalfence.gate.experiment import Experiment, Variant
+from evalfence.gate.measures import dollars, seconds
+from evalfence.gate.verdict import Row, counted, named
+from evalfence.report.gfm import code, prose, table
+from evalfence.report.summary import summary
+from evalfence.report.terminal import aligned, score_text
+from evalfence.report.text import for_log, one_line
+from evalfence.report.view import RowView, Setting, View, bill_text
+
+_CATEGORIES = 200
+_LEGEND = "A cell is the score (95% interval), then the change / the margin for noise, in points."
+
+
+def columns(experiment: Experiment) -> list[Variant]:
+    run = experiment.baseline.candidate
+    return [Variant(f"Baseline: {run.target.label}" if run else "Baseline", experiment.baseline), *experiment.variants]
+
+
+def conclusion(experiment: Experiment) -> str:
+    passing, cheapest = experiment.passing(), experiment.cheapest()
+    unpriced = [variant.name for variant in passing if variant.measure("cost") is None]
+    if not cheapest:
+        return f"Passing the gate, at unknown cost: {named(unpriced)}." if passing else "No variant passes the gate."
+    also = f" Also passing, at unknown cost: {named(unpriced)}." if unpriced else ""
+    return (
+        f"The cheapest that passes the gate is `{cheapest.name}`, at {_per_thousand(cheapest)} per 1,000 cases "
+        f"(the baseline: {_per_thousand(columns(experiment)[0])}).{also}"
+    )
+
+
+def _per_thousand(variant: Variant) -> str:
+    cost = variant.measure("cost")
+    return dollars(None if cost is None else 1000 * cost)
+
+
+def _cell(row: Row | None, compared: bool) -> str:
+    if not row or not row.cases:
+        return "-"
+    view = RowView.of("", row)
+    change = f" {view.change} / {view.margin}{' blocks' * row.blocks}" if compared and view.change else ""
+    return score_text(view.candidate) + change
+
+
+def _moved(variant: Variant) -> str:
+    kinds = Counter(moved.kind for moved in variant.verdict.moved)
+    return " / ".join(f"{kinds[kind]:,}" for kind in ("broke", "fixed", "flaky"))
+
+
+def grid(experiment: Experiment) -> Iterator[list[str]]:
+    """Rows of plain text, under the names of `columns`. Users' names stand between backticks."""
+    shown, baseline, variants = columns(experiment), experiment.baseline, experiment.variants
+    yield ["Gate", "", *(variant.verdict.verdict for variant in variants)]
+    cells = (_cell(each.verdict.overall, index > 0) for index, each in enumerate(shown))
+    yield [f"Overall, {counted(baseline.overall.cases)}", *cells]
+    for name, row in list(baseline.categories.items())[: _CATEGORIES * (len(baseline.categories) > 1)]:
+        cells = (_cell(each.verdict.categories.get(name), index > 0) for index, each in enumerate(shown))
+        yield [f"`{one_line(name, 40)}`, {counted(row.cases)}", *cells]
+    yield ["Broke / fixed / flaky", "", *map(_moved, variants)]
+    yield ["Cost per 1,000 cases", *map(_per_thousand, shown)]
+    latencies = ([seconds(each.measure(name)) for name in ("latency_p50", "latency_p95")] for each in shown)
+    yield ["Latency, p50 / p95", *map(" / ".join, latencies)]
+
+
+def notes(experiment: Experiment, setting: Setting) -> Iterator[str]:
+    for variant in experiment.variants:
+        if variant.verdict.verdict != "allow":
+            yield f"`{variant.name}`: {View(variant.verdict, setting).reasons[0]}"
+
+
+def experiment_markdown(experiment: Experiment, setting: Setting) -> str:
+    header = ["", *(code(variant.name, 80) for variant in columns(experiment))]
+    rows = ([prose(cell) for cell in row] for row in grid(experiment))
+    parts = [
+        f"### Experiment: {code(experiment.baseline.suite)}",
+        f"**{prose(conclusion(experiment))}**",
+        table(header, "l" + "r" * (len(header) - 1), rows),
+        "\n".join(f"- {prose(note)}" for note in notes(experiment, setting)),
+        f"<sub>{_LEGEND} {prose(bill_text(experiment.bill()))}</sub>",
+    ]
+    return "\n\n".join(filter(None, parts)) + "\n"
+
+
+def experiment_terminal(experiment: Experiment, setting: Setting) -> str:
+    lines = aligned([["", *(variant.name for variant in columns(experiment))], *grid(experiment)])
+    ending = [*notes(experiment, setting), bill_text(experiment.bill()), conclusion(experiment)]
+    return for_log("\n".join([*lines, _LEGEND, "", *ending]))
+
+
+def experiment_summary(experiment: Experiment) -> dict[str, Any]:
+    cheapest = experiment.cheapest()
+    return {
+        "cheapest_passing": cheapest.name if cheapest else None,
+        "baseline": summary(experiment.baseline),
+        "variants": {variant.name: summary(variant.verdict) for variant in experiment.variants},
+    }
