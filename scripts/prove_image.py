@@ -78,6 +78,7 @@ def run_job(buildah, job, name):
     step = job.run([*command, *entrypoint], container=False)
     print(f"{name}: exit {step.exit_code} in {time.monotonic() - start:.1f} s")
     buildah("rm", container)
+    assert any(job.workspace.glob(".evalfence/*")), f"No report was left in the workspace:\n{step.log}"
     foreign = [path for path in job.workspace.rglob("*") if path.lstat().st_uid != RUNNER_UID]
     assert not foreign, f"The workspace's owner does not own {foreign}"
     return step

@@ -16,7 +16,7 @@ from evalfence.pipeline.check import Base, check
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.run_file import save_run
-from evalfence.report.files import write_reports
+from evalfence.report.files import verdict_reports, write_reports
 from evalfence.report.terminal import terminal
 from evalfence.report.view import Setting, View
 
@@ -53,7 +53,7 @@ async def play(folder: Path, reports: Mapping[str, Path], say: Callable[[str], N
             raise CannotEvaluate(f"The demo expected `{edit.verdict}` and got `{verdict.verdict}`. Please report it.")
         say(f"\n{edit.lesson}")
         if verdict.verdict == "block":
-            write_reports(view, reports)
+            write_reports(verdict_reports(view), reports)
 
 
 def next_check(folder: Path) -> str:
