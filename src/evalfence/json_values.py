@@ -3,8 +3,9 @@
 import re
 from collections.abc import Callable
 from functools import cache
-from typing import Any
+from typing import Annotated, Any
 
+from pydantic import AfterValidator
 from pydantic_core import from_json
 
 MISSING: Any = object()
@@ -63,6 +64,9 @@ def _compile(path: str) -> Callable[[Any], Any]:
     return search
 
 
-def check_path(path: str) -> str:
+def _checked(path: str) -> str:
     picker(path)
     return path
+
+
+JsonPath = Annotated[str, AfterValidator(_checked)]

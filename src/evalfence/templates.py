@@ -1,6 +1,7 @@
 """Sandboxed Jinja templates, filled once from a case's fields."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -39,7 +40,7 @@ class Template:
             finalize=_printed,
             loader=jinja2.FunctionLoader(lambda name: project.read_text(project.confine(name), "prompt")),
         )
-        environment.filters["tojson"] = lambda value, indent=None: json.dumps(value, ensure_ascii=False, indent=indent)
+        environment.filters["tojson"] = _to_json
         try:
             tree = environment.parse(source)
             self.variables = find_undeclared_variables(tree)
@@ -70,14 +71,27 @@ class Template:
             raise ConfigError(f"{self._shown} cannot be filled in: {error}. Mend the template or the case.") from None
 
 
-def compile_tree(value: Any, shown: str, project: Project) -> Callable[[Mapping[str, Any]], Any]:
-    """Fills each text in a JSON value on its own, so that a case's quotes cannot change the structure."""
+def compile_tree(
+    value: Any, shown: str, project: Project, keep_types: bool = False
+) -> Callable[[Mapping[str, Any]], Any]:
+    """Fills each text in a JSON value on its own, so that a case's quotes cannot change the structure.
+
+    With `keep_types`, a text that is just `{{ name }}` becomes that field's value, such as a list.
+    """
     if isinstance(value, dict):
-        entries = {key: compile_tree(item, shown, project) for key, item in value.items()}
+        entries = {key: compile_tree(item, shown, project, keep_types) for key, item in value.items()}
         return lambda fields: {key: render(fields) for key, render in entries.items()}
     if isinstance(value, list):
-        items = [compile_tree(item, shown, project) for item in value]
+        items = [compile_tree(item, shown, project, keep_types) for item in value]
         return lambda fields: [render(fields) for render in items]
-    if isinstance(value, str) and "{" in value:
-        return Template(value, shown, project).render
-    return lambda _: value
+    if not (isinstance(value, str) and "{" in value):
+        return lambda _: value
+    if keep_types and (whole := re.fullmatch(r"\{\{\s*([\w.]+)\s*\}\}", value)):
+        as_json = Template(f"{{{{ {whole[1]} | tojson }}}}", shown, project)
+        return lambda fields: json.loads(as_json.render(fields))
+    return Template(value, shown, project).render
+
+
+def _to_json(value: Any, indent: int | None = None) -> str:
+    # str() of an undefined value raises the error that names it.
+    return json.dumps(value, ensure_ascii=False, indent=indent, default=str)

@@ -4,7 +4,7 @@ import pytest
 
 from evalfence.cases.load import load_cases
 from evalfence.files.project import Project
-from evalfence.files.tables.source import TableSource
+from evalfence.tables.source import TableSource
 
 
 @pytest.fixture(scope="session")

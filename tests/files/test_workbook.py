@@ -8,7 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 from evalfence.errors import ConfigError
-from evalfence.files.tables import workbook
+from evalfence.tables import workbook
 
 
 def book(*table):

@@ -4,11 +4,11 @@ from difflib import get_close_matches
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.strict_json import held_in
 from evalfence.files.yaml import as_typed, parse_yaml
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import Case
+from evalfence.tables.row import Row
+from evalfence.tables.strict_json import held_in
 
 RESERVED = ("id", "category", "expected", "critical", "graders", "metadata")
 

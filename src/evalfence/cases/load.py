@@ -6,10 +6,10 @@ from evalfence.cases.fields import RESERVED, Layout
 from evalfence.cases.identity import identify, unify_categories
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
-from evalfence.files.tables.read import read_rows
-from evalfence.files.tables.source import TableSource
 from evalfence.records.names import fold
 from evalfence.records.trials import Case
+from evalfence.tables.read import read_rows
+from evalfence.tables.source import TableSource
 
 
 def load_cases(sources: Sequence[TableSource], project: Project) -> tuple[list[Case], list[str]]:

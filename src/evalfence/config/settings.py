@@ -5,9 +5,9 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field
 
 from evalfence.files.settings import Settings
-from evalfence.files.tables.source import TableSource
 from evalfence.graders.kinds import AnyGrader
 from evalfence.records.policy import Policy
+from evalfence.tables.source import TableSource
 from evalfence.targets.kinds import AnyTarget
 
 DEFAULT_CONFIG = "evalfence.yaml"

@@ -10,6 +10,7 @@ from evalfence.gate.absolutes import Absolutes, apply_absolutes
 from evalfence.gate.advice import advise, format_mismatch
 from evalfence.gate.changes import hidden_by_removal
 from evalfence.gate.comparison import AS_SCORED, BEST, WORST, Comparison, Reading
+from evalfence.gate.labels import classification
 from evalfence.gate.measures import apply_limits
 from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import RULES, Assessment, Reruns
@@ -85,7 +86,7 @@ def _apply_rules(comparison: Comparison, reading: Reading) -> _Scores | Reruns:
 def _verdict(comparison: Comparison, scores: _Scores, about_unscored: Findings) -> Verdict:
     candidate = comparison.candidate
     verdict = Verdict(candidate.suite, "allow", [], candidate=candidate, baseline=comparison.baseline)
-    verdict.changes = comparison.changes
+    verdict.changes, verdict.classification = comparison.changes, classification(candidate.cases)
     _add_evidence(verdict, comparison, scores)
 
     # Where unscored trials leave the scores in doubt, only the other rules can settle the verdict.

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
+from evalfence.gate.labels import Classification
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
 
@@ -89,6 +90,7 @@ class Verdict:
     moved: list[Moved] = field(default_factory=list, repr=False)
     failing: list[CaseRun] = field(default_factory=list, repr=False)  # behind a floor or critical block, unmoved
     measures: list[Measure] = field(default_factory=list)
+    classification: Classification | None = None
     changes: EvalChanges = field(default_factory=EvalChanges)
     bill: Bill = field(default_factory=Bill)
     candidate: Run | None = field(default=None, repr=False)

@@ -4,20 +4,21 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from evalfence.errors import Unscored
 from evalfence.files.project import Project
 from evalfence.files.settings import Settings
-from evalfence.graders.patterns import Pattern, last_match
-from evalfence.json_values import MISSING, check_path, find_json, picker
+from evalfence.graders.timed_regex import Pattern, last_match
+from evalfence.json_values import MISSING, JsonPath, find_json, picker
 from evalfence.records.names import as_text, fold
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case, Grade, Output
 from evalfence.services import Services
 
+LONGEST_LABEL = 60
 _CUT_SHORT = {"length": " (the output was cut off at the token limit)", "refusal": " (the model refused)"}
 
 
@@ -35,7 +36,6 @@ class Result:
 
     score: float
     reason: str
-    label: str | None = None
 
 
 @dataclass(slots=True)
@@ -64,7 +64,7 @@ class Grader(Settings):
     """Grade only the cases of these categories."""
     extract: Pattern | None = None
     """A pattern that reads the answer out of a longer reply: its last match, or that match's first group."""
-    field: Annotated[str, AfterValidator(check_path)] | None = None
+    field: JsonPath | None = None
     """A key or JMESPath expression that picks part of a JSON output, also from a fenced block."""
 
     @abstractmethod
@@ -86,6 +86,10 @@ class Grader(Settings):
     def holds_answer(self, text: str, case: Case) -> bool:
         """Whether the right answer stands somewhere in a failed output."""
         return False
+
+    def wanted_label(self, case: Case) -> str | None:
+        """The right answer, if it could be a classifier's label."""
+        return None
 
     def call_key(self, output: Output, case: Case) -> str | None:
         """For a grader that calls a model: a hash of all that its grade depends on."""
@@ -125,15 +129,18 @@ class Grader(Settings):
         return value
 
     async def grade(self, output: Output, case: Case, services: Services) -> Grade:
+        found: Any = ""
         try:
-            result = await self.check(Answer(self.pick(output), output, case), services)
+            result = await self.check(Answer(found := self.pick(output), output, case), services)
             score = 1 - result.score if self.negate else result.score
-            grade = Grade(self.title, float(score), result.reason, label=result.label)
+            grade = Grade(self.title, float(score), result.reason)
         except Unreadable as problem:
             grade = Grade(self.title, 0.0, str(problem), readable=False)
         except Unscored as problem:
             return Grade(self.title, None, str(problem), readable=not isinstance(problem, GraderCrashed))
+        grade.wanted = self.wanted_label(case)
         if grade.score == 0:
+            grade.found = None if grade.wanted is None else as_text(found).strip()[: LONGEST_LABEL + 1]
             grade.reason += _CUT_SHORT.get(output.finish, "")
             grade.answer_inside = not self.negate and self.holds_answer(as_text(output.value), case)
         return grade

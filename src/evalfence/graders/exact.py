@@ -6,10 +6,8 @@ from typing import Any, Literal
 from evalfence.graders.base import Answer, Result, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
 from evalfence.json_values import MISSING, parse_json
-from evalfence.records.names import as_text
 from evalfence.services import Services
 
-_LONGEST_LABEL = 60
 _FIELDS_NAMED = 5
 
 
@@ -22,24 +20,17 @@ class Exact(ReferenceGrader):
 
     async def check(self, answer: Answer, services: Services) -> Result:
         found, reference = answer.value, self.reference(answer.case)
-        label = self._label(found, reference)
         # A list is the one right answer where the output is a list too, and otherwise a choice of answers.
         whole = not isinstance(reference, list) or isinstance(parse_json(found), list)
         for accepted in [reference] if whole else reference:
             if not (problems := list(differences(found, accepted, self.ignore_case, self.ignore_extra))):
-                return Result(1, f"equals {quoted(accepted)}", self._label(accepted, reference))
+                return Result(1, f"equals {quoted(accepted)}")
         if not whole:
             return Result(0, f"expected one of {quoted(reference)}, got {quoted(found)}")
         if isinstance(reference, dict) and parse_json(found) is MISSING:
             raise Unreadable("expected a JSON object, but the output is not JSON")
         more = f"; and {len(problems) - _FIELDS_NAMED} more" if len(problems) > _FIELDS_NAMED else ""
-        return Result(0, "; ".join(problems[:_FIELDS_NAMED]) + more, label)
-
-    def _label(self, found: Any, reference: Any) -> str | None:
-        if self.value is not None or self.negate or isinstance(reference, dict | list):
-            return None
-        text = as_text(found).strip()[:_LONGEST_LABEL]
-        return text.casefold() if self.ignore_case else text
+        return Result(0, "; ".join(problems[:_FIELDS_NAMED]) + more)
 
 
 def differences(found: Any, expected: Any, ignore_case: bool, ignore_extra: bool, path: str = "") -> Iterator[str]:

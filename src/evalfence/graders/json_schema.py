@@ -9,7 +9,7 @@ from pydantic import Field
 from evalfence.errors import ConfigError, Unscored
 from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Grader, Result
-from evalfence.graders.patterns import last_match
+from evalfence.graders.timed_regex import last_match
 from evalfence.json_values import MISSING, parse_json
 from evalfence.services import Services
 

@@ -7,6 +7,15 @@ from pydantic import Field
 from evalfence.graders.contains import Contains
 from evalfence.graders.exact import Exact
 from evalfence.graders.json_schema import JsonSchema
+from evalfence.graders.length import Length
+from evalfence.graders.number import Number
+from evalfence.graders.pattern import Regex
 from evalfence.graders.python import PythonGrader
+from evalfence.graders.similar import Similar
+from evalfence.graders.starts_with import StartsWith
+from evalfence.graders.tool_calls import ToolCalls
 
-AnyGrader = Annotated[Exact | Contains | JsonSchema | PythonGrader, Field(discriminator="type")]
+AnyGrader = Annotated[
+    Exact | Contains | StartsWith | Regex | Number | Length | JsonSchema | ToolCalls | Similar | PythonGrader,
+    Field(discriminator="type"),
+]

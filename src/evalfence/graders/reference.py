@@ -7,8 +7,8 @@ from pydantic import BeforeValidator
 
 from evalfence.errors import ConfigError
 from evalfence.files.yaml import as_typed
-from evalfence.graders.base import Grader
-from evalfence.json_values import MISSING, parse_json, picker
+from evalfence.graders.base import LONGEST_LABEL, Grader
+from evalfence.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
@@ -17,21 +17,31 @@ from evalfence.records.trials import Case
 class ReferenceGrader(Grader):
     value: Annotated[Any, BeforeValidator(as_typed)] = None
     """What to compare with. By default, the case's `expected`."""
+    expected_field: JsonPath | None = None
+    """The part of an `expected` object to compare with. By default, the part that `field` names, if it has one."""
 
     def reference(self, case: Case) -> Any:
-        """With `field`, an `expected` object gives the same field."""
         if self.value is not None:
             return self.value
+        if self.expected_field:
+            return None if (part := picker(self.expected_field)(parse_json(case.expected))) is MISSING else part
         if self.field and isinstance(document := parse_json(case.expected), dict):
             return case.expected if (part := picker(self.field)(document)) is MISSING else part
         return case.expected
+
+    def wanted_label(self, case: Case) -> str | None:
+        reference = None if self.value is not None or self.negate else self.reference(case)
+        label = as_text(reference).strip() if isinstance(reference, str | int) else ""
+        return label if 0 < len(label) <= LONGEST_LABEL else None
 
     def references(self, case: Case) -> list[Any]:
         reference = self.reference(case)
         return reference if isinstance(reference, list) else [reference]
 
     def check_case(self, case: Case) -> None:
-        if self.value is None and case.expected is None:
+        # A field of `expected` may be null, which is a value; `expected` itself may not.
+        absent = self.reference(case) is None if self.expected_field else case.expected is None
+        if self.value is None and absent:
             raise ConfigError(
                 f"the `{self.title}` grader has nothing to compare with. "
                 "Give the case an `expected`, or the grader a `value`."

@@ -63,7 +63,8 @@ class Grade:
     counts: bool = True  # false for an advisory judge
     readable: bool = True  # false where the output lacks the part that the grader reads
     answer_inside: bool = False  # it failed, yet the right answer stands within the output
-    label: str | None = None  # the answer as `exact` read it, for a classifier's confusions
+    wanted: str | None = None  # the reference, where it is short enough to be a classifier's label
+    found: str | None = None  # and the answer, where that was wrong
     judged_by: str | None = None  # fingerprint of a grade that took a model call, so that it is paid once
 
 

@@ -52,6 +52,12 @@ def _sections(view: View, most: int) -> Iterator[str]:
     for kind in ("flaky", "fixed"):
         if cases := view.cases[kind]:
             yield folded(f"{kind.capitalize()}: {counted(len(cases))}", _case_table(cases, view, most // 2))
+    if view.labels and view.setting.case_text:
+        rows = ([code(name, 60), *figures] for name, *figures in view.labels[:most])
+        labels = table(["Label", "Cases", "Precision", "Recall"], "lrrr", rows) + _left_out(
+            len(view.labels) - most, view
+        )
+        yield folded("Precision and recall by label", f"{prose(view.confusions or '')}\n\n{labels}".lstrip())
     if view.changes:
         yield folded("Changes to the eval itself", "\n".join(_bullets(view.changes, max(most // 4, 1), "more")))
     yield _footer(view)

@@ -28,6 +28,7 @@ def summary(verdict: Verdict) -> dict[str, Any]:
             }
             for moved in verdict.moved
         ],
+        "classification": asdict(verdict.classification) if verdict.classification else None,
         "changes": asdict(verdict.changes),
         "measures": {
             m.name: {"baseline": m.baseline, "candidate": m.candidate, "blocks": m.blocks} for m in verdict.measures

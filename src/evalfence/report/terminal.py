@@ -59,6 +59,11 @@ def _score_lines(view: View) -> Iterator[str]:
         if more := len(view.categories[_ROWS:]):
             yield f"and {more:,} more categories"
         yield ""
+    if view.labels and view.setting.case_text:
+        rows = [[one_line(cell.replace("→", "->"), 40) for cell in row] for row in view.labels[:_ROWS]]
+        yield from aligned([["Label", "Cases", "Precision", "Recall"], *rows])
+        yield from [f"and {len(view.labels) - _ROWS:,} more labels"] * (len(view.labels) > _ROWS)
+        yield from [one_line(view.confusions, 500), ""] if view.confusions else [""]
 
 
 def _lines(view: View) -> Iterator[str]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from evalfence.gate.labels import classification
 from evalfence.gate.measures import TITLES, dollars, seconds, shown
 from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import CAUSE, Row, Verdict, counted, named, percent
@@ -91,6 +92,10 @@ class CaseView:
     @property
     def reason(self) -> str:
         return failure_reason(_extreme(self.before if self.fixed and self.before else self.after, lowest=True))
+
+
+def _share(score: float | None) -> str:
+    return "never given" if score is None else percent(score)
 
 
 def passes(entry: CaseRun) -> str:
@@ -206,6 +211,23 @@ class View:
         groups = [("Broke", cases["broke"]), ("Failing", cases["failing"])]
         return [(title, group) for title, group in groups if group] or [("Less reliable", worse)] * bool(worse)
 
+    @cached_property
+    def labels(self) -> list[list[str]]:
+        """For a classifier: each label, its cases, precision and recall. The lowest recall comes first."""
+        now, before = self.verdict.classification, classification(list(self.verdict.before.values()))
+        rows = []
+        for name, score in sorted(now.labels.items(), key=lambda item: item[1].recall) if now else ():
+            sides = [before.labels[name], score] if before and name in before.labels else [score]
+            figures = [dict.fromkeys(_share(getattr(side, kind)) for side in sides) for kind in ("precision", "recall")]
+            rows.append([name, f"{score.cases:,}", *map(" → ".join, figures)])
+        return rows
+
+    @property
+    def confusions(self) -> str | None:
+        worst = self.verdict.classification.confusions[:5] if self.verdict.classification else []
+        listed = ", ".join(f"`{expected}` as `{given}` ({cases:g})" for expected, given, cases in worst)
+        return f"Commonest confusions, in cases: {listed}." if worst else None
+
     @property
     def measures(self) -> list[str]:
         return [
@@ -230,13 +252,13 @@ class View:
 
 def _provenance(baseline: Run | None, candidate: Run | None, bill: Bill) -> Iterator[str]:
     if baseline:
-        commit = f"`{baseline.commit[:7]}`" if baseline.commit else "from no commit"
+        commit = f" `{baseline.commit[:7]}`," if baseline.commit else ""
         age = (
             _age((candidate.created - baseline.created).total_seconds())
             if candidate
             else f"{baseline.created:%Y-%m-%d}"
         )
-        yield f"Baseline {commit}, {age}"
+        yield f"Baseline{commit} {age}"
     if labels := dict.fromkeys(f"`{run.target.label}`" for run in (baseline, candidate) if run):
         yield " → ".join(labels)
     if candidate or bill.target.calls:

@@ -1,18 +1,16 @@
 """What the targets that run the user's own code have in common."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator, Field
+from pydantic import Field
 
 from evalfence.errors import TrialFailed
 from evalfence.files.project import Project
-from evalfence.json_values import MISSING, check_path, parse_json, picker
+from evalfence.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output, ToolCall
 from evalfence.targets.base import Target, TargetSettings
-
-JsonPath = Annotated[str, AfterValidator(check_path)]
 
 
 class ReplySettings(TargetSettings):

@@ -4,10 +4,12 @@ from typing import Annotated, Any
 
 from pydantic import Discriminator, Tag
 
+from evalfence.targets.command import CommandSettings
+from evalfence.targets.http import HttpSettings
 from evalfence.targets.model import ModelTargetSettings
 from evalfence.targets.python import PythonSettings
 
-_KEYS = ("model", "python")
+_KEYS = ("model", "python", "command", "http")
 
 
 def _tag(settings: Any) -> str | None:
@@ -16,7 +18,10 @@ def _tag(settings: Any) -> str | None:
 
 
 AnyTarget = Annotated[
-    Annotated[ModelTargetSettings, Tag("<model>")] | Annotated[PythonSettings, Tag("<python>")],
+    Annotated[ModelTargetSettings, Tag("<model>")]
+    | Annotated[PythonSettings, Tag("<python>")]
+    | Annotated[CommandSettings, Tag("<command>")]
+    | Annotated[HttpSettings, Tag("<http>")],
     Discriminator(
         _tag,
         custom_error_type="explained",

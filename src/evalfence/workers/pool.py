@@ -41,11 +41,14 @@ class Interpreter:
     apart_from: Path | None = None  # a checkout whose modules must not be imported
 
     def command(self, function: Function) -> str:
-        name, project = function.interpreter or self.default or sys.executable, function.project
-        if self.apart_from and function.interpreter and not (project.folder / name).exists() and "/" in name:
-            # A virtual environment is not in git, so the base borrows the working tree's.
-            return str(self.apart_from / project.shown(name))
-        return name
+        return self.borrowed(function.interpreter or self.default or sys.executable, function.project)
+
+    def borrowed(self, program: str, project: Project) -> str:
+        """A virtual environment is not in git, so a base takes its Python from the working tree."""
+        is_python = "/" in program and Path(program).name.startswith("python")
+        if self.apart_from and is_python and not (project.folder / program).exists():
+            return str(self.apart_from / project.shown(program))
+        return program
 
 
 class WorkerPool:

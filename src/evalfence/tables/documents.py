@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalfence.errors import ConfigError, suggest
-from evalfence.files.tables.columns import Path, find
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.source import TableSource
-from evalfence.files.tables.strict_json import TOO_DEEP, parse_json, syntax_error
 from evalfence.files.yaml import parse_yaml
 from evalfence.records.names import as_text, fold
+from evalfence.tables.columns import Path, find
+from evalfence.tables.row import Row
+from evalfence.tables.source import TableSource
+from evalfence.tables.strict_json import TOO_DEEP, parse_json, syntax_error
 
 _USUAL_KEYS = ("cases", "data", "examples", "items", "records", "rows", "samples", "tests")
 _LINE = re.compile(r"(.*)\n?")

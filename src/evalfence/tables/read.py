@@ -5,12 +5,12 @@ from pathlib import PurePath
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project, Role
-from evalfence.files.tables.columns import rename
-from evalfence.files.tables.delimited import delimited_rows
-from evalfence.files.tables.documents import json_rows, jsonl_rows, yaml_rows
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.source import TableSource
 from evalfence.files.text import decode
+from evalfence.tables.columns import rename
+from evalfence.tables.delimited import delimited_rows
+from evalfence.tables.documents import json_rows, jsonl_rows, yaml_rows
+from evalfence.tables.row import Row
+from evalfence.tables.source import TableSource
 
 __all__ = ["Row", "read_rows"]
 
@@ -40,7 +40,7 @@ def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]
         raise ConfigError(f"{shown}: is a Git LFS pointer, not the file. Check out with `lfs: true`.")
     suffix = PurePath(shown).suffix.lower()
     if suffix in _WORKBOOKS:
-        from evalfence.files.tables.workbook import workbook_rows  # openpyxl is slow to import
+        from evalfence.tables.workbook import workbook_rows  # openpyxl is slow to import
 
         return workbook_rows(content, shown, source)
     if not (reader := _TEXT_READERS.get(suffix)):

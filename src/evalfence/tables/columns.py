@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from evalfence.errors import ConfigError, suggest
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.strict_json import held_in
 from evalfence.records.names import fold
+from evalfence.tables.row import Row
+from evalfence.tables.strict_json import held_in
 
 Path = tuple[str | int, ...]
 Opener = Callable[[Any], Any]

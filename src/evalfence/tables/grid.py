@@ -6,9 +6,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from evalfence.errors import ConfigError
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.source import TableSource
 from evalfence.records.names import fold
+from evalfence.tables.row import Row
+from evalfence.tables.source import TableSource
 
 TOP_ROWS = 20  # the header is among this many rows that are not empty
 

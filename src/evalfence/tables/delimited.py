@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from evalfence.errors import ConfigError
-from evalfence.files.tables.grid import TOP_ROWS, Line, grid_rows, has_text, header_index, known_names
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.source import TableSource
 from evalfence.files.text import MAX_FILE_BYTES
+from evalfence.tables.grid import TOP_ROWS, Line, grid_rows, has_text, header_index, known_names
+from evalfence.tables.row import Row
+from evalfence.tables.source import TableSource
 
 _SEPARATORS = ",;\t|"
 _SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)

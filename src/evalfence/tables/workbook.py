@@ -12,11 +12,11 @@ from openpyxl import load_workbook
 from openpyxl.utils import get_column_letter, range_boundaries
 
 from evalfence.errors import ConfigError, suggest
-from evalfence.files.tables.cell_text import cell_text
-from evalfence.files.tables.grid import TOP_ROWS, Line, grid_rows, has_text, known_names
-from evalfence.files.tables.row import Row
-from evalfence.files.tables.source import TableSource
 from evalfence.records.names import fold
+from evalfence.tables.cell_text import cell_text
+from evalfence.tables.grid import TOP_ROWS, Line, grid_rows, has_text, known_names
+from evalfence.tables.row import Row
+from evalfence.tables.source import TableSource
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 MAX_CELLS = 10_000_000  # blank ones count: a sheet may place one cell far from the rest

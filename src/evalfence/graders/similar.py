@@ -1,0 +1,65 @@
+"""The answer means much the same as the reference, by the cosine of their embeddings."""
+
+from collections.abc import Mapping
+from math import fsum, hypot
+from typing import Any, Literal
+
+from pydantic import Field
+
+from evalfence.errors import ConfigError, TrialFailed, Unscored
+from evalfence.files.project import Project
+from evalfence.graders.base import Answer, Result, Unreadable, quoted
+from evalfence.graders.reference import ReferenceGrader
+from evalfence.models.settings import ModelSettings
+from evalfence.records.names import as_text, fingerprint
+from evalfence.records.trials import Case, Output
+from evalfence.services import Services
+
+
+class Similar(ReferenceGrader, ModelSettings):
+    type: Literal["similar"]
+    threshold: float = Field(0.8, gt=0, le=1)
+    """The lowest cosine similarity that passes."""
+    _identity: str = ""
+
+    @property
+    def calls_a_model(self) -> bool:
+        return True
+
+    def secret_variables(self) -> list[str]:
+        return [self.api_key_env] if self.api_key_env else []
+
+    def load(self, project: Project, env: Mapping[str, str]) -> Any:
+        self._identity = fingerprint(
+            self.identity(env), self.model_dump(include={"threshold", "negate", "extract", "field"})
+        )
+
+    def check_case(self, case: Case) -> None:
+        super().check_case(case)
+        if not (texts := self._texts(case)) or not all(map(str.strip, texts)):
+            raise ConfigError(f"the `{self.title}` grader cannot compare with empty text. Fill it in.")
+
+    def call_key(self, output: Output, case: Case) -> str:
+        return fingerprint(self._identity, output.value, self._texts(case))
+
+    def _texts(self, case: Case) -> list[str]:
+        return [as_text(reference) for reference in self.references(case)]
+
+    async def check(self, answer: Answer, services: Services) -> Result:
+        if not answer.text.strip():
+            raise Unreadable("the output is empty")
+        texts = self._texts(answer.case)
+        try:
+            (found, *references), cost = await services.models.embed(self, [answer.text, *texts])
+        except TrialFailed as failure:  # too long for the embedding model, which is no fault of the output's
+            raise Unscored(str(failure)) from None
+        services.bill.judge.add(1, cost)
+        similarity, nearest = max(
+            (_cosine(found, vector), text) for vector, text in zip(references, texts, strict=True)
+        )
+        reason = f"similarity {similarity:.2f} to {quoted(nearest)}, against a threshold of {self.threshold:g}"
+        return Result(similarity >= self.threshold - 1e-9, reason)
+
+
+def _cosine(one: list[float], other: list[float]) -> float:
+    return fsum(a * b for a, b in zip(one, other, strict=True)) / (hypot(*one) * hypot(*other) or 1)

@@ -1,0 +1,86 @@
+"""A program in any language: the inputs as JSON on stdin, the output on stdout."""
+
+import asyncio
+import json
+import os
+import shlex
+import time
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar
+
+from pydantic import BeforeValidator, Field
+
+from evalfence.errors import Transient, TrialFailed
+from evalfence.files.project import Project
+from evalfence.records.trials import CaseRun, Output
+from evalfence.services import Services
+from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.workers.process import MAX_OUTPUT_BYTES, Process
+
+_TRY_AGAIN = 75  # EX_TEMPFAIL
+
+
+def _words(command: Any) -> Any:
+    if isinstance(command, list):
+        return [str(word) if isinstance(word, int | float) else word for word in command]
+    words = shlex.split(command) if isinstance(command, str) else command
+    if isinstance(command, str) and (operators := {"|", "&&", "||", ";", "<", ">"}.intersection(words)):
+        raise ValueError(f"no shell runs the command, so `{min(operators)}` means nothing. Put it in a script.")
+    return words
+
+
+class CommandSettings(AppSettings):
+    key: ClassVar[str] = "command"
+    command: Annotated[list[str], BeforeValidator(_words, json_schema_input_type=str | list[str])] = Field(min_length=1)
+    """The program and its arguments, run with no shell from the config's folder. Exit code 75 asks for a retry."""
+
+    def build(self, project: Project, env: Mapping[str, str]) -> "CommandTarget":
+        return CommandTarget(self, project)
+
+
+class CommandTarget(AppTarget):
+    def __init__(self, settings: CommandSettings, project: Project) -> None:
+        self._settings, self._project = settings, project
+        scripts = [word for word in settings.command if _is_own_file(word, project)]
+        super().__init__(settings, project, shlex.join(settings.command), *scripts)
+        # A program found on the PATH may have been installed from the very change under test.
+        self.runs_apart = bool(scripts)
+
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        return await services.process_pacer(self).call(lambda: self._run(entry, services))
+
+    async def _run(self, entry: CaseRun, services: Services) -> Output:
+        program, *arguments = self._settings.command
+        command = [services.interpreter.borrowed(program, self._project), *arguments]
+        env, start = dict(services.env), time.monotonic()
+        if services.interpreter.apart_from:  # the base's packages come before an install of the change's
+            own = [str(self._project.root / folder) for folder in ("src", "")]
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, str(self._project.folder), env.get("PYTHONPATH")]))
+        process = await Process.start(command, self._project.folder, env)
+        try:
+            async with asyncio.timeout(self._settings.timeout):
+                printed = await _exchange(process, json.dumps(entry.case.inputs).encode() + b"\n")
+                code = await process.exit_code()
+        except TimeoutError:
+            raise TrialFailed(f"no answer within the `timeout` of {self._settings.timeout:g} s") from None
+        finally:
+            await process.end()
+        if code:
+            failure = Transient if code == _TRY_AGAIN else TrialFailed
+            raise failure(f"the command ended with code {code}. {process.last_words()}".strip())
+        return self._settings.read(printed.decode(errors="replace").rstrip("\r\n"), time.monotonic() - start)
+
+
+def _is_own_file(word: str, project: Project) -> bool:
+    path = project.folder / word
+    return os.path.isfile(path) and path.resolve().is_relative_to(project.root)  # noqa: PTH113 (a long word is no error)
+
+
+async def _exchange(process: Process, inputs: bytes) -> bytes:
+    process.stdin.write(inputs)
+    process.stdin.close()
+    try:
+        await process.stdout.readexactly(MAX_OUTPUT_BYTES + 1)
+    except asyncio.IncompleteReadError as end:
+        return end.partial
+    raise TrialFailed(f"the output is over {MAX_OUTPUT_BYTES:,} bytes")

@@ -1,0 +1,95 @@
+"""The user's own service."""
+
+import json
+import re
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal
+from urllib.parse import urlencode
+
+from pydantic import Field
+
+from evalfence.errors import ConfigError, MissingKey, TrialFailed
+from evalfence.files.project import Project
+from evalfence.json_values import MISSING, parse_json
+from evalfence.models.response import Response
+from evalfence.records.names import as_text, fingerprint
+from evalfence.records.trials import Case, CaseRun, Output
+from evalfence.services import Services
+from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.templates import compile_tree
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+_BUSY = (429, 503)
+
+
+class HttpSettings(AppSettings):
+    key: ClassVar[str] = "http"
+    http: str = Field(pattern=r"^(https?://|\$\{)")
+    """The URL. `${NAME}` is filled from the environment."""
+    method: Literal["POST", "GET", "PUT", "PATCH"] = "POST"
+    """The HTTP method."""
+    headers: dict[str, str] = Field(default_factory=dict)
+    """Headers to send. `${NAME}` is filled from the environment, and its value is never stored."""
+    query: dict[str, Any] = Field(default_factory=dict)
+    """Query parameters, as templates."""
+    body: Any = None
+    """A JSON body whose texts are templates. By default, the case's inputs."""
+
+    def build(self, project: Project, env: Mapping[str, str]) -> "HttpTarget":
+        return HttpTarget(self, project, env)
+
+    def secret_variables(self) -> list[str]:
+        return [name for value in self.headers.values() for name in _VARIABLE.findall(value)]
+
+
+class HttpTarget(AppTarget):
+    runs_apart = False
+
+    def __init__(self, settings: HttpSettings, project: Project, env: Mapping[str, str]) -> None:
+        # The label leaves out what may be a credential.
+        super().__init__(settings, project, re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.http))
+        self._settings = settings
+        self._body = compile_tree(settings.body, "`body`", project, keep_types=True)
+        self._query = compile_tree(settings.query, "`query`", project)
+        address = [env.get(name) for name in _VARIABLE.findall(settings.http)]
+        self.info.fingerprint = fingerprint(self.info.fingerprint, address)
+
+    def prepare(self, case: Case) -> CaseRun:
+        self._request(case)
+        return super().prepare(case)
+
+    def _request(self, case: Case) -> tuple[str, bytes | None]:
+        query = urlencode({name: as_text(value) for name, value in self._query(case.inputs).items()})
+        if self._settings.body is not None:
+            return query, json.dumps(self._body(case.inputs)).encode()
+        return query, None if self._settings.method == "GET" else json.dumps(case.inputs).encode()
+
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        settings, (query, body) = self._settings, self._request(entry.case)
+        url = _filled(settings.http, services.env)
+        if not url.startswith(("http://", "https://")):
+            raise ConfigError(f"`{settings.http}` does not give a URL. Start it with http:// or https://.")
+        headers = {"content-type": "application/json"} if body else {}
+        headers |= {name.lower(): _filled(value, services.env) for name, value in settings.headers.items()}
+        url += query and ("&" if "?" in url else "?") + query
+        return await services.models.fetch(settings.method, url, headers, body, settings.timeout, self._read)
+
+    def _read(self, response: Response) -> Output:
+        text = response.body.decode(errors="replace")
+        if response.status in _BUSY:
+            raise response.transient(f"the service answered {response.status}")
+        if not 200 <= response.status < 300:
+            raise TrialFailed(f"the service answered {response.status}: {text}")
+        value = parse_json(text) if "json" in response.headers.get("content-type", "") else MISSING
+        return self._settings.read(text if value is MISSING else value, response.latency)
+
+
+def _filled(text: str, env: Mapping[str, str]) -> str:
+    def value(match: re.Match[str]) -> str:
+        if not (found := env.get(match[1], "").strip()):
+            raise MissingKey(f"The `http` target needs the environment variable {match[1]}, which is not set.")
+        if not found.isprintable():
+            raise ConfigError(f"The environment variable {match[1]} holds a line break. Set it to one line.")
+        return found
+
+    return _VARIABLE.sub(value, text)

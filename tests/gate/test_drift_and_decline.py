@@ -1,0 +1,79 @@
+import pytest
+
+from tests.support.model_server import Answer, chat_reply, error, last_text
+from tests.support.workspace import numbered, wrong_on
+
+
+def answering(old=(), new=(), served="m"):
+    def reply(body):
+        version, n = last_text(body).split()
+        return 200, chat_reply(served, Answer("wrong" if int(n) in {"old": old, "new": new}[version] else "right"))
+
+    return reply
+
+
+@pytest.fixture
+def edited(workspace, model):
+    model.reply = answering()
+    workspace.cases(numbered(40))
+    workspace.prompted(model, "old {{ n }}")
+    workspace.record()
+    workspace.write("prompt.md", "new {{ n }}")
+    return workspace
+
+
+def test_a_drop_that_the_baselines_own_requests_share_is_blamed_on_the_provider(edited, model):
+    model.reply = answering(old=range(10), new=range(10), served="m-2")
+    verdict = edited.check()
+    assert (verdict["verdict"], verdict["overall"]["baseline"]) == ("allow", 0.75)
+    assert "The provider has drifted" in verdict["warnings"][0]
+    assert "served model changed from `m` to `m-2`" in verdict["warnings"][1]
+
+
+def test_drift_does_not_excuse_what_the_change_broke_as_well(edited, model):
+    model.reply = answering(old=range(20), new=range(28))
+    verdict = edited.check()
+    assert (verdict["verdict"], len(verdict["moved"])) == ("block", 8)
+    assert "drifted" in verdict["warnings"][0]
+
+
+def test_without_drift_the_replay_is_a_small_sample(edited, model):
+    model.reply = answering(new=range(20))
+    verdict = edited.check()
+    assert (verdict["verdict"], verdict["calls"]["target"], verdict["warnings"]) == ("block", 40 + 2 * 20 + 12, [])
+
+
+def test_a_retired_baseline_model_leaves_the_block_standing(edited, model):
+    edited.prompted(model, "new {{ n }}", target={"model": "openai/next"})
+    model.reply = lambda body: error(404, "model_not_found") if body["model"] == "m" else answering(new=range(9))(body)
+    verdict = edited.check()
+    assert verdict["verdict"] == "block"
+    assert "could not be ruled out" in verdict["warnings"][0]
+
+
+def merge(workspace, wrong):
+    workspace.write("app.py", wrong_on(wrong))
+    verdict = workspace.check()
+    workspace.record("--baseline", "baseline.json")
+    return verdict
+
+
+def test_small_allowed_drops_that_add_up_are_reported(workspace):
+    workspace.cases(numbered(100))
+    workspace.configure()
+    workspace.write("app.py", wrong_on([]))
+    workspace.record()
+    verdicts = [merge(workspace, range(count)) for count in (2, 4, 6)]
+    assert [verdict["verdict"] for verdict in verdicts] == ["allow"] * 3
+    assert [len(verdict["warnings"]) for verdict in verdicts] == [0, 0, 1]
+    assert "add up to 6 points" in verdicts[2]["warnings"][0]
+    assert [past["score"] for past in workspace.json("baseline.json")["history"]] == [1, 0.98, 0.96]
+
+
+def test_a_clearly_better_run_becomes_the_reference(workspace):
+    workspace.cases(numbered(100))
+    workspace.configure()
+    workspace.write("app.py", wrong_on(range(20)))
+    workspace.record()
+    verdicts = [merge(workspace, range(count)) for count in (0, 3, 6)]
+    assert "from 100% to 94%" in verdicts[2]["warnings"][0]

@@ -1,0 +1,80 @@
+import sys
+
+import pytest
+
+from tests.support.model_server import error
+from tests.support.workspace import numbered
+
+SCRIPT = """
+import json, os, sys, time
+n = json.load(sys.stdin)["n"]
+print("noise", file=sys.stderr)
+if n == 0:
+    sys.exit("it went wrong")
+if n == 1:
+    time.sleep(60)
+if n == 2 and not os.path.exists("tried"):
+    open("tried", "w")
+    sys.exit(75)
+if n == 3:
+    sys.exit(75)
+if n == 4:
+    sys.stdout.write("x" * 2**25)
+print(json.dumps({"text": "right", "usage": {"in": 3, "usd": 0.5}, "argument": sys.argv[1]}))
+"""
+
+
+def first_trials(workspace):
+    return [entry["trials"][0] for entry in workspace.record("--trials", "1")["cases"]]
+
+
+@pytest.mark.usefixtures("quick_retries")
+def test_a_command_that_fails_hangs_or_asks_for_a_retry_harms_no_other_case(workspace):
+    workspace.cases(numbered(7))
+    workspace.write("app.py", SCRIPT)
+    paths = {"output": "text", "input_tokens": "usage.in", "cost": "usage.usd"}
+    workspace.configure(target={"command": [sys.executable, "-S", "app.py", "a"], "timeout": 3} | paths)
+    trials = first_trials(workspace)
+    assert [trial["score"] for trial in trials] == [0, 0, 1, None, 0, 1, 1]
+    assert "code 1. noise it went wrong" in trials[0]["error"]
+    assert (trials[5]["output"]["input_tokens"], trials[5]["output"]["cost"]) == (3, 0.5)
+
+
+def test_no_shell_reads_a_command(workspace):
+    workspace.cases([{"q": "x" * 10**6, "expected": "$HOME `id` *"}])
+    workspace.configure(target={"command": "echo '$HOME' `id` *"})
+    assert first_trials(workspace)[0]["score"] == 1
+    workspace.configure(target={"command": "echo a | cat"})
+    assert "no shell" in workspace.refusal()
+    workspace.configure(target={"command": "no-such-program"})
+    assert "cannot be started" in workspace.refusal()
+
+
+def test_a_service_gets_a_templated_body_and_headers_from_the_environment(workspace, model, monkeypatch):
+    monkeypatch.setenv("SHOP_LOGIN", "0123456789abcdef")
+    model.reply = lambda body: (200, {"data": {"answer": "right"}, "seen": body.headers["authorization"]})
+    workspace.cases([{"text": 'a "b" {{ c }} &d', "tags": ["x"], "expected": "right"}])
+    body = {"message": "Say: {{ text }}", "tags": "{{ tags }}", "top": 3}
+    target = {"http": f"{model.origin}/ask", "headers": {"Authorization": "Bearer ${SHOP_LOGIN}"}, "body": body}
+    workspace.configure(
+        target=target | {"query": {"q": "{{ text }}"}}, graders=[{"type": "exact", "field": "data.answer"}]
+    )
+    assert first_trials(workspace)[0]["score"] == 1
+    (request,) = model.requests
+    assert request == {"message": 'Say: a "b" {{ c }} &d', "tags": ["x"], "top": 3}
+    assert (request.headers["authorization"], request.path[-4:]) == ("Bearer 0123456789abcdef", "%26d")
+    assert "0123456789abcdef" not in workspace.read("baseline.json")
+
+    monkeypatch.delenv("SHOP_LOGIN")
+    assert "SHOP_LOGIN" in workspace.check()["reasons"][0]
+    workspace.configure(target=target | {"body": {"a": "{{ absent }}"}})
+    assert "cases.jsonl:1" in workspace.refusal()
+
+
+@pytest.mark.usefixtures("quick_retries")
+def test_a_busy_service_is_unscored_and_a_crashed_one_fails(workspace, model):
+    replies = [error(503, "busy"), error(500, "boom"), (200, {"other": 1}), *[(200, {"text": "right"})] * 3]
+    model.reply = lambda body: replies[body["n"]]
+    workspace.cases(numbered(6))
+    workspace.configure(target={"http": model.origin, "output": "text"})
+    assert [trial["score"] for trial in first_trials(workspace)] == [None, 0, 0, 1, 1, 1]
