@@ -1,0 +1,32 @@
+# In place of evals.yml, for a target that needs your packages, your tools or a service on localhost.
+name: Evals
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
+  push:
+    branches: [main, "release/**"]
+  schedule:
+    - cron: "17 3 * * 1"
+permissions:
+  contents: read
+  actions: read # baselines
+  pull-requests: write # the comment
+  statuses: write # the verdict
+concurrency: # a push cancels its pull request's older run, and nothing cancels a baseline
+  group: ${{ github.workflow }}-${{ github.event.number || github.run_id }}
+  cancel-in-progress: ${{ github.event.action == 'synchronize' }}
+jobs:
+  evals:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@v7
+        with:
+          python-version: "3.13"
+      - run: python -m pip install --editable .
+      - uses: OWNER/evalfence/host@v1
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
