@@ -65,6 +65,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
         with located(locate(["graders", index])):
             grading.share(grader)
     entries = [_prepare(case, target, grading) for case in cases]
+    warnings += dict.fromkeys(text for grader in grading.graders.values() for text in grader.warnings(target.info))
     return Suite(config, settings, project, target, grading, entries, warnings)
 
 

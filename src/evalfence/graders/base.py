@@ -14,7 +14,7 @@ from evalfence.files.settings import Settings
 from evalfence.graders.timed_regex import Pattern, last_match
 from evalfence.json_values import MISSING, JsonPath, find_json, picker
 from evalfence.records.names import as_text, fold
-from evalfence.records.run import GraderInfo
+from evalfence.records.run import GraderInfo, TargetInfo
 from evalfence.records.trials import Case, Grade, Output
 from evalfence.services import Services
 
@@ -78,6 +78,10 @@ class Grader(Settings):
         return []
 
     def secret_variables(self) -> list[str]:
+        return []
+
+    def warnings(self, target: TargetInfo) -> list[str]:
+        """Reasons to doubt it, for every report."""
         return []
 
     def check_case(self, case: Case) -> None:

@@ -7,6 +7,7 @@ from pydantic import Field
 from evalfence.graders.contains import Contains
 from evalfence.graders.exact import Exact
 from evalfence.graders.json_schema import JsonSchema
+from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.graders.length import Length
 from evalfence.graders.number import Number
 from evalfence.graders.pattern import Regex
@@ -16,6 +17,16 @@ from evalfence.graders.starts_with import StartsWith
 from evalfence.graders.tool_calls import ToolCalls
 
 AnyGrader = Annotated[
-    Exact | Contains | StartsWith | Regex | Number | Length | JsonSchema | ToolCalls | Similar | PythonGrader,
+    Exact
+    | Contains
+    | StartsWith
+    | Regex
+    | Number
+    | Length
+    | JsonSchema
+    | ToolCalls
+    | Similar
+    | PythonGrader
+    | JudgeGrader,
     Field(discriminator="type"),
 ]

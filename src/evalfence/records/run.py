@@ -6,6 +6,7 @@ from datetime import datetime
 from math import fsum
 from typing import Any, Literal
 
+from evalfence.records.agreement import Confusion
 from evalfence.records.policy import Policy
 from evalfence.records.trials import CaseRun, Trial
 
@@ -25,6 +26,8 @@ class GraderInfo:
     name: str
     role: str  # graders of one role can replace each other without a check being lost
     trust: Trust | None = None  # judges only
+    agreement: Confusion | None = None  # a calibrated judge's, on its test split
+    pass_score: float = 1  # the grade that its calibration took for a pass
 
     @property
     def counts(self) -> bool:

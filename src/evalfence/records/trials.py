@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from evalfence.records.names import fingerprint, fold
+from evalfence.records.names import as_text, fingerprint, fold
 
 UNCATEGORIZED = "uncategorized"
 TRIALS = 3
@@ -53,6 +53,11 @@ class Output:
     output_tokens: int | None = None  # reasoning included
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
+
+    def text(self) -> str:
+        """As a reviewer, a judge or a person who labels it reads it."""
+        calls = (f"Tool call: {call.name}({as_text(call.arguments)})" for call in self.tool_calls)
+        return "\n".join(filter(None, (as_text(self.value), *calls)))
 
 
 @dataclass(slots=True)

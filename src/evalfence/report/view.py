@@ -106,10 +106,7 @@ def passes(entry: CaseRun) -> str:
 
 
 def output_text(trial: Trial) -> str:
-    if trial.output is None:
-        return "(no output)"
-    calls = (f"{call.name}({as_text(call.arguments)})" for call in trial.output.tool_calls)
-    return "\n".join(filter(None, (as_text(trial.output.value), *calls))) or "(empty)"
+    return "(no output)" if trial.output is None else trial.output.text() or "(empty)"
 
 
 def failure_reason(trial: Trial) -> str:

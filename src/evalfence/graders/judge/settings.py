@@ -1,0 +1,60 @@
+"""The shape of a judge's file."""
+
+from typing import Any, Literal, Self
+
+from pydantic import Field, model_validator
+
+from evalfence.files.settings import Settings
+from evalfence.models.settings import ModelSettings
+
+
+class Criterion(Settings):
+    name: str
+    """Its name in reasons."""
+    rubric: str = Field(min_length=1)
+    """One pass/fail question, as a Jinja template. It follows the judge's own `rubric`."""
+    weight: float = Field(1, gt=0)
+    """Its share of the score, relative to the others."""
+
+
+class Example(Settings):
+    output: Any
+    """An output to show the judge. Take it from the train split."""
+    verdict: Literal["pass", "fail"]
+    """The right verdict on it."""
+    reasoning: str
+    """Why, as the judge should put it."""
+    inputs: dict[str, Any] = Field(default_factory=dict)
+    """The values of the rubric's variables."""
+    criterion: str | None = None
+    """The name of the criterion that it is an example of, where there are criteria."""
+
+
+class JudgeSettings(ModelSettings):
+    rubric: str = ""
+    """What passes and what fails, as a Jinja template over the case's inputs and `expected`."""
+    criteria: list[Criterion] = Field(default_factory=list, max_length=20)
+    """Several pass/fail questions for partial credit. Each is one call."""
+    pass_score: float = Field(1, gt=0, le=1)
+    """With criteria, the score that counts as a pass in calibration."""
+    examples: list[Example] = Field(default_factory=list, max_length=50)
+    """Worked examples, shown before each output."""
+    pairwise: bool = False
+    """It picks the better of two outputs. It serves `experiment` and `calibrate`, and never gates."""
+    structured_output: bool = True
+    """Ask for the reply by JSON Schema. Turn it off for a server that refuses that."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        names = [criterion.name for criterion in self.criteria]
+        if not (self.rubric.strip() or names):
+            raise ValueError("a judge needs a `rubric`, or `criteria`.")
+        if len(set(names)) < len(names):
+            raise ValueError("two criteria have the same name. Rename one.")
+        if any(example.criterion not in (names or [None]) for example in self.examples):
+            raise ValueError(
+                "each example's `criterion` must name one of `criteria`, and is left out if there are none."
+            )
+        if self.pairwise and (names or self.examples):
+            raise ValueError("a pairwise judge takes a `rubric` alone, with no `criteria` or `examples`.")
+        return self

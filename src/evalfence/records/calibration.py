@@ -1,0 +1,75 @@
+"""The record that `evalfence calibrate --test` writes beside a judge, to be committed."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from datetime import datetime
+from hashlib import sha256
+from pathlib import PurePosixPath
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from evalfence.errors import ConfigError
+from evalfence.records.agreement import Confusion
+
+LEAST_KAPPA, GOOD_KAPPA = 0.6, 0.7
+LEAST_LABELS, LEAST_OF_EACH = 30, 10
+OVERFIT_GAP = 0.1
+
+
+@dataclass
+class Calibration:
+    evalfence_calibration: Literal[1]
+    created: datetime
+    judge: str  # the fingerprint of its rubric, examples, model and parameters
+    labels: str  # the file's path, from the judge's folder
+    labels_digest: str
+    test: Confusion
+    dev_kappa: float | None
+    times_opened: int  # the test split, this time included
+    columns: dict[str, str] = field(default_factory=dict)  # as given to `calibrate`
+    sentinel: dict[str, bool] = field(default_factory=dict)  # whether it passed some rows, by their hash
+
+    def shortfall(self) -> str | None:
+        """Why a judge with this record may not count."""
+        test = self.test
+        if test.total < LEAST_LABELS or min(test.passes, test.fails) < LEAST_OF_EACH:
+            return (
+                f"its test split has {test.passes} passes and {test.fails} fails, "
+                f"and needs {LEAST_LABELS} labels with {LEAST_OF_EACH} of each"
+            )
+        if (test.kappa or 0) < LEAST_KAPPA:
+            return f"its test kappa is {test.kappa or 0:.3f}, under {LEAST_KAPPA}"
+        return None
+
+    def doubts(self) -> Iterator[str]:
+        kappa = self.test.kappa or 0
+        if LEAST_KAPPA <= kappa < GOOD_KAPPA:
+            yield f"its test kappa of {kappa:.2f} is under {GOOD_KAPPA}, so read the cases that it moves"
+        if self.dev_kappa is not None and self.dev_kappa - kappa > OVERFIT_GAP:
+            yield f"it looks overfit: kappa is {self.dev_kappa:.2f} on dev and {kappa:.2f} on test"
+        if self.times_opened > 1:
+            yield f"its test split has been opened {self.times_opened} times, and reuse flatters the kappa"
+
+    def encode(self) -> bytes:
+        return TypeAdapter(Calibration).dump_json(self, indent=2) + b"\n"
+
+    @staticmethod
+    def decode(content: str, shown: str) -> "Calibration":
+        try:
+            return TypeAdapter(Calibration).validate_json(content)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            raise ConfigError(
+                f"{shown}: not a calibration record that this release reads ({'.'.join(map(str, problem['loc']))}: "
+                f"{problem['msg']}). Upgrade evalfence, or delete it and run `evalfence calibrate --test`."
+            ) from None
+
+
+def record_name(judge: str) -> str:
+    return str(PurePosixPath(judge).with_suffix(".calibration.json"))
+
+
+def labels_digest(content: bytes) -> str:
+    """The same on a checkout that has Windows line ends."""
+    return sha256(content.replace(b"\r\n", b"\n")).hexdigest()
