@@ -51,7 +51,7 @@ class JudgeSettings(ModelSettings):
             raise ValueError("a judge needs a `rubric`, or `criteria`.")
         if len(set(names)) < len(names):
             raise ValueError("two criteria have the same name. Rename one.")
-        if any(example.criterion not in (names or [None]) for example in self.examples):
+        if any(example.criterion not in names if names else example.criterion for example in self.examples):
             raise ValueError(
                 "each example's `criterion` must name one of `criteria`, and is left out if there are none."
             )

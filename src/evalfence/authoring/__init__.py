@@ -1,0 +1,1 @@
+"""Helps people write and grow a suite."""

@@ -1,0 +1,128 @@
+"""A run's outputs, put to a person one at a time. The file that it writes is what `calibrate` reads."""
+
+import json
+import re
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalfence.authoring.strata import in_turns
+from evalfence.errors import ConfigError
+from evalfence.files.project import Project
+from evalfence.files.text import write_atomically
+from evalfence.records.names import as_text, fingerprint, fold
+from evalfence.records.run import Run
+from evalfence.records.trials import Case
+from evalfence.tables.read import read_rows
+from evalfence.tables.source import TableSource
+
+_OWN_COLUMNS = {"output", "label", "reason", "split"}
+_FILLER = frozenset(
+    [
+        "a",
+        "an",
+        "and",
+        "are",
+        "as",
+        "at",
+        "be",
+        "but",
+        "by",
+        "does",
+        "doesn",
+        "for",
+        "from",
+        "has",
+        "in",
+        "is",
+        "isn",
+        "it",
+        "its",
+        "no",
+        "not",
+        "of",
+        "on",
+        "or",
+        "should",
+        "that",
+        "the",
+        "this",
+        "to",
+        "too",
+        "very",
+        "was",
+        "way",
+        "with",
+    ]
+)
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    case: Case
+    output: str
+    model: str | None
+    passed: bool  # by the suite's graders; it is never shown, so that it cannot sway the person
+
+
+def items_to_label(run: Run) -> list[Item]:
+    """Each distinct output once, in turns by category and by grade, since calibration needs both classes."""
+    items = {}
+    for entry in run.cases:
+        if clash := _OWN_COLUMNS.intersection(map(fold, entry.case.inputs)):
+            raise ConfigError(
+                f"{entry.case.where}: the input `{min(clash)}` has the name of a labels file's own column. "
+                "Rename it with `columns`, and record the run again."
+            )
+        for trial in entry.trials:
+            if trial.output:
+                key = fingerprint(entry.case.inputs_key(), text := trial.output.text())[:12]
+                items[key] = Item(key, entry.case, text, trial.output.model, trial.score == 1)
+    return in_turns(items.values(), lambda item: f"{item.passed} {item.case.category}", lambda item: item.id)
+
+
+class LabelsFile:
+    def __init__(self, path: Path) -> None:
+        if path.suffix != ".jsonl":
+            raise ConfigError(f"{path}: labels are written as JSON Lines. End the name with .jsonl.")
+        self._path = path
+        begun = path.exists() and path.read_bytes().strip()
+        rows = read_rows(TableSource(path=path.name), Project.at(path.parent)) if begun else ()
+        self.rows: list[dict[str, Any]] = [row.values for row in rows]
+
+    def add(self, item: Item, label: str, reason: str) -> None:
+        case = item.case
+        about = {
+            "id": item.id,
+            "case": case.id,
+            "category": case.category,
+            "model": item.model,
+            "expected": case.expected,
+        }
+        row = about | case.inputs | {"output": item.output, "label": label, "reason": reason or None}
+        self.rows.append({name: value for name, value in row.items() if value is not None or name in case.inputs})
+        self._save()
+
+    def undo(self) -> None:
+        self.rows.pop()
+        self._save()
+
+    def _save(self) -> None:
+        write_atomically(self._path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self.rows))
+
+    def reasons(self) -> list[list[str]]:
+        """Grouped by the words that they share, the largest group first."""
+        waiting = [(text, _stems(text)) for row in self.rows if (text := as_text(row.get("reason") or "").strip())]
+        groups = []
+        while waiting:
+            counts = Counter(stem for _, stems in waiting for stem in sorted(stems))
+            ((commonest, _),) = counts.most_common(1)
+            groups.append([text for text, stems in waiting if commonest in stems])
+            waiting = [(text, stems) for text, stems in waiting if commonest not in stems]
+        return groups
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:5] for word in re.findall(r"\w\w+", fold(text)) if word not in _FILLER} or {fold(text)}
