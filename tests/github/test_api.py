@@ -1,5 +1,4 @@
 from dataclasses import astuple
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -11,37 +10,10 @@ from tests.support.github.server import Reply
 URL = "https://example.com/run"
 
 
-def test_compare_gives_ancestry_and_both_names_of_a_renamed_file(hub, repository):
-    old = hub.commit("main", {"old.md": "the same long text\n"})
-    side = hub.commit("side", {"x": "1"})
-    new = hub.commit("main", {"old.md": None, "né w.md": "the same long text\n"})
-    assert astuple(repository.compare(old, new)) == (True, {"old.md", "né w.md"})
-    assert astuple(repository.compare(new, new)) == (True, set())
+def test_compare_gives_ancestry(hub, repository):
+    old, side, new = (hub.commit(branch, {"a": str(n)}) for n, branch in enumerate(["main", "side", "main"]))
+    assert all(repository.compare(*ends).is_ancestor for ends in [(old, new), (new, new)])
     assert not any(repository.compare(*ends).is_ancestor for ends in [(new, old), (side, new), ("f" * 40, new)])
-
-
-def test_a_list_of_files_that_github_cut_short_is_not_taken_for_the_whole(hub, repository):
-    head = hub.commit("many", {f"f{n}": str(n) for n in range(301)})
-    pr = hub.open_pr("many")
-    assert repository.compare(hub.sha(), head).changed_files is None
-    assert len(repository.changed_files(pr.number)) == 301
-    hub.commit("many", {f"g{n}": str(n) for n in range(2800)})
-    assert repository.changed_files(pr.number) is None
-
-
-@pytest.mark.parametrize("content", [b"", b"\xff\x00text", b"x" * (2**20 + 1)], ids=["empty", "binary", "large"])
-def test_a_file_is_read_whole_at_its_commit(hub, repository, content):
-    sha = hub.commit("main", {"a b/ü#?%.txt": content})
-    hub.commit("main", {"a b/ü#?%.txt": "later"})
-    assert repository.file_bytes("a b/ü#?%.txt", sha) == content
-    assert repository.file_bytes("absent", sha) is None
-
-
-@pytest.mark.parametrize("path", ["folder", "link"])
-def test_what_is_no_file_is_refused(hub, repository, path):
-    sha = hub.commit("main", {"folder/a": "1", "link": Path("../outside")})
-    with pytest.raises(GitHubError, match="not a file"):
-        repository.file_bytes(path, sha)
 
 
 def test_a_tag_and_a_branch_of_one_name_stay_apart(hub, repository):
@@ -80,6 +52,7 @@ def test_runs_are_filtered(hub, pr, repository):
     assert [run.id for run in repository.runs(ours, branch="main", event="push")] == [push.run_id]
     assert [run.id for run in repository.runs(ours, head_sha=pr.head_sha)] == [check.run_id]
     assert [run.id for run in repository.runs(event="push")] == [other.run_id, push.run_id]
+    assert list(repository.runs("never-ran.yml")) == []
 
 
 @pytest.mark.parametrize("after", [False, True])
@@ -115,7 +88,7 @@ def test_the_last_to_apply_a_label_is_found_past_the_first_page(hub, pr, reposit
 
 def test_only_roles_that_can_push_can_write(hub, repository):
     hub.roles = {name: name for name in ["admin", "maintain", "write", "triage", "read"]}
-    writers = [name for name in [*hub.roles, "app[bot]"] if repository.role(name).can_write]
+    writers = [name for name in [*hub.roles, "app[bot]"] if repository.can_write(name)]
     assert writers == ["admin", "maintain", "write"]
 
 
@@ -141,7 +114,7 @@ def test_a_forks_token_reads_but_is_told_the_permission_that_it_lacks(hub, conne
     hub.commit("change", {"a": "1"})
     pr = hub.open_pr("change", fork=True)
     repository = connect(hub.job("pull_request", pr).token)
-    assert repository.changed_files(pr.number) == {"a"}
+    assert repository.pull_request(pr.number).fork
     with pytest.raises(MissingPermission, match="Add `statuses: write` under `permissions:`"):
         repository.set_status(pr.head_sha, "evals", "success", "", URL)
     assert waits == []
@@ -179,7 +152,7 @@ def test_a_distant_reset_fails_at_once_and_says_when(hub, pr, repository, waits)
 
 
 def test_an_outage_is_an_error_and_never_an_absence(hub, repository):
-    outage = hub.fail("GET", "/contents/", times=99)
+    outage = hub.fail("GET", "/git/ref/", times=99)
     with pytest.raises(Unavailable, match="502"):
-        repository.file_bytes("README.md", hub.sha())
+        repository.branch_commit("main")
     assert outage.hits == 6

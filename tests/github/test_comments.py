@@ -1,6 +1,6 @@
 import pytest
 
-from evalfence.github.comments import Published, StickyComment
+from evalfence.github.comments import StickyComment
 from evalfence.github.errors import MissingPermission
 
 
@@ -18,7 +18,7 @@ def test_each_key_has_one_comment_that_is_edited_in_place(hub, sticky, texts):
     sticky().publish("first")
     sticky("other -->").publish("apart")
     hub.requests.clear()
-    assert sticky().publish("second") is Published.WRITTEN
+    sticky().publish("second")
     assert texts() == ["second", "apart"]
     assert [request.method for request in hub.rest_requests] == ["GET", "PATCH"]
 
@@ -43,7 +43,7 @@ def test_the_token_of_an_app_finds_its_own_comment(sticky, texts):
 
 
 def test_only_if_present_edits_but_never_creates(sticky, texts):
-    assert sticky().publish("quiet", only_if_present=True) is Published.ABSENT
+    sticky().publish("quiet", only_if_present=True)
     assert texts() == []
     sticky().publish("blocked")
     sticky().publish("quiet", only_if_present=True)
@@ -69,8 +69,8 @@ def test_a_race_to_create_leaves_one_comment_with_the_newer_text(hub, sticky, te
 
 def test_a_slow_old_run_leaves_the_newer_comment(sticky, texts):
     sticky().publish("new", order=10)
-    assert sticky().publish("old", order=9) is Published.SUPERSEDED
-    assert sticky().publish("old", order=11, is_current=lambda: False) is Published.SUPERSEDED
+    sticky().publish("old", order=9)
+    sticky().publish("old", order=11, is_current=lambda: False)
     assert texts() == ["new"]
 
 

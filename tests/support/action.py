@@ -30,3 +30,35 @@ def suite_files(model, **settings):
 
 def act(job, inputs=None, **options):
     return job.run([*COMMAND, "action"], inputs, **{"secrets": {"MODEL_KEY": KEY}} | options)
+
+
+def recorded(hub, model, branch="main", **settings):
+    """Puts the suite on the branch and records its baseline."""
+    hub.commit(branch, suite_files(model, **settings))
+    step = act(hub.job("push", branch))
+    assert step.exit_code == 0, step.log
+    model.requests.clear()
+
+
+def propose(hub, files, head="feature", base="main"):
+    hub.commit(head, files, parent=base)
+    return hub.open_pr(head, base)
+
+
+def gate(hub, pr, inputs=None, **event):
+    return act(hub.job("pull_request", pr, **event), inputs)
+
+
+def calls(model):
+    """Since the last look."""
+    count = len(model.requests)
+    model.requests.clear()
+    return count
+
+
+def state(hub, sha, suite="tickets"):
+    return hub.statuses(sha, f"evalfence / {suite}")[0].state
+
+
+def baselines(hub):
+    return [artifact for artifact in hub.artifacts.values() if artifact.name.startswith("evalfence-baseline")]

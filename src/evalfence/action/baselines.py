@@ -1,7 +1,7 @@
 """Finds stored runs. Anyone can upload an artifact of any name, so the run that made it decides its trust."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from evalfence.action.job import Job
@@ -14,13 +14,13 @@ from evalfence.records.run_file import MAX_RUN_BYTES, decode_run
 
 RUN_FILE = "run.json"
 _RECORDING_EVENTS = ("push", "schedule", "workflow_dispatch")
-# Each candidate costs requests, and evaluating the base is always there to fall back on.
-_MOST_LISTED, _MOST_TRIED = 1000, 5
+# Each run costs requests, and evaluating the base is always there to fall back on.
+_MOST_LISTED, _MOST_TRIED = 300, 30
 _POLL_SECONDS = 10
 
 
 class Baselines:
-    """Those of the job's suite on one branch."""
+    """Those of the job's suite on one branch. The search starts from trusted runs, so no upload can crowd it."""
 
     def __init__(self, job: Job, branch: str) -> None:
         self._job, self._branch = job, branch
@@ -29,14 +29,11 @@ class Baselines:
         self._refused: set[int] = set()
 
     def of_commit(self, commit: str) -> Run | None:
-        repository = self._job.repository
-        listed = islice(repository.runs(self._job.workflow, head_sha=commit, branch=self._branch), 100)
-        runs = sorted(filter(self._records_baselines, listed), key=lambda run: run.id, reverse=True)
-        runs = [run for run in runs if run.id != self._job.event.run_id]
+        runs = list(self._runs(commit, most=100))
         self._being_recorded = any(not run.completed for run in runs)
-        return self._first(
-            artifact for run in runs[:_MOST_TRIED] for artifact in repository.run_artifacts(run.id, self.name)
-        )
+        # Most dispatches are experiments or forks' gates, which record nothing.
+        runs.sort(key=lambda run: run.event == "workflow_dispatch")
+        return self._first(self._uploads(runs))
 
     def await_commit(self, commit: str) -> Run | None:
         """Waits briefly, if `of_commit` saw a run that is still at work."""
@@ -48,48 +45,45 @@ class Baselines:
                 return run
         return None
 
-    def of_ancestor(self, commit: str) -> Run | None:
-        """The newest upload from the commit's history, itself included."""
-        repository = self._job.repository
+    def of_ancestor(self, commit: str, before_this_run: bool = False) -> Run | None:
+        """The latest from the commit's history, itself included. An old run that is run again stays old."""
+        runs = (run for run in self._runs() if not before_this_run or run.id < self._job.event.run_id)
         return self._first(
             artifact
-            for artifact in self._listed(self.name, self._branch)
-            if repository.compare(artifact.head_sha or "", commit).is_ancestor
-            and self._records_baselines(repository.run(artifact.run_id or 0))
+            for artifact in self._uploads(runs)
+            if artifact.head_sha and self._job.repository.compare(artifact.head_sha, commit).is_ancestor
         )
 
-    def kept_name(self, pull: PullRequest, commit: str) -> str:
-        return artifact_name("evalfence-base", self._job.suite_name, str(pull.number), commit)
+    def kept_name(self, pull: PullRequest, content: str) -> str:
+        return artifact_name("evalfence-base", self._job.suite_name, str(pull.number), content)
 
-    def kept(self, pull: PullRequest, commit: str) -> Run | None:
-        """The base as an earlier push to this pull request evaluated it. It serves no other."""
+    def kept(self, pull: PullRequest, content: str) -> Run | None:
+        """The base as an earlier job of this pull request evaluated it. It serves no other."""
+        job, event = self._job, self._job.event
         return self._first(
             artifact
-            for artifact in self._listed(self.kept_name(pull, commit), pull.head_branch)
-            if (run := self._job.repository.run(artifact.run_id or 0)).path == self._job.workflow
-            and run.event == "pull_request"
+            for artifact in islice(job.repository.artifacts(self.kept_name(pull, content)), _MOST_TRIED)
+            if not (artifact.expired or artifact.fork) and artifact.head_branch == pull.head_branch and artifact.run_id
+            if (run := job.repository.run(artifact.run_id)).path == event.workflow_path and run.event == event.name
         )
 
-    def _listed(self, name: str, branch: str) -> list[Artifact]:
-        fitting = (
-            artifact
-            for artifact in islice(self._job.repository.artifacts(name), _MOST_LISTED)
-            if not (artifact.expired or artifact.fork)
-            and artifact.head_branch == branch
-            and artifact.run_id not in (None, self._job.event.run_id)
-        )
-        return sorted(islice(fitting, 100), key=lambda artifact: artifact.id, reverse=True)[: 2 * _MOST_TRIED]
-
-    def _records_baselines(self, run: WorkflowRun) -> bool:
+    def _runs(self, commit: str | None = None, most: int = _MOST_LISTED) -> Iterator[WorkflowRun]:
+        """Those that may have recorded a baseline, newest first."""
+        workflow = self._job.workflow
         return (
-            not run.fork
-            and run.event in _RECORDING_EVENTS
-            and (run.path, run.head_branch) == (self._job.workflow, self._branch)
+            run
+            for run in islice(self._job.repository.runs(workflow, head_sha=commit, branch=self._branch), most)
+            if not run.fork and run.event in _RECORDING_EVENTS and run.id != self._job.event.run_id
+            if (run.path, run.head_branch) == (workflow, self._branch)
         )
+
+    def _uploads(self, runs: Iterable[WorkflowRun]) -> Iterator[Artifact]:
+        for run in islice(runs, _MOST_TRIED):
+            yield from (each for each in self._job.repository.run_artifacts(run.id, self.name) if not each.expired)
 
     def _first(self, artifacts: Iterable[Artifact]) -> Run | None:
         for artifact in artifacts:
-            if artifact.expired or artifact.id in self._refused:
+            if artifact.id in self._refused:
                 continue
             try:
                 run = download_run(self._job, artifact)

@@ -6,12 +6,18 @@ from os.path import relpath
 from evalfence.action.acceptance import accepted_since
 from evalfence.action.baselines import Baselines, download_shards, shard_name
 from evalfence.action.job import Job
+from evalfence.action.memory import recall
 from evalfence.action.result import Gated, Result, Said, Upload
 from evalfence.gate.experiment import Experiment
+from evalfence.gate.verdict import Verdict
+from evalfence.pipeline.base import same_content
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
+from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard, run_shard
+from evalfence.records.run import Bill, Run
+from evalfence.records.trials import TRIALS
 
 
 def record_baseline(job: Job) -> Result:
@@ -21,23 +27,46 @@ def record_baseline(job: Job) -> Result:
         return Said("Baselines belong to branches, so there is nothing to record here.")
     job.check_checkout()
     suite, baselines = job.suite, Baselines(job, event.branch)
-    previous, scheduled = baselines.of_ancestor(event.sha), event.name == "schedule"
+    previous, fresh = baselines.of_ancestor(event.sha, before_this_run=True), event.name == "schedule"
+    if previous and event.name == "push" and _still_holds(job, previous):
+        return _carried_over(job, replace(previous, commit=event.sha, bill=Bill()), baselines.name)
     if job.inputs.shard:
         shard = parse_shard(job.inputs.shard, "run")
-        part = wait_for(run_shard(suite, shard, job.options(), previous, fresh=scheduled))
+        part = wait_for(run_shard(suite, shard, job.options(), previous, fresh=fresh))
         return Said(f"Ran {part.partial}.", Upload(shard_name(job, shard.index, shard.count), part, needed=True))
     options = replace(job.options(), shards=download_shards(job))
     since = previous.commit if previous else None
-    verdict = wait_for(record(suite, options, previous, fresh=scheduled, accepter=lambda: accepted_since(job, since)))
-    if verdict.verdict == "block" and previous and verdict.candidate:
-        unchanged = verdict.candidate.fingerprint == previous.fingerprint
+    verdict = wait_for(record(suite, options, previous, fresh=fresh, accepter=lambda: accepted_since(job, since)))
+    if verdict.verdict == "block" and previous:
         verdict.reasons[0] = (
             "Nothing in the suite has changed, so the provider has drifted. "
-            if unchanged
+            if same_content(verdict.candidate, previous)
             else "This branch is worse than its last baseline, and nobody accepted that. "
         ) + verdict.reasons[0]
+    _keep_block(job, verdict, tag := f"run {event.run_id}")
     upload = Upload(baselines.name, verdict.candidate, needed=True) if verdict.candidate else None
-    return Gated(verdict, job.setting(), upload=upload)
+    return Gated(verdict, job.setting(), tag=tag, upload=upload)
+
+
+def _still_holds(job: Job, previous: Run) -> bool:
+    run, trials = new_run(job.suite), job.inputs.trials or TRIALS
+    whole = all(len(entry.trials) >= min(trials, entry.trial_limit or trials) for entry in previous.cases)
+    return whole and same_content(run, previous) and run.graders == previous.graders
+
+
+def _carried_over(job: Job, run: Run, name: str) -> Result:
+    text = "This push changes nothing that the suite depends on, so the last baseline was carried over."
+    if job.inputs.shard:
+        return Said(text)
+    return Gated(Verdict(run.suite, "allow", [text]), job.setting(), upload=Upload(name, run, needed=True))
+
+
+def _keep_block(job: Job, verdict: Verdict, tag: str) -> None:
+    """A re-run records the baseline anew, which may have been lost, but does not clear the flag."""
+    if job.event.run_attempt > 1 and verdict.verdict == "allow" and not verdict.accepted_by:
+        memory = recall(job, [job.event.sha], tag.__eq__, recording=True)
+        if memory and memory.blocked and not memory.accepted_by:
+            verdict.verdict, verdict.reasons = "block", [memory.reason, "That verdict of an earlier attempt stands."]
 
 
 def run_experiment(job: Job) -> Experiment:

@@ -5,6 +5,7 @@ import shutil
 import time
 import traceback
 from collections.abc import Mapping
+from typing import Literal
 
 from evalfence.action.branch import record_baseline, run_experiment
 from evalfence.action.companion import comment_for
@@ -28,12 +29,17 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
     # From here on only `env` has the tokens, so that no child process inherits them.
     for name in env.keys() - user_environment(env).keys():
         os.environ.pop(name, None)
+    report_only = raw_input(env, "mode").casefold() == "report"
+    level: Literal["error", "warning"] = "warning" if report_only else "error"
     try:
         code = _run_phases(Job(env, Inputs.from_environment(env), Event.from_environment(env)), phase)
     except EvalfenceError as error:
-        annotate("error", for_log(str(error)))
+        annotate(level, for_log(str(error)))
         code = error.exit_code
-    return 0 if raw_input(env, "mode") == "report" else code
+    except Exception as error:
+        annotate(level, str(crash := _crash(env, error)))
+        code = crash.exit_code
+    return 0 if report_only else code
 
 
 def _run_phases(job: Job, phase: str | None) -> int:
@@ -58,17 +64,18 @@ def _evaluate(job: Job) -> Outcome:
     try:
         if job.event.name == "workflow_dispatch" and job.inputs.pull_request:
             pull = job.repository.pull_request(job.inputs.pull_request)
-        result = _flow(job, pull)
-    except EvalfenceError as error:
-        result = _failure(job, pull, error)
+        outcome = stage(job, _flow(job, pull))
     except Exception as error:
-        print(for_log(Scrubber(job.env).text(traceback.format_exc())))
-        result = _failure(
-            job, pull, CannotEvaluate(f"evalfence itself failed, with {type(error).__name__}. See the log.")
+        outcome = stage(
+            job, _failure(job, pull, error if isinstance(error, EvalfenceError) else _crash(job.env, error))
         )
-    outcome = stage(job, result)
     outcome.started = started
     return outcome
+
+
+def _crash(env: Mapping[str, str], error: Exception) -> CannotEvaluate:
+    print(for_log(Scrubber(env).text(traceback.format_exc())))
+    return CannotEvaluate(f"evalfence itself failed, with {type(error).__name__}. See the log.")
 
 
 def _flow(job: Job, pull: PullRequest | None) -> Result:

@@ -1,20 +1,23 @@
 """A verdict kept in the commit status, so that running a job again does not roll the dice again."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from datetime import datetime
+from functools import cache
+from itertools import islice
 
 from evalfence.action.job import Job
 from evalfence.gate.verdict import Verdict
-from evalfence.github.api import MAX_DESCRIPTION
-from evalfence.github.resources import ACTIONS_BOT, Status
+from evalfence.github.api import MAX_DESCRIPTION, Repository
+from evalfence.github.resources import ACTIONS_BOT, PullRequest, Status, WorkflowRun
 from evalfence.report.text import one_line
 from evalfence.report.view import View
 
 _DESCRIPTION = re.compile(
     r"(?P<title>Allowed|Blocked|Would be blocked|Accepted by (?P<by>\S+)): (?P<reason>.*) \[(?P<tag>[\w ]+)\]"
 )
+# Each commit costs a request. Those that have no verdict are passed over, up to the second limit.
+_MOST_VERDICTS, _MOST_COMMITS = 3, 10
 
 
 def context(suite: str, recording: bool = False) -> str:
@@ -37,29 +40,65 @@ class Memory:
     accepted_by: str | None
     reason: str
     tag: str
-    url: str | None
-    since: datetime  # when this content first got its verdict
+    commit: str  # where it was found
+    run_id: int | None  # the run that gave it
 
     def verdict(self, suite: str) -> Verdict:
         """As it was before anyone accepted it."""
         return Verdict(suite, "block" if self.blocked else "allow", [self.reason])
 
 
-def recall(job: Job, commits: Iterable[str], fits: Callable[[str], bool], most: int = 1) -> Memory | None:
-    """The verdict whose tag fits, from the first `most` commits that have any. An error is never kept."""
-    for commit in commits:
-        statuses = [status for status in job.repository.statuses(commit, context(job.suite_name)) if _ours(job, status)]
-        verdicts = [(status, said) for status in statuses if (said := _DESCRIPTION.fullmatch(status.description))]
-        if kept := [(status, said) for status, said in verdicts if fits(said["tag"])]:
-            (_, said), (first, _) = kept[0], kept[-1]
-            return Memory(
-                said["title"] != "Allowed", said["by"], said["reason"], said["tag"], first.target_url, first.created_at
-            )
-        if not (most := most - bool(verdicts)):
+def recall(
+    job: Job, commits: Iterable[str], fits: Callable[[str], bool] = lambda _: True, recording: bool = False
+) -> Memory | None:
+    """The newest verdict whose tag fits, from the first commit that has one. An error is never kept."""
+    looked = 0
+    for commit in islice(commits, _MOST_COMMITS):
+        statuses = own_statuses(job, commit, recording)
+        verdicts = [memory for status in statuses if (memory := _read(status, commit))]
+        if newest := next((memory for memory in verdicts if fits(memory.tag)), None):
+            # Two runs at once are two rolls, and the luckier must not win.
+            return next((memory for memory in verdicts if memory.tag == newest.tag and memory.blocked), newest)
+        if (looked := looked + any(status.state != "error" for status in statuses)) == _MOST_VERDICTS:
             break
     return None
 
 
-def _ours(job: Job, status: Status) -> bool:
-    """Anyone with write access can set a status, by hand and under any name."""
-    return status.creator == ACTIONS_BOT or status.creator == job.login
+def own_statuses(job: Job, commit: str, recording: bool = False) -> list[Status]:
+    """Newest first. Anyone with write access can set a status, by hand and under any name."""
+    statuses = job.repository.statuses(commit, context(job.suite_name, recording))
+    return [status for status in statuses if status.creator == ACTIONS_BOT or status.creator == job.login]
+
+
+def _read(status: Status, commit: str) -> Memory | None:
+    if not (said := _DESCRIPTION.fullmatch(status.description)):
+        return None
+    run = re.search(r"/actions/runs/(\d+)", status.target_url or "")
+    return Memory(
+        said["title"] != "Allowed", said["by"], said["reason"], said["tag"], commit, int(run[1]) if run else None
+    )
+
+
+def heads(job: Job, pull: PullRequest) -> Iterator[str]:
+    """Where its verdict may be: an empty commit, a rebase or a new turn in the queue changes only the commit."""
+    yield pull.head_sha
+    if job.event.name == "merge_group":
+        yield job.repository.pull_request(pull.number).head_sha
+        queued = islice(job.repository.runs(job.event.workflow_path, event="merge_group"), 100)
+        runs = [run for run in queued if f"/pr-{pull.number}-" in (run.head_branch or "")]
+    else:
+        runs = runs_of(job, pull)
+    earlier = [run for run in runs if run.head_sha != pull.head_sha and run.conclusion != "cancelled"]
+    # Past the last push, only blocks are worth the requests.
+    yield from dict.fromkeys(run.head_sha for run in earlier if run is earlier[0] or run.conclusion != "success")
+
+
+def runs_of(job: Job, pull: PullRequest) -> list[WorkflowRun]:
+    """The pull request's latest runs, newest first, which show when it had which head."""
+    workflow = job.event.workflow_path if job.event.name == "pull_request" else None
+    return [run for run in _runs_on(job.repository, workflow, pull.head_branch) if run.fork == pull.fork]
+
+
+@cache
+def _runs_on(repository: Repository, workflow: str | None, branch: str) -> list[WorkflowRun]:
+    return list(islice(repository.runs(workflow, branch=branch, event="pull_request"), 100))

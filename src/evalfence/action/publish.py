@@ -25,11 +25,11 @@ def upload(job: Job, outcome: Outcome) -> None:
         try:
             Uploader(job.env).upload(name, files, _SHARD_DAYS if job.inputs.shard else None)
         except GitHubError as error:
-            needed = slot == "run" and outcome.run_needed
-            outcome.annotations.append(Annotation("error" if needed else "warning", str(error)))
+            needed, gates = slot == "run" and outcome.run_needed, job.inputs.mode == "gate"
+            outcome.annotations.append(Annotation("error" if needed and gates else "warning", str(error)))
             if needed:
                 outcome.exit_code, outcome.outputs["verdict"] = error.exit_code, "error"
-                if outcome.status:
+                if outcome.status and gates:
                     outcome.status.state, outcome.status.description = "error", str(error)
 
 
@@ -72,10 +72,9 @@ def _comment(job: Job, comment: Comment, order: int) -> None:
     sticky = StickyComment(job.repository, comment.number, job.config_path)
     ending = f"\n<!-- content {comment.tag} -->"
     text = comment.text + ending
-    if comment.restates and (earlier := sticky.text()) and earlier.endswith(ending):
-        text = restated(earlier, text)
     sticky.publish(
         text,
+        revise=lambda earlier: restated(earlier, text) if comment.restates and earlier.endswith(ending) else text,
         order=order,
         only_if_present=comment.only_if_present,
         is_current=lambda: job.repository.pull_request(comment.number).head_sha == comment.head_sha,

@@ -1,79 +1,110 @@
 """The gate on a pull request, or on its entry in a merge queue."""
 
-from collections.abc import Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from itertools import islice
 
 from evalfence.action import forks
-from evalfence.action.acceptance import apply_label
-from evalfence.action.base import BaseSide, same_content
+from evalfence.action.acceptance import apply_label, is_about_accepting
+from evalfence.action.base import BaseSide
 from evalfence.action.baselines import download_shards, shard_name
 from evalfence.action.job import Job, name_in
-from evalfence.action.memory import Memory, recall
+from evalfence.action.memory import Memory, heads, own_statuses, recall
 from evalfence.action.result import Gated, Result, Said, Upload
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.github.resources import DEPENDABOT, PullRequest
+from evalfence.pipeline.base import content_of, same_content
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard, run_shard
 from evalfence.records.names import fingerprint
-from evalfence.records.run import Run
 
-_EARLIER_HEADS = 3
 _UNRELATED = "This change touches nothing that the suite depends on."
+_ALONE = " alone"  # ends the tag of a block for want of a baseline
 
 
 def gate_pull_request(job: Job, pull: PullRequest) -> Result:
     job.check_checkout()
-    commit = _base_commit(job, pull)
+    # A pull request's payload can lag behind the commit that it was really merged onto.
+    commit = pull.base_sha if job.event.name == "merge_group" else job.repository.parents(job.event.sha)[0]
+    if not name_in(job.config):
+        _name_from_base(job, commit)
     with ExitStack() as stack:
-        if job.config.exists():
-            result = _gate(job, pull, new_run(job.suite), BaseSide(job, pull, commit, stack))
-        else:
-            result = _deleted_suite(job, pull, commit)
-    if isinstance(result, Gated):
-        if job.inputs.shard:
-            return Said("This shard has nothing to run. The job that merges the shards gives the verdict.")
-        result.setting = replace(
-            job.setting(commit, result.setting.accept_with), full_report=result.setting.full_report
-        )
+        result = _gate(job, pull, commit, stack) if job.config.exists() else _deleted_suite(job, pull, commit)
+    if job.inputs.shard and isinstance(result, Gated):
+        return Said("This shard has nothing to run. The job that merges the shards gives the verdict.")
     return result
 
 
-def _base_commit(job: Job, pull: PullRequest) -> str:
-    if wanted := job.inputs.compare_with:
-        tag = job.repository.latest_release_tag() if wanted == "latest-release" else wanted
-        if commit := tag and job.repository.tag_commit(tag):
-            return commit
-        if wanted != "latest-release":
-            raise ConfigError(f"with: `compare-with` is `{wanted}`, which is no tag. Name one, or `latest-release`.")
-        job.notes.append("There is no release yet, so this was compared with its base branch.")
-    # A pull request's payload can lag behind the commit that it was really merged onto.
-    return pull.base_sha if job.event.name == "merge_group" else job.repository.parents(job.event.sha)[0]
+def _name_from_base(job: Job, commit: str) -> None:
+    """Where a change breaks or deletes the config, the status still needs the name that a ruleset waits for."""
+    with job.fetched(commit) as tree:
+        if not ((tree / job.config_path).exists() or job.config.exists()):
+            raise ConfigError(f"{job.config_path}: no such file. Name the suite's file with the `config` input.")
+        job.suite_name = name_in(tree / job.config_path) or job.config_path
 
 
-def _gate(job: Job, pull: PullRequest, run: Run, base: BaseSide) -> Result:
+def _gate(job: Job, pull: PullRequest, commit: str, stack: ExitStack) -> Result:
     has_secrets = not (pull.fork or job.event.actor == DEPENDABOT)
+    run, base = new_run(job.suite), BaseSide(job, pull, commit, stack)
     known = base.identity
     # Without secrets an endpoint's address may be blank, so there the files alone decide.
     if known and (same_content(run, known) or (not has_secrets and run.fingerprint == known.fingerprint)):
-        return Gated(Verdict(run.suite, "allow", [_UNRELATED]), job.setting(), pull, quiet=True)
-    sides = [(side.fingerprint, side.target.fingerprint) for side in (run, known) if side]
-    tag = fingerprint(sides, pull.base_branch, job.inputs.trials)[:12]
-    memory = None if has_secrets else forks.adoptable(job, pull, base)
-    if memory := memory or _remembered(job, pull, tag):
-        return _conclude(job, pull, memory.verdict(run.suite), memory.tag, memory)
+        return Gated(Verdict(run.suite, "allow", [_UNRELATED]), job.setting(commit), pull, quiet=True)
+    base = _release(job, pull, stack) or base
+    tag = fingerprint(content_of(run), content_of(base.identity), pull.base_branch, job.inputs.trials)[:12]
+    memory = _later_block(job, pull) if has_secrets else forks.adoptable(job, pull, base)
+    if memory := memory or recall(job, heads(job, pull), lambda kept: _holds(kept, tag, base)):
+        return _conclude(job, pull, base.commit, memory.verdict(run.suite), memory.tag, memory)
+    if error := _standing_error(job, pull):
+        return error
     if job.inputs.shard:
         shard = parse_shard(job.inputs.shard, "check")
-        part = wait_for(run_shard(job.suite, shard, job.options(), base.stored_answers()))
+        part = wait_for(run_shard(job.suite, shard, job.options(), base.stored_answers))
         return Said(f"Ran {part.partial}.", Upload(shard_name(job, shard.index, shard.count), part, needed=True))
     verdict = _check(job, base, has_secrets)
-    result = _conclude(job, pull, verdict if has_secrets else forks.without_secrets(verdict, pull), tag, None)
+    tag += _ALONE * (verdict.verdict == "block" and verdict.baseline is None)
+    verdict = verdict if has_secrets else forks.without_secrets(verdict, pull)
+    result = _conclude(job, pull, base.commit, verdict, tag, None)
     result.upload, result.quiet = base.upload, _nothing_to_tell(verdict)
     return result
+
+
+def _release(job: Job, pull: PullRequest, stack: ExitStack) -> BaseSide | None:
+    """What `compare-with` names, if there is a suite there to compare with."""
+    if not (wanted := job.inputs.compare_with):
+        return None
+    tag = job.repository.latest_release_tag() if wanted == "latest-release" else wanted
+    if commit := tag and job.repository.tag_commit(tag):
+        if (release := BaseSide(job, pull, commit, stack)).has_suite:
+            return release
+    elif wanted != "latest-release":
+        raise ConfigError(f"with: `compare-with` is `{wanted}`, which is no tag. Name one, or `latest-release`.")
+    lack = f"`{tag}` has no such suite" if tag else "There is no release yet"
+    job.notes.append(f"{lack}, so this was compared with its base branch.")
+    return None
+
+
+def _holds(kept: str, tag: str, base: BaseSide) -> bool:
+    return kept == tag or (kept == tag + _ALONE and not base.on_record)
+
+
+def _later_block(job: Job, pull: PullRequest) -> Memory | None:
+    """A re-run keeps its old base, and must not undo what a later run found against a newer one."""
+    memory = recall(job, [pull.head_sha]) if job.event.run_attempt > 1 else None
+    return memory if memory and memory.blocked and (memory.run_id or 0) > job.event.run_id else None
+
+
+def _standing_error(job: Job, pull: PullRequest) -> Gated | None:
+    """Some other label is no reason to pay for another try. It cannot pass either, or it would clear the check."""
+    if not job.event.label or is_about_accepting(job) or job.event.run_attempt > 1:
+        return None
+    last = next(iter(own_statuses(job, pull.head_sha)), None)
+    if not last or last.state != "error":
+        return None
+    reason = f"The last run gave no verdict. Re-run the job to try again. It said: {last.description}"
+    return Gated(Verdict(job.suite_name, "error", [reason]), job.setting(), sets_status=False)
 
 
 def _check(job: Job, base: BaseSide, has_secrets: bool) -> Verdict:
@@ -94,32 +125,15 @@ def _nothing_to_tell(verdict: Verdict) -> bool:
     return same_settings and not verdict.moved and verdict.baseline.target == verdict.candidate.target
 
 
-def _remembered(job: Job, pull: PullRequest, tag: str) -> Memory | None:
-    def heads() -> Iterator[str]:
-        """An empty commit or a rebase changes the head, and not the content."""
-        yield pull.head_sha
-        if job.event.name == "merge_group":
-            yield job.repository.pull_request(pull.number).head_sha
-            return
-        runs = islice(job.repository.runs(job.workflow, branch=pull.head_branch, event="pull_request"), 100)
-        earlier = dict.fromkeys(run.head_sha for run in runs if not run.fork and run.head_sha != pull.head_sha)
-        yield from islice(earlier, _EARLIER_HEADS)
-
-    return recall(job, heads(), tag.__eq__, most=_EARLIER_HEADS)
-
-
-def _conclude(job: Job, pull: PullRequest, verdict: Verdict, tag: str, memory: Memory | None) -> Gated:
-    setting = job.setting(accept_with=apply_label(job, pull, verdict, memory))
-    if memory and memory.url and memory.url.startswith(f"{job.event.server_url}/{job.event.repository}/actions/runs/"):
-        setting = replace(setting, full_report=memory.url)
-    return Gated(verdict, setting, pull, tag, remembered=memory is not None, quiet=bool(memory and not memory.blocked))
+def _conclude(job: Job, pull: PullRequest, commit: str, verdict: Verdict, tag: str, memory: Memory | None) -> Gated:
+    setting = job.setting(commit, apply_label(job, pull, verdict, memory))
+    if memory and memory.run_id:
+        setting = replace(setting, full_report=f"{job.event.url_of(memory.run_id)}#artifacts")
+    about = None if verdict.verdict == "error" else tag
+    return Gated(verdict, setting, pull, about, remembered=bool(memory), quiet=bool(memory and not memory.blocked))
 
 
 def _deleted_suite(job: Job, pull: PullRequest, commit: str) -> Gated:
-    with job.fetched(commit) as tree:
-        if not (tree / job.config_path).exists():
-            raise ConfigError(f"{job.config_path}: no such file. Name the suite's file with the `config` input.")
-        job.suite_name = name_in(tree / job.config_path) or job.config_path
     tag = fingerprint("deleted", pull.base_branch)[:12]
     verdict = Verdict(job.suite_name, "block", [f"This change deletes or moves the suite's file, `{job.config_path}`."])
-    return _conclude(job, pull, verdict, tag, _remembered(job, pull, tag))
+    return _conclude(job, pull, commit, verdict, tag, recall(job, heads(job, pull), tag.__eq__))

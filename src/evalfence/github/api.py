@@ -1,20 +1,19 @@
 """One repository's REST API, in plain dataclasses. Each method is one request, or one for each page."""
 
 import re
-from base64 import b64decode
 from collections.abc import Iterator
+from contextlib import suppress
 from datetime import datetime
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import quote
 
-from evalfence.github.errors import GitHubError, NotFound
+from evalfence.github.errors import NotFound
 from evalfence.github.resources import (
     Artifact,
     Comparison,
     Labelling,
     PullRequest,
-    Role,
     State,
     Status,
     WorkflowRun,
@@ -24,9 +23,6 @@ from evalfence.github.rest import Purpose, Rest
 from evalfence.github.retries import Retries
 
 MAX_DESCRIPTION = 140
-# GitHub ends these lists here, and does not say that it did.
-MAX_COMPARED_FILES = 300
-MAX_PULL_REQUEST_FILES = 3000
 
 CONTENTS = "contents: read"
 ACTIONS = "actions: read"
@@ -45,24 +41,8 @@ class Repository:
     def compare(self, older: str, newer: str) -> Comparison:
         """A commit that is gone, or that shares no history, is no ancestor."""
         path = f"/compare/{_segment(older)}...{_segment(newer)}"
-        # The page size limits only the commits, which are not needed.
         found = self._find(path, Purpose(f"compare {older} with {newer}", CONTENTS), per_page=1)
-        if found is None:
-            return Comparison(is_ancestor=False, changed_files=None)
-        files = _paths(found["files"], MAX_COMPARED_FILES) if "files" in found else None
-        return Comparison(found["status"] in ("ahead", "identical"), files)
-
-    def file_bytes(self, path: str, sha: str) -> bytes | None:
-        """None if the commit has nothing at this path. A fork's commit can be read once it is in a PR."""
-        purpose = Purpose(f"read {path} at {sha}", CONTENTS)
-        found = self._find(f"/contents/{quote(path)}", purpose, ref=sha)
-        if found is None:
-            return None
-        if isinstance(found, list) or found["type"] != "file":
-            raise GitHubError(f"Could not {purpose.doing}: it is a folder, a link or a submodule, not a file.")
-        if found["encoding"] != "base64":  # Over 1 MB, the content is left out.
-            found = self.rest.get(f"/git/blobs/{found['sha']}", purpose)
-        return b64decode(found["content"])
+        return Comparison(is_ancestor=found is not None and found["status"] in ("ahead", "identical"))
 
     def branch_commit(self, branch: str) -> str | None:
         return self._commit_at(f"heads/{branch}")
@@ -101,7 +81,8 @@ class Repository:
         scope = f"/workflows/{_segment(PurePosixPath(workflow_path).name)}" if workflow_path else ""
         path, purpose = f"/actions{scope}/runs", Purpose("list workflow runs", ACTIONS)
         listed = self.rest.pages(path, purpose, "workflow_runs", head_sha=head_sha, branch=branch, event=event)
-        return map(WorkflowRun.from_json, listed)
+        with suppress(NotFound):  # a workflow that has never run
+            yield from map(WorkflowRun.from_json, listed)
 
     def rerun(self, run_id: int) -> None:
         """Only a completed run can be run again."""
@@ -133,11 +114,6 @@ class Repository:
         purpose = Purpose(f"find the pull requests of {sha}", PULL_REQUESTS)
         return [PullRequest.from_json(each) for each in self.rest.pages(f"/commits/{_segment(sha)}/pulls", purpose)]
 
-    def changed_files(self, number: int) -> frozenset[str] | None:
-        """At the PR's present head, with both names of a renamed file. None if GitHub cut the list short."""
-        purpose = Purpose(f"list the files of pull request {number}", PULL_REQUESTS)
-        return _paths(list(self.rest.pages(f"/pulls/{number}/files", purpose)), MAX_PULL_REQUEST_FILES)
-
     def labels(self, number: int) -> list[str]:
         """As they are now: a re-run's payload has the old ones."""
         purpose = Purpose(f"read the labels of pull request {number}", PULL_REQUESTS)
@@ -156,12 +132,10 @@ class Repository:
         last = max(applied, key=lambda event: (event["created_at"], event["id"]))
         return Labelling(login_of(last, "actor"), datetime.fromisoformat(last["created_at"]))
 
-    def role(self, login: str) -> Role:
+    def can_write(self, login: str) -> bool:
         found = self._find(f"/collaborators/{_segment(login)}/permission", Purpose(f"read the role of {login}"))
-        if found is None:
-            return Role("none", can_write=False)
         # `permission` folds triage into read, and maintain and custom roles into what they are built on.
-        return Role(found["role_name"] or "none", can_write=found["permission"] in ("admin", "write"))
+        return found is not None and found["permission"] in ("admin", "write")
 
     def statuses(self, sha: str, context: str | None = None) -> Iterator[Status]:
         """Every status ever set on the commit, newest first. Contexts ignore case."""
@@ -198,12 +172,6 @@ class Repository:
 
 def _segment(text: str) -> str:
     return quote(text, safe="")
-
-
-def _paths(files: list[dict[str, Any]], limit: int) -> frozenset[str] | None:
-    if len(files) >= limit:
-        return None
-    return frozenset(file[key] for file in files for key in ("filename", "previous_filename") if file.get(key))
 
 
 def _storable(text: str) -> str:

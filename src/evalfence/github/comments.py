@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from enum import Enum
 from functools import cached_property
 from hashlib import sha256
 
@@ -18,12 +17,6 @@ MAX_TEXT_BYTES = 65_000
 
 WRITE = Purpose("comment on the pull request", "pull-requests: write")
 READ = Purpose("read the pull request's comments", WRITE.needs)
-
-
-class Published(Enum):
-    WRITTEN = "written"
-    SUPERSEDED = "superseded"
-    ABSENT = "absent"
 
 
 @dataclass(frozen=True)
@@ -45,33 +38,30 @@ class StickyComment:
         self,
         text: str,
         *,
+        revise: Callable[[str], str] | None = None,
         order: int = 0,
         only_if_present: bool = False,
         is_current: Callable[[], bool] = lambda: True,
-    ) -> Published:
-        """Create the comment or edit it.
+    ) -> None:
+        """Create the comment or edit it. `revise` makes the new text from the old, where there is one.
 
         A comment that was published with a higher `order` is left as it is. So is any comment when
         `is_current`, which is asked at the last moment before writing, says no.
         """
-        text = text.encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore")
-        body = f"{self._marker}{order} -->\n{text}"
-        # Listing and writing are two steps, so a racing run may delete the comment between them.
-        with suppress(NotFound):
-            return self._publish(body, order, only_if_present, is_current)
-        return self._publish(body, order, only_if_present, is_current)
 
-    def text(self) -> str | None:
-        """For showing again, never for deciding: anyone with write access can edit it."""
-        return next((comment.body.partition("\n")[2] for comment in self._find()), None)
+        def attempt() -> None:
+            found = self._find()
+            if (only_if_present and not found) or not is_current():
+                return
+            wanted = revise(found[0].body.partition("\n")[2]) if found and revise else text
+            cut = wanted.encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore")
+            body = f"{self._marker}{order} -->\n{cut}"
+            self._settle(found or self._create(body), body, order)
 
-    def _publish(self, body: str, order: int, only_if_present: bool, is_current: Callable[[], bool]) -> Published:
-        found = self._find()
-        if only_if_present and not found:
-            return Published.ABSENT
-        if not is_current():
-            return Published.SUPERSEDED
-        return self._settle(found or self._create(body), body, order)
+        try:
+            attempt()
+        except NotFound:  # a racing run deleted the comment between listing and writing
+            attempt()
 
     def _create(self, body: str) -> list[_Comment]:
         tried = False
@@ -88,20 +78,18 @@ class StickyComment:
         # GitHub has no upsert. A second look shows whether another run made one at the same time.
         return self._rest.retries.run(attempt) or self._find()
 
-    def _settle(self, found: list[_Comment], body: str, order: int) -> Published:
+    def _settle(self, found: list[_Comment], body: str, order: int) -> None:
         """Racing runs all keep the oldest comment and give it the newest text, so they end up agreeing."""
         if not found:  # Just made, and not listed yet.
-            return Published.WRITTEN
+            return
         kept, *duplicates = found
         newest = max(found, key=lambda comment: comment.order)
-        superseded = newest.order > order
-        wanted = newest.body if superseded else body
+        wanted = newest.body if newest.order > order else body
         if kept.body != wanted:
             self._rest.send("PATCH", f"/issues/comments/{kept.id}", WRITE, {"body": wanted})
         for duplicate in duplicates:
             with suppress(NotFound):
                 self._rest.send("DELETE", f"/issues/comments/{duplicate.id}", WRITE)
-        return Published.SUPERSEDED if superseded else Published.WRITTEN
 
     def _find(self) -> list[_Comment]:
         """Oldest first. Anyone can paste a marker, so the author counts too."""

@@ -44,7 +44,10 @@ class Event:
 
     @property
     def run_url(self) -> str:
-        return f"{self.server_url}/{self.repository}/actions/runs/{self.run_id}"
+        return self.url_of(self.run_id)
+
+    def url_of(self, run_id: int) -> str:
+        return f"{self.server_url}/{self.repository}/actions/runs/{run_id}"
 
     @property
     def branch(self) -> str | None:

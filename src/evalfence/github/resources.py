@@ -57,8 +57,8 @@ class WorkflowRun:
     status: str | None
     conclusion: str | None
     actor: str | None
-    started_at: datetime | None
-    """When the latest attempt began."""
+    created_at: datetime
+    """When its first attempt was set off."""
     url: str
 
     @property
@@ -80,7 +80,7 @@ class WorkflowRun:
             status=data["status"],
             conclusion=data["conclusion"],
             actor=login_of(data, "actor"),
-            started_at=_time(data.get("run_started_at")),
+            created_at=datetime.fromisoformat(data["created_at"]),
             url=data["html_url"],
         )
 
@@ -143,20 +143,12 @@ class Status:
 class Comparison:
     is_ancestor: bool
     """The first commit is the second, or is in its history."""
-    changed_files: frozenset[str] | None
-    """Since their common ancestor, with both names of a renamed file. None if GitHub cut the list short."""
 
 
 @dataclass(frozen=True)
 class Labelling:
     by: str | None
     at: datetime
-
-
-@dataclass(frozen=True)
-class Role:
-    name: str
-    can_write: bool
 
 
 def login_of(data: dict[str, Any], key: str) -> str | None:

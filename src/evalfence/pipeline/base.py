@@ -1,15 +1,17 @@
 """A baseline made on the spot, from a commit that is checked out apart from the working tree."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError
-from evalfence.gate.verdict import CAUSE, Findings, Verdict
+from evalfence.files.project import Project
+from evalfence.gate.verdict import CAUSE, Findings, Verdict, named
 from evalfence.pipeline.check import Base, check
 from evalfence.pipeline.git import ask, checked_out
 from evalfence.pipeline.record import evaluate_in_full
-from evalfence.pipeline.session import Options
+from evalfence.pipeline.session import Options, new_run
 from evalfence.records.run import Run
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -28,9 +30,24 @@ async def find_base(suite: Suite, baseline: Run | str | None, options: Options) 
     if isinstance(baseline, Run):
         return Base(baseline)
     root = suite.project.root
-    with checked_out(root, _base_commit(root, baseline)) as tree:
-        base = load_base(tree / suite.project.shown(suite.config.name), options.env)
-        return base if isinstance(base, Base) else await evaluate_base(base, suite, options)
+    with checked_out(root, commit := _base_commit(root, baseline)) as tree:
+        source = load_base(tree, root, suite.project.shown(suite.config.name), options.env)
+        base = source if isinstance(source, Base) else await evaluate_base(source, suite, options)
+    if base.run and same_content(base.run, new_run(suite)):
+        base.findings.warnings.append(
+            f"No file that the suite depends on differs from `{commit[:7]}`, so there is no change to judge. "
+            "Name another commit with --base."
+        )
+    return base
+
+
+def content_of(run: Run | None) -> tuple[str, str] | None:
+    """All that a suite depends on: its files, and what its target takes from the environment."""
+    return (run.fingerprint, run.target.fingerprint) if run else None
+
+
+def same_content(one: Run | None, other: Run | None) -> bool:
+    return one is not None and content_of(one) == content_of(other)
 
 
 def _base_commit(root: Path, ref: str | None) -> str:
@@ -42,14 +59,28 @@ def _base_commit(root: Path, ref: str | None) -> str:
     raise ConfigError(f"{found}. Name a commit with --base, or a run of `evalfence run --out` with --baseline.")
 
 
-def load_base(config: Path, env: Mapping[str, str]) -> Suite | Base:
-    """The base's suite, or what follows from its having none to run."""
-    if not config.exists():
+def load_base(tree: Path, root: Path, config: str, env: Mapping[str, str]) -> Suite | Base:
+    """The suite of the base in `tree`, or what follows from its having none to run. `root` holds the change."""
+    configs = [config] if (tree / config).exists() else _suites_gone(tree, root)
+    if not configs:
         return Base(None, Findings(warnings=["The base has no such suite yet, so this change starts its record."]))
+    if len(configs) > 1:
+        return unusable_base(f"this change deletes or moves the suites {named(configs)}.")
     try:
-        return load_suite(config, env)
+        return load_suite(tree / configs[0], env)
     except ConfigError as error:
         return unusable_base(f"its suite cannot be loaded.{CAUSE}{error}")
+
+
+def _suites_gone(tree: Path, root: Path) -> list[str]:
+    """A suite whose file has moved must not pass for a new one."""
+    gone = []
+    for name in filter(None, (ask(tree, "ls-files", "-z", "--", "*.yaml", "*.yml") or "").split("\0")):
+        with suppress(ConfigError):
+            settings = None if (root / name).exists() else Project.at(tree).read_value(name, "config")
+            if isinstance(settings, dict) and {"name", "cases", "target"} <= settings.keys():
+                gone.append(name)
+    return gone
 
 
 async def evaluate_base(base: Suite, suite: Suite, options: Options, previous: Run | None = None) -> Base:
@@ -59,7 +90,9 @@ async def evaluate_base(base: Suite, suite: Suite, options: Options, previous: R
     renamed = base.settings.name != suite.settings.name
     try:
         run = (await evaluate_in_full(base, options.for_base(suite.project), None if renamed else previous)).candidate
-    except (ConfigError, BrokenSystem) as error:
+    except (ConfigError, CannotEvaluate) as error:
+        if not (isinstance(error, ConfigError | BrokenSystem) or _other_services(base, suite)):
+            raise
         return unusable_base(f"it cannot be run.{CAUSE}{error}", base)
     result = Base(run, bill=run.bill)
     if renamed:
@@ -68,6 +101,12 @@ async def evaluate_base(base: Suite, suite: Suite, options: Options, previous: R
             f"This change renames the suite `{base.settings.name}` to `{run.suite}`, which starts a new record."
         )
     return result
+
+
+def _other_services(base: Suite, suite: Suite) -> bool:
+    """A change that replaces a retired model or judge must not fail for want of it."""
+    was, now = ((side.target.info.label, side.target.info.replay, side.grading.infos.keys()) for side in (base, suite))
+    return was != now
 
 
 def unusable_base(why: str, base: Suite | None = None) -> Base:

@@ -10,11 +10,13 @@ from evalfence.gate.decide import crashed_throughout, mostly_unscored
 from evalfence.gate.reference import carry_forward
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.check import check_fit, conclude
+from evalfence.pipeline.drift import has_drifted, refresh_baseline
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import resume
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS
+from evalfence.targets.model import ModelTarget
 
 
 async def record(
@@ -31,11 +33,23 @@ async def record(
     """
     comparison = await evaluate_in_full(suite, options, previous, fresh)
     verdict = conclude(comparison)
+    if verdict.verdict == "block" and not fresh:
+        verdict = await _without_drift(comparison, verdict, suite, options)
     if verdict.verdict == "block" and (accepted_by := accepter()):
         verdict.accept(accepted_by)
     carry_forward(comparison, accepted=verdict.accepted_by is not None)
     verdict.bill = comparison.candidate.bill
     return verdict
+
+
+async def _without_drift(comparison: Comparison, verdict: Verdict, suite: Suite, options: Options) -> Verdict:
+    """What the provider has done since the last baseline is not held against a merge."""
+    if not (comparison.baseline and (replay := ModelTarget.replaying(comparison.baseline.target, suite.project))):
+        return verdict
+    async with open_runner(suite, options, comparison.candidate.bill) as runner:
+        if await has_drifted(comparison, verdict, runner, replay):
+            await refresh_baseline(comparison, runner, replay, suite.target)
+    return conclude(comparison)
 
 
 async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None, fresh: bool = False) -> Comparison:

@@ -127,7 +127,7 @@ class Payloads:
         return {
             **_node(f"{self.root}/actions/runs/{run.id}", run.id, links),
             **{key: getattr(run, key) for key in ("event", "head_sha", "head_branch", "status", "conclusion")},
-            **dict.fromkeys(["created_at", "updated_at", "run_started_at"], run.started_at),
+            **dict.fromkeys(["created_at", "updated_at", "run_started_at"], run.created_at),
             **dict.fromkeys(["actor", "triggering_actor"], self.user(run.actor)),
             "html_url": f"{SERVER_URL}/{REPOSITORY}/actions/runs/{run.id}",
             "path": run.workflow,

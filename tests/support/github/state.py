@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from hashlib import sha256
 from io import BytesIO
+from itertools import count
 from uuid import uuid4
 from zipfile import ZipFile
 
@@ -15,8 +16,13 @@ WORKFLOW = ".github/workflows/evals.yml"
 PERMISSIONS = {"contents": "read", "actions": "read", "pull-requests": "write", "statuses": "write"}
 
 
+_ticks = count()
+
+
 def timestamp(days=0):
-    return f"{datetime.now(UTC) + timedelta(days=days):%Y-%m-%dT%H:%M:%SZ}"
+    """GitHub tells time in seconds, so the present is a second later at each look, which keeps events in order."""
+    ahead = timedelta(days=days) if days else timedelta(seconds=next(_ticks))
+    return f"{datetime.now(UTC) + ahead:%Y-%m-%dT%H:%M:%SZ}"
 
 
 @dataclass
@@ -80,12 +86,12 @@ class Run:
     attempt: int = 1
     status: str = "in_progress"
     conclusion: str | None = None
-    started_at: str = field(default_factory=timestamp)
+    created_at: str = field(default_factory=timestamp)
     backend_id: str = field(default_factory=lambda: str(uuid4()))
 
     def queue_again(self):
         self.attempt += 1
-        self.status, self.conclusion, self.started_at = "queued", None, timestamp()
+        self.status, self.conclusion = "queued", None
 
     def complete(self, conclusion="success"):
         self.status, self.conclusion = "completed", conclusion

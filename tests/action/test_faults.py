@@ -1,0 +1,52 @@
+"""A busy repository, and a GitHub that stumbles."""
+
+import pytest
+
+from tests.support.action import BAD, REWORDED, baselines, gate, propose, recorded, state
+
+
+def test_a_pull_request_takes_at_most_15_requests_among_500_artifacts(hub, model):
+    recorded(hub, model)
+    (real,), sha = baselines(hub), hub.sha()
+    for _ in range(125):
+        hub.plant_artifact(real.name, real.archive, sha=sha, event="schedule")
+    for _ in range(20):
+        hub.plant_artifact("experiment", b"", sha=sha, event="workflow_dispatch")
+    for _ in range(355):
+        hub.plant_artifact(real.name, b"", sha=sha, event="pull_request", branch="other", fork=True)
+    pr = propose(hub, {"README.md": "Unrelated."})
+
+    def push(files, code, **event):
+        if files:
+            hub.commit("feature", files)
+        hub.requests.clear()
+        step = gate(hub, pr, **event)
+        assert (step.exit_code, "No baseline" in step.summary) == (code, False), step.log
+        assert len(hub.rest_requests) <= 15, [request.path for request in hub.rest_requests]
+
+    push(None, 0)
+    for number in range(4):
+        push({"prompt.md": f"{number}. {BAD}"}, 1)
+    hub.label(pr, "accept-regression")
+    push(None, 0, label="accept-regression")
+    push({"README.md": "Still accepted."}, 0)
+    push({"prompt.md": BAD}, 1)
+    push({"prompt.md": REWORDED}, 0)
+
+
+@pytest.mark.parametrize(("kind", "after"), [(502, True), ("drop", True), ("rate-limit", False), ("secondary", False)])
+def test_passing_faults_leave_one_comment_and_the_right_status(hub, model, kind, after):
+    recorded(hub, model)
+    pr = propose(hub, {"prompt.md": BAD})
+    places = [("GET", "/zip"), ("GET", "/statuses"), ("POST", "/statuses/"), ("POST", "/comments")]
+    faults = [hub.fail(*place, kind, after=after) for place in places]
+    assert (gate(hub, pr).exit_code, state(hub, pr.head_sha)) == (1, "failure")
+    assert (["Blocked" in comment.body for comment in hub.comments(pr)], [f.hits for f in faults]) == ([True], [1] * 4)
+
+
+def test_a_lasting_rate_limit_is_an_error_and_never_a_missing_baseline(hub, model):
+    recorded(hub, model)
+    pr = propose(hub, {"prompt.md": BAD})
+    hub.fail("GET", "/actions/runs/.*/artifacts", "rate-limit", wait=3000)
+    assert (gate(hub, pr).exit_code, state(hub, pr.head_sha), model.requests) == (3, "error", [])
+    assert (gate(hub, pr).exit_code, state(hub, pr.head_sha), len(hub.comments(pr))) == (1, "failure", 1)
