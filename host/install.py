@@ -20,8 +20,8 @@ def install() -> Path:
     link = Path(folders["purelib"], "evalfence.pth")
     if not link.exists():
         venv.create(home, clear=True, symlinks=os.name != "nt")
-        pip = [sys.executable, "-I", "-m", "pip", "--python", python, "install", "--disable-pip-version-check"]
-        pinned = ["--only-binary", ":all:", "--require-hashes", "--no-deps", "-r", ROOT / "requirements.lock"]
+        pip = [sys.executable, "-I", "-m", "pip", "--python", str(python), "install", "--disable-pip-version-check"]
+        pinned = ["--only-binary", ":all:", "--require-hashes", "--no-deps", "-r", str(ROOT / "requirements.lock")]
         # With the job's PYTHONPATH, pip would take the packages there for installed.
         env = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
         if subprocess.call([*pip, "--quiet", "--no-compile", *pinned], env=env):

@@ -1,5 +1,6 @@
 """Keeps credentials away from users' code and out of everything that is stored or shown."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping
 from math import isfinite
@@ -12,7 +13,11 @@ MAX_OUTPUT_DEPTH = 64
 _RUNNER_CREDENTIALS = re.compile(
     r"INPUT_.*|ACTIONS_.*|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
 )
-_SECRET_NAME = re.compile(r"(^|[_-])((API)?KEY|TOKEN|SECRET|PASSWORD|PASSWD|CREDENTIALS?)($|[_-])", re.IGNORECASE)
+_SECRET_NAME = re.compile(
+    r"(^|[_-])((API)?KEYS?|PAT|CREDENTIALS?|AUTHORIZATION)($|[_-])|(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE)($|[_-])",
+    re.IGNORECASE,
+)
+_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _NOT_THE_SECRET_ITSELF = re.compile(r"[_-](PATH|FILE|DIR|URL|NAME)$", re.IGNORECASE)
 # Short or wordlike values, such as the password `postgres`, also stand in honest outputs.
 _SECRET_VALUE = re.compile(r".{16,}|(?=.*[^A-Za-z]).{8,}", re.DOTALL)
@@ -30,7 +35,10 @@ class Scrubber:
     def __init__(self, env: Mapping[str, str], secret_variables: Iterable[str] = ()) -> None:
         names = {name for name in env if _SECRET_NAME.search(name) and not _NOT_THE_SECRET_ITSELF.search(name)}
         values = {env.get(name, "").strip() for name in names.union(secret_variables)}
-        self._secrets = sorted(filter(_SECRET_VALUE.fullmatch, values), key=len, reverse=True)
+        values.update(password for value in env.values() for password in _PASSWORD_IN_URL.findall(value))
+        secrets = set(filter(_SECRET_VALUE.fullmatch, values))
+        secrets |= {json.dumps(secret)[1:-1] for secret in secrets}  # as a dump of a key of several lines has it
+        self._secrets = sorted(secrets, key=len, reverse=True)
 
     def text(self, text: str) -> str:
         for secret in self._secrets:

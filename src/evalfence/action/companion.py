@@ -1,16 +1,17 @@
 """Comments for pull requests whose own job may not. Their artifact is a stranger's data, and decides nothing."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evalfence.action.acceptance import current_labelling, may_accept
 from evalfence.action.job import Job
+from evalfence.action.memory import own_statuses, recall
 from evalfence.action.outcome import REPORT_FILES, report_name
 from evalfence.action.result import Gated, Result, Said
 from evalfence.gate.verdict import Outcome, Row, Verdict
 from evalfence.github.resources import DEPENDABOT, PullRequest, WorkflowRun
-from evalfence.report.view import Setting
 
 _MAX_REPORT_BYTES = 16 * 2**20
 _Share = Annotated[float, Field(ge=0, le=1)]
@@ -40,7 +41,7 @@ class _Report(BaseModel):
 
 
 def comment_for(job: Job, run: WorkflowRun) -> Result:
-    if run.event != "pull_request" or not (run.fork or run.actor == DEPENDABOT):
+    if run.event != "pull_request" or not (run.fork or _is_silenced_dependabot(job, run)):
         return Said("That run could comment for itself.")
     artifacts = job.repository.run_artifacts(run.id, report_name(job))
     if not artifacts or not (pull := _pull_request(job, run)):
@@ -50,17 +51,29 @@ def comment_for(job: Job, run: WorkflowRun) -> Result:
         report = _Report.model_validate_json(content)
     except ValidationError:
         return Said("That run's report cannot be read, so there is no comment.")
-    verdict = Verdict(job.suite_name, "block" if report.accepted_by else report.verdict, report.reasons)
-    verdict.warnings = [
-        "These figures come from the pull request's own job, which its author controls.",
-        *report.warnings,
-    ]
-    verdict.overall = Row(**report.overall.model_dump())
-    verdict.categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
+    # A report that claims to repeat a dispatch's verdict is believed only as far as the status bears it out.
+    memory = recall(job, [pull.head_sha], lambda tag: tag == report.tag) if report.remembered else None
+    verdict = memory.verdict(job.suite_name) if memory else _as_reported(job, report)
     if report.accepted_by and (labelling := current_labelling(job, pull.number)) and may_accept(job, labelling):
         verdict.accept(labelling.by or "")
-    setting = Setting(full_report=f"{run.url}#artifacts", case_text=job.inputs.case_text)
-    return Gated(verdict, setting, pull, report.tag, report.quiet, report.remembered, sets_status=False, exit_code=0)
+    accept_with = f"have someone with write access add the label `{job.inputs.accept_label}`"
+    setting = replace(job.setting(accept_with=accept_with), full_report=f"{run.url}#artifacts", side="This PR")
+    tag = memory.tag if memory else None  # so that no trusted verdict is ever restated over a stranger's figures
+    return Gated(verdict, setting, pull, tag, report.quiet, memory is not None, sets_status=False, exit_code=0)
+
+
+def _is_silenced_dependabot(job: Job, run: WorkflowRun) -> bool:
+    """`permissions` can give its job a token that writes, and then it has told more than a companion could."""
+    return run.actor == DEPENDABOT and not own_statuses(job, run.head_sha)
+
+
+def _as_reported(job: Job, report: _Report) -> Verdict:
+    verdict = Verdict(job.suite_name, "block" if report.accepted_by else report.verdict, report.reasons)
+    verdict.warnings = ["This report comes from the pull request's own job, which its author controls."]
+    verdict.warnings += report.warnings
+    verdict.overall = Row(**report.overall.model_dump())
+    verdict.categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
+    return verdict
 
 
 def _pull_request(job: Job, run: WorkflowRun) -> PullRequest | None:

@@ -1,7 +1,7 @@
 """Pull requests whose own job has no keys: a maintainer's dispatch evaluates them, and their job adopts that."""
 
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from evalfence.action.acceptance import apply_label
 from evalfence.action.base import BaseSide
@@ -17,8 +17,10 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.git import git
 from evalfence.records.names import fingerprint
+from evalfence.targets.model import ModelTarget
 
 _PLAIN_MODES = {"000000", "100644", "100755"}
+_NOT_DATA = ("config", "code")
 _REMEDY = "Review the change, then push it to a branch of this repository."
 
 
@@ -34,14 +36,15 @@ def without_secrets(verdict: Verdict, pull: PullRequest) -> Verdict:
     return verdict
 
 
-def _tag(pull: PullRequest, base: BaseSide) -> list[str]:
+def _tag(job: Job, pull: PullRequest, base: BaseSide) -> list[str]:
     content = base.identity.fingerprint if base.identity else None
-    return [fingerprint(pull.head_sha, pull.base_branch)[:8], fingerprint(content)[:8], base.commit[:12]]
+    question = fingerprint(pull.head_sha, pull.base_branch, job.inputs.compare_with, job.inputs.trials)
+    return [question[:8], fingerprint(content)[:8], base.commit[:12]]
 
 
 def adoptable(job: Job, pull: PullRequest, base: BaseSide) -> Memory | None:
     """A re-run keeps its old merge commit, so a verdict against a later commit of the base serves too."""
-    head, content, _ = _tag(pull, base)
+    head, content, _ = _tag(job, pull, base)
 
     def fits(tag: str) -> bool:
         parts = tag.split()
@@ -53,69 +56,111 @@ def adoptable(job: Job, pull: PullRequest, base: BaseSide) -> Memory | None:
 
 
 def gate_by_dispatch(job: Job, pull: PullRequest) -> Gated:
-    if not pull.open or not (commit := job.repository.branch_commit(pull.base_branch)):
-        raise ConfigError(f"Pull request {pull.number} is closed, so there is nothing to gate.")
+    if not pull.open:
+        return _misdirected(job, f"Pull request {pull.number} is closed, so there is nothing to gate.")
+    if not (pull.fork or pull.dependabot):
+        return _misdirected(job, f"Pull request {pull.number} has keys in its own job. Re-run that job.")
+    if job.inputs.compare_with:
+        return _misdirected(job, f"A dispatch compares with the base branch, so it takes no `compare-with`. {_REMEDY}")
+    commit, merged = _test_merge(job, pull)
     with ExitStack() as stack:
         tree = stack.enter_context(job.fetched(commit))
         trusted = load_suite(tree / job.config_path, job.env)
         job.suite_name = trusted.settings.name
         base = BaseSide(job, pull, commit, stack)
-        tag = " ".join(_tag(pull, base))
+        tag = " ".join(_tag(job, pull, base))
         if memory := recall(job, [pull.head_sha], tag.__eq__):
             verdict = memory.verdict(job.suite_name)
         else:
-            suite = _with_their_data(job, pull, trusted, commit)
+            suite = _with_their_data(job, trusted, commit, merged)
             options = job.options(tree)
             options.apart_from = job.root
             verdict = wait_for(check(suite, base.resolve(suite, has_secrets=True), options))
     setting = job.setting(commit, apply_label(job, pull, verdict, memory))
+    rerun = None if verdict.verdict == "error" else _own_run(job, pull)
+    return Gated(verdict, setting, pull, tag, remembered=memory is not None, rerun=rerun)
+
+
+def _misdirected(job: Job, message: str) -> Gated:
+    """A slip in the dispatch says nothing about the pull request, which keeps its status and comment."""
+    verdict = Verdict(job.suite_name, "error", [message])
+    return Gated(verdict, job.setting(), sets_status=False, exit_code=ConfigError.exit_code)
+
+
+def _test_merge(job: Job, pull: PullRequest) -> tuple[str, str]:
+    """The base commit, and GitHub's merge of the head onto it. That may lag, but only along the base branch."""
+    repository, merged = job.repository, pull.merge_sha
+    commit, *others = repository.parents(merged) if merged else [""]
+    if merged and others == [pull.head_sha]:
+        tip = repository.branch_commit(pull.base_branch)
+        if tip and (tip == commit or repository.compare(commit, tip).is_ancestor):
+            return commit, merged
+    raise CannotEvaluate(
+        f"GitHub has not merged the latest commit of pull request {pull.number}. Resolve any conflicts, and try again."
+    )
+
+
+def _own_run(job: Job, pull: PullRequest) -> int | None:
     runs = job.repository.runs(job.workflow, head_sha=pull.head_sha, event="pull_request")
-    waiting = next((run.id for run in runs if run.completed), None) if verdict.verdict != "error" else None
-    return Gated(verdict, setting, pull, tag, remembered=memory is not None, rerun=waiting)
+    if run := next((run for run in runs if run.completed), None):
+        return run.id
+    job.notes.append(
+        f"This pull request has no finished run of `{job.workflow}`. Re-run its job, which then adopts this verdict. "
+        "If that job is in another file, name the file in `baseline-workflow`."
+    )
+    return None
 
 
-def _with_their_data(job: Job, pull: PullRequest, trusted: Suite, commit: str) -> Suite:
+def _with_their_data(job: Job, trusted: Suite, commit: str, merged: str) -> Suite:
     """The base's checkout, with the pull request's prompts and cases and nothing else of it."""
-    tree = trusted.project.root
-    merged, changed = _changes(job, pull, tree, commit)
-    _refuse_code(changed, trusted, known_only=True)
+    tree, known = trusted.project.root, _roles(trusted)
+    job.fetch(tree, merged)
+    changed = _changes(tree, commit, merged)
+    _refuse([name for name in changed if known.get(name) in _NOT_DATA])
     # Loading runs no code. It shows which files are prompts and cases, new ones included.
     git(tree, "checkout", "--quiet", "--detach", merged)
     try:
-        theirs = load_suite(trusted.config, job.env)
+        roles = _roles(load_suite(trusted.config, job.env)) | known
     finally:
         git(tree, "checkout", "--quiet", "--detach", commit)
-    theirs.project.dependencies = trusted.project.dependencies | theirs.project.dependencies
-    _refuse_code(changed, theirs, known_only=not trusted.opaque)
-    new = [grader for key, grader in theirs.grading.graders.items() if key not in trusted.grading.graders]
+    if trusted.opaque:  # its code may read any file
+        _refuse([name for name in changed if name not in roles])
+    data = [name for name in changed if name in roles]
+    _refuse([name for name in data if roles[name] in _NOT_DATA])
+    if job.inputs.requirements or "code" in known.values() or not isinstance(trusted.target, ModelTarget):
+        # A prompt can include any file, so a new one proves nothing: that code might import it.
+        kinds = {("cases", PurePosixPath(name).suffix) for name, role in known.items() if role == "cases"}
+        _refuse([name for name in data if name not in known and (roles[name], PurePosixPath(name).suffix) not in kinds])
+    if data:
+        git(tree, "--literal-pathspecs", "restore", f"--source={merged}", "--staged", "--worktree", "--", *data)
+    suite = load_suite(trusted.config, job.env)
+    _refuse_new_graders(suite, trusted)
+    return suite
+
+
+def _roles(suite: Suite) -> dict[str, str]:
+    return {name: dependency.role for name, dependency in suite.project.dependencies.items()}
+
+
+def _refuse_new_graders(suite: Suite, trusted: Suite) -> None:
+    """By all of their settings, since a grader's key leaves out some, such as the program that runs it."""
+    known = [grader.model_dump() for grader in trusted.grading.graders.values()]
+    new = [grader for grader in suite.grading.graders.values() if grader.model_dump() not in known]
     if risky := sorted({grader.title for grader in new if grader.calls_a_model or grader.type == "python"}):
         raise ConfigError(f"Its cases add graders that run code or call a model: {named(risky)}. {_REMEDY}")
-    if data := [name for name in changed if name in theirs.project.dependencies]:
-        git(tree, "--literal-pathspecs", "restore", f"--source={merged}", "--staged", "--worktree", "--", *data)
-    return load_suite(trusted.config, job.env)
 
 
-def _changes(job: Job, pull: PullRequest, tree: Path, commit: str) -> tuple[str, list[str]]:
-    try:
-        job.fetch(tree, f"refs/pull/{pull.number}/merge")
-    except CannotEvaluate:
-        raise CannotEvaluate(f"Pull request {pull.number} has no merge commit. Resolve its conflicts.") from None
-    merged = git(tree, "rev-parse", "FETCH_HEAD").decode().strip()
-    if job.repository.parents(merged) != [commit, pull.head_sha]:
-        raise CannotEvaluate(f"GitHub is still merging the latest commits of pull request {pull.number}. Try again.")
+def _changes(tree: Path, commit: str, merged: str) -> list[str]:
     fields = git(tree, "diff-tree", "-r", "-z", "--no-renames", commit, merged).decode(errors="replace").split("\0")
     modes = {name: entry.split()[1] for entry, name in zip(fields[::2], fields[1::2], strict=False)}
     if links := sorted(name for name, mode in modes.items() if mode not in _PLAIN_MODES):
         raise ConfigError(f"It changes links or submodules, which could lead anywhere: {named(links)}. {_REMEDY}")
-    return merged, sorted(modes)
+    return sorted(modes)
 
 
-def _refuse_code(changed: list[str], suite: Suite, known_only: bool) -> None:
-    """Unless `known_only`, any file that is no prompt or case file may be read by the suite's code."""
-    roles = {name: dependency.role for name, dependency in suite.project.dependencies.items()}
-    unknown = "prompt" if known_only else "code"
-    if code := [name for name in changed if roles.get(name, unknown) in ("config", "code")]:
+def _refuse(code: list[str]) -> None:
+    if code:
         raise ConfigError(
-            f"It changes config or code that the suite depends on, and only prompts and cases are taken from a "
-            f"pull request that has no keys: {named(code)}. {_REMEDY}"
+            "Only prompts and cases are taken from a pull request that has no keys, and this one changes files that "
+            f"are, or could be, the suite's config or code: {named(code)}. {_REMEDY}"
         )

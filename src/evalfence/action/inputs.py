@@ -4,9 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, model_validator
 
 from evalfence.config.settings import DEFAULT_CONFIG
+from evalfence.errors import ConfigError
 from evalfence.files.settings import Settings, validated
 from evalfence.pipeline.shards import MAX_SHARDS
 
@@ -23,7 +24,7 @@ class Inputs(Settings):
 
     config: str = DEFAULT_CONFIG
     github_token: str = Field(repr=False)
-    mode: Literal["gate", "report"] = "gate"
+    mode: Annotated[Literal["gate", "report"], BeforeValidator(str.casefold)] = "gate"
     accept_label: str = "accept-regression"
     case_text: bool = True
     trials: int | None = Field(None, ge=1, le=100)
@@ -39,8 +40,25 @@ class Inputs(Settings):
     prompts: Names = Field(default_factory=list)
     pull_request: int | None = Field(None, ge=1)
 
+    @model_validator(mode="after")
+    def _asks_for_one_thing(self) -> Self:
+        uses = {
+            "shard": self.shard,
+            "merge-shards": self.merge_shards,
+            "models" if self.models else "prompts": self.models or self.prompts,
+            "pull-request": self.pull_request,
+        }
+        if len(given := [name for name, value in uses.items() if value]) > 1:
+            raise ValueError(f"`{given[0]}` and `{given[1]}` cannot go together. Give each a job of its own.")
+        return self
+
     @classmethod
     def from_environment(cls, env: Mapping[str, str]) -> Self:
+        if not raw_input(env, "github-token"):
+            raise ConfigError(
+                "with: `github-token` is empty. Set it to `${{ github.token }}` or, outside GitHub Actions, "
+                "use `evalfence check`."
+            )
         given = {str(field.alias): raw_input(env, str(field.alias)) for field in cls.model_fields.values()}
         return validated(cls.model_validate, {name: text for name, text in given.items() if text}, lambda _: "with")
 

@@ -22,6 +22,7 @@ from evalfence.pipeline.session import Options
 from evalfence.records.names import fingerprint
 from evalfence.report.progress import progress_display
 from evalfence.report.view import Setting
+from evalfence.targets.app import AppTarget
 
 
 def phase_folder(env: Mapping[str, str]) -> Path:
@@ -75,7 +76,28 @@ class Job:
 
     @cached_property
     def suite(self) -> Suite:
-        return load_suite(self.config, self.env)
+        suite = load_suite(self.config, self.env)
+        files = suite.project.dependencies
+        has_code = any(dependency.role == "code" for dependency in files.values())
+        watched = not suite.target.opaque if isinstance(suite.target, AppTarget) else has_code and not suite.opaque
+        if watched and self._requirements and self._requirements not in files:
+            raise ConfigError(
+                f"{self.config_path}: no `watch` names {self._requirements}, so a change of packages would pass "
+                "untested. Add that file to `watch`."
+            )
+        return suite
+
+    @property
+    def _requirements(self) -> str | None:
+        """From the repository's root."""
+        named = self.inputs.requirements
+        return self._project.shown(str(self.event.workspace.resolve() / named)) if named else None
+
+    @property
+    def _interpreter(self) -> str | None:
+        """A path is from the workspace, as every input's is, though workers start in the config's folder."""
+        named = self.inputs.interpreter
+        return str(self.event.workspace / named) if named and Path(named).name != named else named
 
     @cached_property
     def suite_name(self) -> str:
@@ -97,13 +119,13 @@ class Job:
             concurrency=self.inputs.concurrency,
             # Never in the workspace, where a pull request could commit forged answers.
             cache_folder=phase_folder(self.env).parent / "cache",
-            interpreter=self.inputs.interpreter,
+            interpreter=self._interpreter,
             env=self.env,
             progress=progress_display(),
         )
-        if not self.inputs.requirements:
+        if not self._requirements:
             return options
-        file = (tree or self.root) / self._project.shown(str(self.event.workspace.resolve() / self.inputs.requirements))
+        file = (tree or self.root) / self._requirements
         if tree and not file.exists():  # this pull request adds it
             return options
         return with_requirements(

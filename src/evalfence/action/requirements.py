@@ -22,7 +22,10 @@ def with_requirements(options: Options, file: Path, root: Path, venv: Path) -> O
         [options.interpreter or sys.executable, "-I", "-m", "venv", "--clear", str(venv)],
         [python, "-I", "-m", "pip", "install", "--disable-pip-version-check", "--no-input", "-r", str(file)],
     ):
-        done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, errors="replace")
+        try:
+            done = subprocess.run(command, cwd=root, env=env, capture_output=True, text=True, errors="replace")
+        except OSError as error:
+            raise ConfigError(f"with: `interpreter` cannot be started ({error.strerror}). Check its path.") from None
         if done.returncode:
             said = " ".join(Scrubber(options.env).text(done.stderr or done.stdout).splitlines()[-4:])
             raise BrokenSystem(f"The requirements in {file.name} could not be installed: {said}")

@@ -14,7 +14,8 @@ from evalfence.report.text import for_log, one_line
 from evalfence.report.view import RowView, Setting, View, bill_text
 
 _CATEGORIES = 200
-_LEGEND = "A cell is the score (95% interval), then the change / the margin for noise, in points."
+_LEGEND = "In brackets is the 95% interval. Change and margin are in points; a drop within the margin is noise."
+_GATE = {"allow": "passes", "block": "blocked", "error": "no verdict"}
 
 
 def columns(experiment: Experiment) -> list[Variant]:
@@ -39,12 +40,15 @@ def _per_thousand(variant: Variant) -> str:
     return dollars(None if cost is None else 1000 * cost)
 
 
-def _cell(row: Row | None, compared: bool) -> str:
-    if not row or not row.cases:
-        return "-"
-    view = RowView.of("", row)
-    change = f" {view.change} / {view.margin}{' blocks' * row.blocks}" if compared and view.change else ""
-    return score_text(view.candidate) + change
+def _slice(title: str, rows: list[Row | None]) -> Iterator[list[str]]:
+    """The baseline's row comes first."""
+    views = [RowView.of("", row) if row and row.cases else None for row in rows]
+    yield [title, *(score_text(view.candidate) if view else "-" for view in views)]
+    changes = (
+        f"{view.change} / {view.margin}{', blocks' * view.row.blocks}" if view and view.change else ""
+        for view in views[1:]
+    )
+    yield ["  change / margin", "", *changes]
 
 
 def _moved(variant: Variant) -> str:
@@ -52,15 +56,22 @@ def _moved(variant: Variant) -> str:
     return " / ".join(f"{kinds[kind]:,}" for kind in ("broke", "fixed", "flaky"))
 
 
+def _categories(experiment: Experiment) -> list[str]:
+    """Those that block any variant come first. A lone one would only repeat the overall rows."""
+    rows = (row for variant in experiment.variants for row in variant.verdict.categories.items())
+    blocking = {name for name, row in rows if row.blocks}
+    names = sorted(experiment.baseline.categories, key=lambda name: name not in blocking)
+    return names if len(names) > 1 else []
+
+
 def grid(experiment: Experiment) -> Iterator[list[str]]:
     """Rows of plain text, under the names of `columns`. Users' names stand between backticks."""
     shown, baseline, variants = columns(experiment), experiment.baseline, experiment.variants
-    yield ["Gate", "", *(variant.verdict.verdict for variant in variants)]
-    cells = (_cell(each.verdict.overall, index > 0) for index, each in enumerate(shown))
-    yield [f"Overall, {counted(baseline.overall.cases)}", *cells]
-    for name, row in list(baseline.categories.items())[: _CATEGORIES * (len(baseline.categories) > 1)]:
-        cells = (_cell(each.verdict.categories.get(name), index > 0) for index, each in enumerate(shown))
-        yield [f"`{one_line(name, 40)}`, {counted(row.cases)}", *cells]
+    yield ["Gate", "", *(_GATE[variant.verdict.verdict] for variant in variants)]
+    yield from _slice(f"Overall, {counted(baseline.overall.cases)}", [each.verdict.overall for each in shown])
+    for name in _categories(experiment)[:_CATEGORIES]:
+        title = f"`{one_line(name, 40)}`, {counted(baseline.categories[name].cases)}"
+        yield from _slice(title, [each.verdict.categories.get(name) for each in shown])
     yield ["Broke / fixed / flaky", "", *map(_moved, variants)]
     yield ["Cost per 1,000 cases", *map(_per_thousand, shown)]
     latencies = ([seconds(each.measure(name)) for name in ("latency_p50", "latency_p95")] for each in shown)
@@ -71,6 +82,8 @@ def notes(experiment: Experiment, setting: Setting) -> Iterator[str]:
     for variant in experiment.variants:
         if variant.verdict.verdict != "allow":
             yield f"`{variant.name}`: {View(variant.verdict, setting).reasons[0]}"
+    if more := len(_categories(experiment)[_CATEGORIES:]):
+        yield f"{more:,} more categories are in the JSON report."
 
 
 def experiment_markdown(experiment: Experiment, setting: Setting) -> str:

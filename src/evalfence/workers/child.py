@@ -73,7 +73,10 @@ def describe(error: BaseException) -> dict[str, Any]:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
     own = [frame for frame in frames if frame.filename.startswith(sys.argv[-1]) and "-packages" not in frame.filename]
     place = "".join(f" ({Path(frame.filename).name}:{frame.lineno})" for frame in own[-1:])
-    return {"error": f"{type(error).__name__}: {str(error)[:2000]}{place}", "status": http_status(error)}
+    message = str(error)
+    if len(message) > 2000:  # at a space, since part of a secret would escape the scrubber
+        message = message[:2000].rpartition(" ")[0]
+    return {"error": f"{type(error).__name__}: {message}{place}", "status": http_status(error)}
 
 
 def as_json(value: Any) -> Any:
@@ -93,36 +96,44 @@ class Separation:
     """Keeps a base's code from running the pull request's, which an install of that checkout would make it do."""
 
     def __init__(self, other: str, own: str) -> None:
-        self._other, self._own = Path(other), Path(own)
+        self._other, self._own = Path(other).resolve(), Path(own)
         self._modules_seen = 0
-        self._installed: set[Path] = set()
-        if other:
-            # Editable installs and PYTHONPATH name folders of the other checkout.
-            sys.path[:] = [str(self._moved(Path(entry).resolve())) for entry in sys.path]
-            self._installed = set(self._installed_copies())
+        # A virtual environment, or another folder that pip has filled, may stand inside the checkout.
+        filled = [entry for entry in sys.path if any(Path(entry).glob("*.dist-info"))]
+        folders = (Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, own, *filled))
+        self._not_its_code = [folder for folder in folders if self._other in folder.parents]
+        self._installed = set(self._installed_copies())
+        # Editable installs and PYTHONPATH name folders of the other checkout.
+        sys.path[:] = map(self._moved, sys.path)
+        # So may a variable by which the code finds its files, such as GITHUB_WORKSPACE.
+        for name, value in os.environ.items():
+            moved = os.pathsep.join(map(self._moved, value.split(os.pathsep)))
+            if moved != value and (name == "PYTHONPATH" or os.path.exists(moved)):  # noqa: PTH110 (it may be long)
+                os.environ[name] = moved
 
-    def _is_other(self, path: Path) -> bool:
-        return path.is_relative_to(self._other) and not any(part.endswith("-packages") for part in path.parts)
-
-    def _moved(self, path: Path) -> Path:
-        twin = self._own / path.relative_to(self._other) if self._is_other(path) else path
-        return twin if twin.exists() else path
+    def _moved(self, entry: str) -> str:
+        """The same place in the base's checkout."""
+        path = Path(os.path.realpath(entry)) if Path(entry).is_absolute() else Path()
+        if not path.is_relative_to(self._other) or any(map(path.is_relative_to, self._not_its_code)):
+            return entry
+        return str(self._own / path.relative_to(self._other))
 
     def _installed_copies(self) -> Iterator[Path]:
         from importlib.metadata import distributions
-        from urllib.parse import unquote, urlsplit
+        from urllib.parse import urlsplit
+        from urllib.request import url2pathname
 
         for package in distributions():
             origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
-            if origin.scheme == "file" and Path(unquote(origin.path)).resolve().is_relative_to(self._other):
+            if origin.scheme == "file" and Path(url2pathname(origin.path)).resolve().is_relative_to(self._other):
                 yield from (Path(str(file.locate())) for file in package.files or () if "__editable__" not in file.name)
 
     def intruder(self) -> str | None:
-        if self._other == Path() or self._modules_seen == len(sys.modules):
+        if self._modules_seen == len(sys.modules):
             return None
         for name, module in list(sys.modules.items()):
             file = getattr(module, "__dict__", {}).get("__file__")
-            if file and file != __file__ and (Path(file) in self._installed or self._moved(Path(file)) != Path(file)):
+            if file and file != __file__ and (Path(file) in self._installed or self._moved(file) != file):
                 return name
         self._modules_seen = len(sys.modules)
         return None
@@ -162,7 +173,8 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.path[:] = [*sys.argv[2:], *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
-    separation = Separation(os.environ.pop("EVALFENCE_APART_FROM", ""), sys.argv[-1])
+    other = os.environ.pop("EVALFENCE_APART_FROM", "")
+    separation = Separation(other, sys.argv[-1]) if other else None
     try:
         caller = Caller(load(Path(sys.argv[1])))
     except BaseException as error:
@@ -171,7 +183,7 @@ def main() -> None:
     print("{}", file=replies)
     for line in requests:
         reply = caller.reply(json.loads(line))
-        intruder = separation.intruder()
+        intruder = separation and separation.intruder()
         print(json.dumps({"intruder": intruder}) if intruder else reply, file=replies)
 
 
