@@ -38,6 +38,9 @@ def test_two_suites_keep_their_own_baselines_comments_and_statuses(hub, model):
     one, two = (comment.body for comment in hub.comments(pr))
     assert ("Blocked: `one`" in one, "Allowed: `two`" in two, "No baseline" in one + two) == (True, True, False)
 
+    taken = suite_files(model, name="two")["evalfence.yaml"]
+    assert "renames the suite" in gate(hub, propose(hub, {"one/evalfence.yaml": taken}, "rename"), inputs[0]).summary
+
 
 def test_a_broken_config_is_an_error_under_the_suites_own_status_that_no_label_passes(hub, model):
     hub.commit("main", suite_files(model))

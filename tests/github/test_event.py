@@ -10,16 +10,11 @@ def event_of(job):
 
 
 def test_a_push_names_its_branch_run_and_workflow(hub):
-    before = hub.branch("release/1.2")
+    hub.branch("release/1.2")
     sha = hub.commit("release/1.2", {"a": "1"})
     job = hub.job("push", "release/1.2").rerun()
     event = event_of(job)
-    assert (event.sha, event.before, event.branch, event.default_branch) == (
-        sha,
-        before,
-        "release/1.2",
-        "main",
-    )
+    assert (event.sha, event.branch) == (sha, "release/1.2")
     assert (event.workflow_path, event.run_attempt) == (".github/workflows/evals.yml", 2)
     assert event.run_url == f"http://gh.localhost/acme/app/actions/runs/{job.run_id}"
     assert event.pull_request is None
@@ -28,7 +23,7 @@ def test_a_push_names_its_branch_run_and_workflow(hub):
 def test_a_tag_is_no_branch(hub):
     hub.tag("v1")
     event = event_of(hub.job("push", tag="v1"))
-    assert (event.branch, event.before) == (None, None)
+    assert event.branch is None
 
 
 def test_a_pull_request_runs_on_a_shallow_merge_whose_first_parent_is_the_true_base(hub, pr, repository):
@@ -70,20 +65,14 @@ def test_a_workflow_run_describes_the_run_that_set_it_off(hub):
     assert (run.head_repository, run.fork) == ("outsider/app", True)
 
 
-def test_dispatch_inputs_are_text_and_a_schedule_knows_the_default_branch(hub):
-    job = hub.job("workflow_dispatch", inputs={"pr": 7, "dry": False, "models": "a,b", "unset": None})
-    assert event_of(job).inputs == {"pr": "7", "dry": "false", "models": "a,b", "unset": ""}
-    assert event_of(hub.job("schedule")).default_branch == "main"
-
-
 def test_outside_a_job_the_missing_variable_is_named():
     with pytest.raises(ConfigError, match="GITHUB_EVENT_NAME is not set"):
         Event.from_environment({})
 
 
 @pytest.mark.parametrize("payload", ["", "[]", "{}"])
-def test_a_damaged_payload_is_named(hub, payload):
-    job = hub.job("push")
+def test_a_damaged_payload_is_named(hub, pr, payload):
+    job = hub.job("pull_request", pr)
     job.event_path.write_text(payload)
-    with pytest.raises(ConfigError, match=r"event\.json: not a `push` event"):
+    with pytest.raises(ConfigError, match=r"event\.json: not a `pull_request` event"):
         event_of(job)

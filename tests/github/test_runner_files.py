@@ -14,7 +14,7 @@ TEXT = st.lists(st.sampled_from(["::", "%0A", "%", ",", "=", "\r", "\n", "##[err
 
 
 def step(hub, code):
-    prelude = "import os, subprocess, sys\nfrom evalfence.github.runner_files import *\n"
+    prelude = "import os\nfrom evalfence.github.runner_files import *\n"
     done = hub.job("push").run([sys.executable, "-c", prelude + code])
     assert done.exit_code == 0, done.log
     return done
@@ -36,20 +36,6 @@ def test_an_annotation_is_one_command_whatever_its_text(message, file):
     with redirect_stdout(StringIO()) as log:
         annotate("warning", message, file=file, line=3)
     assert obeyed_commands(log.getvalue()) == [Command("warning", {"file": file, "line": "3"}, message)]
-
-
-def test_nothing_is_obeyed_while_commands_are_stopped(hub):
-    code = """
-mask("one\\ntwo")
-with commands_stopped():
-    print("  ::error::forged")
-    subprocess.run([sys.executable, "-c", "import sys; sys.stderr.write('x ##[warning]forged')"])
-annotate("notice", "real")
-"""
-    done = step(hub, code)
-    assert done.log.count("forged") == 2
-    assert [command.name for command in done.commands] == ["add-mask", "stop-commands", "notice"]
-    assert done.messages("add-mask") == ["one\ntwo"]
 
 
 def test_a_runner_file_that_cannot_be_written_is_named(tmp_path):

@@ -24,7 +24,8 @@ class Baselines:
 
     def __init__(self, job: Job, branch: str) -> None:
         self._job, self._branch = job, branch
-        self.name = artifact_name("evalfence-baseline", job.suite_name, branch)
+        # With the file's path, or a suite could take another's name and be held to that one's gate.
+        self.name = artifact_name("evalfence-baseline", job.suite_name, branch, job.config_path)
         self._being_recorded = False
         self._refused: set[int] = set()
 

@@ -31,7 +31,6 @@ PULL_REQUESTS = "pull-requests: read"
 
 class Repository:
     def __init__(self, api_url: str, name: str, token: str, retries: Retries | None = None) -> None:
-        self.name = name
         self.rest = Rest(api_url, name, token, retries or Retries())
 
     def parents(self, sha: str) -> list[str]:

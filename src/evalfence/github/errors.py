@@ -36,7 +36,6 @@ class MissingPermission(GitHubError):
             "A pull request from a fork gets a read-only token whatever the workflow says.",
             403,
         )
-        self.permission = permission
 
 
 class DamagedArtifact(GitHubError):

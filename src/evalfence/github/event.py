@@ -19,7 +19,6 @@ class Event:
     name: str
     action: str | None
     repository: str
-    repository_id: int
     sha: str
     ref: str
     run_id: int
@@ -29,13 +28,8 @@ class Event:
     api_url: str
     workspace: Path
     actor: str
-    default_branch: str
-    inputs: Mapping[str, str]
-    """Those of a `workflow_dispatch`."""
     label: str | None
     """The one that was added or removed."""
-    before: str | None
-    """The tip that a push replaced; None for a new branch."""
     deleted: bool
     """The push removed its branch or tag."""
     pull_request: PullRequest | None
@@ -70,7 +64,6 @@ class Event:
                 name=name,
                 action=payload.get("action"),
                 repository=repository,
-                repository_id=int(variable("REPOSITORY_ID")),
                 sha=variable("SHA"),
                 ref=variable("REF"),
                 run_id=int(variable("RUN_ID")),
@@ -80,13 +73,7 @@ class Event:
                 api_url=variable("API_URL").rstrip("/"),
                 workspace=Path(variable("WORKSPACE")),
                 actor=variable("ACTOR"),
-                # A schedule's payload may lack the repository, but it only ever runs on the default branch.
-                default_branch=(
-                    _branch(variable("REF")) if name == "schedule" else payload["repository"]["default_branch"]
-                ),
-                inputs={key: _as_text(value) for key, value in (payload.get("inputs") or {}).items()},
                 label=(payload.get("label") or {}).get("name"),
-                before=payload["before"] if name == "push" and payload["before"].strip("0") else None,
                 deleted=payload.get("deleted", False),
                 pull_request=_pull_request(name, payload),
                 triggering_run=WorkflowRun.from_json(payload["workflow_run"]) if name == "workflow_run" else None,
@@ -113,7 +100,3 @@ def _pull_request(event: str, payload: dict[str, Any]) -> PullRequest | None:
 
 def _branch(ref: str) -> str:
     return ref.removeprefix("refs/heads/")
-
-
-def _as_text(value: object) -> str:
-    return json.dumps(value) if value is not None and not isinstance(value, str) else value or ""

@@ -46,7 +46,6 @@ class PullRequest:
 @dataclass(frozen=True)
 class WorkflowRun:
     id: int
-    attempt: int
     event: str
     path: str
     """The workflow's file, such as `.github/workflows/evals.yml`."""
@@ -70,7 +69,6 @@ class WorkflowRun:
         head = _part(data, "head_repository")
         return cls(
             id=data["id"],
-            attempt=data.get("run_attempt", 1),
             event=data["event"],
             path=data["path"].partition("@")[0],
             head_sha=data["head_sha"],
@@ -92,8 +90,6 @@ class Artifact:
     size: int
     expired: bool
     digest: str | None
-    created_at: datetime | None
-    expires_at: datetime | None
     run_id: int | None
     head_sha: str | None
     head_branch: str | None
@@ -109,8 +105,6 @@ class Artifact:
             size=data["size_in_bytes"],
             expired=data["expired"],
             digest=data.get("digest"),
-            created_at=_time(data["created_at"]),
-            expires_at=_time(data["expires_at"]),
             run_id=run.get("id"),
             head_sha=run.get("head_sha"),
             head_branch=run.get("head_branch"),
@@ -125,7 +119,6 @@ class Status:
     description: str
     target_url: str | None
     creator: str | None
-    created_at: datetime
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
@@ -135,7 +128,6 @@ class Status:
             description=data["description"] or "",
             target_url=data["target_url"],
             creator=login_of(data, "creator"),
-            created_at=datetime.fromisoformat(data["created_at"]),
         )
 
 
@@ -163,7 +155,3 @@ def _part(data: dict[str, Any], key: str) -> dict[str, Any]:
 def _is_foreign(head_repository_id: int | None, repository_id: int | None) -> bool:
     # A deleted fork is null.
     return head_repository_id is None or head_repository_id != repository_id
-
-
-def _time(text: str | None) -> datetime | None:
-    return datetime.fromisoformat(text) if text else None

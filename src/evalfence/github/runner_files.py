@@ -1,9 +1,7 @@
 """Talking to the runner: step outputs, the job summary and log commands."""
 
-import os
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path
 from secrets import token_hex
 from typing import Literal
@@ -15,7 +13,6 @@ MAX_SUMMARY_BYTES = 2**20
 # The runner masks secrets before it measures, and `***` can be longer than a short one.
 SUMMARY_SLACK_BYTES = 4096
 CUT_NOTE = b"\n\n(Cut here, at GitHub's size limit for a summary.)\n"
-STDOUT, STDERR = 1, 2
 
 DATA_ESCAPES = {"%": "%25", "\r": "%0D", "\n": "%0A"}
 PROPERTY_ESCAPES = {**DATA_ESCAPES, ":": "%3A", ",": "%2C"}
@@ -49,30 +46,6 @@ def annotate(
     given = {"title": title, "file": file, "line": line}
     properties = ",".join(f"{key}={_escape(str(value), PROPERTY_ESCAPES)}" for key, value in given.items() if value)
     _command(f"{level} {properties}".rstrip(" "), message)
-
-
-def mask(secret: str) -> None:
-    """Hides it in the log from now on. Comments and artifacts are not masked."""
-    if secret.strip():
-        _command("add-mask", secret)
-
-
-@contextmanager
-def commands_stopped() -> Iterator[None]:
-    """Inside, nothing that this process or its children print is obeyed, `annotate` and `mask` included."""
-    token = token_hex(16)
-    _command("stop-commands", token)
-    # The runner reads the two streams apart, so a line on stderr could overtake the stop or trail the resume.
-    stderr = os.dup(STDERR)
-    os.dup2(STDOUT, STDERR)
-    try:
-        yield
-    finally:
-        sys.stderr.flush()
-        os.dup2(stderr, STDERR)
-        os.close(stderr)
-        print()  # The last output may have left its line open.
-        _command(token, "")
 
 
 def _command(head: str, data: str) -> None:

@@ -1,11 +1,11 @@
 """A baseline made on the spot, from a commit that is checked out apart from the working tree."""
 
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from evalfence.config.suite import Suite, load_suite
-from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError
+from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, OverBudget
 from evalfence.files.project import Project
 from evalfence.gate.verdict import CAUSE, Findings, Verdict, named
 from evalfence.pipeline.check import Base, check
@@ -21,7 +21,7 @@ async def check_against(suite: Suite, baseline: Run | str | None, options: Optio
     """`baseline` is a stored run or a git ref; by default the main branch."""
     try:
         base = await find_base(suite, baseline, options)
-    except CannotEvaluate as stop:
+    except (CannotEvaluate, OverBudget) as stop:
         return Verdict(suite.settings.name, "error", [f"The base could not be evaluated. {stop}"])
     return await check(suite, base, options)
 
@@ -29,9 +29,7 @@ async def check_against(suite: Suite, baseline: Run | str | None, options: Optio
 async def find_base(suite: Suite, baseline: Run | str | None, options: Options) -> Base:
     if isinstance(baseline, Run):
         return Base(baseline)
-    root = suite.project.root
-    with checked_out(root, commit := _base_commit(root, baseline)) as tree:
-        source = load_base(tree, root, suite.project.shown(suite.config.name), options.env)
+    with base_source(suite, baseline, options.env) as (commit, source):
         base = source if isinstance(source, Base) else await evaluate_base(source, suite, options)
     if base.run and same_content(base.run, new_run(suite)):
         base.findings.warnings.append(
@@ -39,6 +37,13 @@ async def find_base(suite: Suite, baseline: Run | str | None, options: Options) 
             "Name another commit with --base."
         )
     return base
+
+
+@contextmanager
+def base_source(suite: Suite, ref: str | None, env: Mapping[str, str]) -> Iterator[tuple[str, Suite | Base]]:
+    root = suite.project.root
+    with checked_out(root, commit := _base_commit(root, ref)) as tree:
+        yield commit, load_base(tree, root, suite.project.shown(suite.config.name), env)
 
 
 def content_of(run: Run | None) -> tuple[str, str] | None:

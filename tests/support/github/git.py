@@ -8,11 +8,9 @@ ENVIRONMENT = {
     "PATH": os.environ["PATH"],
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
-    "GIT_LITERAL_PATHSPECS": "1",
     **{f"GIT_{role}_NAME": "Test" for role in ("AUTHOR", "COMMITTER")},
     **{f"GIT_{role}_EMAIL": "test@example.com" for role in ("AUTHOR", "COMMITTER")},
 }
-FILE_STATUS = {"A": "added", "D": "removed", "M": "modified", "R": "renamed", "T": "changed"}
 
 
 def git(folder, *arguments, stdin=b"", check=True):
@@ -68,22 +66,6 @@ class BareRepository:
 
     def between(self, older, newer):
         return self.text("rev-list", "--reverse", f"{older}..{newer}").split()
-
-    def changes(self, older, newer):
-        """(status, path, previous path or None) for each file changed since the common ancestor."""
-        fields = iter(self.text("diff", "--name-status", "-M", "-z", f"{older}...{newer}").split("\0")[:-1])
-        for code in fields:
-            previous = next(fields) if code[0] == "R" else None
-            yield FILE_STATUS[code[0]], next(fields), previous
-
-    def entries(self, sha, path):
-        """(mode, object id, path) of the path itself or, with a final slash, of what is in it."""
-        listing = self.text("ls-tree", "-z", sha, "--", path, check=False) or ""
-        rows = (line.split("\t", 1) for line in listing.split("\0")[:-1])
-        return [(facts.split()[0], facts.split()[2], name) for facts, name in rows]
-
-    def blob(self, sha):
-        return git(self.path, "cat-file", "blob", sha, check=False)
 
     def check_out(self, folder, sha, branch=None):
         """One commit deep, as actions/checkout leaves it."""

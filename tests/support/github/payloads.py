@@ -181,28 +181,6 @@ class Payloads:
         people = {"author": None, "committer": None}
         return outer | people | _links(inner["url"], "comments") | {"commit": inner | {"comment_count": 0}}
 
-    def changed_file(self, status, path, previous):
-        return {
-            **_links(self.root, "blob raw contents"),
-            **dict.fromkeys(["additions", "deletions", "changes"], 0),
-            **({"previous_filename": previous} if previous else {}),
-            "sha": "0" * 40,
-            "filename": path,
-            "status": status,
-        }
-
-    def content(self, kind, sha, path, size):
-        url = f"{self.root}/git/blobs/{sha}"
-        return {
-            **dict.fromkeys(["url", "git_url", "html_url", "download_url"], url),
-            "_links": dict.fromkeys(["self", "git", "html"], url),
-            "type": kind,
-            "sha": sha,
-            "path": path,
-            "name": path.rpartition("/")[2],
-            "size": size,
-        }
-
     def comparison_links(self):
         return {"url": self.root} | _links(self.root, "html permalink diff patch")
 

@@ -1,7 +1,6 @@
 """The REST API. Paths are spelled as in GitHub's description of it."""
 
 import re
-from base64 import encodebytes
 from urllib.parse import unquote, urlencode
 
 from tests.support.github.payloads import PERSON
@@ -119,27 +118,6 @@ def git_tag(call, sha):
     return call.json.pointer("tag", sha) | facts
 
 
-@route("GET", "/git/blobs/{file_sha}", "contents=read")
-def git_blob(call, sha):
-    content = found(call.git.blob(sha))
-    facts = {"node_id": sha, "size": len(content), "encoding": "base64"}
-    return call.json.pointer("blob", sha) | facts | {"content": encodebytes(content).decode()}
-
-
-@route("GET", "/contents/{path*}", "contents=read")
-def contents(call, path):
-    commit = call.commit(call.query.get("ref", "main"))
-    mode, sha, _ = found(next(iter(call.git.entries(commit, path)), None))
-    if mode == "040000":
-        inside = call.git.entries(commit, f"{path}/")
-        return [call.json.content("dir" if mode == "040000" else "file", *entry, 0) for mode, *entry in inside]
-    content = call.git.blob(sha)
-    if mode == "120000":
-        return call.json.content("symlink", sha, path, len(content)) | {"target": content.decode()}
-    encoding, text = ("none", "") if len(content) > 2**20 else ("base64", encodebytes(content).decode())
-    return call.json.content("file", sha, path, len(content)) | {"encoding": encoding, "content": text}
-
-
 @route("GET", "/compare/{basehead*}", "contents=read")
 def compare(call, basehead):
     base, head = (call.commit(name) for name in basehead.split("..."))
@@ -153,7 +131,6 @@ def compare(call, basehead):
         "base_commit": call.json.commit(base),
         "merge_base_commit": call.json.commit(common),
         "commits": call.page(ahead, call.json.commit).body,
-        "files": [call.json.changed_file(*change) for change in call.git.changes(base, head)][:300],
     }
 
 
@@ -240,13 +217,6 @@ def commit_pulls(call, sha):
 @route("GET", "/pulls/{pull_number}", "pull-requests=read")
 def pull(call, number):
     return call.json.pull(call.pull(number))
-
-
-@route("GET", "/pulls/{pull_number}/files", "pull-requests=read")
-def pull_files(call, number):
-    pull = call.pull(number)
-    changes = list(call.git.changes(pull.base_sha, pull.head_sha))[:3000]
-    return call.page(changes, lambda change: call.json.changed_file(*change))
 
 
 @route("GET", "/issues/{issue_number}/labels", "pull-requests=read")
