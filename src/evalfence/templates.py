@@ -20,6 +20,8 @@ def variable_name(field: str) -> str:
 
 
 def _printed(value: Any) -> Any:
+    if callable(value) and not isinstance(value, jinja2.Undefined):  # `ticket.title` found the text's method
+        raise jinja2.UndefinedError(f"{getattr(value, '__name__', '')!r} is undefined")
     return value if isinstance(value, jinja2.Undefined) else "" if value is None else as_text(value)
 
 
@@ -51,8 +53,13 @@ class Template:
                 "Put literal braces between {% raw %} and {% endraw %}."
             ) from None
         self.includes = [name for name in find_referenced_templates(tree) if name]
+        is_fixed = not ("{%" in source or "{{" in source)
+        self._other_syntax = re.findall(r"\{(\w+)\}", source) if is_fixed else []
 
     def render(self, fields: Mapping[str, Any]) -> str:
+        for name in self._other_syntax:
+            if variable_name(name) in map(variable_name, fields):
+                raise ConfigError(f"{self._shown} has `{{{name}}}`, which is never filled. Write `{{{{ {name} }}}}`.")
         values = dict(fields)
         if self.includes or not self.variables <= values.keys():
             folded = {variable_name(name): value for name, value in fields.items()}

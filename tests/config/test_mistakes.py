@@ -28,6 +28,8 @@ GRADED = START + "graders:\n  - type: exact\n"
         (GRADED.replace(":answer", ""), "Write it as `file.py:function`"),
         (GRADED.replace(":answer", ":anser"), "app.py has no function `anser`. Did you mean `answer`?"),
         (GRADED.replace("name: suite\n", ""), "`name` is missing"),
+        (GRADED.replace("python: app.py:answer", "http: http://localhost/{{ n }}"), "not filled in the URL"),
+        (GRADED.replace("python: app.py:answer", "{http: '${URL}', body: {key: '${KEY}'}}"), "`${KEY}` is not filled"),
         ("", "evalfence.yaml:1: expected `key: value` pairs"),
     ],
 )
@@ -45,7 +47,16 @@ def test_a_variable_that_one_case_lacks_is_named_before_any_call(workspace, mode
     assert not model.requests
 
 
-@pytest.mark.parametrize(("prompt", "said"), [("a\n{# b", "prompt.md:2: not a valid"), ("{{ expected }}", "lacks")])
+@pytest.mark.parametrize(
+    ("prompt", "said"),
+    [
+        ("a\n{# b", "prompt.md:2: not a valid"),
+        ("{{ expected }}", "lacks"),
+        ("Double {n}.", "Write `{{ n }}`"),
+        ("{{ n.conjugate }}", "lacks: 'conjugate'"),
+        ("{{ range }}", "lacks: '"),
+    ],
+)
 def test_a_mistake_in_the_prompt(workspace, model, prompt, said):
     workspace.cases(numbered(1))
     workspace.prompted(model, prompt)

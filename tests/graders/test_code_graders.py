@@ -89,6 +89,80 @@ def test_contains_and_starts_with(grade_all):
     )
 
 
+def test_an_expected_answer_is_not_found_inside_another_word(grade_all):
+    contains, starts = {"type": "contains"}, {"type": "starts_with"}
+    inside = [("I know", "no"), ("Incorrect", "correct"), ("top_up_failed", "top_up"), ("I'd say B", "D")]
+    inside += [("You can't", "can"), ("caf\u00e9", "caf"), *((text, 18) for text in ("**-18**", "\u221218", "-$18"))]
+    whole = [("**No**.", "no"), ("_Paris_", "Paris"), ("Paris's", "Paris"), ("首都是北京。", "北京"), ("5kg", "kg")]
+    whole += [("cafe\u0301", "caf\u00e9"), ("l'Italie", "Italie"), ("No.18", 18)]
+    check(
+        grade_all,
+        [
+            *((contains, text, expected, 0, "except inside a longer word") for text, expected in inside),
+            *((contains, text, expected, 1, "") for text, expected in whole),
+            (starts, "Answer: B", "A", 0, ""),
+            (starts, "Not sure", "no", 0, ""),
+            (starts, "A) because", "A", 1, ""),
+            (contains | {"whole_words": False}, "refunded", "refund", 1, ""),
+            (contains | {"value": "refund"}, "refunded", None, 1, ""),
+            (contains | {"value": "refund", "whole_words": True}, "refunded", None, 0, ""),
+        ],
+    )
+
+
+def test_one_item_does_not_pass_for_a_list_in_an_expected_object(grade_all):
+    tags, expected = {"type": "exact", "field": "tags"}, {"tags": ["a", "b"]}
+    check(grade_all, [(tags, {"tags": "a"}, expected, 0, ""), (tags, expected, expected, 1, "")])
+
+
+def test_the_end_of_a_longer_number_is_not_the_number(grade_all):
+    number = {"type": "number"}
+    written = [  # the text, its number, and one that it must not pass for
+        ("3/4", 0.75, "1/4"),
+        ("1 1/2 cups", 1.5, 2),
+        (r"$-\frac{1}{2}$", -0.5, 2),
+        (r"2\frac{1}{2}", 2.5, 10.5),
+        ("2 000", 2000, "1 000"),
+        (r"\boxed{\$70{,}500}", 70500, 500),
+        (r"70,\!500", 70500, 500),
+        ("$8.7 million", 8_700_000, 8.7),
+        ("5k", 5000, 5),
+        ("5km", 5, 5000),
+        ("12 m^2", 12, 2),
+        ("7, at 12:30", 7, 30),
+        ("7 on 2027-01-05", 7, 5),
+        ("7 on 01/05/2027", 7, 2027),
+        ("In 2019 100 came", 100, 2019100),
+    ]
+    check(
+        grade_all,
+        [
+            *((number, text, right, 1, "") for text, right, _ in written),
+            *((number, text, wrong, 0, "") for text, _, wrong in written),
+            (number, "18, or " + "9" * 200, 18, 0, ""),
+        ],
+    )
+
+
+def test_formats_and_unique_items_are_checked(grade_all):
+    def fits(schema, value, score):
+        return {"type": "json_schema", "schema": schema, "field": "a"}, {"a": value}, None, score, ""
+
+    formats = [("date-time", "2027-01-02T03:04:05Z", "2027-02-30T03:04:05Z"), ("time", "03:04:05+01:00", "noon")]
+    formats += [("uri", "https://example.com/a", "see our site"), ("date", "2027-01-02", "2 January")]
+    check(
+        grade_all,
+        [
+            *(fits({"format": name}, good, 1) for name, good, _ in formats),
+            *(fits({"format": name}, bad, 0) for name, _, bad in formats),
+            fits({"uniqueItems": True}, [{"n": 1}, {"n": 1.0}], 0),
+            fits({"uniqueItems": True}, [1, True, [1], [True]], 1),
+            # Compared in pairs, these would take many minutes.
+            fits({"uniqueItems": True}, [{"n": n} for n in range(30_000)], 1),
+        ],
+    )
+
+
 def test_regex_and_length(grade_all):
     check(
         grade_all,
@@ -114,12 +188,12 @@ def test_number(grade_all):
             *((number, text, 5, 1, "") for text in ("3-5", "see (5)", "+5", "5%", "5 on 1.2.2027")),
             (number, "1,234", 1234, 1, ""),
             (number, "12,34,567", 1234567, 1, ""),
-            (number, "1.234", 1234, 0, "got 1.234"),
+            (number, "1.234", 1234, 0, "is 1.234"),
             (number | {"decimal": ","}, "1.234", 1234, 1, ""),
             (number, "0,125", ".125", 1, ""),
-            (number, "So 9 * 2 = 180", "9 eggs at 2\n#### 18", 0, "expected 18, got 180 (the last of 3 numbers)"),
+            (number, "So 9 * 2 = 180", "9 eggs at 2\n#### 18", 0, "expected 18, but the last number is 180"),
             (number, "12 EUR", "€12", 1, ""),
-            (number, "$12", "€12", 0, "expected 12 €, got 12 $"),
+            (number, "$12", "€12", 0, "expected 12 €, but the last number is 12 $"),
             (number | {"tolerance": 0.1}, 1.1, 1, 1, ""),
             (number | {"relative_tolerance": 0.01}, 102, 100, 0, ""),
             (number | {"negate": True}, "no idea", 3, 0, "no number"),
@@ -183,6 +257,13 @@ def test_tool_calls(grade_all):
         grade_all,
         [
             (tools, made(find), "find", 1, ""),
+            (
+                tools,
+                {"text": "", "calls": [{"name": "a", "args": {"n": 1}}]},
+                {"name": "a", "arguments": {"n": 1}},
+                1,
+                "",
+            ),
             (tools, made(), "find", 0, "called no tool"),
             (tools, made(), [], 1, ""),
             (tools, made(find), [], 0, "find was not expected"),
@@ -233,6 +314,11 @@ def test_yaml_is_compared_as_typed(workspace, text):
         ({"type": "contains"}, "", "empty text"),
         ({"type": "starts_with"}, [], "empty text"),
         ({"type": "number"}, "many", "finds no number"),
+        ({"type": "number", "field": "total"}, {"tax": 3}, "name it with `expected_field`"),
+        ({"type": "number"}, "12:30", "finds no number"),
+        ({"type": "json_schema", "schema": {"items": {"requried": ["a"]}}}, "a", "Did you mean `required`?"),
+        ({"type": "json_schema", "schema": {"name": "a", "schema": {"type": "object"}}}, "a", "would pass any JSON"),
+        ({"type": "tool_calls", "negate": True}, "refund", "the target reports none"),
         ({"type": "length"}, "a", "needs a limit"),
         ({"type": "tool_calls"}, [{"tool": "find"}], "cannot read"),
         ({"type": "exact", "expected_field": "total"}, {"sum": 1}, "nothing to compare"),

@@ -4,9 +4,9 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.graders.boundaries import stands_in
 from evalfence.graders.exact import differences
-from evalfence.graders.number import amounts
-from evalfence.graders.reference import stands_in
+from evalfence.graders.number import last_amount
 
 documents = st.dictionaries(
     st.text(max_size=3),
@@ -15,16 +15,18 @@ documents = st.dictionaries(
 )
 
 
-@given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", "'.", " ,"]), st.sampled_from(["", "$", "EUR "]))
+@given(
+    st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", "'.", " ,", " ."]), st.sampled_from(["", "$", "EUR "])
+)
 def test_an_amount_reads_the_same_however_it_is_written(cents, marks, currency):
     number = Decimal(cents) / 100
     written = f"{number:,.2f}".translate(str.maketrans(",.", marks))
-    assert [amount.value for amount in amounts(f"The total is {currency}{written}.", ".")] == [number]
+    assert last_amount(f"The total is {currency}{written}.", ".").value == number
 
 
-@given(st.text("0123456789.,-eE $€'()", max_size=30))
+@given(st.text("0123456789.,-eE $€'()/:^k", max_size=30))
 def test_any_text_gives_only_finite_amounts(text):
-    assert all(amount.value.is_finite() for amount in amounts(text, ","))
+    assert (amount := last_amount(text, ",")) is None or amount.value.is_finite()
 
 
 @given(st.integers(0, 200), st.integers(-2000, 2000))

@@ -78,3 +78,22 @@ def test_a_busy_service_is_unscored_and_a_crashed_one_fails(workspace, model):
     workspace.cases(numbered(6))
     workspace.configure(target={"http": model.origin, "output": "text"})
     assert [trial["score"] for trial in first_trials(workspace)] == [None, 0, 0, 1, 1, 1]
+
+
+@pytest.mark.usefixtures("quick_retries")
+@pytest.mark.parametrize("status", [502, 504])
+def test_a_gateways_hiccup_is_retried(workspace, model, status):
+    model.reply = lambda _: error(status, "gateway") if len(model.requests) == 1 else (200, "right")
+    workspace.cases(numbered(1))
+    workspace.configure(target={"http": model.origin, "method": "put", "headers": {"X-Version": 2}})
+    assert first_trials(workspace)[0]["score"] == 1
+    assert (model.requests[1].method, model.requests[1].headers["x-version"]) == ("PUT", "2")
+
+
+def test_a_key_in_the_urls_query_is_not_stored_when_the_service_echoes_it(workspace, model, monkeypatch):
+    monkeypatch.setenv("SHOP_LOGIN", "0123456789abcdef")
+    model.reply = lambda body: (200, body.path)
+    workspace.cases(numbered(1))
+    workspace.configure(target={"http": model.origin + "/ask?code=${SHOP_LOGIN}"})
+    assert "/ask?code=" in first_trials(workspace)[0]["output"]["value"]
+    assert "0123456789abcdef" not in workspace.read("baseline.json")

@@ -42,6 +42,10 @@ def test_a_conversation_follows_the_system_prompt(workspace, model, history):
     assert request["messages"] == [{"role": "system", "content": "Be brief."}, *TURNS]
 
 
+def test_a_message_that_is_a_number_is_sent_as_text(workspace, model):
+    assert sent(workspace, model, {"q": 0}, {}, messages="q")["messages"] == [{"role": "user", "content": "0"}]
+
+
 def test_an_attachment_is_sent_whole_stored_as_a_hash_and_part_of_the_request(workspace, model):
     files = {"p.md": "Read it.", "scans/a.png": b"\x89PNG one"}
     request = sent(workspace, model, {"scan": "scans/a.png"}, files, prompt="p.md", attach=["scan"])

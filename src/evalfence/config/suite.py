@@ -12,8 +12,10 @@ from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.settings import Locator, located, validated
 from evalfence.files.yaml import parse_yaml
+from evalfence.graders.tool_calls import ToolCalls
 from evalfence.records.names import fold
 from evalfence.records.trials import Case, CaseRun
+from evalfence.targets.app import AppSettings
 from evalfence.targets.base import Target
 
 
@@ -66,6 +68,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
             grading.share(grader)
     entries = [_prepare(case, target, grading) for case in cases]
     warnings += dict.fromkeys(text for grader in grading.graders.values() for text in grader.warnings(target.info))
+    _check_tool_calls_are_read(settings, grading, locate)
     return Suite(config, settings, project, target, grading, entries, warnings)
 
 
@@ -76,6 +79,16 @@ def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:
     except ConfigError as error:
         raise ConfigError(f"{case.where}: case `{case.id}`: {error}") from None
     return entry
+
+
+def _check_tool_calls_are_read(settings: SuiteSettings, grading: Grading, locate: Locator) -> None:
+    """Otherwise a forbidden call would never be seen."""
+    graded = any(isinstance(grader, ToolCalls) for grader in grading.graders.values())
+    if graded and isinstance(settings.target, AppSettings) and not settings.target.tool_calls:
+        raise ConfigError(
+            f"{locate(['target'])}: a grader checks tool calls, but the target reports none. "
+            "Set the target's `tool_calls` to their path in its reply."
+        )
 
 
 def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evalfence.graders.base import Answer, Result, quoted
-from evalfence.graders.reference import TextGrader, stands_in
+from evalfence.graders.reference import TextGrader
 from evalfence.services import Services
 
 
@@ -13,9 +13,14 @@ class Contains(TextGrader):
     """For a list: whether all of it must be there, or any one. By default all, and when negated, none may be."""
 
     async def check(self, answer: Answer, services: Services) -> Result:
-        text, pieces = self.folded(answer.text), self.pieces(answer.case)
-        found = [piece for piece in pieces if stands_in(self.folded(piece), text)]
+        pieces, found = self.pieces(answer.case), self.found_in(answer.text, answer.case)
         any_will_do = self.match == "any" or (self.match is None and self.negate)
         if len(found) == len(pieces) or (found and any_will_do):
             return Result(1, f"contains {', '.join(map(quoted, found))}")
-        return Result(0, f"lacks {', '.join(quoted(piece) for piece in pieces if piece not in found)}")
+        text = self.folded(answer.text)
+        lacking = [
+            quoted(piece) + (", except inside a longer word or number" if self.folded(piece) in text else "")
+            for piece in pieces
+            if piece not in found
+        ]
+        return Result(0, f"lacks {', '.join(lacking)}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from typing import Any, Literal
+from unicodedata import normalize
 
 from evalfence.graders.base import Answer, Result, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
@@ -20,8 +21,9 @@ class Exact(ReferenceGrader):
 
     async def check(self, answer: Answer, services: Services) -> Result:
         found, reference = answer.value, self.reference(answer.case)
-        # A list is the one right answer where the output is a list too, and otherwise a choice of answers.
-        whole = not isinstance(reference, list) or isinstance(parse_json(found), list)
+        # A list is a choice of answers, unless the output is a list too or the list stands in an expected object.
+        is_choice = isinstance(reference, list) and self.mirrored_part(answer.case) is MISSING
+        whole = not is_choice or isinstance(parse_json(found), list)
         for accepted in [reference] if whole else reference:
             if not (problems := list(differences(found, accepted, self.ignore_case, self.ignore_extra))):
                 return Result(1, f"equals {quoted(accepted)}")
@@ -59,7 +61,7 @@ def differences(found: Any, expected: Any, ignore_case: bool, ignore_extra: bool
 
 
 def _plain(text: str, ignore_case: bool) -> str:
-    text = text.strip().replace("\r\n", "\n")
+    text = normalize("NFC", text.strip().replace("\r\n", "\n"))
     return text.casefold() if ignore_case else text
 
 

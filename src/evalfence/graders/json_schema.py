@@ -9,7 +9,6 @@ from pydantic import Field
 from evalfence.errors import ConfigError, Unscored
 from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Grader, Result
-from evalfence.graders.timed_regex import last_match
 from evalfence.json_values import MISSING, parse_json
 from evalfence.services import Services
 
@@ -28,6 +27,8 @@ class JsonSchema(Grader):
         from referencing import Registry
         from referencing.jsonschema import DRAFT202012
 
+        from evalfence.graders.schema_keywords import KEYWORDS, formats, refuse_idle, refuse_slips
+
         schema = project.read_value(self.definition, "config")
         folder = self.definition.rpartition("/")[0] if isinstance(self.definition, str) else ""
         files: dict[str, Any] = {}
@@ -38,12 +39,14 @@ class JsonSchema(Grader):
         try:
             for document in (schema, *files.values()):
                 draft.check_schema(document)
+                refuse_slips(document)
         except SchemaError as error:
             raise ConfigError(f"the schema is not valid at {error.json_path}: {error.message}. Mend it.") from None
+        refuse_idle(schema)
         # A registry with no `retrieve` never uses the network.
         registry = Registry().with_resources((name, DRAFT202012.create_resource(file)) for name, file in files.items())
-        timed = validators.extend(draft, {"pattern": _timed_pattern})  # type: ignore[no-untyped-call]
-        self._validator = timed(schema, registry=registry, format_checker=draft.FORMAT_CHECKER)
+        timed = validators.extend(draft, KEYWORDS)  # type: ignore[no-untyped-call]
+        self._validator = timed(schema, registry=registry, format_checker=formats())
         return schema, files
 
     async def check(self, answer: Answer, services: Services) -> Result:
@@ -57,13 +60,6 @@ class JsonSchema(Grader):
             raise Unscored(f"a $ref in the schema cannot be followed: {error}") from None
         found = "; ".join(f"{problem.json_path}: {problem.message[:200]}" for problem in problems)
         return Result(0, found) if problems else Result(1, "fits the schema")
-
-
-def _timed_pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Any:
-    from jsonschema import ValidationError
-
-    if isinstance(instance, str) and last_match(pattern, instance) is None:
-        yield ValidationError(f"{instance!r} does not match {pattern!r}")
 
 
 def _gather(part: Any, base: str, folder: str, project: Project, files: dict[str, Any]) -> None:

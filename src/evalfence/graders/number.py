@@ -1,7 +1,7 @@
 """The answer's number is the reference's, however either is written."""
 
 import re
-from collections.abc import Iterator
+from collections import deque
 from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any, Literal
@@ -11,6 +11,7 @@ from pydantic import Field
 from evalfence.errors import ConfigError
 from evalfence.graders.base import Answer, Result, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
+from evalfence.json_values import parse_json
 from evalfence.records.names import as_text
 from evalfence.records.trials import Case
 from evalfence.services import Services
@@ -27,14 +28,23 @@ _SYMBOLS = {
     "CHF": "CHF",
 }
 _CURRENCY = rf"(?:[$€£¥₹]|(?<![A-Z])(?:{'|'.join(_SYMBOLS)})(?![A-Z]))"
-# A dash after a word or a digit is a hyphen, as in "3-5 days". A plain space groups digits only before a decimal comma.
+_SCALES = {"thousand": 3, "k": 3, "million": 6, "billion": 9, "bn": 9, "trillion": 12}
+# A dash after a word or a digit is a hyphen, as in "3-5 days".
 _AMOUNT = re.compile(
-    rf"""(?P<sign>(?<![\w)])[-\u2212\u2013])? (?:(?P<before>{_CURRENCY})\ ?)? (?P<inner>(?<![\w)])[-\u2212])?
-    (?P<digits>\d{{1,3}}(?:\ \d{{3}}){{1,6}},\d{{1,2}}(?!\d) | \d+(?:[.,]\d+|['\u2019_\u00a0\u202f]\d{{3}}(?!\d))* | (?<![\w.])\.\d+)
-    (?P<exponent>[eE][-+]?\d{{1,3}}(?!\w))? (?:\ ?(?P<after>{_CURRENCY}))?""",
+    rf"""(?=[-\u2212\u2013\d.^$€£¥₹A-Z])  # only for speed
+    (?: \^[{{(]?-?\d+ | \d{{4}}-\d\d-\d\d | \d+(?:/\d+){{2,}} | \d+(?::\d+)+ |  # powers, dates and times are no amounts
+    (?P<sign>(?<![\w)])[-\u2212\u2013])? (?:(?P<before>{_CURRENCY})\ ?)? (?P<inner>(?<![\w)])[-\u2212])?
+    (?: (?:(?P<whole>\d{{1,9}})\ )? (?P<over>\d{{1,9}})/(?P<under>[1-9]\d{{0,8}})(?![.,]?\d|/)
+      | (?P<digits>[1-9]\d{{0,2}}(?:\ \d{{3}}(?!\d)){{1,6}}(?:[.,]\d+)?
+          | \d+(?:[.,]\d+|['\u2019_\u00a0\u202f]\d{{3}}(?!\d))* | (?<![\w.])\.\d+)
+        (?P<exponent>[eE][-+]?\d{{1,3}}(?!\w))? )
+    (?P<scale>(?i:k|\ ?(?:thousand|million|billion|bn|trillion))\b)? (?:\ ?(?P<after>{_CURRENCY}))? )""",
     re.VERBOSE,
 )
+_LATEX_FRACTION = re.compile(r"(\d)?\\[dt]?frac\{(-?\d+)\}\{(\d+)\}")
+_LATEX_MARKS = {"{,}": ",", ",\\!": ",", "\\,": " ", "\\$": "$"}
 _LONGEST_NUMBER = 100
+_CANDIDATES = 1000
 
 
 @dataclass(frozen=True)
@@ -46,20 +56,30 @@ class Amount:
         return f"{self.value:f} {self.currency or ''}".strip()
 
 
-def amounts(value: Any, decimal: str) -> Iterator[Amount]:
+def last_amount(value: Any, decimal: str) -> Amount | None:
     if type(value) in (int, float):
-        yield Amount(Decimal(str(value)))
-        return
-    text = as_text(value).strip()
-    for match in _AMOUNT.finditer(text):
-        if len(match["digits"]) > _LONGEST_NUMBER or (digits := _plain(match["digits"], decimal)) is None:
-            continue
-        bracketed = text == f"({match[0]})"  # as accountants write a negative
-        number = Decimal(
-            ("-" if match["sign"] or match["inner"] or bracketed else "") + digits + (match["exponent"] or "")
-        )
-        currency = match["before"] or match["after"]
-        yield Amount(number, _SYMBOLS.get(currency, currency))
+        return Amount(Decimal(str(value)))
+    text = _LATEX_FRACTION.sub(lambda parts: f"{parts[1] or ''} {parts[2]}/{parts[3]}".lstrip(), as_text(value)).strip()
+    for mark, plain in _LATEX_MARKS.items():
+        text = text.replace(mark, plain)
+    for match in reversed(deque(_AMOUNT.finditer(text), maxlen=_CANDIDATES)):
+        if len(match[0]) > _LONGEST_NUMBER:
+            return None  # an earlier number is not the answer either
+        if (size := _size(match, decimal)) is not None:
+            if match["scale"]:
+                size *= 10 ** _SCALES.get(match["scale"].strip().casefold(), 0)
+            bracketed = text == f"({match[0]})"  # as accountants write a negative
+            currency = match["before"] or match["after"]
+            negative = match["sign"] or match["inner"] or bracketed
+            return Amount(size.copy_negate() if negative else size, _SYMBOLS.get(currency, currency))
+    return None
+
+
+def _size(match: re.Match[str], decimal: str) -> Decimal | None:
+    if match["over"]:
+        return int(match["whole"] or 0) + Decimal(match["over"]) / Decimal(match["under"])
+    digits = match["digits"] and _plain(match["digits"], decimal)
+    return Decimal(digits + (match["exponent"] or "")) if digits else None
 
 
 def _plain(digits: str, decimal: str) -> str | None:
@@ -86,7 +106,8 @@ class Number(ReferenceGrader):
 
     def _wanted(self, case: Case) -> list[Amount]:
         """The last number of each, so that a worked solution serves as a reference."""
-        return [found for reference in self.references(case) for found in list(amounts(reference, self.decimal))[-1:]]
+        references = [each for each in self.references(case) if not isinstance(parse_json(each), dict)]
+        return [found for reference in references if (found := last_amount(reference, self.decimal))]
 
     def _is_close(self, found: Amount, wanted: Amount) -> bool:
         allowed = max(Decimal(str(self.tolerance)), Decimal(str(self.relative_tolerance)) * abs(wanted.value))
@@ -96,7 +117,8 @@ class Number(ReferenceGrader):
         super().check_case(case)
         if not self._wanted(case):
             raise ConfigError(
-                f"the `{self.title}` grader finds no number in {quoted(self.reference(case))}. Write one."
+                f"the `{self.title}` grader finds no number in {quoted(self.reference(case))}. "
+                "Write one or, in an object, name it with `expected_field`."
             )
 
     def holds_answer(self, text: str, case: Case) -> bool:
@@ -106,10 +128,9 @@ class Number(ReferenceGrader):
         return None
 
     async def check(self, answer: Answer, services: Services) -> Result:
-        if not (found := list(amounts(answer.value, self.decimal))):
+        if not (found := last_amount(answer.value, self.decimal)):
             raise Unreadable(f"there is no number in {quoted(answer.value)}")
         wanted = self._wanted(answer.case)
-        if any(self._is_close(found[-1], each) for each in wanted):
-            return Result(1, f"the number is {found[-1]}")
-        which = f" (the last of {len(found):,} numbers)" if len(found) > 1 else ""
-        return Result(0, f"expected {' or '.join(map(str, wanted))}, got {found[-1]}{which}")
+        if any(self._is_close(found, each) for each in wanted):
+            return Result(1, f"the number is {found}")
+        return Result(0, f"expected {' or '.join(map(str, wanted))}, but the last number is {found}")

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evalfence.graders.base import Answer, Grader, Result, quoted
-from evalfence.graders.timed_regex import Pattern, last_match
+from evalfence.graders.timed_regex import Pattern, first_match
 from evalfence.services import Services
 
 
@@ -15,6 +15,6 @@ class Regex(Grader):
     """Searched for anywhere in the answer. Start it with `(?i)` to ignore case."""
 
     async def check(self, answer: Answer, services: Services) -> Result:
-        if (found := last_match(self.pattern, answer.text)) is None:
+        if (found := first_match(self.pattern, answer.text)) is None:
             return Result(0, f"nothing matches {quoted(self.pattern)}")
         return Result(1, f"{quoted(found)} matches {quoted(self.pattern)}")

@@ -1,13 +1,14 @@
 """Graders that compare the answer with their `value`, or else with the case's `expected`."""
 
-import re
 from typing import Annotated, Any
+from unicodedata import normalize
 
 from pydantic import BeforeValidator
 
 from evalfence.errors import ConfigError
 from evalfence.files.yaml import as_typed
 from evalfence.graders.base import LONGEST_LABEL, Grader
+from evalfence.graders.boundaries import stands_in
 from evalfence.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
@@ -25,9 +26,14 @@ class ReferenceGrader(Grader):
             return self.value
         if self.expected_field:
             return None if (part := picker(self.expected_field)(parse_json(case.expected))) is MISSING else part
-        if self.field and isinstance(document := parse_json(case.expected), dict):
-            return case.expected if (part := picker(self.field)(document)) is MISSING else part
-        return case.expected
+        return case.expected if (part := self.mirrored_part(case)) is MISSING else part
+
+    def mirrored_part(self, case: Case) -> Any:
+        """Where `expected` is the whole right output, its part at `field`. Otherwise MISSING."""
+        if self.field and self.value is None and not self.expected_field:
+            document = parse_json(case.expected)
+            return picker(self.field)(document) if isinstance(document, dict) else MISSING
+        return MISSING
 
     def wanted_label(self, case: Case) -> str | None:
         reference = None if self.value is not None or self.negate else self.reference(case)
@@ -49,7 +55,8 @@ class ReferenceGrader(Grader):
 
     def holds_answer(self, text: str, case: Case) -> bool:
         answers = (as_text(reference).strip().casefold() for reference in self.references(case))
-        return any(answer and stands_in(answer, text.casefold(), whole_words=True) for answer in answers)
+        folded = text.casefold()
+        return any(answer and stands_in(answer, folded, whole_words=True) for answer in answers)
 
     def info(self) -> GraderInfo:
         return GraderInfo(self.title, "expected" if self.value is None and not self.negate else self.type)
@@ -60,9 +67,16 @@ class TextGrader(ReferenceGrader):
 
     ignore_case: bool = True
     """Treat capitals and small letters alike."""
+    whole_words: bool | None = None
+    """Whether `no` is missing from `know`. By default true for a case's `expected`, false for a `value`."""
 
     def folded(self, text: str) -> str:
-        return text.casefold() if self.ignore_case else text
+        return normalize("NFC", text.casefold() if self.ignore_case else text)
+
+    def found_in(self, text: str, case: Case, at_start: bool = False) -> list[str]:
+        whole_words = self.value is None if self.whole_words is None else self.whole_words
+        folded = self.folded(text)
+        return [piece for piece in self.pieces(case) if stands_in(self.folded(piece), folded, whole_words, at_start)]
 
     def pieces(self, case: Case) -> list[str]:
         return [as_text(reference).strip() for reference in self.references(case)]
@@ -73,27 +87,3 @@ class TextGrader(ReferenceGrader):
             raise ConfigError(
                 f"the `{self.title}` grader would look for empty text, which every output has. Fill it in."
             )
-
-
-_NUMBER_BEFORE = re.compile(r"(\d[.,]?|(^|[\s(:=$€£])[-.])\Z")
-_NUMBER_AFTER = re.compile(r"\d|,\d{3}(?!\d)|\.\d*[1-9]")
-
-
-def stands_in(piece: str, text: str, whole_words: bool = False, at_start: bool = False) -> bool:
-    """A number counts only whole: 18 is not in 180, 18.5 or -18."""
-    start = text.find(piece)
-    while start == 0 or (start > 0 and not at_start):
-        end = start + len(piece)
-        before, after = text[max(0, start - 2) : start], text[end : end + 24]
-        within_number = (piece[0].isdigit() and _NUMBER_BEFORE.search(before)) or (
-            piece[-1].isdigit() and _NUMBER_AFTER.match(after.lstrip("0") if _is_decimal(piece) else after)
-        )
-        if not within_number and not (whole_words and (before[-1:].isalnum() or after[:1].isalnum())):
-            return True
-        start = text.find(piece, start + 1)
-    return False
-
-
-def _is_decimal(piece: str) -> bool:
-    """12.5 is the same number as 12.50."""
-    return piece.rstrip("0123456789").endswith(".") and piece.count(".") == 1

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from evalfence.graders.base import Answer, Result, quoted
-from evalfence.graders.reference import TextGrader, stands_in
+from evalfence.graders.reference import TextGrader
 from evalfence.services import Services
 
 
@@ -12,7 +12,6 @@ class StartsWith(TextGrader):
 
     async def check(self, answer: Answer, services: Services) -> Result:
         text, pieces = answer.text.lstrip(), self.pieces(answer.case)
-        for piece in pieces:
-            if stands_in(self.folded(piece), self.folded(text), at_start=True):
-                return Result(1, f"starts with {quoted(piece)}")
+        if found := self.found_in(text, answer.case, at_start=True):
+            return Result(1, f"starts with {quoted(found[0])}")
         return Result(0, f"starts with {quoted(text, 40)}, not {' or '.join(map(quoted, pieces))}")

@@ -1,5 +1,6 @@
 """Users' regular expressions, run under a time limit."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Annotated
 
@@ -31,13 +32,21 @@ def _checked(pattern: str) -> str:
 Pattern = Annotated[str, AfterValidator(_checked)]
 
 
-def last_match(pattern: str, text: str) -> str | None:
-    """The last match's first group, or the whole match. Models give their final answer last."""
-    found = None
+def _matches(pattern: str, text: str) -> Iterator["regex.Match[str]"]:
     try:
-        for match in _compiled(pattern).finditer(text, timeout=MATCH_SECONDS):
-            if match[0] or found is None:
-                found = next((group for group in match.groups() if group is not None), match[0])
+        yield from _compiled(pattern).finditer(text, timeout=MATCH_SECONDS)
     except TimeoutError:
         raise Unscored(f"the pattern took over {MATCH_SECONDS:g} s on this output; simplify it") from None
-    return found
+
+
+def first_match(pattern: str, text: str) -> str | None:
+    return next((match[0] for match in _matches(pattern, text)), None)
+
+
+def last_match(pattern: str, text: str) -> str | None:
+    """The last match's first group, or the whole match. Models give their final answer last."""
+    last = None
+    for match in _matches(pattern, text):
+        if last is None or match[0]:
+            last = match
+    return None if last is None else next((group for group in last.groups() if group is not None), last[0])

@@ -56,7 +56,7 @@ def _count(value: Any) -> int | None:
 
 
 def read_tool_calls(calls: Any) -> tuple[ToolCall, ...]:
-    """Takes our own spelling, and OpenAI's and Anthropic's as their SDKs give them."""
+    """Takes our own spelling, and OpenAI's, Anthropic's and Gemini's as their SDKs give them."""
     calls = parse_json(calls)
     if calls is MISSING or not calls:
         return ()
@@ -68,7 +68,7 @@ def _tool_call(call: Any) -> ToolCall:
         call = call["function"]
     if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
         raise TrialFailed(f"a tool call has no `name`: {as_text(call)}")
-    written = call.get("arguments", call.get("input"))
+    written = call.get("arguments", call.get("input", call.get("args")))
     arguments = parse_json(written)
     return ToolCall(call["name"], written if arguments is MISSING else arguments)
 

@@ -3,10 +3,10 @@
 import json
 import re
 from collections.abc import Mapping
-from typing import Any, ClassVar, Literal
+from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlencode
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from evalfence.errors import ConfigError, MissingKey, TrialFailed
 from evalfence.files.project import Project
@@ -19,27 +19,43 @@ from evalfence.targets.app import AppSettings, AppTarget
 from evalfence.templates import compile_tree
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-_BUSY = (429, 503)
+_BUSY = (429, 502, 503, 504)
 
 
 class HttpSettings(AppSettings):
     key: ClassVar[str] = "http"
     http: str = Field(pattern=r"^(https?://|\$\{)")
     """The URL. `${NAME}` is filled from the environment."""
-    method: Literal["POST", "GET", "PUT", "PATCH"] = "POST"
+    method: Annotated[Literal["POST", "GET", "PUT", "PATCH"], BeforeValidator(lambda name: str(name).upper())] = "POST"
     """The HTTP method."""
-    headers: dict[str, str] = Field(default_factory=dict)
+    headers: dict[str, Annotated[str, Field(coerce_numbers_to_str=True)]] = Field(default_factory=dict)
     """Headers to send. `${NAME}` is filled from the environment, and its value is never stored."""
     query: dict[str, Any] = Field(default_factory=dict)
     """Query parameters, as templates."""
     body: Any = None
     """A JSON body whose texts are templates. By default, the case's inputs."""
 
+    @model_validator(mode="after")
+    def _is_filled_where_it_stands(self) -> Self:
+        """Either would be sent as written."""
+        if any("{{" in text for text in (self.http, *self.headers.values())):
+            raise ValueError(
+                "`{{ ... }}` is not filled in the URL or in `headers`. "
+                "Put a case's field in `query` or `body`, and write an environment variable as `${NAME}`."
+            )
+        if found := _VARIABLE.search(as_text([self.query, self.body])):
+            raise ValueError(
+                f"`{found[0]}` is not filled in `query` or `body`. "
+                "Put an environment variable in the URL or in `headers`, and write a case's field as `{{ name }}`."
+            )
+        return self
+
     def build(self, project: Project, env: Mapping[str, str]) -> "HttpTarget":
         return HttpTarget(self, project, env)
 
     def secret_variables(self) -> list[str]:
-        return [name for value in self.headers.values() for name in _VARIABLE.findall(value)]
+        texts = (self.http.partition("?")[2], *self.headers.values())
+        return [name for value in texts for name in _VARIABLE.findall(value)]
 
 
 class HttpTarget(AppTarget):

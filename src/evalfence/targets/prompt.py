@@ -9,7 +9,7 @@ from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.yaml import parse_yaml
 from evalfence.json_values import parse_json
-from evalfence.records.names import fingerprint
+from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case
 from evalfence.templates import Template, compile_tree, variable_name
 
@@ -106,7 +106,7 @@ def _turns(value: Any) -> list[Message]:
     turns = parse_json(value)  # a spreadsheet's cell holds the list as text
     if isinstance(value, list) or (isinstance(turns, list) and turns and all(isinstance(t, dict) for t in turns)):
         return list(turns)
-    return [{"role": "user", "content": value}]
+    return [{"role": "user", "content": as_text(value) if isinstance(value, int | float) else value}]
 
 
 def _file_names(value: Any) -> list[str]:

@@ -1,0 +1,33 @@
+"""Whether a piece of text stands in a longer one, or is only part of a number or a word there."""
+
+import re
+
+# Latin, Greek and Cyrillic. Many other scripts put no space between words, or join particles to them.
+_LETTER = r"[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f\u0300-\u052f\u1e00-\u1fff]"
+_IN_WORD = re.compile(
+    rf"""(?<={_LETTER}) (?:{_LETTER}|_[^\W_]) | (?<=[^\W_]_){_LETTER}
+    | (?<={_LETTER}['\u2019]){_LETTER}(?!{_LETTER}{{2}}) | (?<=[nN])['\u2019][tT]""",
+    re.VERBOSE,
+)
+_SIGN = r"[-\u2212\u2013]"
+_NUMBER_BEFORE = re.compile(
+    rf"(?<=\d) | (?<=\d[.,]) | (?<=\.)(?<![\w.)]\.) | (?<={_SIGN})(?<![\w)].) | (?<={_SIGN}[$€£])(?<![\w)]..)",
+    re.VERBOSE,
+)
+_NUMBER_AFTER = re.compile(r"\d|,\d{3}(?!\d)|\.0*[1-9]")
+# 12.5 is the same number as 12.50.
+_DECIMALS_AFTER = re.compile(r"0*[1-9]|\.\d")
+
+
+def stands_in(piece: str, text: str, whole_words: bool = False, at_start: bool = False) -> bool:
+    """A number counts only whole: 18 is not in 180, 18.5 or -18. With `whole_words`, no is not in know."""
+    is_decimal = piece.rstrip("0123456789").endswith(".") and piece.count(".") == 1
+    word = _IN_WORD if whole_words else None
+    before = _NUMBER_BEFORE if piece[0].isdigit() else word
+    after = (_DECIMALS_AFTER if is_decimal else _NUMBER_AFTER) if piece[-1].isdigit() else word
+    start = text.find(piece)
+    while start == 0 or (start > 0 and not at_start):
+        if not ((before and before.match(text, start)) or (after and after.match(text, start + len(piece)))):
+            return True
+        start = text.find(piece, start + 1)
+    return False

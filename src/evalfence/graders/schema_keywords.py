@@ -1,0 +1,82 @@
+"""Where the jsonschema library alone would pass anything, or take too long."""
+
+import re
+from collections.abc import Iterator
+from datetime import datetime
+from difflib import get_close_matches
+from typing import Any
+
+from jsonschema import Draft202012Validator, FormatChecker, ValidationError
+from referencing.jsonschema import DRAFT202012
+
+from evalfence.errors import ConfigError
+from evalfence.graders.timed_regex import first_match
+
+_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+# Keywords that check nothing by themselves.
+_NOTES = {"title", "description", "default", "examples", "example", "definitions", "then", "else"}
+_NOTES |= {"dependencies", "additionalItems", "minContains", "maxContains"}
+
+
+def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    if isinstance(instance, str) and first_match(pattern, instance) is None:
+        yield ValidationError(f"{instance!r} does not match {pattern!r}")
+
+
+def _unique_items(validator: Any, wanted: bool, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    """The library compares every pair of objects."""
+    if wanted and isinstance(instance, list) and len(set(map(_hashable, instance))) < len(instance):
+        yield ValidationError("an item is repeated")
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return frozenset((key, _hashable(item)) for key, item in value.items())
+    return ("list", *map(_hashable, value)) if isinstance(value, list) else (isinstance(value, bool), value)
+
+
+KEYWORDS = {"pattern": _pattern, "uniqueItems": _unique_items}
+
+
+def _is_moment(text: str) -> bool:
+    return bool(_MOMENT.fullmatch(text.upper()) and datetime.fromisoformat(text.upper()))
+
+
+def formats() -> FormatChecker:
+    """The library skips these three unless other packages happen to be installed."""
+    checker = FormatChecker()
+    checks = {
+        "date-time": _is_moment,
+        "time": lambda text: _is_moment(f"2000-01-01T{text}"),
+        "uri": re.compile(r"[A-Za-z][A-Za-z\d+.-]*:\S*").fullmatch,
+    }
+    for name, check in checks.items():
+        checker.checks(name, ValueError)(_on_text(check))
+    return checker
+
+
+def _on_text(check: Any) -> Any:
+    return lambda value: not isinstance(value, str) or bool(check(value))
+
+
+def refuse_slips(schema: Any) -> None:
+    """JSON Schema ignores a keyword that it does not know, so a slip would check nothing."""
+    if not isinstance(schema, dict):
+        return
+    known = Draft202012Validator.VALIDATORS.keys() | _NOTES
+    unknown = [key for key in schema if key not in known and not key.startswith(("$", "x-"))]
+    for key in unknown:
+        if close := get_close_matches(key, known, n=1, cutoff=0.8):
+            raise ConfigError(f"the schema has the unknown keyword `{key}`. Did you mean `{close[0]}`?")
+    for part in DRAFT202012.subresources_of(schema):
+        refuse_slips(part)
+
+
+def refuse_idle(schema: Any) -> None:
+    """Such as a provider's wrapper round a schema, or a bare mapping of fields."""
+    checks = Draft202012Validator.VALIDATORS.keys() | {"dependencies"}
+    if isinstance(schema, dict) and schema and not checks & schema.keys():
+        raise ConfigError(
+            f"the schema would pass any JSON, as `{next(reversed(schema))}` is no check. "
+            "Give the schema itself, such as `{type: object, properties: {...}}`."
+        )
