@@ -21,6 +21,10 @@ inputs:
     description: Run every case this often. By default 3 in a baseline, and as often as the verdict needs on a pull request.
   concurrency:
     description: The most calls at once. By default it is found as the run goes.
+  max-cost:
+    description: US dollars. The job ends in an error before it spends more.
+  max-minutes:
+    description: The job ends in an error once its calls have taken this long.
   requirements:
     description: A pip requirements file for your targets and graders, installed apart from evalfence.
   interpreter:
@@ -97,6 +101,8 @@ runs:
         INPUT_CASE_TEXT: ${{ inputs.case-text }}
         INPUT_TRIALS: ${{ inputs.trials }}
         INPUT_CONCURRENCY: ${{ inputs.concurrency }}
+        INPUT_MAX_COST: ${{ inputs.max-cost }}
+        INPUT_MAX_MINUTES: ${{ inputs.max-minutes }}
         INPUT_REQUIREMENTS: ${{ inputs.requirements }}
         INPUT_INTERPRETER: ${{ inputs.interpreter || steps.install.outputs.job }}
         INPUT_COMPARE_WITH: ${{ inputs.compare-with }}

@@ -17,7 +17,7 @@ class ConfigError(EvalfenceError):
 
 
 class CannotEvaluate(EvalfenceError):
-    """The run cannot go on: a bad key, an empty account, a spent budget."""
+    """The run cannot go on: a bad key, an empty account."""
 
 
 class MissingKey(CannotEvaluate):
@@ -26,6 +26,10 @@ class MissingKey(CannotEvaluate):
 
 class BrokenSystem(CannotEvaluate):
     """The system under test failed on every case."""
+
+
+class OverBudget(EvalfenceError):
+    """A limit on cost or time was reached. Nothing may work round it and go on."""
 
 
 class TrialFailed(Exception):

@@ -1,26 +1,42 @@
 """The clients that targets and graders share during one command."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from types import TracebackType
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
+from evalfence.budget import Budget
+from evalfence.errors import TrialFailed
 from evalfence.models.client import ModelClient
 from evalfence.models.pacing import Pacer
-from evalfence.records.run import Bill
+from evalfence.records.run import Bill, Spend
 from evalfence.scrubbing import user_environment
 from evalfence.workers.pool import Function, Interpreter, WorkerPool
+
+T = TypeVar("T")
 
 PROCESSES = 16
 
 
 class Services:
-    def __init__(self, env: Mapping[str, str], concurrency: int | None, interpreter: Interpreter, bill: Bill) -> None:
+    def __init__(
+        self, env: Mapping[str, str], concurrency: int | None, interpreter: Interpreter, bill: Bill, budget: Budget
+    ) -> None:
         self.env = user_environment(env)
         self.models = ModelClient(env, concurrency)
-        self.bill = bill
+        self.bill, self._budget = bill, budget
         self._concurrency, self.interpreter = concurrency, interpreter
         self._pacers: dict[object, Pacer] = {}
         self._pools: dict[object, WorkerPool] = {}
+
+    async def pay(self, spend: Spend, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
+        """Makes a call within the budget, and puts it on the bill."""
+        try:
+            result = await self._budget.paying(call, cost_of)
+        except TrialFailed:
+            spend.add(1, 0)
+            raise
+        spend.add(1, cost_of(result))
+        return result
 
     def process_pacer(self, program: object) -> Pacer:
         if program not in self._pacers:

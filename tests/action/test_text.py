@@ -140,7 +140,6 @@ CUT_IN_TWO = "raise RuntimeError('x' * 10 + (os.environ['MODEL_KEY'] + ' ') * 20
         pytest.param(
             f"import os\n{LEAK}",
             app("'right'"),
-            marks=pytest.mark.xfail(reason="the runner does not scrub a ConfigError"),
         ),
     ],
     ids=["in a long error", "as the change is imported", "as the base is imported"],

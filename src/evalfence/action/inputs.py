@@ -29,6 +29,8 @@ class Inputs(Settings):
     case_text: bool = True
     trials: int | None = Field(None, ge=1, le=100)
     concurrency: int | None = Field(None, ge=1, le=512)
+    max_cost: float | None = Field(None, gt=0)
+    max_minutes: float | None = Field(None, gt=0)
     requirements: str | None = None
     interpreter: str | None = None
     compare_with: str | None = None

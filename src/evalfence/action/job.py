@@ -10,6 +10,7 @@ from pathlib import Path, PurePosixPath
 
 from evalfence.action.inputs import Inputs, raw_input
 from evalfence.action.requirements import with_requirements
+from evalfence.budget import Budget
 from evalfence.config.settings import DEFAULT_CONFIG
 from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import ConfigError, EvalfenceError
@@ -46,6 +47,10 @@ class Job:
     @cached_property
     def login(self) -> str:
         return self.repository.rest.login()
+
+    @cached_property
+    def _budget(self) -> Budget:
+        return Budget(self.inputs.max_cost, self.inputs.max_minutes)
 
     @cached_property
     def downloader(self) -> Downloader:
@@ -120,6 +125,7 @@ class Job:
             # Never in the workspace, where a pull request could commit forged answers.
             cache_folder=phase_folder(self.env).parent / "cache",
             interpreter=self._interpreter,
+            budget=self._budget,
             env=self.env,
             progress=progress_display(),
         )

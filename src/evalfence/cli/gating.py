@@ -11,6 +11,7 @@ from evalfence.cli.options import FILE
 
 _accept = click.option("--accept", metavar="WHO", help="Let a block through, in this person's name.")
 _shard = click.option("--shard", metavar="I/N", help="Run one part of N and store it with --out, for `merge`.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Give the calls and their estimated cost, and make none.")
 _baseline = click.option("--baseline", type=FILE, help="A run that `evalfence run` stored.")
 _base = click.option("--base", metavar="REF", help="Evaluate this git ref as the baseline. [default: the main branch]")
 
@@ -19,6 +20,7 @@ _base = click.option("--base", metavar="REF", help="Evaluate this git ref as the
 @click.option("--out", type=FILE, help="Where to store the run.")
 @click.option("--baseline", type=FILE, help="The last baseline: reuse its answers and carry its history forward.")
 @_shard
+@_dry_run
 @options.running
 @options.reports()
 def run(**flags: Any) -> int:
@@ -34,6 +36,7 @@ def run(**flags: Any) -> int:
 @click.option("--out", type=FILE, help="Store this side's run too.")
 @_accept
 @_shard
+@_dry_run
 @options.running
 @options.reports()
 def check(**flags: Any) -> int:

@@ -10,19 +10,23 @@ import click
 
 from evalfence.cli.options import report_paths, run_options
 from evalfence.config.suite import Suite, load_suite
+from evalfence.files.text import write_atomically
 from evalfence.gate.verdict import Verdict, counted
 from evalfence.pipeline.base import check_against
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import compare
+from evalfence.pipeline.estimate import Estimate, estimate, estimate_check
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
 from evalfence.pipeline.shards import parse_shard, run_shard, whole_set
 from evalfence.records.run import Run
 from evalfence.records.run_file import load_run, save_run
+from evalfence.records.trials import TRIALS
 from evalfence.report.experiment import experiment_terminal
-from evalfence.report.files import experiment_reports, verdict_reports, write_reports
+from evalfence.report.files import as_json, experiment_reports, verdict_reports, write_reports
+from evalfence.report.summary import bill_summary
 from evalfence.report.terminal import recorded, terminal
-from evalfence.report.view import Setting, View
+from evalfence.report.view import Setting, View, spend_text
 
 
 class Invocation:
@@ -40,6 +44,8 @@ class Invocation:
         return load_run(path) if (path := self._flags["baseline"]) else None
 
     def run(self) -> int:
+        if self._flags.get("dry_run"):
+            return self._tell(estimate(self._suite, self._options, TRIALS, self._baseline))
         if self._flags.get("shard"):
             return self._shard("run")
         view = View(wait_for(record(self._suite, self._options, self._baseline)), Setting(side="Score"))
@@ -48,6 +54,9 @@ class Invocation:
         return 0
 
     def check(self) -> int:
+        if self._flags.get("dry_run"):
+            planned = estimate_check(self._suite, self._options, self._baseline or self._flags["base"])
+            return self._tell(planned, " Cases that move are run again, which usually adds a third.")
         if self._flags.get("shard"):
             return self._shard("check")
         return self._deliver(wait_for(check_against(self._suite, self._baseline or self._flags["base"], self._options)))
@@ -65,6 +74,15 @@ class Invocation:
         write_reports(experiment_reports(result, Setting()), self._paths)
         click.echo(experiment_terminal(result, Setting()))
         return result.exit_code
+
+    def _tell(self, planned: Estimate, caveat: str = "") -> int:
+        bill = planned.bill
+        if path := self._paths.get("json"):
+            write_atomically(path, as_json({"dry_run": True, "saved": planned.saved, **bill_summary(bill)}))
+        judging = f", and up to {spend_text(bill.judge, 'judge call')}" if bill.judge.calls else ""
+        saved = f" {counted(planned.saved, 'trial')} need no call." if planned.saved else ""
+        click.echo(f"Dry run, with no verdict: {spend_text(bill.target, 'call')}{judging}.{saved}{caveat}")
+        return 0
 
     def _shard(self, command: Literal["run", "check"]) -> int:
         shard, out = parse_shard(self._flags["shard"], command), self._flags["out"]

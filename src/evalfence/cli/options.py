@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 F = TypeVar("F", bound=Callable[..., Any])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
+_POSITIVE = click.FloatRange(0, min_open=True)
 _REPORTS = {
     "json": "Write the result as JSON.",
     "markdown": "Write it as the pull request's comment.",
@@ -40,6 +41,8 @@ running = together(
     config,
     click.option("--trials", type=click.IntRange(1, 100), help="Run every case this often. With 1, nothing is re-run."),
     calling,
+    click.option("--max-cost", type=_POSITIVE, metavar="DOLLARS", help="Stop with an error before spending more."),
+    click.option("--max-minutes", type=_POSITIVE, metavar="MINUTES", help="Stop with an error after this long."),
 )
 
 
@@ -57,6 +60,7 @@ def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
 
 
 def run_options(flags: dict[str, Any]) -> "Options":
+    from evalfence.budget import Budget
     from evalfence.pipeline.session import Options
     from evalfence.report.progress import progress_display
 
@@ -64,5 +68,6 @@ def run_options(flags: dict[str, Any]) -> "Options":
         trials=flags.get("trials"),
         concurrency=flags.get("concurrency"),
         cache=not flags.get("no_cache"),
+        budget=Budget(flags.get("max_cost"), flags.get("max_minutes")),
         progress=progress_display(),
     )

@@ -13,6 +13,7 @@ from evalfence.files.project import Project
 from evalfence.files.settings import Settings
 from evalfence.graders.timed_regex import Pattern, last_match
 from evalfence.json_values import MISSING, JsonPath, find_json, picker
+from evalfence.models.settings import ModelSettings
 from evalfence.records.names import as_text, fold
 from evalfence.records.run import GraderInfo, TargetInfo
 from evalfence.records.trials import Case, Grade, Output
@@ -94,6 +95,10 @@ class Grader(Settings):
     def wanted_label(self, case: Case) -> str | None:
         """The right answer, if it could be a classifier's label."""
         return None
+
+    def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
+        """For an estimate: each call that grading one output takes, with the text sent beside that output."""
+        return []
 
     def call_key(self, output: Output, case: Case) -> str | None:
         """For a grader that calls a model: a hash of all that its grade depends on."""

@@ -33,7 +33,7 @@ class PythonGrader(Grader):
         return self.function.rpartition(":")[2]
 
     def paths(self) -> list[str]:
-        return [self.function.rpartition(":")[0]]
+        return [self.function.rpartition(":")[0], *self.watch]
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         self._function = Function.parse(self.function, project, self.interpreter, self.timeout)

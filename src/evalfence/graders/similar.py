@@ -1,6 +1,7 @@
 """The answer means much the same as the reference, by the cosine of their embeddings."""
 
 from collections.abc import Mapping
+from functools import partial
 from math import fsum, hypot
 from typing import Any, Literal
 
@@ -39,6 +40,9 @@ class Similar(ReferenceGrader, ModelSettings):
         if not (texts := self._texts(case)) or not all(map(str.strip, texts)):
             raise ConfigError(f"the `{self.title}` grader cannot compare with empty text. Fill it in.")
 
+    def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
+        return [(self, " ".join(self._texts(case)))]
+
     def call_key(self, output: Output, case: Case) -> str:
         return fingerprint(self._identity, output.value, self._texts(case))
 
@@ -50,10 +54,10 @@ class Similar(ReferenceGrader, ModelSettings):
             raise Unreadable("the output is empty")
         texts = self._texts(answer.case)
         try:
-            (found, *references), cost = await services.models.embed(self, [answer.text, *texts])
+            call = partial(services.models.embed, self, [answer.text, *texts])
+            (found, *references), _ = await services.pay(services.bill.judge, call, lambda reply: reply[1])
         except TrialFailed as failure:  # too long for the embedding model, which is no fault of the output's
             raise Unscored(str(failure)) from None
-        services.bill.judge.add(1, cost)
         similarity, nearest = max(
             (_cosine(found, vector), text) for vector, text in zip(references, texts, strict=True)
         )

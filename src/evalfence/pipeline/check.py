@@ -4,7 +4,7 @@ from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
 from evalfence.config.suite import Suite
-from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import decide
@@ -39,11 +39,11 @@ async def check(suite: Suite, base: Base, options: Options) -> Verdict:
     comparison = Comparison.of(base.run, run, base.policy)
     comparison.findings.extend(base.findings)
     comparison.findings.warnings += suite.warnings
-    async with open_runner(suite, options, run.bill) as runner:
-        try:
+    try:
+        async with open_runner(suite, options, run.bill) as runner:
             verdict = await _evaluate(comparison, suite, runner, options)
-        except CannotEvaluate as stop:
-            verdict = Verdict(suite.settings.name, "error", [str(stop)], baseline=base.run)
+    except (CannotEvaluate, OverBudget) as stop:
+        verdict = Verdict(suite.settings.name, "error", [str(stop)], baseline=base.run)
     verdict.bill = run.bill
     return verdict
 

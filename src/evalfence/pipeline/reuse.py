@@ -19,7 +19,7 @@ async def reuse_stored(matching: Matching, runner: Runner, answers: bool = True)
 
 
 def _takes_over(stored: CaseRun, after: CaseRun) -> bool:
-    return after.request_key is not None and after.request_key == stored.request_key and not after.trials
+    return after.request_key is not None and after.request_key == stored.request_key
 
 
 def _answered(entry: CaseRun) -> list[Trial]:

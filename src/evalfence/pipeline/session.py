@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from evalfence.budget import Budget
 from evalfence.config.suite import Suite
+from evalfence.errors import EvalfenceError
 from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, tree_digest
 from evalfence.records.names import fingerprint
@@ -32,6 +34,7 @@ class Options:
     interpreter: str | None = None  # for Python targets and graders that name none
     apart_from: Path | None = None  # a checkout whose code must not run, while its base is evaluated
     shards: Sequence[Run] = ()  # which hold the first trials already
+    budget: Budget = field(default_factory=Budget)
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
     progress: Progress = field(default_factory=Progress)
 
@@ -57,10 +60,14 @@ async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterat
     scrubber, start = Scrubber(options.env, suite.secret_variables()), time.monotonic()
     interpreter = Interpreter(options.interpreter, options.apart_from)
     with closing(Cache(options.cache_for(suite.project) if options.cache else None)) as cache:
-        async with Services(options.env, options.concurrency, interpreter, bill) as services:
+        async with Services(options.env, options.concurrency, interpreter, bill, options.budget) as services:
             try:
-                marker = Marker(suite.grading, services, cache, scrubber)
-                yield Runner(services, marker, cache, scrubber, options.progress)
+                async with options.budget.in_time():
+                    marker = Marker(suite.grading, services, cache, scrubber)
+                    yield Runner(services, marker, cache, scrubber, options.progress)
+            except EvalfenceError as error:  # it may quote the user's code, or a server
+                error.args = (scrubber.text(str(error)),)
+                raise
             finally:
                 services.bill.seconds += time.monotonic() - start
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row, Verdict
+from evalfence.records.run import Bill
 
 
 def summary(verdict: Verdict) -> dict[str, Any]:
@@ -33,10 +34,16 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         "measures": {
             m.name: {"baseline": m.baseline, "candidate": m.candidate, "blocks": m.blocks} for m in verdict.measures
         },
-        "calls": {"target": bill.target.calls, "judge": bill.judge.calls},
-        "cost": {"target": bill.target.cost, "judge": bill.judge.cost},
+        **bill_summary(bill),
         "seconds": round(bill.seconds, 3),
         "baseline_commit": verdict.baseline and verdict.baseline.commit,
+    }
+
+
+def bill_summary(bill: Bill) -> dict[str, Any]:
+    return {
+        "calls": {"target": bill.target.calls, "judge": bill.judge.calls},
+        "cost": {"target": bill.target.cost, "judge": bill.judge.cost},
     }
 
 

@@ -119,13 +119,14 @@ def _extreme(entry: CaseRun, lowest: bool) -> Trial:
     return (min if lowest else max)(scored, key=lambda trial: trial.score or 0)
 
 
-def bill_text(bill: Bill) -> str:
-    def part(spend: Spend, noun: str) -> str:
-        cost = "cost unknown" if spend.cost is None else dollars(spend.cost)
-        return counted(spend.calls, noun) + (f" ({cost})" if spend.calls else "")
+def spend_text(spend: Spend, noun: str) -> str:
+    cost = "cost unknown" if spend.cost is None else dollars(spend.cost)
+    return counted(spend.calls, noun) + (f" ({cost})" if spend.calls else "")
 
-    judge = [part(bill.judge, "judge call")] if bill.judge.calls else []
-    return ", ".join([part(bill.target, "call"), *judge, seconds(bill.seconds)])
+
+def bill_text(bill: Bill) -> str:
+    judge = [spend_text(bill.judge, "judge call")] if bill.judge.calls else []
+    return ", ".join([spend_text(bill.target, "call"), *judge, seconds(bill.seconds)])
 
 
 @dataclass

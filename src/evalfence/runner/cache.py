@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
+from evalfence.records.trials import CaseRun
+
 T = TypeVar("T")
 
 # Providers change their models without notice, so an old answer stops being evidence.
@@ -18,6 +20,11 @@ LIFETIME_SECONDS = 7 * 24 * 3600
 _FLUSH_SECONDS = 0.02
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+
+
+def trial_key(entry: CaseRun, trial: int) -> str | None:
+    # The id keeps two cases with one request independent, as the noise rules take them to be.
+    return entry.request_key and f"{entry.request_key}:{trial}:{entry.case.id}"
 
 
 class Cache:

@@ -3,11 +3,12 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TypeVar
 
-from evalfence.errors import CannotEvaluate, TrialFailed, Unscored
+from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.trials import CaseRun, Output, ToolCall, Trial
-from evalfence.runner.cache import Cache
+from evalfence.runner.cache import Cache, trial_key
 from evalfence.runner.marking import Marker
 from evalfence.runner.progress import Progress
 from evalfence.scrubbing import Scrubber
@@ -89,24 +90,22 @@ class Runner:
         await self.each(stage, jobs, run)
 
     async def _trial(self, target: Target, entry: CaseRun, index: int, fresh: bool) -> Trial:
-        # The id keeps two cases with one request independent, as the noise rules take them to be.
-        key = entry.request_key and f"{entry.request_key}:{index}:{entry.case.id}"
+        key = trial_key(entry, index)
         if key and not fresh and (output := self._cache.get(key, Output)):
             return await self.marker.mark(entry, output, reused=True)
-        spend = self.services.bill.target
         try:
-            output = self._scrubbed(await target.call(entry, index, self.services))
+            output = self._scrubbed(await self._call(target, entry, index))
         except TrialFailed as failure:
-            spend.add(1, 0)
             return Trial(0.0, error=self._scrubber.text(str(failure))[:_LONGEST_ERROR])
         except Unscored as outage:
             return Trial(None, error=self._scrubber.text(str(outage))[:_LONGEST_ERROR])
-        except CannotEvaluate as stop:
-            raise type(stop)(self._scrubber.text(str(stop))) from None
         if key:
             self._cache.put(key, output)
-        spend.add(1, output.cost)
         return await self.marker.mark(entry, output, reused=False)
+
+    async def _call(self, target: Target, entry: CaseRun, index: int) -> Output:
+        services, call = self.services, partial(target.call, entry, index, self.services)
+        return await (services.pay(services.bill.target, call, lambda output: output.cost) if target.paid else call())
 
     def _scrubbed(self, output: Output) -> Output:
         scrub = self._scrubber.value

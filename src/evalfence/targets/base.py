@@ -17,6 +17,8 @@ class Target(ABC):
     opaque = False
     # False where another commit's checkout would reach the same running service.
     runs_apart = True
+    # False where its trials are only read, so that they are no calls on the bill.
+    paid = True
 
     def prepare(self, case: Case) -> CaseRun:
         """Renders the case's request. A mistake is a ConfigError here, before any call."""

@@ -9,9 +9,10 @@ from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Grader, Result
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
+from evalfence.models.settings import ModelSettings
 from evalfence.records.agreement import Confusion
 from evalfence.records.calibration import Calibration, labels_digest, record_name
-from evalfence.records.names import fingerprint
+from evalfence.records.names import as_text, fingerprint
 from evalfence.records.run import GraderInfo, TargetInfo, Trust
 from evalfence.records.trials import Case, Output
 from evalfence.services import Services
@@ -62,6 +63,10 @@ class JudgeGrader(Grader):
 
     def check_case(self, case: Case) -> None:
         self._judge.rubrics(rubric_fields(case))
+
+    def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
+        shown = "".join(as_text(example.output) + example.reasoning for example in self._judge.settings.examples)
+        return [(self._judge.settings, shown + rubric) for rubric in self._judge.rubrics(rubric_fields(case))]
 
     def call_key(self, output: Output, case: Case) -> str:
         return fingerprint(self._judge.key(rubric_fields(case), output.text()), self.negate, self.extract, self.field)

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import fsum
 from typing import Any
 
@@ -120,10 +121,10 @@ class Judge:
         schema = reply_schema(verdicts) if self.settings.structured_output else None
         for _ in range(_TRIES):
             try:
-                reply = await services.models.complete(self.settings, Request(messages, schema=schema))
+                call = partial(services.models.complete, self.settings, Request(messages, schema=schema))
+                reply = await services.pay(services.bill.judge, call, lambda reply: reply.cost)
             except TrialFailed as failure:  # too long for the judge, which is no fault of the output's
                 raise Unscored(f"the judge could not be asked: {failure}") from None
-            services.bill.judge.add(1, reply.cost)
             try:
                 return read_reply(reply, verdicts)
             except ValueError as error:

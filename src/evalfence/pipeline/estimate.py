@@ -1,0 +1,97 @@
+"""The calls that a command would make and what they would cost, worked out with no call."""
+
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from statistics import fmean
+
+from evalfence.config.suite import Suite
+from evalfence.gate.matching import match_cases
+from evalfence.gate.measures import case_cost
+from evalfence.models import prices
+from evalfence.models.settings import ModelSettings
+from evalfence.pipeline.base import base_source
+from evalfence.pipeline.session import Options, new_run
+from evalfence.records.names import as_text
+from evalfence.records.run import Bill, Run
+from evalfence.records.trials import TRIALS, CaseRun, Output, Trial
+from evalfence.runner.cache import Cache, trial_key
+from evalfence.runner.trials import copy_of
+
+_CHARACTERS_A_TOKEN = 4
+# Where neither a stored run nor the config says how long replies are.
+_USUAL_REPLY_TOKENS = 300
+_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+
+@dataclass
+class Estimate:
+    """Before any re-runs. The judge's calls are the most that it could take."""
+
+    bill: Bill = field(default_factory=Bill)
+    saved: int = 0  # trials that the baseline or the cache already has
+
+
+def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -> Estimate:
+    """With a git ref, the base's own calls count too."""
+    if isinstance(baseline, Run):
+        return estimate(suite, options, 1, baseline)
+    with base_source(suite, baseline, options.env) as (_, source):
+        if not (isinstance(source, Suite) and source.target.runs_apart):
+            return estimate(suite, options, 1, None)
+        of_base, planned = estimate(source, options.for_base(suite.project), TRIALS, None), new_run(source)
+    for entry in planned.cases:
+        entry.trials = [Trial(None)] * options.first_trials(entry, TRIALS)
+    result = estimate(suite, options, 1, planned)
+    result.bill.add(of_base.bill)
+    result.saved += of_base.saved
+    return result
+
+
+def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) -> Estimate:
+    entries, result = [copy_of(entry) for entry in suite.entries], Estimate()
+    old = stored.cases if stored else []
+    before = {match.after.case.id: match.stored for match in match_cases(old, entries).like}
+    reply_tokens = _mean([t.output.output_tokens for entry in old for t in entry.trials if t.output])
+    same_target = stored is not None and stored.target.label == suite.target.info.label
+    usual_cost = _mean([case_cost(entry) for entry in old]) if same_target else None
+    with closing(Cache(options.cache_for(suite.project) if options.cache else None)) as cache:
+        for entry in entries:
+            wanted, earlier = options.first_trials(entry, trials), before.get(entry.case.id)
+            reused = (
+                len(earlier.trials) if earlier and entry.request_key and entry.request_key == earlier.request_key else 0
+            )
+            new = range(min(reused, wanted), min(wanted, entry.trial_limit or wanted))
+            calls = sum(not ((key := trial_key(entry, index)) and cache.get(key, Output)) for index in new)
+            calls *= suite.target.paid
+            result.saved += min(wanted, entry.trial_limit or wanted) - calls
+            settings = suite.settings.target
+            if calls:
+                is_model = isinstance(settings, ModelSettings)
+                cost = _cost(settings, as_text(entry.request), reply_tokens, options) if is_model else None
+                cost = usual_cost if cost is None else cost
+                result.bill.target.add(calls, None if cost is None else calls * cost)
+            regraded = len(earlier.trials) if earlier and earlier.graders != entry.graders else 0
+            _add_judging(result.bill, suite, entry, len(new) + regraded, reply_tokens, options)
+    return result
+
+
+def _add_judging(
+    bill: Bill, suite: Suite, entry: CaseRun, outputs: int, output_tokens: float | None, options: Options
+) -> None:
+    output = " " * int(_CHARACTERS_A_TOKEN * (output_tokens or _USUAL_REPLY_TOKENS))
+    for key in entry.graders if outputs else ():
+        for settings, text in suite.grading.graders[key].model_calls(entry.case):
+            cost = _cost(settings, text + output, None, options)
+            bill.judge.add(outputs, None if cost is None else outputs * cost)
+
+
+def _cost(settings: ModelSettings, text: str, reply_tokens: float | None, options: Options) -> float | None:
+    cap = next((settings.params[name] for name in _CAPS if isinstance(settings.params.get(name), int)), None)
+    reply = min(filter(None, (reply_tokens or _USUAL_REPLY_TOKENS, cap)))
+    return prices.cost(settings, None, len(text) // _CHARACTERS_A_TOKEN, round(reply), env=options.env)
+
+
+def _mean(values: Sequence[float | None]) -> float | None:
+    known = [value for value in values if value is not None]
+    return fmean(known) if known else None
