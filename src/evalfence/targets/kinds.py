@@ -7,9 +7,10 @@ from pydantic import Discriminator, Tag
 from evalfence.targets.command import CommandSettings
 from evalfence.targets.http import HttpSettings
 from evalfence.targets.model import ModelTargetSettings
+from evalfence.targets.outputs.target import OutputsSettings
 from evalfence.targets.python import PythonSettings
 
-_KEYS = ("model", "python", "command", "http")
+_KEYS = ("model", "python", "command", "http", "outputs")
 
 
 def _tag(settings: Any) -> str | None:
@@ -21,7 +22,8 @@ AnyTarget = Annotated[
     Annotated[ModelTargetSettings, Tag("<model>")]
     | Annotated[PythonSettings, Tag("<python>")]
     | Annotated[CommandSettings, Tag("<command>")]
-    | Annotated[HttpSettings, Tag("<http>")],
+    | Annotated[HttpSettings, Tag("<http>")]
+    | Annotated[OutputsSettings, Tag("<outputs>")],
     Discriminator(
         _tag,
         custom_error_type="explained",

@@ -1,0 +1,117 @@
+"""Which recorded trials are a case's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from evalfence.errors import ConfigError
+from evalfence.json_values import MISSING, parse_json
+from evalfence.records.names import as_text, fingerprint, fold
+from evalfence.records.trials import Case
+from evalfence.targets.outputs.record import Record
+
+
+def choose(records: list[Record], wanted: Mapping[str, str | int | None]) -> list[Record]:
+    """The records of one prompt, provider and task."""
+    for setting, choice in wanted.items():
+        names = list(dict.fromkeys(record.variant[setting] for record in records if setting in record.variant))
+        if choice is None and len(names) < 2:
+            continue
+        if len(fits := _fitting(names, choice)) != 1:
+            listed = "".join(f"\n  {number}. {' '.join(name.split())[:80]}" for number, name in enumerate(names, 1))
+            if not names:
+                raise ConfigError(f"these outputs name no {setting}. Remove `{setting}`.")
+            found = f"`{setting}: {choice}` fits {len(fits)} of" if choice is not None else "the outputs hold"
+            raise ConfigError(f"{found} {len(names)} {setting}s. Set `{setting}` to one's name or number:{listed}")
+        records = [record for record in records if record.variant.get(setting) == fits[0]]
+    return records
+
+
+def _fitting(names: list[str], choice: str | int | None) -> list[str]:
+    if choice is None:
+        return []
+    if isinstance(choice, int):
+        return [name for number, name in enumerate(names, 1) if number == choice]
+    # promptfoo labels a prompt's file with its name and then its text.
+    return [name for name in names if name == choice] or [name for name in names if name.startswith(f"{choice}:")]
+
+
+class Index:
+    def __init__(self, records: list[Record], shown: str) -> None:
+        self._records, self._shown = records, shown
+        self._by_id: dict[str, list[Record]] = defaultdict(list)
+        for record in records:
+            self._by_id[record.id].append(record)
+        self._names = {fold(name) for record in records for name in record.inputs}
+        self._by_inputs: dict[frozenset[str], dict[str, list[Record]]] = {}
+        self._taken: dict[int, Case] = {}
+
+    def trials(self, case: Case) -> list[Record]:
+        if not (found := self._by_id.get(case.id)):
+            found = self._with_inputs(case)
+        elif found[0].case is None:  # another tool may have reworded the input on its way in
+            _check_inputs(found, case)
+        numbered: dict[int, Record] = {}
+        for record in found:
+            if record.trial is not None and (first := numbered.setdefault(record.trial, record)) is not record:
+                raise ConfigError(
+                    f"its trial {record.trial} is given twice, at {first.where} and at {record.where}. "
+                    "Name the files of one run only, and give providers that share an id a label each."
+                )
+        return sorted(found, key=lambda record: record.trial or 0)
+
+    def _with_inputs(self, case: Case) -> list[Record]:
+        inputs = _inputs_of(case)
+        names = frozenset(inputs.keys() & self._names)
+        if names not in self._by_inputs:
+            self._by_inputs[names] = defaultdict(list)
+            for record in self._records if names else ():
+                self._by_inputs[names][_key(_folded(record.inputs), names)].append(record)
+        if not (found := self._by_inputs[names].get(_key(inputs, names))):
+            raise ConfigError(
+                f"{self._shown} has no output with its id or its inputs. Produce the outputs again, for every case."
+            )
+        # Defaults add to a test's variables, so the one with the fewest is the nearest.
+        fewest = min(len(record.inputs) for record in found)
+        found = [record for record in found if record.case is None or len(record.inputs) == fewest]
+        if other := next((record for record in found if record.id != found[0].id), None):
+            raise ConfigError(
+                f"its inputs fit both {found[0].where} and {other.where}. Tell the two apart by an id or an input."
+            )
+        if _inputs_of(first := self._taken.setdefault(id(found[0]), case)) != inputs:
+            raise ConfigError(
+                f"{found[0].where} fits both this case and the one at {first.where}. "
+                "Give each output the case's id, or all of its inputs."
+            )
+        return found
+
+
+def _check_inputs(records: list[Record], case: Case) -> None:
+    inputs = _inputs_of(case)
+    for record in records:
+        theirs = _folded(record.inputs)
+        for name in sorted(inputs.keys() & theirs.keys()):
+            if _key(inputs, [name]) != _key(theirs, [name]):
+                raise ConfigError(f"the output at {record.where} is for another `{name}`. Produce the outputs again.")
+
+
+def _inputs_of(case: Case) -> dict[str, Any]:
+    """A row of a promptfoo test file has them under `vars`."""
+    inputs = _folded(case.inputs)
+    return _folded(variables) if isinstance(variables := inputs.get("vars"), dict) else inputs
+
+
+def _folded(inputs: dict[str, Any]) -> dict[str, Any]:
+    return {fold(name): value for name, value in inputs.items()}
+
+
+def _key(inputs: dict[str, Any], names: Iterable[str]) -> str:
+    return fingerprint({name: _comparable(inputs.get(name)) for name in names})
+
+
+def _comparable(value: Any) -> Any:
+    """A cell holds only text, and promptfoo writes text that holds JSON without its spaces."""
+    parsed = parse_json(value)
+    if parsed is not MISSING and isinstance(parsed, dict | list):
+        return parsed
+    return "" if value is None else as_text(value).replace("\r\n", "\n")

@@ -1,0 +1,74 @@
+"""Records from a table with `id` or the inputs, and `output`."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from evalfence.errors import ConfigError, TrialFailed
+from evalfence.json_values import parse_json
+from evalfence.records.names import as_text, fold
+from evalfence.records.trials import Grade, Output
+from evalfence.tables.row import Row
+from evalfence.targets.app import amount, read_tool_calls
+from evalfence.targets.outputs.record import Record, score
+
+_FIGURES = ("trial", "latency", "cost", "input_tokens", "output_tokens")
+_RESERVED = ("id", "output", "error", "tool_calls", "score", "reason", *_FIGURES)
+_VERDICTS = {"true": 1, "pass": 1, "yes": 1, "false": 0, "fail": 0, "no": 0}
+
+
+def table_records(rows: Iterable[Row]) -> Iterator[Record]:
+    for row in rows:
+        if row.values:
+            yield _record(row)
+
+
+def _record(row: Row) -> Record:
+    names = {key: fold(key).replace(" ", "_") for key in row.values}
+    fields = {name: row.values[key] for key, name in names.items() if name in _RESERVED}
+    if not fields.keys() & {"output", "error", "tool_calls"}:
+        raise ConfigError(
+            f"{row.where}: the row has no `output`, only {', '.join(list(row.values)[:20])}. "
+            "Name its column beside the file's `path`, as `columns: {output: answer}`."
+        )
+    given = {name: value for name, value in fields.items() if value is not None and as_text(value).strip()}
+    trial, latency, cost, tokens_in, tokens_out = (_figure(given, name, row) for name in _FIGURES)
+    inputs = {key: row.values[key] for key, name in names.items() if name not in _RESERVED}
+    record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, _whole(trial))
+    try:
+        calls = read_tool_calls(given.get("tool_calls"))
+    except TrialFailed as problem:
+        raise ConfigError(f"{row.where}: {problem}. Write each as {{name, arguments}}.") from None
+    value = fields.get("output")
+    if "error" in given and as_text(given["error"]).strip().lower() != "false":
+        record.error = as_text(given["error"])
+    elif value is None and not calls:
+        record.error = f"{row.where}: `output` is null"
+    else:
+        if row.from_cells and isinstance(value, str):  # git may rewrite line ends on checkout
+            value = value.replace("\r\n", "\n")
+        record.output = Output("" if value is None else value, calls, cost=cost, latency=latency)
+        record.output.input_tokens, record.output.output_tokens = _whole(tokens_in), _whole(tokens_out)
+        record.scores = _scores(given)
+    return record
+
+
+def _figure(given: dict[str, Any], name: str, row: Row) -> float | None:
+    if name not in given:
+        return None
+    if (number := amount(as_text(given[name]))) is None:
+        raise ConfigError(
+            f"{row.where}: `{name}` is `{as_text(given[name])[:60]}`. Write a plain number, as 2 or 0.25."
+        )
+    return number
+
+
+def _whole(number: float | None) -> int | None:
+    return None if number is None else int(number)
+
+
+def _scores(given: dict[str, Any]) -> tuple[Grade, ...]:
+    if "score" not in given:
+        return ()
+    written = as_text(given["score"]).strip()
+    value = _VERDICTS.get(written.lower(), parse_json(written))
+    return (score("score", value if isinstance(value, int | float) else written, as_text(given.get("reason", ""))),)

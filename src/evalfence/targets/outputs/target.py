@@ -1,0 +1,60 @@
+"""The target that answers from a file."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+from evalfence.errors import TrialFailed, Unscored
+from evalfence.files.project import Project
+from evalfence.records.names import fingerprint
+from evalfence.records.run import TargetInfo
+from evalfence.records.trials import Case, CaseRun, Output
+from evalfence.services import Services
+from evalfence.tables.source import TableSource
+from evalfence.targets.base import Target, TargetSettings
+from evalfence.targets.outputs.matching import Index, choose
+from evalfence.targets.outputs.read import read_records
+from evalfence.targets.outputs.record import Record, is_outage
+
+
+class OutputsSettings(TargetSettings):
+    key: ClassVar[str] = "outputs"
+    outputs: TableSource
+    """A file or glob: a table with `id` and `output`, promptfoo's results or Inspect's logs."""
+    task: str | int | None = None
+    """The task to gate, by name or number, where Inspect's logs hold several."""
+    provider: str | int | None = None
+    """The provider or model to gate, by name or number, where the files hold several."""
+    prompt: str | int | None = None
+    """The prompt to gate, by label, file or number, where promptfoo's results hold several."""
+
+    def build(self, project: Project, env: Mapping[str, str]) -> "RecordedOutputs":
+        return RecordedOutputs(self, project)
+
+    def records(self, project: Project) -> list[Record]:
+        # As code, since a pull request that has no keys must not bring its own answers.
+        records = read_records(self.outputs, project, "code")
+        return choose(records, self.model_dump(include={"task", "provider", "prompt"}))
+
+
+class RecordedOutputs(Target):
+    opaque = True  # whatever wrote the files may have read anything
+
+    def __init__(self, settings: OutputsSettings, project: Project) -> None:
+        shown, names = project.shown(settings.outputs.path), project.glob(settings.outputs.path)
+        self._index = Index(settings.records(project), shown)
+        self._trials: dict[str, list[Record]] = {}
+        digests = [project.dependencies[key].digest for key in map(project.shown, names) if key in project.dependencies]
+        self.info = TargetInfo(settings.key, shown, fingerprint(settings.model_dump(), digests))
+        # A fresh checkout holds only what is in git. A file outside it is this change's on both sides.
+        self.runs_apart = all((project.folder / name).resolve().is_relative_to(project.root) for name in names)
+
+    def prepare(self, case: Case) -> CaseRun:
+        trials = self._trials[case.id] = self._index.trials(case)
+        return CaseRun(case, trial_limit=len(trials))
+
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        record = self._trials[entry.case.id][trial]
+        if record.output is None:
+            raise (Unscored if is_outage(record.error or "") else TrialFailed)(record.error)
+        return replace(record.output)
