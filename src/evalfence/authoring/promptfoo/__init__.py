@@ -1,0 +1,1 @@
+"""Converts a promptfoo config or test file to a suite."""
