@@ -67,8 +67,9 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
             result.saved += min(wanted, entry.trial_limit or wanted) - calls
             settings = suite.settings.target
             if calls:
-                is_model = isinstance(settings, ModelSettings)
-                cost = _cost(settings, as_text(entry.request), reply_tokens, options) if is_model else None
+                cost = None
+                if isinstance(settings, ModelSettings):
+                    cost = _cost(settings, as_text(entry.request), reply_tokens, options)
                 cost = usual_cost if cost is None else cost
                 result.bill.target.add(calls, None if cost is None else calls * cost)
             regraded = len(earlier.trials) if earlier and earlier.graders != entry.graders else 0
