@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import AsyncIterator, Mapping, Sequence
+from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
@@ -17,6 +17,7 @@ from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
 from evalfence.runner.cache import Cache
+from evalfence.runner.calls import Calls
 from evalfence.runner.marking import Marker
 from evalfence.runner.progress import Progress
 from evalfence.runner.trials import Runner, copy_of
@@ -56,20 +57,28 @@ class Options:
 
 
 @asynccontextmanager
-async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[Runner]:
-    scrubber, start = Scrubber(options.env, suite.secret_variables()), time.monotonic()
+async def open_calls(
+    project: Project, secret_variables: Iterable[str], options: Options, bill: Bill
+) -> AsyncIterator[Calls]:
+    scrubber, start = Scrubber(options.env, secret_variables), time.monotonic()
     interpreter = Interpreter(options.interpreter, options.apart_from)
-    with closing(Cache(options.cache_for(suite.project) if options.cache else None)) as cache:
+    with closing(Cache(options.cache_for(project) if options.cache else None)) as cache:
         async with Services(options.env, options.concurrency, interpreter, bill, options.budget) as services:
             try:
                 async with options.budget.in_time():
-                    marker = Marker(suite.grading, services, cache, scrubber)
-                    yield Runner(services, marker, cache, scrubber, options.progress)
+                    yield Calls(services, cache, scrubber, options.progress)
             except EvalfenceError as error:  # it may quote the user's code, or a server
                 error.args = (scrubber.text(str(error)),)
                 raise
             finally:
                 services.bill.seconds += time.monotonic() - start
+
+
+@asynccontextmanager
+async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[Runner]:
+    async with open_calls(suite.project, suite.secret_variables(), options, bill) as calls:
+        marker = Marker(suite.grading, calls.services, calls.cache, calls.scrubber)
+        yield Runner(calls.services, marker, calls.cache, calls.scrubber, calls.progress)
 
 
 def new_run(suite: Suite) -> Run:

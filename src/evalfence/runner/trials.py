@@ -1,24 +1,19 @@
 """Runs cases up to the number of trials that is wanted of each."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.trials import CaseRun, Output, ToolCall, Trial
 from evalfence.runner.cache import Cache, trial_key
+from evalfence.runner.calls import Calls
 from evalfence.runner.marking import Marker
 from evalfence.runner.progress import Progress
 from evalfence.scrubbing import Scrubber
 from evalfence.services import Services
 from evalfence.targets.base import Target
 
-T = TypeVar("T")
-
-# Enough to fill every pacer; a task for each of 300,000 trials would only take memory.
-_UNDER_WAY = 512
 _LONGEST_ERROR = 2000
 _NOT_RUN = Trial(None, error="not run")
 
@@ -28,7 +23,8 @@ class Runner:
         self, services: Services, marker: Marker, cache: Cache, scrubber: Scrubber, progress: Progress
     ) -> None:
         self.services, self.marker, self._cache = services, marker, cache
-        self._scrubber, self._progress = scrubber, progress
+        self._scrubber, self.calls = scrubber, Calls(services, cache, scrubber, progress)
+        self.each = self.calls.each
 
     async def extend(
         self, stage: str, target: Target, wanted: Iterable[tuple[CaseRun, int]], fresh: bool = False
@@ -60,27 +56,6 @@ class Runner:
 
         jobs = [(e, index, trial.output) for e in entries for index, trial in enumerate(e.trials) if trial.output]
         await self.each(stage, jobs, regrade)
-
-    async def each(self, stage: str, jobs: Sequence[T], do: Callable[[T], Awaitable[None]]) -> None:
-        """The first failure ends the rest."""
-        if not jobs:
-            return
-        queue = iter(jobs)
-
-        async def work() -> None:
-            for job in queue:
-                await do(job)
-                self._progress.advance()
-
-        self._progress.start(stage, len(jobs))
-        try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(_UNDER_WAY, len(jobs))):
-                    group.create_task(work())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
-        finally:
-            self._progress.finish()
 
     async def _call_all(self, stage: str, target: Target, jobs: list[tuple[CaseRun, int]], fresh: bool) -> None:
         async def run(job: tuple[CaseRun, int]) -> None:

@@ -1,0 +1,45 @@
+"""What every command that pays for calls needs, and how it makes many at once."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from evalfence.runner.cache import Cache
+from evalfence.runner.progress import Progress
+from evalfence.scrubbing import Scrubber
+from evalfence.services import Services
+
+T = TypeVar("T")
+
+# Enough to fill every pacer; a task for each of 300,000 trials would only take memory.
+_UNDER_WAY = 512
+
+
+@dataclass(frozen=True)
+class Calls:
+    services: Services
+    cache: Cache
+    scrubber: Scrubber
+    progress: Progress
+
+    async def each(self, stage: str, jobs: Sequence[T], do: Callable[[T], Awaitable[None]]) -> None:
+        """The first failure ends the rest."""
+        if not jobs:
+            return
+        queue = iter(jobs)
+
+        async def work() -> None:
+            for job in queue:
+                await do(job)
+                self.progress.advance()
+
+        self.progress.start(stage, len(jobs))
+        try:
+            async with asyncio.TaskGroup() as group:
+                for _ in range(min(_UNDER_WAY, len(jobs))):
+                    group.create_task(work())
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
+        finally:
+            self.progress.finish()
