@@ -5,7 +5,7 @@ import sys
 
 import click
 
-from evalfence.cli import demo, gating, importing, labelling
+from evalfence.cli import calibrating, demo, gating, importing, labelling
 from evalfence.errors import EvalfenceError
 
 _CANNOT_EVALUATE = 3
@@ -20,7 +20,7 @@ def evalfence() -> None:
     """
 
 
-for _command in (demo.demo, *gating.COMMANDS, importing.import_suite, labelling.label):
+for _command in (demo.demo, *gating.COMMANDS, calibrating.calibrate, importing.import_suite, labelling.label):
     evalfence.add_command(_command)
 
 

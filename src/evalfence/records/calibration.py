@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
 from pathlib import PurePosixPath
-from typing import Literal
+from typing import Literal, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
 from evalfence.errors import ConfigError
 from evalfence.records.agreement import Confusion
+
+T = TypeVar("T")
 
 LEAST_KAPPA, GOOD_KAPPA = 0.6, 0.7
 LEAST_LABELS, LEAST_OF_EACH = 30, 10
@@ -29,6 +31,14 @@ class Calibration:
     times_opened: int  # the test split, this time included
     columns: dict[str, str] = field(default_factory=dict)  # as given to `calibrate`
     sentinel: dict[str, bool] = field(default_factory=dict)  # whether it passed some rows, by their hash
+    unscored: int = 0  # test rows that got no verdict
+
+    @property
+    def overfit(self) -> bool:
+        return self.dev_kappa is not None and self.dev_kappa - (self.test.kappa or 0) > OVERFIT_GAP
+
+    def labels_name(self, judge: str) -> str:
+        return str(PurePosixPath(judge).parent / self.labels)
 
     def shortfall(self) -> str | None:
         """Why a judge with this record may not count."""
@@ -46,24 +56,31 @@ class Calibration:
         kappa = self.test.kappa or 0
         if LEAST_KAPPA <= kappa < GOOD_KAPPA:
             yield f"its test kappa of {kappa:.2f} is under {GOOD_KAPPA}, so read the cases that it moves"
-        if self.dev_kappa is not None and self.dev_kappa - kappa > OVERFIT_GAP:
+        if self.overfit:
             yield f"it looks overfit: kappa is {self.dev_kappa:.2f} on dev and {kappa:.2f} on test"
         if self.times_opened > 1:
             yield f"its test split has been opened {self.times_opened} times, and reuse flatters the kappa"
-
-    def encode(self) -> bytes:
-        return TypeAdapter(Calibration).dump_json(self, indent=2) + b"\n"
+        if self.unscored:
+            yield f"its kappa leaves out {self.unscored} of its test rows, which got no verdict"
 
     @staticmethod
     def decode(content: str, shown: str) -> "Calibration":
-        try:
-            return TypeAdapter(Calibration).validate_json(content)
-        except ValidationError as error:
-            problem = error.errors()[0]
-            raise ConfigError(
-                f"{shown}: not a calibration record that this release reads ({'.'.join(map(str, problem['loc']))}: "
-                f"{problem['msg']}). Upgrade evalfence, or delete it and run `evalfence calibrate --test`."
-            ) from None
+        return decoded(Calibration, content, shown, "delete it and run `evalfence calibrate --test`")
+
+
+def encoded(record: object) -> bytes:
+    return TypeAdapter(type(record)).dump_json(record, indent=2) + b"\n"
+
+
+def decoded(kind: type[T], content: str, shown: str, remedy: str) -> T:
+    try:
+        return TypeAdapter(kind).validate_json(content)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        raise ConfigError(
+            f"{shown}: not a {kind.__name__.lower()} record that this release reads "
+            f"({'.'.join(map(str, problem['loc'])) or 'the file'}: {problem['msg']}). Upgrade evalfence, or {remedy}."
+        ) from None
 
 
 def record_name(judge: str) -> str:

@@ -38,7 +38,7 @@ class JudgeGrader(Grader):
         return [self.judge]
 
     def secret_variables(self) -> list[str]:
-        return [name] if (name := self._judge.settings.api_key_env) else []
+        return self._judge.secret_variables()
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         self._judge = Judge(self.judge, project, env)
@@ -87,7 +87,7 @@ def valid_calibration(name: str, judge: Judge, project: Project) -> Calibration:
         problem = "it has no calibration record"
     else:
         calibration = Calibration.decode(project.read_text(record, "config"), project.shown(record))
-        labels = str(PurePosixPath(name).parent / calibration.labels)
+        labels = calibration.labels_name(name)
         if calibration.judge != judge.fingerprint:
             problem = "its rubric, examples, model or parameters have changed since it was calibrated"
         # Labels may be too private to commit, so they are checked only where they are present.

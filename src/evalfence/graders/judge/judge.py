@@ -83,6 +83,9 @@ class Judge:
         """A hash of all that a judgement depends on."""
         return fingerprint(self._identity, self.rubrics(fields), outputs)
 
+    def secret_variables(self) -> list[str]:
+        return [name] if (name := self.settings.api_key_env) else []
+
     def passes(self, score: float) -> bool:
         return score >= self.settings.pass_score - 1e-9
 

@@ -1,0 +1,106 @@
+"""A table of people's labels to rows."""
+
+from collections.abc import Collection, Mapping
+from typing import Any, TypeVar
+
+from evalfence.calibration.rows import Labelled, Split
+from evalfence.errors import ConfigError
+from evalfence.files.project import Project
+from evalfence.files.settings import located
+from evalfence.files.yaml import as_typed
+from evalfence.gate.verdict import counted
+from evalfence.graders.judge.judge import Judge
+from evalfence.records.names import as_text, fingerprint
+from evalfence.tables.read import Row, read_rows
+from evalfence.tables.source import TableSource
+from evalfence.templates import variable_name
+
+T = TypeVar("T")
+
+_PASS_FAIL = dict.fromkeys(("pass", "true", "yes", "1"), "pass") | dict.fromkeys(("fail", "false", "no", "0"), "fail")
+_PREFERENCES = {"1": "1", "2": "2", "tie": "tie"}
+_SPLITS: dict[str, Split] = {"train": "train", "dev": "dev", "test": "test"}
+# The judge never sees these: `label` and `reason` would give the answer away.
+_HIDDEN = {"id", "category", "split", "label", "reason", "metadata", "output", "output_1", "output_2"}
+# These are a case's own inputs only where the rubric names them.
+_HIDDEN_UNLESS_NAMED = {"case", "model", "model_1", "model_2"}
+
+
+def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[list[Labelled], list[str]]:
+    """The rows in file order, and warnings. There is at least one row, and each can fill the rubric."""
+    hidden = _HIDDEN | (_HIDDEN_UNLESS_NAMED - set(map(variable_name, judge.variables)))
+    rows: dict[str, Labelled] = {}
+    blank, repeated, doubts = [], [], []
+    for row in read_rows(source, project):
+        values = _values(row)
+        if not any(map(_text, values.values())):
+            continue
+        doubts += [row.warning] if row.warning else []
+        if not _text(values.get("label")):
+            blank.append(row)
+            continue
+        found = _labelled(row, values, hidden, judge.settings.pairwise)
+        with located(row.where):
+            judge.rubrics(found.fields)
+        if rows.setdefault(fingerprint(found.id, found.fields, found.outputs, found.label), found) is not found:
+            repeated.append(row)
+    if not rows:
+        raise _lacks(blank[0], "label") if blank else ConfigError(f"{project.shown(source.path)}: holds no labels.")
+    warnings = [
+        f"Left out {counted(len(left), 'row')} {why}, the first at {left[0].where}."
+        for left, why in ((blank, "with no label"), (repeated, "given twice"))
+        if left
+    ]
+    return list(rows.values()), warnings + doubts[:3]
+
+
+def _values(row: Row) -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for key, value in row.values.items():
+        if (name := variable_name(key)) in values:
+            raise ConfigError(f"{row.where}: two columns are named `{name}`, letter case aside. Rename one of them.")
+        # Git may rewrite line ends on checkout, and that must not change a request or a split.
+        values[name] = value.replace("\r\n", "\n") if row.from_cells and isinstance(value, str) else value
+    return values
+
+
+def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwise: bool) -> Labelled:
+    sides = ("_1", "_2") if pairwise else ("",)
+    for side in sides:
+        if f"output{side}" not in values:
+            raise _lacks(row, f"output{side}")
+    fields = {
+        key.strip(): values[name] for key in row.values if (name := variable_name(key)) not in {*hidden, "expected"}
+    }
+    if _text(values.get("expected")) or (not row.from_cells and values.get("expected") is not None):
+        fields["expected"] = as_typed(values["expected"])
+    return Labelled(
+        where=row.where,
+        fields=fields,
+        outputs=tuple(values[f"output{side}"] for side in sides),
+        label=_word(row, "label", values, _PREFERENCES if pairwise else _PASS_FAIL),
+        id=_text(values.get("id")),
+        case=_text(values.get("case")),
+        category=_text(values.get("category")),
+        split=_word(row, "split", values, _SPLITS) if _text(values.get("split")) else None,
+        models=tuple(_text(values.get(f"model{side}")) for side in sides),
+        reason=_text(values.get("reason")),
+    )
+
+
+def _text(value: Any) -> str:
+    return "" if value is None else as_text(value).strip()
+
+
+def _word(row: Row, name: str, values: dict[str, Any], words: Mapping[str, T]) -> T:
+    found = _text(values[name])
+    if (word := found.lower().removesuffix(".0")) not in words:
+        raise ConfigError(f"{row.where}: `{name}` is `{found[:60]}`. Write one of: {', '.join(words)}.")
+    return words[word]
+
+
+def _lacks(row: Row, name: str) -> ConfigError:
+    return ConfigError(
+        f"{row.where}: has no `{name}`. Fill it in, or name its column with `--column {name}=THEIRS`. "
+        f"The row has: {', '.join(key[:40] for key in list(row.values)[:25])}."
+    )

@@ -1,0 +1,61 @@
+"""All that one calibration found. It holds no row of the test split."""
+
+from dataclasses import dataclass
+
+from evalfence.calibration.history import Version
+from evalfence.calibration.measures import Measure
+from evalfence.calibration.probes import Probe
+from evalfence.calibration.rows import Split
+from evalfence.records.run import Spend
+
+
+@dataclass(frozen=True)
+class ShownRow:
+    row: str
+    inputs: str
+    outputs: list[str]
+    label: str
+    reason: str  # people's
+    verdict: str | None
+    reasoning: str  # the judge's, or why it is unscored
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What the record that was just written means in the gate."""
+
+    record: str
+    may_count: bool
+    shortfall: str | None
+    overfit: bool
+
+
+@dataclass
+class Findings:
+    judge: str
+    model: str
+    labels: str
+    pairwise: bool
+    splits: dict[Split, dict[str, int]]  # rows by label
+    train: list[str]
+    dev: Measure | None
+    disagreements: list[ShownRow]
+    unscored: list[ShownRow]
+    probes: dict[str, Probe]
+    versions: list[Version]
+    warnings: list[str]
+    spend: Spend
+    test: Measure | None = None
+    times_opened: int | None = None
+    standing: Standing | None = None
+
+    @property
+    def headline(self) -> tuple[Split, Measure]:
+        if self.test:
+            return "test", self.test
+        assert self.dev
+        return "dev", self.dev
+
+    @property
+    def exit_code(self) -> int:
+        return int(self.standing is not None and not self.standing.may_count)

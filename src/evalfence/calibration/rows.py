@@ -1,0 +1,37 @@
+"""One labelled row, and what a judge said of it."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+Split = Literal["train", "dev", "test"]
+
+PASS_FAIL, PREFERENCES = ("pass", "fail"), ("1", "2", "tie")
+
+
+@dataclass(frozen=True)
+class Labelled:
+    where: str
+    fields: dict[str, Any]  # what may fill the rubric
+    outputs: tuple[Any, ...]  # one, or a pair
+    label: str
+    id: str = ""
+    case: str = ""
+    category: str = ""
+    split: Split | None = None
+    models: tuple[str, ...] = ()  # which wrote each output, blank where that is not known
+    reason: str = ""
+    group: str = ""  # a hash that the rows of one input share
+
+    @property
+    def name(self) -> str:
+        return f"{self.id} ({self.where})" if self.id else self.where
+
+
+@dataclass(frozen=True)
+class Opinion:
+    verdict: str | None  # in the words of the labels; None is unscored
+    reasoning: str  # or why it is unscored
+    orders: tuple[str | None, ...] = ()  # of a pair: the winner with output 1 shown first, and with output 2
+
+
+Judged = tuple[Labelled, Opinion]

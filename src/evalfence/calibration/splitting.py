@@ -1,0 +1,94 @@
+"""Which rows are train, dev and test."""
+
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from evalfence.calibration.rows import Labelled, Split
+from evalfence.errors import ConfigError
+from evalfence.gate.verdict import named
+from evalfence.graders.judge.settings import Example
+from evalfence.records.names import as_text, fingerprint, fold
+from evalfence.templates import variable_name
+
+PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}
+# An output this long is not written twice by chance, so it marks an example as a copy whatever its inputs.
+_DISTINCTIVE = 60
+
+
+def input_names(rows: Sequence[Labelled], variables: Collection[str], before: Sequence[str]) -> list[str]:
+    """The columns that make a row's input. They stay as they were `before`, so that a rubric edit moves no row."""
+    present = {variable_name(name) for row in rows for name in row.fields}
+    if before and present.issuperset(before):
+        return list(before)
+    present.discard("expected")  # many inputs share one answer
+    return sorted(present.intersection(map(variable_name, variables)) or present)
+
+
+def grouped(rows: Sequence[Labelled], inputs: Sequence[str]) -> list[Labelled]:
+    def group(row: Labelled) -> str:
+        values = _plain(row.fields)
+        shared = sorted(filter(None, map(values.get, inputs))) or sorted(map(_flat, row.outputs))
+        return fingerprint(row.case or shared)[:12]
+
+    return [replace(row, group=group(row)) for row in rows]
+
+
+def assign(rows: Sequence[Labelled], known: Mapping[str, Split]) -> tuple[list[Labelled], dict[str, Split]]:
+    """The rows, each with a split, and the split of every group, the `known` ones included.
+
+    A new group goes, in file order, to the split that is shortest of its first row's label.
+    """
+    given = {row.group: row.split for row in reversed(rows) if row.split}
+    places = {**known, **given}
+    have = Counter((row.label, row.split or places[row.group]) for row in rows if row.group in places)
+    for row in [row for row in rows if row.group not in places]:
+        if row.group not in places:
+            total = 1 + sum(have[row.label, split] for split in PERCENT)
+            deficits = {split: percent * total - 100 * have[row.label, split] for split, percent in PERCENT.items()}
+            places[row.group] = max(deficits, key=deficits.__getitem__)
+        have[row.label, places[row.group]] += 1
+    return [replace(row, split=row.split or places[row.group]) for row in rows], places | dict(known)
+
+
+def split_warnings(rows: Sequence[Labelled], places: Mapping[str, Split]) -> Iterator[str]:
+    seen = {row.group for row in rows if row.split != "test" or places[row.group] != "test"}
+    if leaked := sum(row.split == "test" and row.group in seen for row in rows):
+        yield f"`split` puts in test {leaked:,} rows whose input is or was in train or dev, which flatters the kappa."
+    ((_, largest),) = Counter(row.group for row in rows).most_common(1)
+    if largest > max(10, len(rows) / 4):
+        yield (
+            f"{largest:,} rows share one input, and so one split. "
+            "If they answer different inputs, add a `case` column that tells them apart."
+        )
+
+
+def refuse_leaks(examples: Sequence[Example], rows: Sequence[Labelled], inputs: Sequence[str]) -> None:
+    """An example from dev or test shows the judge an answer that it is then measured on."""
+    if not examples:
+        return
+    texts = [(row, _flat(row.outputs[0]), _plain(row.fields)) for row in rows]
+    for number, example in enumerate(examples, 1):
+        output, given = _flat(example.output), _plain(example.inputs)
+        copies, siblings = [], []
+        for row, its_output, fields in texts:
+            same_input = all(given[name] == fields.get(name) for name in inputs if name in given)
+            if its_output == output and (same_input or len(output) >= _DISTINCTIVE):
+                copies.append(row)
+            elif same_input and inputs and given.keys() >= set(inputs) and not row.case:
+                siblings.append(row)
+        if (sources := copies or siblings) and all(row.split != "train" for row in sources):
+            train = named((row.where for row in rows if row.split == "train"), 20) or "no rows yet"
+            raise ConfigError(
+                f"{sources[0].where}: the judge's example {number} {'is' if copies else 'has the input of'} this row, "
+                f"which is in the {sources[0].split} split. Take examples from train: {train}."
+            )
+
+
+def _flat(value: Any) -> str:
+    return "" if value is None else fold(as_text(value))
+
+
+def _plain(fields: Mapping[str, Any]) -> dict[str, str]:
+    return {variable_name(name): _flat(value) for name, value in fields.items()}

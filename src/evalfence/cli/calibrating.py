@@ -1,0 +1,66 @@
+"""The command that measures a judge."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evalfence.cli import options
+from evalfence.cli.options import FILE
+
+
+@click.command()
+@click.argument("judge", type=FILE)
+@click.option("--labels", type=FILE, help="A table with `output`, `label` and the rubric's inputs.")
+@click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Read a column under another name.")
+@click.option("--test", is_flag=True, help="Open the test split, and write the record that the gate needs.")
+@click.option("--probes", is_flag=True, help="Also try padded outputs and repeats, which take more calls.")
+@click.option("--recheck", is_flag=True, help="Ask afresh about the record's sentinel rows, to find drift.")
+@options.calling
+@click.option("--json", type=FILE, help="Write the result as JSON.")
+@click.option("--markdown", type=FILE, help="Write it as Markdown.")
+def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flags: Any) -> int:
+    """Measure a judge against people's labels.
+
+    Exits 1 when --test finds that the judge may not count, or --recheck that it has drifted.
+    """
+    from evalfence.files.project import Project
+    from evalfence.files.settings import validated
+    from evalfence.pipeline import calibrate as measuring
+    from evalfence.pipeline.blocking import wait_for
+    from evalfence.pipeline.calibrate_recheck import recheck
+    from evalfence.report import calibration as report
+    from evalfence.report.files import write_reports
+    from evalfence.tables.source import TableSource
+
+    if flags["recheck"] and (columns or flags["test"] or flags["probes"]):
+        raise click.UsageError("--recheck goes by the record, and takes no --column, --test or --probes.")
+    if not (flags["recheck"] or labels):
+        raise click.UsageError("Give --labels FILE. `evalfence label` makes one.")
+    read = {path.resolve() for path in (judge, labels) if path}
+    if any(flags[name] and flags[name].resolve() in read for name in ("json", "markdown")):
+        raise click.UsageError("A report would overwrite the judge or its labels. Give it another path.")
+    project, name, path = Project.at(Path()), judge.as_posix(), labels.as_posix() if labels else None
+    paths, run_options = options.report_paths(flags), options.run_options(flags)
+    if flags["recheck"]:
+        rechecked = wait_for(recheck(name, project, run_options, path))
+        write_reports(report.recheck_reports(rechecked), paths)
+        click.echo(report.recheck_terminal(rechecked))
+        return rechecked.exit_code
+    source = validated(TableSource.model_validate, {"path": path, "columns": _renames(columns)}, lambda _: "--column")
+    findings = wait_for(
+        measuring.calibrate(name, source, project, run_options, test=flags["test"], probe=flags["probes"])
+    )
+    write_reports(report.calibration_reports(findings), paths)
+    click.echo(report.calibration_terminal(findings))
+    return findings.exit_code
+
+
+def _renames(columns: tuple[str, ...]) -> dict[str, str]:
+    renames: dict[str, str] = {}
+    for column in columns:
+        ours, _, theirs = map(str.strip, column.partition("="))
+        if not (ours and theirs) or ours in renames:
+            raise click.UsageError(f"--column is `{column}`. Give each name once, as in `--column label=human`.")
+        renames[ours] = theirs
+    return renames

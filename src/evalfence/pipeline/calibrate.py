@@ -1,0 +1,209 @@
+"""Measures a judge against people's labels, and writes what the gate and the next calibration need."""
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+
+from evalfence.calibration import probes
+from evalfence.calibration.asking import ask_about
+from evalfence.calibration.history import History, Version, history_name
+from evalfence.calibration.labels import load_labels
+from evalfence.calibration.measures import Measure, measure
+from evalfence.calibration.result import Findings, ShownRow, Standing
+from evalfence.calibration.rows import PASS_FAIL, PREFERENCES, Judged, Labelled, Split
+from evalfence.calibration.sentinel import MOST_SENTINELS, row_hash, sample
+from evalfence.calibration.splitting import assign, grouped, input_names, refuse_leaks, split_warnings
+from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.files.project import Project
+from evalfence.files.text import write_atomically
+from evalfence.gate.verdict import named
+from evalfence.graders.judge.families import family
+from evalfence.graders.judge.judge import Judge
+from evalfence.pipeline.session import Options, open_calls
+from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, record_name
+from evalfence.records.names import as_text
+from evalfence.records.run import Bill
+from evalfence.runner.calls import Calls
+from evalfence.scrubbing import Scrubber
+from evalfence.tables.source import TableSource
+from evalfence.templates import variable_name
+
+_MOST_UNSCORED = 0.1
+_PROBED_ROWS, _REPEATS = 40, 2
+_SPLITS: tuple[Split, ...] = ("train", "dev", "test")
+
+
+async def calibrate(
+    name: str, labels: TableSource, project: Project, options: Options, *, test: bool = False, probe: bool = False
+) -> Findings:
+    """`name` is the judge's file. `test` opens the test split, and `probe` pays for the probes that need calls."""
+    return await _Calibrating(name, labels, project, options).run(test, probe)
+
+
+def read_record(name: str, project: Project) -> Calibration | None:
+    record = record_name(name)
+    if not (project.folder / record).exists():
+        return None
+    return Calibration.decode(project.read_text(record, "config"), project.shown(record))
+
+
+def require_verdicts(judged: Sequence[Judged], split: str) -> None:
+    """The rows that a judge cannot answer are seldom a fair sample, so a figure without many of them misleads."""
+    unscored = [(row, opinion.reasoning) for row, opinion in judged if opinion.verdict is None]
+    if len(unscored) <= _MOST_UNSCORED * len(judged):
+        return
+    problem = f"The judge gave no verdict on {len(unscored):,} of {len(judged):,} {split} rows"
+    if split != "test":  # a provider's message may quote the row
+        ((commonest, _),) = Counter(why for _, why in unscored).most_common(1)
+        problem += f" ({named(row.where for row, _ in unscored)}). Most often: {commonest.rstrip('.')}"
+    raise CannotEvaluate(f"{problem}. That is over {_MOST_UNSCORED:.0%}, so nothing was measured.")
+
+
+class _Calibrating:
+    def __init__(self, name: str, labels: TableSource, project: Project, options: Options) -> None:
+        self._name, self._labels, self._project, self._options = name, labels, project, options
+        self._judge = judge = Judge(name, project, options.env)
+        self._classes: Sequence[str] = PREFERENCES if judge.settings.pairwise else PASS_FAIL
+        self._digest = labels_digest(project.read_bytes(labels.path, "cases"))
+        self._history = history = self._read_history()
+        rows, self._warnings = load_labels(labels, project, judge)
+        history.inputs = input_names(rows, judge.variables, history.inputs)
+        rows, history.splits = assign(grouped(rows, history.inputs), history.splits)
+        refuse_leaks(judge.settings.examples, rows, history.inputs)
+        self._warnings += [*split_warnings(rows, history.splits), *self._kinship(rows)]
+        self._rows = {split: [row for row in rows if row.split == split] for split in _SPLITS}
+
+    async def run(self, test: bool, probe: bool) -> Findings:
+        if not self._rows[wanted := _SPLITS[2 if test else 1]]:
+            raise ConfigError(
+                f"{self._project.shown(self._labels.path)}: no row is in the {wanted} split. Add labels for more "
+                f"inputs, or set `split` to {wanted} on some. {' '.join(self._warnings)}".strip()
+            )
+        earlier = read_record(self._name, self._project) if test else None
+        bill = Bill()
+        async with open_calls(self._project, self._judge.secret_variables(), self._options, bill) as calls:
+            dev = await self._ask(calls, "dev")
+            scored = [(row, opinion) for row, opinion in dev if opinion.verdict]
+            found = self._free_probes(dev, scored) if dev else {}
+            if dev and probe:
+                found |= await self._paid_probes(calls, scored)
+            held_out = await self._ask(calls, "test") if test else []
+        findings = Findings(
+            judge=self._name,
+            model=self._judge.settings.model,
+            labels=self._labels.path,
+            pairwise=self._judge.settings.pairwise,
+            splits={
+                split: {label: sum(row.label == label for row in rows) for label in self._classes}
+                for split, rows in self._rows.items()
+            },
+            train=[row.name for row in self._rows["train"]],
+            dev=measure(dev, self._classes) if dev else None,
+            disagreements=[self._shown(each, calls.scrubber) for each in scored if each[0].label != each[1].verdict],
+            unscored=[self._shown(each, calls.scrubber) for each in dev if each[1].verdict is None],
+            probes=found,
+            versions=[],
+            warnings=self._warnings,
+            spend=bill.judge,
+        )
+        self._note_version(findings)
+        if test:
+            findings.test = measure(held_out, self._classes)
+            findings.times_opened = self._history.open_test(self._rows["test"], earlier.times_opened if earlier else 0)
+        write_atomically(self._project.folder / history_name(self._name), encoded(self._history))
+        if findings.test and findings.times_opened:
+            self._conclude(findings, findings.test, findings.times_opened, scored)
+        return findings
+
+    def _read_history(self) -> History:
+        name = history_name(self._name)
+        if not (self._project.folder / name).exists():
+            return History(1)
+        remedy = "restore it from git. Without it, rows may change their split"
+        return decoded(History, self._project.read_text(name, "config"), self._project.shown(name), remedy)
+
+    def _kinship(self, rows: Sequence[Labelled]) -> Iterator[str]:
+        own = family(self._judge.settings.model)
+        if kin := sorted(model for model in {m for row in rows for m in row.models} if model and family(model) == own):
+            yield f"The judge is of the same model family as {named(kin)}, and judges favour their own family's text."
+
+    async def _ask(self, calls: Calls, split: Split) -> list[Judged]:
+        judged = await ask_about(self._judge, calls, f"Judging {split}", self._rows[split])
+        require_verdicts(judged, split)
+        return judged
+
+    def _free_probes(self, dev: Sequence[Judged], scored: Sequence[Judged]) -> dict[str, probes.Probe]:
+        found = {}
+        if self._judge.settings.pairwise:
+            found["position"] = probes.position([(row.label, opinion.orders) for row, opinion in dev])
+        return found | {
+            "verbosity": probes.verbosity(scored),
+            "self_preference": probes.self_preference(scored, self._judge.settings.model),
+        }
+
+    async def _paid_probes(self, calls: Calls, scored: Sequence[Judged]) -> dict[str, probes.Probe]:
+        chosen = sample(self._judge, scored, _PROBED_ROWS)
+        longer = [(each, padded) for each in chosen if (padded := probes.padded(each[0]))]
+        after = await ask_about(self._judge, calls, "Padding", [padded for _, padded in longer])
+        rows = [row for row, _ in chosen]
+        again = [await ask_about(self._judge, calls, "Repeating", rows, fresh=True) for _ in range(_REPEATS)]
+        return {
+            "padding": probes.padding([each for each, _ in longer], after),
+            "repeats": probes.repeats([chosen, *again]),
+        }
+
+    def _shown(self, judged: Judged, scrubber: Scrubber) -> ShownRow:
+        row, opinion = judged
+        names = {*self._history.inputs, *map(variable_name, self._judge.variables)}
+        inputs = (f"{name}: {as_text(value)}" for name, value in row.fields.items() if variable_name(name) in names)
+        return ShownRow(
+            row=row.name,
+            inputs=scrubber.text("; ".join(inputs)),
+            outputs=[scrubber.text(as_text(output)) for output in row.outputs],
+            label=row.label,
+            reason=scrubber.text(row.reason),
+            verdict=opinion.verdict,
+            reasoning=opinion.reasoning,
+        )
+
+    def _note_version(self, findings: Findings) -> None:
+        if dev := findings.dev:
+            self._history.note(Version(self._judge.fingerprint, _now(), dev.kappa, dev.rows))
+        findings.versions = self._history.versions
+        if self._history.has_plateaued():
+            findings.warnings.append(
+                "The dev kappa has reached a plateau. Look for wrong labels, split the rubric or try another model."
+            )
+
+    def _conclude(self, findings: Findings, test: Measure, times_opened: int, dev: Sequence[Judged]) -> None:
+        if not test.confusion:  # a pairwise judge never gates, so it has no record
+            reuse = f"The test split has been opened {times_opened} times, and reuse flatters the kappa."
+            findings.warnings += [reuse] * (times_opened > 1)
+            return
+        path = self._project.folder / record_name(self._name)
+        record = Calibration(
+            evalfence_calibration=1,
+            created=_now(),
+            judge=self._judge.fingerprint,
+            labels=Path(os.path.relpath(self._project.folder / self._labels.path, path.parent)).as_posix(),
+            labels_digest=self._digest,
+            test=test.confusion,
+            dev_kappa=findings.dev.kappa if findings.dev else None,
+            times_opened=times_opened,
+            columns=self._labels.columns,
+            sentinel={
+                row_hash(self._judge, row): opinion.verdict == "pass"
+                for row, opinion in sample(self._judge, dev, MOST_SENTINELS)
+            },
+            unscored=test.unscored,
+        )
+        write_atomically(path, encoded(record))
+        shortfall = record.shortfall()
+        findings.standing = Standing(record_name(self._name), shortfall is None, shortfall, record.overfit)
+        findings.warnings += [f"{doubt[0].upper()}{doubt[1:]}." for doubt in record.doubts()]
+
+
+def _now() -> datetime:
+    return datetime.now(UTC).replace(microsecond=0)

@@ -1,0 +1,48 @@
+"""Asks a calibrated judge again about its sentinel rows, since providers change models without notice."""
+
+from dataclasses import replace
+
+from evalfence.calibration.asking import ask_about
+from evalfence.calibration.labels import load_labels
+from evalfence.calibration.rows import Labelled
+from evalfence.calibration.sentinel import LEAST_SENTINELS, Recheck, compare, row_hash
+from evalfence.errors import CannotEvaluate
+from evalfence.files.project import Project
+from evalfence.graders.judge.judge import Judge
+from evalfence.pipeline.calibrate import read_record, require_verdicts
+from evalfence.pipeline.session import Options, open_calls
+from evalfence.records.calibration import Calibration
+from evalfence.records.run import Bill
+from evalfence.tables.source import TableSource
+
+
+async def recheck(name: str, project: Project, options: Options, labels: str | None = None) -> Recheck:
+    """`name` is the judge's file. `labels` is for a file that is no longer where the record says."""
+    judge, record, bill = Judge(name, project, options.env), read_record(name, project), Bill()
+    try:
+        if record is None:
+            raise CannotEvaluate(
+                f"It has no calibration record. Run `evalfence calibrate {name} --labels FILE --test`."
+            )
+        rows = _sentinel_rows(judge, record, labels or record.labels_name(name), project)
+        async with open_calls(project, judge.secret_variables(), options, bill) as calls:
+            judged = await ask_about(judge, calls, "Rechecking", rows, fresh=True)
+        require_verdicts(judged, "sentinel")
+    except CannotEvaluate as problem:
+        return Recheck(name, "unknown", str(problem), spend=bill.judge)
+    return replace(compare(name, judge, record.sentinel, judged), spend=bill.judge)
+
+
+def _sentinel_rows(judge: Judge, record: Calibration, labels: str, project: Project) -> list[Labelled]:
+    if record.judge != judge.fingerprint:
+        raise CannotEvaluate("Its rubric, examples, model or parameters have changed. Calibrate it again with --test.")
+    if not (project.folder / labels).is_file():
+        raise CannotEvaluate(f"Its labels, `{project.shown(labels)}`, are not here. Restore them, or give --labels.")
+    rows, _ = load_labels(TableSource(path=labels, columns=record.columns), project, judge)
+    found = {key: row for row in rows if (key := row_hash(judge, row)) in record.sentinel}
+    if len(found) < (needed := max(LEAST_SENTINELS, len(record.sentinel) // 2)):
+        raise CannotEvaluate(
+            f"The labels hold {len(found)} of its sentinel rows, and {needed} are needed. "
+            "Calibrate it again with --test, on enough dev rows."
+        )
+    return list(found.values())
