@@ -38,6 +38,7 @@ def test_a_table_gives_outputs_figures_and_trials_in_their_order(workspace):
     own(workspace, table, name="outputs.csv")
     run = workspace.record()
     assert scores(run) == [[1, 0], [0]]
+    assert run["bill"]["target"] == {"calls": 0, "cost": 0}
     output = run["cases"][0]["trials"][0]["output"]
     assert (output["latency"], output["cost"], output["input_tokens"]) == (0.5, 0.01, 7)
     assert output["tool_calls"][0]["name"] == "find"

@@ -39,6 +39,7 @@ class OutputsSettings(TargetSettings):
 
 class RecordedOutputs(Target):
     opaque = True  # whatever wrote the files may have read anything
+    paid = False
 
     def __init__(self, settings: OutputsSettings, project: Project) -> None:
         shown, names = project.shown(settings.outputs.path), project.glob(settings.outputs.path)
