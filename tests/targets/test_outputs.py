@@ -75,6 +75,7 @@ def test_an_app_s_own_failure_is_no_outage(error):
         ([row | {"trial": 1} for row in answers(2) * 2], "twice, at outputs.jsonl:1 and at outputs.jsonl:3"),
         ([row | {"n": 0} for row in answers(2)], "outputs.jsonl:2 is for another `n`"),
         ([row | {"latency": "12 ms"} for row in answers(2)], "outputs.jsonl:1: `latency` is `12 ms`"),
+        ([row | {"tool_calls": "refund()"} for row in answers(2)], "`tool_calls` is not JSON"),
         ([], "holds no outputs"),
     ],
 )
@@ -85,6 +86,9 @@ def test_outputs_that_do_not_fit_the_cases_are_refused(workspace, rows, said):
 
 def test_one_output_cannot_serve_cases_that_differ(workspace):
     own(workspace, [{"lang": "en", "output": "x"}], [{"lang": "en", "q": q, "expected": "x"} for q in "ab"])
+    assert "has no output with its id or its inputs" in workspace.refusal()
+    own(workspace, [{"lang": "en", "q": "a", "output": "x"}], [{"lang": "en", "q": "a"}, {"lang": "en"}])
+    workspace.configure(target={"outputs": "outputs.jsonl"}, graders=[{"type": "json_schema"}])
     assert "fits both this case and the one at cases.jsonl:1" in workspace.refusal()
 
 

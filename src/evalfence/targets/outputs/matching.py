@@ -62,7 +62,9 @@ class Index:
 
     def _with_inputs(self, case: Case) -> list[Record]:
         inputs = _inputs_of(case)
-        names = frozenset(inputs.keys() & self._names)
+        inputs = {name.removeprefix("var_") if name not in self._names else name: inputs[name] for name in inputs}
+        # Every input must agree, but the other tools' test files hold their answers beside them.
+        names = frozenset(n for n in inputs if n in self._names or not (n.startswith("__") or n == "target"))
         if names not in self._by_inputs:
             self._by_inputs[names] = defaultdict(list)
             for record in self._records if names else ():
@@ -78,10 +80,10 @@ class Index:
             raise ConfigError(
                 f"its inputs fit both {found[0].where} and {other.where}. Tell the two apart by an id or an input."
             )
-        if _inputs_of(first := self._taken.setdefault(id(found[0]), case)) != inputs:
+        if _inputs_of(first := self._taken.setdefault(id(found[0]), case)) != _inputs_of(case):
             raise ConfigError(
                 f"{found[0].where} fits both this case and the one at {first.where}. "
-                "Give each output the case's id, or all of its inputs."
+                "Produce the outputs again, for every case."
             )
         return found
 

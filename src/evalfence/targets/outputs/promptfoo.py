@@ -7,7 +7,7 @@ from evalfence.errors import ConfigError
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Grade, Output, ToolCall
 from evalfence.targets.app import amount, read_tool_calls
-from evalfence.targets.outputs.record import Record, category_of, finish, score
+from evalfence.targets.outputs.record import Record, category_of, finish, score, whole
 
 _ERRORED = 2  # its `failureReason` for no output; `error` also holds the reason of a failed assertion
 _CHECK_KEYS = ("type", "value", "threshold", "weight", "transform")
@@ -20,7 +20,7 @@ def is_promptfoo(document: dict[str, Any]) -> bool:
 def promptfoo_records(document: dict[str, Any], shown: str) -> list[Record]:
     if (version := document["results"].get("version")) != 3:
         raise ConfigError(
-            f"{shown}: holds promptfoo results of version {version}, not 3. Write it with a later release."
+            f"{shown}: holds promptfoo results of version {version!r}, not 3. Write it with a later release."
         )
     # The file is in the order in which calls ended.
     rows = sorted(document["results"]["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
@@ -69,7 +69,7 @@ def _output(response: dict[str, Any], row: dict[str, Any]) -> Output:
     value, usage = response["output"], response.get("tokenUsage") or {}
     output = Output(value, _tool_calls(value), finish(response.get("finishReason")))
     if not response.get("cached"):  # a cached reply's figures are those of reading the cache
-        output.input_tokens, output.output_tokens = usage.get("prompt"), usage.get("completion")
+        output.input_tokens, output.output_tokens = whole(usage.get("prompt")), whole(usage.get("completion"))
         output.cost = amount(response.get("cost"))
         output.latency = None if (milliseconds := amount(row.get("latencyMs"))) is None else milliseconds / 1000
     return output

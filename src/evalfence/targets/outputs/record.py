@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from evalfence.records.trials import Grade, Output
+from evalfence.targets.app import amount
 
 _OUTAGE = re.compile(
     r"(API error|Error code):? (408|429|5\d\d)\b|(^|HTTP |status(.code)?\W{1,3})(429|50[234]|529)\b"
@@ -47,6 +48,10 @@ def score(name: str, value: Any, reason: str = "", counts: bool = True) -> Grade
     if isinstance(value, int | float) and 0 <= value <= 1:
         return Grade(name, float(value), reason, counts)
     return Grade(name, None, f"`{name}` is {value!r:.60}, not a score from 0 to 1", counts)
+
+
+def whole(value: Any) -> int | None:
+    return None if (number := amount(value)) is None else int(number)
 
 
 def category_of(metadata: dict[str, Any]) -> dict[str, Any]:

@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalfence.errors import ConfigError, TrialFailed
-from evalfence.json_values import parse_json
+from evalfence.json_values import MISSING, parse_json
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import Grade, Output
 from evalfence.tables.row import Row
 from evalfence.targets.app import amount, read_tool_calls
-from evalfence.targets.outputs.record import Record, score
+from evalfence.targets.outputs.record import Record, score, whole
 
 _FIGURES = ("trial", "latency", "cost", "input_tokens", "output_tokens")
 _RESERVED = ("id", "output", "error", "tool_calls", "score", "reason", *_FIGURES)
@@ -33,8 +33,10 @@ def _record(row: Row) -> Record:
     given = {name: value for name, value in fields.items() if value is not None and as_text(value).strip()}
     trial, latency, cost, tokens_in, tokens_out = (_figure(given, name, row) for name in _FIGURES)
     inputs = {key: row.values[key] for key, name in names.items() if name not in _RESERVED}
-    record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, _whole(trial))
+    record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, whole(trial))
     try:
+        if parse_json(given.get("tool_calls")) is MISSING:
+            raise TrialFailed("`tool_calls` is not JSON")
         calls = read_tool_calls(given.get("tool_calls"))
     except TrialFailed as problem:
         raise ConfigError(f"{row.where}: {problem}. Write each as {{name, arguments}}.") from None
@@ -47,7 +49,7 @@ def _record(row: Row) -> Record:
         if row.from_cells and isinstance(value, str):  # git may rewrite line ends on checkout
             value = value.replace("\r\n", "\n")
         record.output = Output("" if value is None else value, calls, cost=cost, latency=latency)
-        record.output.input_tokens, record.output.output_tokens = _whole(tokens_in), _whole(tokens_out)
+        record.output.input_tokens, record.output.output_tokens = whole(tokens_in), whole(tokens_out)
         record.scores = _scores(given)
     return record
 
@@ -60,10 +62,6 @@ def _figure(given: dict[str, Any], name: str, row: Row) -> float | None:
             f"{row.where}: `{name}` is `{as_text(given[name])[:60]}`. Write a plain number, as 2 or 0.25."
         )
     return number
-
-
-def _whole(number: float | None) -> int | None:
-    return None if number is None else int(number)
 
 
 def _scores(given: dict[str, Any]) -> tuple[Grade, ...]:
