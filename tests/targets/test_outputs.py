@@ -34,8 +34,8 @@ def scores(run):
 
 def test_a_table_gives_outputs_figures_and_trials_in_their_order(workspace):
     calls = '"[{""name"": ""find"", ""arguments"": {}}]"'
-    table = f"ID;Trial;Output;Latency;Cost;Input Tokens;tool_calls\nc0;2;wrong;;;;\nc0;1;right;0.5;0.01;7;{calls}\nc1;1;;;;;\n"
-    own(workspace, table, name="outputs.csv")
+    header = "ID;Trial;Output;Latency;Cost;Input Tokens;tool_calls\n"
+    own(workspace, header + f"c0;2;wrong;;;;\nc0;1;right;0.5;0.01;7;{calls}\nc1;1;;;;;\n", name="outputs.csv")
     run = workspace.record()
     assert scores(run) == [[1, 0], [0]]
     assert run["bill"]["target"] == {"calls": 0, "cost": 0}
