@@ -27,7 +27,9 @@ def find_json(value: Any) -> Any:
     """Also looks in the last fenced block of a longer reply, then between its outermost braces."""
     if (whole := parse_json(value)) is not MISSING:
         return whole
-    places = [*reversed(_FENCE.split(value)[1::2]), value[value.find("{") : value.rfind("}") + 1]]
+    # An earlier block is a draft, and does not stand in for a last one that is broken.
+    blocks = [block for block in _FENCE.split(value)[1::2] if block.lstrip().startswith(("{", "["))]
+    places = [*blocks[-1:], value[value.find("{") : value.rfind("}") + 1]]
     return next((found for place in places if (found := parse_json(place)) is not MISSING), MISSING)
 
 

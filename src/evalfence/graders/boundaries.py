@@ -9,6 +9,7 @@ _IN_WORD = re.compile(
     | (?<={_LETTER}['\u2019]){_LETTER}(?!{_LETTER}{{2}}) | (?<=[nN])['\u2019][tT]""",
     re.VERBOSE,
 )
+_SHORT_WORD = 3
 _SIGN = r"[-\u2212\u2013]"
 _NUMBER_BEFORE = re.compile(
     rf"(?<=\d) | (?<=\d[.,]) | (?<=\.)(?<![\w.)]\.) | (?<={_SIGN})(?<![\w)].) | (?<={_SIGN}[$€£])(?<![\w)]..)",
@@ -19,12 +20,17 @@ _NUMBER_AFTER = re.compile(r"\d|,\d{3}(?!\d)|\.0*[1-9]")
 _DECIMALS_AFTER = re.compile(r"0*[1-9]|\.\d")
 
 
-def stands_in(piece: str, text: str, whole_words: bool = False, at_start: bool = False) -> bool:
-    """A number counts only whole: 18 is not in 180, 18.5 or -18. With `whole_words`, no is not in know."""
+def stands_in(piece: str, text: str, whole_words: bool | None = False, at_start: bool = False) -> bool:
+    """A number counts only whole: 18 is not in 180, 18.5 or -18.
+
+    With `whole_words` None, a word may have an ending unless it is short: refund is in refunded,
+    but paid is not in unpaid, nor no in not.
+    """
     is_decimal = piece.rstrip("0123456789").endswith(".") and piece.count(".") == 1
-    word = _IN_WORD if whole_words else None
-    before = _NUMBER_BEFORE if piece[0].isdigit() else word
-    after = (_DECIMALS_AFTER if is_decimal else _NUMBER_AFTER) if piece[-1].isdigit() else word
+    word_start = None if whole_words is False else _IN_WORD
+    word_end = word_start if whole_words or len(piece) <= _SHORT_WORD else None
+    before = _NUMBER_BEFORE if piece[0].isdigit() else word_start
+    after = (_DECIMALS_AFTER if is_decimal else _NUMBER_AFTER) if piece[-1].isdigit() else word_end
     start = text.find(piece)
     while start == 0 or (start > 0 and not at_start):
         if not ((before and before.match(text, start)) or (after and after.match(text, start + len(piece)))):

@@ -68,13 +68,13 @@ class TextGrader(ReferenceGrader):
     ignore_case: bool = True
     """Treat capitals and small letters alike."""
     whole_words: bool | None = None
-    """Whether `no` is missing from `know`. By default true for a case's `expected`, false for a `value`."""
+    """Match whole words only. By default a `value` matches anywhere, and `expected` from the start of a word."""
 
     def folded(self, text: str) -> str:
         return normalize("NFC", text.casefold() if self.ignore_case else text)
 
     def found_in(self, text: str, case: Case, at_start: bool = False) -> list[str]:
-        whole_words = self.value is None if self.whole_words is None else self.whole_words
+        whole_words = self.whole_words if self.value is None else bool(self.whole_words)
         folded = self.folded(text)
         return [piece for piece in self.pieces(case) if stands_in(self.folded(piece), folded, whole_words, at_start)]
 
