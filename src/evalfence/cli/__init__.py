@@ -1,14 +1,19 @@
 """The `evalfence` command. Each subcommand imports what it needs as it runs, so that `--help` is quick."""
 
+import errno
 import io
+import os
+import signal
 import sys
 
 import click
 
 from evalfence.cli import calibrating, demo, gating, importing, labelling
 from evalfence.errors import EvalfenceError
+from evalfence.signals import handling
 
 _CANNOT_EVALUATE = 3
+_CANNOT_WRITE = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EROFS)
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
@@ -25,9 +30,24 @@ for _command in (demo.demo, *gating.COMMANDS, calibrating.calibrate, importing.i
 
 
 def main() -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="replace")
+    streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
+    for stream in streams:
+        stream.reconfigure(errors="replace")
+    try:
+        with handling(signal.default_int_handler, signal.SIGTERM):
+            code = _invoke()
+    except (OSError, KeyboardInterrupt):  # while it was telling of another failure
+        code = _CANNOT_EVALUATE
+    for stream in streams:
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it ends, and exit 120
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+            code = _CANNOT_EVALUATE
+    return code
+
+
+def _invoke() -> int:
     # Not click's own main(): it exits 1, which here means "block", on Ctrl-C and on a closed pipe.
     try:
         with evalfence.make_context("evalfence", sys.argv[1:]) as context:
@@ -41,11 +61,14 @@ def main() -> int:
         _complain(f"Error: {error}")
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
-        _complain("Stopped. Finished calls are cached, so the same command goes on from here.")
-    except Exception:
+        _complain("Stopped. Finished model calls are cached, so the same command goes on from here.")
+    except Exception as error:
         import traceback
 
-        _complain(f"{traceback.format_exc()}This is a fault in evalfence. Please report it.")
+        if isinstance(error, OSError) and error.errno in _CANNOT_WRITE:
+            _complain(f"Error: {error.filename or 'the output'} cannot be written ({error.strerror}).")
+        else:
+            _complain(f"{traceback.format_exc()}This is a fault in evalfence. Please report it.")
     return _CANNOT_EVALUATE
 
 

@@ -1,6 +1,7 @@
 """The options that several commands share."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -51,11 +52,23 @@ def reports(*formats: str) -> Callable[[F], F]:
 
 
 def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
-    """Old reports go first, so that a failed command cannot leave an earlier "allow" to be read."""
+    """Old reports go first, so that a failed command cannot leave an earlier "allow" to be read.
+
+    A report or an --out that cannot be written is refused here, before any call is paid for.
+    """
+    from evalfence.files.text import check_writable, is_stream
+
     paths = {name: flags[name] for name in _REPORTS if flags.get(name)}
-    for path in paths.values():
-        if path.is_file():
+    files = {name: path.resolve() for name, path in flags.items() if isinstance(path, Path)}
+    for name, path in paths.items():
+        with suppress(OSError):
+            if is_stream(path):
+                continue
+            if other := next((key for key, file in files.items() if key != name and file == files[name]), None):
+                raise click.UsageError(f"--{name} and --{other} both name {path}. Give the report a file of its own.")
             path.unlink()
+    for path in filter(None, [*paths.values(), flags.get("out")]):
+        check_writable(path)
     return paths
 
 

@@ -1,7 +1,10 @@
 """Bytes to text, and files written whole or not at all."""
 
+import glob
 import os
-from collections.abc import Iterable
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from secrets import token_hex
 
@@ -10,6 +13,7 @@ import webencodings
 from evalfence.errors import CannotEvaluate, ConfigError
 
 MAX_FILE_BYTES = 512 * 2**20
+_ABANDONED_SECONDS = 300
 
 
 def read_bytes(path: Path, shown: str, limit: int = MAX_FILE_BYTES) -> bytes:
@@ -37,18 +41,51 @@ def write_atomically(path: Path, content: str | bytes | Iterable[bytes]) -> None
     """A reader, or a run after a crash, sees the old file or the new one and never a part."""
     if isinstance(content, str):
         content = content.encode(errors="replace")
-    scratch = path.with_name(f".{path.name}.{token_hex(4)}.tmp")
-    try:
+    parts = [content] if isinstance(content, bytes) else content
+    with _writing(path, path.parent) as scratch:
+        if is_stream(path):
+            with path.open("ab") as file:
+                file.writelines(parts)
+            return
         path.parent.mkdir(parents=True, exist_ok=True)
+        _remove_abandoned(path)
         with scratch.open("wb") as file:
-            file.writelines([content] if isinstance(content, bytes) else content)
+            file.writelines(parts)
             file.flush()
             os.fsync(file.fileno())
         scratch.replace(path)
+
+
+def check_writable(path: Path) -> None:
+    """Fails now as `write_atomically` would later, after the calls have been paid for."""
+    folder = next(filter(os.path.exists, path.absolute().parents))
+    with _writing(path, folder) as scratch:
+        if not is_stream(path):
+            scratch.write_bytes(b"\n")
+
+
+def is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which is written to and never removed or replaced."""
+    return path.parent in (Path("/dev"), Path("/dev/fd")) or path.is_fifo()
+
+
+@contextmanager
+def _writing(path: Path, folder: Path) -> Iterator[Path]:
+    scratch = folder / f".{path.name}.{token_hex(4)}.tmp"
+    try:
+        yield scratch
     except OSError as error:
         raise CannotEvaluate(
             f"{path}: cannot be written ({error.strerror}). Free some space or choose another path."
         ) from None
     finally:
-        if scratch.exists():
+        with suppress(OSError):
             scratch.unlink()
+
+
+def _remove_abandoned(path: Path) -> None:
+    """What a killed writer left. A newer file may be that of a live one."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
+        with suppress(OSError):
+            if scratch.stat().st_mtime < time.time() - _ABANDONED_SECONDS:
+                scratch.unlink()

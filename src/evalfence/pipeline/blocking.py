@@ -1,16 +1,20 @@
-"""Runs a use case from code that is not async."""
+"""Runs a use case from code that is not async, and stops it on a signal."""
 
 import asyncio
 import signal
+import sys
 import threading
 from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from evalfence.errors import CannotEvaluate
+from evalfence.signals import handling
 
 T = TypeVar("T")
+
+_GRACE_SECONDS = 2
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
@@ -25,14 +29,46 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
     result: list[T] = []
 
     # Returned through a list: asyncio.run() prints its task as it ends, and with it a result of any size.
-    async def until_terminated() -> None:
+    async def keep_result() -> None:
         if threading.current_thread() is threading.main_thread() and (task := asyncio.current_task()):
-            with suppress(NotImplementedError):  # Windows
-                asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, task.cancel)
+            stopper.guard(task)
         result.append(await work)
 
-    try:
-        asyncio.run(until_terminated())
-    except asyncio.CancelledError:
-        raise CannotEvaluate("The run was terminated. Finished calls are cached, so it can be resumed.") from None
+    with _Stopper() as stopper:
+        try:
+            asyncio.run(keep_result())
+        except asyncio.CancelledError:
+            if not stopper.received:
+                raise
+    if stopper.received == signal.SIGINT:
+        raise KeyboardInterrupt
+    if stopper.received:
+        raise CannotEvaluate("The run was terminated. Finished model calls are cached, so it can be resumed.")
     return result[0]
+
+
+class _Stopper(ExitStack):
+    """Cancels the work at its next `await`. Code that never awaits is broken into after a time of grace."""
+
+    received: int | None = None
+
+    def guard(self, task: asyncio.Task[None]) -> None:
+        self._task = task
+        self.enter_context(handling(self._ask, signal.SIGINT, signal.SIGTERM))
+
+    def _ask(self, number: int, _: object) -> None:
+        first, self.received = not self.received, number
+        if first and not self._task.done():
+            self._task.get_loop().call_soon_threadsafe(self._task.cancel)
+            if sys.platform != "win32":
+                self.enter_context(handling(self._force, signal.SIGALRM))
+                self.callback(signal.setitimer, signal.ITIMER_REAL, 0)
+                signal.setitimer(signal.ITIMER_REAL, _GRACE_SECONDS, _GRACE_SECONDS)
+
+    def _force(self, *_: object) -> None:
+        if (loop := self._task.get_loop()).is_running():
+            for task in asyncio.all_tasks(loop):
+                task.cancel()
+            if asyncio.current_task(loop):
+                raise asyncio.CancelledError
+            loop.call_soon_threadsafe(self._task.cancel)  # which wakes the loop

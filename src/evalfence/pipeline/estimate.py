@@ -15,7 +15,7 @@ from evalfence.pipeline.session import Options, new_run
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import TRIALS, CaseRun, Output, Trial
-from evalfence.runner.cache import Cache, trial_key
+from evalfence.runner.cache import trial_key
 from evalfence.runner.trials import copy_of
 
 _CHARACTERS_A_TOKEN = 4
@@ -55,7 +55,7 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
     reply_tokens = _mean([t.output.output_tokens for entry in old for t in entry.trials if t.output])
     same_target = stored is not None and stored.target.label == suite.target.info.label
     usual_cost = _mean([case_cost(entry) for entry in old]) if same_target else None
-    with closing(Cache(options.cache_for(suite.project) if options.cache else None)) as cache:
+    with closing(options.open_cache(suite.project)) as cache:
         for entry in entries:
             wanted, earlier = options.first_trials(entry, trials), before.get(entry.case.id)
             reused = (

@@ -44,6 +44,15 @@ def head_commit(root: Path) -> str | None:
     return ask(root, "rev-parse", "--verify", "HEAD")
 
 
+def may_be_tracked(root: Path, prefix: Path) -> bool:
+    """Whether a file whose path begins so is in git, in any letter case. True where git cannot tell."""
+    if not (root / ".git").exists():
+        return False
+    folder = prefix.parent.relative_to(root).as_posix()
+    listing = ask(root, "ls-files", "-z", "--", f":(icase,literal){folder}")
+    return listing is None or any(Path(name).name.casefold().startswith(prefix.name) for name in listing.split("\0"))
+
+
 def tree_digest(root: Path, without: Container[str]) -> str | None:
     """A hash of the tracked files as they stand in the working tree."""
     listing, edited = ask(root, "ls-files", "--stage", "-z"), ask(root, "ls-files", "--modified", "-z")

@@ -1,5 +1,6 @@
 """The options of one command, and the clients that live as long as it does."""
 
+import logging
 import os
 import time
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
@@ -12,11 +13,11 @@ from evalfence.budget import Budget
 from evalfence.config.suite import Suite
 from evalfence.errors import EvalfenceError
 from evalfence.files.project import Project
-from evalfence.pipeline.git import head_commit, tree_digest
+from evalfence.pipeline.git import head_commit, may_be_tracked, tree_digest
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
-from evalfence.runner.cache import Cache
+from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
 from evalfence.runner.marking import Marker
 from evalfence.runner.progress import Progress
@@ -47,6 +48,18 @@ class Options:
     def cache_for(self, project: Project) -> Path:
         return self.cache_folder or project.folder / ".evalfence"
 
+    def open_cache(self, project: Project) -> Cache:
+        """One that came with the checkout is never read: a pull request could have forged its answers."""
+        if not self.cache:
+            return Cache(None)
+        folder = self.cache_for(project).resolve()
+        if folder.is_dir() and may_be_tracked(Project.at(folder).root, folder / FILE_NAME):
+            logging.getLogger(__name__).warning(
+                "The cache in %s is not used: it is committed, or git cannot be asked. Remove it with `git rm`.", folder
+            )
+            return Cache(None)
+        return Cache(folder)
+
     @property
     def can_rerun(self) -> bool:
         return self.trials != 1
@@ -62,7 +75,7 @@ async def open_calls(
 ) -> AsyncIterator[Calls]:
     scrubber, start = Scrubber(options.env, secret_variables), time.monotonic()
     interpreter = Interpreter(options.interpreter, options.apart_from)
-    with closing(Cache(options.cache_for(project) if options.cache else None)) as cache:
+    with closing(options.open_cache(project)) as cache:
         async with Services(options.env, options.concurrency, interpreter, bill, options.budget) as services:
             try:
                 async with options.budget.in_time():

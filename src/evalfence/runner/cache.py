@@ -3,6 +3,7 @@
 import asyncio
 import sqlite3
 import time
+import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -17,7 +18,11 @@ T = TypeVar("T")
 
 # Providers change their models without notice, so an old answer stops being evidence.
 LIFETIME_SECONDS = 7 * 24 * 3600
+FILE_NAME = "cache.sqlite"
 _FLUSH_SECONDS = 0.02
+# Faults of the disk or of another process, which a new file would not mend.
+_NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
+_SELECT = "SELECT CAST(value AS BLOB) FROM answers WHERE key = ? AND value NOT NULL"
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -35,20 +40,24 @@ class Cache:
         self._database: sqlite3.Connection | None = None
         self._unsaved: list[tuple[str, bytes, float]] = []
         self._rebuilt = False
+        self._saving = True
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        row = self._use(lambda db: db.execute("SELECT value FROM answers WHERE key = ?", (key,)).fetchone())
+        row = self._use(lambda db: db.execute(_SELECT, (key,)).fetchone())
+        if not row or row[0][:4] != _checksum(key, value := row[0][4:]):
+            return None
         try:
-            return _adapter(kind).validate_json(row[0]) if row else None
+            return _adapter(kind).validate_json(value)
         except ValidationError:
             return None
 
     def put(self, key: str, value: object) -> None:
-        if self._folder is None:
+        if self._folder is None or not self._saving:
             return
         if not self._unsaved:
             asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush)
-        self._unsaved.append((key, _adapter(type(value)).dump_json(value, exclude_defaults=True), time.time()))
+        content = _adapter(type(value)).dump_json(value, exclude_defaults=True)
+        self._unsaved.append((key, _checksum(key, content) + content, time.time()))
 
     def close(self) -> None:
         self._flush()
@@ -57,8 +66,13 @@ class Cache:
 
     def _flush(self) -> None:
         def save(database: sqlite3.Connection) -> None:
-            with database:
-                database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", self._unsaved)
+            try:
+                with database:
+                    database.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?, ?)", self._unsaved)
+            except sqlite3.Error as error:
+                if _is_damage(error):
+                    raise
+                self._saving = False  # what it holds can still be read
 
         if self._unsaved:
             self._use(save)
@@ -69,14 +83,11 @@ class Cache:
             try:
                 self._database = self._database or _connect(self._folder)
                 return action(self._database)
-            except (sqlite3.Error, OSError) as error:
+            except (sqlite3.Error, OSError, UnicodeDecodeError) as error:  # SQLite quotes a damaged schema
                 self._disconnect()
-                damaged = getattr(error, "sqlite_errorname", "").startswith(
-                    ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
-                )
-                if damaged and not self._rebuilt:
+                if _is_damage(error) and not self._rebuilt:
                     self._rebuilt = True
-                    for path in self._folder.glob("cache.sqlite*"):
+                    for path in self._folder.glob(f"{FILE_NAME}*"):
                         with suppress(OSError):
                             path.unlink()
                 else:  # a full or read-only disk
@@ -89,11 +100,20 @@ class Cache:
             self._database = None
 
 
+def _checksum(key: str, content: bytes) -> bytes:
+    """SQLite has none. It covers the key, since a damaged index may lead to another row."""
+    return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)
+
+
+def _is_damage(error: Exception) -> bool:
+    return not (isinstance(error, OSError) or (getattr(error, "sqlite_errorname", None) or "").startswith(_NOT_DAMAGE))
+
+
 def _connect(folder: Path) -> sqlite3.Connection:
     folder.mkdir(parents=True, exist_ok=True)
     if not (folder / ".gitignore").exists():
         (folder / ".gitignore").write_text("*\n")
-    database = sqlite3.connect(folder / "cache.sqlite", timeout=30)
+    database = sqlite3.connect(folder / FILE_NAME, timeout=30)
     try:
         # Two processes that switch to WAL at once get no wait; the mode stays with the file, so one is enough.
         with suppress(sqlite3.OperationalError):
@@ -103,7 +123,7 @@ def _connect(folder: Path) -> sqlite3.Connection:
             database.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value BLOB, saved REAL)")
             database.execute("CREATE INDEX IF NOT EXISTS by_age ON answers (saved)")
             database.execute("DELETE FROM answers WHERE saved < ?", (time.time() - LIFETIME_SECONDS,))
-    except sqlite3.Error:
+    except BaseException:
         database.close()
         raise
     return database

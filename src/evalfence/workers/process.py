@@ -4,9 +4,11 @@ import asyncio
 import contextlib
 import os
 import signal
+import subprocess
 import sys
-from asyncio.subprocess import PIPE
+from asyncio.subprocess import DEVNULL, PIPE
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -14,6 +16,19 @@ from evalfence.errors import ConfigError
 
 MAX_OUTPUT_BYTES = 16 * 2**20
 _KEPT_ERROR_BYTES = 2000
+
+
+@cache
+def _reaper() -> "subprocess.Popen[bytes]":
+    command = [sys.executable, "-I", "-S", str(Path(__file__).with_name("reaper.py"))]
+    # In a session of its own, so that a signal to our whole group spares it.
+    return subprocess.Popen(command, bufsize=0, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+
+
+def _tell_reaper(group: int) -> None:
+    with contextlib.suppress(OSError):
+        if sys.platform != "win32" and (pipe := _reaper().stdin):
+            pipe.write(b"%d\n" % group)
 
 
 class Process:
@@ -36,6 +51,7 @@ class Process:
             )  # fmt: skip
         except OSError as error:
             raise ConfigError(f"`{command[0]}` cannot be started ({error.strerror}). Check its path.") from None
+        _tell_reaper(process.pid)
         return cls(process)
 
     async def _keep_tail(self, stream: asyncio.StreamReader) -> None:
@@ -57,6 +73,7 @@ class Process:
                 self._process.kill()
             else:
                 os.killpg(self._process.pid, signal.SIGKILL)
+        _tell_reaper(-self._process.pid)
         self.stdin.close()
         # Unread output would keep the pipe open; a daemon that left the group can hold it for ever.
         with contextlib.suppress(TimeoutError):
