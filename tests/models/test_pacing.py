@@ -102,17 +102,20 @@ def test_a_refusal_pauses_every_call_and_leaves_no_crawl_behind():
     assert seconds < 35
 
 
-def test_refusals_at_random_do_not_slow_a_run_without_end():
-    chance = random.Random(1)
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("hint", [1, None])
+@pytest.mark.parametrize("share", [0.1, 0.2])
+def test_refusals_at_random_delay_only_the_calls_that_were_refused(share, hint, seed):
+    chance = random.Random(seed)
 
     async def attempt():
-        if chance.random() < 0.1:
-            raise Transient("busy", 1, rate_limited=True)
+        if chance.random() < share:
+            raise Transient("busy", hint, rate_limited=True)
         await asyncio.sleep(0.5)
 
     outcomes, seconds = run(attempt, 300)
     assert outcomes == {"answered": 300}
-    assert seconds < 90
+    assert seconds < 10
 
 
 def test_advice_from_headers_avoids_refusals():
@@ -194,6 +197,16 @@ def test_a_fatal_error_stops_queued_calls_unsent():
     attempt = failing(CannotEvaluate("bad key"))
     assert run(attempt, 2000)[0] == {"CannotEvaluate": 2000}
     assert attempt.tries == 16
+
+
+def test_a_retired_model_does_not_stop_another_on_the_same_endpoint():
+    async def main():
+        pacer = Pacer()
+        with pytest.raises(CannotEvaluate):
+            await pacer.call(failing(CannotEvaluate("no such model")), "old")
+        return await drive(pacer, Endpoint(), 20)
+
+    assert simulate(main()) == {"answered": 20}
 
 
 def test_a_failed_trial_is_not_retried_and_stops_nothing():

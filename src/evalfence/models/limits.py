@@ -9,6 +9,8 @@ _FIRST_WINDOW, _LEAST_WINDOW, _MOST_WINDOW = 16, 4, 256
 _LEAST_FIRST_RATE = 2.0  # one early refusal with a long wait must not set a crawl
 _FIRST_BLIND_WAIT = 0.5  # seconds to pause after a refusal that names no time
 _RECENCY = 1 / 30
+_LONGEST_CHANCE_WAIT = 5  # a refusal that names more seconds is a limit's
+_DENSE = ((12, 16), (30, 64))  # so many refusals among so many tries in a row are no chance
 _JITTER = 0.05  # seconds of delay that say nothing about the server
 
 
@@ -19,6 +21,7 @@ class Sent:
     at: float
     ahead: int  # tries that were already in flight
     kind: Hashable  # calls of one kind take about equally long
+    number: int  # in the order of leaving
 
 
 class Window:
@@ -78,7 +81,10 @@ class Window:
 class Rate:
     """How many calls may start each second.
 
-    The server's allowance is empty at each refusal, so what it accepted between two refusals is its
+    An overloaded gateway refuses a share of calls at any rate, and slowing down does not help. So there
+    is no limit until refusals come thick, which a real limit soon makes them do.
+
+    Then the server's allowance is empty at each refusal, so what it accepted between two refusals is its
     rate. From there the rate creeps up, to use what was saved during the pause and to notice a
     limit that has lifted. Shared capacity refuses a few calls at any rate, so rare refusals only
     undo that creep.
@@ -94,6 +100,7 @@ class Rate:
         self._evidence = 0  # how many accepted calls it was made from
         self._refused_share = 0.0  # of recent calls
         self._blind_wait = _FIRST_BLIND_WAIT
+        self._scattered: deque[int] = deque(maxlen=_MOST_WINDOW)  # the tries that were refused before a limit showed
 
     def sent(self, now: float) -> None:
         self._accepted += 1
@@ -106,6 +113,16 @@ class Rate:
             lifted = self._accepted > 4 * self._evidence
             self.per_second += min(1, self.per_second / 2) if lifted else min(0.1, self.per_second / 20)
             self._blind_wait = _FIRST_BLIND_WAIT
+
+    def by_chance(self, sent: Sent, hint: float | None) -> bool:
+        """Notes a refusal, and says whether it is too early to take it for a limit."""
+        if self.per_second or (hint or 0) > _LONGEST_CHANCE_WAIT:
+            return False
+        self._scattered.append(sent.number)
+        if any(sum(0 <= sent.number - n < span for n in self._scattered) >= least for least, span in _DENSE):
+            return False
+        self._accepted -= 1
+        return True
 
     def refused(self, sent: Sent, now: float, hint: float | None) -> None:
         self._refused_share += _RECENCY

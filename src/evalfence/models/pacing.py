@@ -6,6 +6,7 @@ import heapq
 import itertools
 import random
 from collections.abc import Awaitable, Callable, Hashable
+from contextvars import ContextVar
 from typing import TypeVar
 
 from evalfence.errors import CannotEvaluate, Transient, Unscored
@@ -20,6 +21,10 @@ OUTAGE = 12.0  # seconds of nothing but failures, after which the endpoint is do
 OUTAGE_CALLS = 8  # fewer failing calls than this may be at fault themselves
 PATIENCE = 130.0  # with nothing but refusals: twice the minute that most limits are counted in
 
+# Set by a task whose calls finish work that has begun, as a judge's do. They go ahead of the rest.
+finishing = ContextVar("finishing", default=False)
+_HEAD_START = 2**48
+
 
 class Unreachable(Transient):
     """No connection could be made, which is never the fault of one call."""
@@ -32,6 +37,8 @@ class Pacer:
         self._window = Window(concurrency)
         self._rate = Rate()
         self._tickets = itertools.count()
+        self._tries = itertools.count()
+        self._ruled_out: dict[Hashable, CannotEvaluate] = {}  # by kind: a retired model says nothing of another
         self._queue: list[tuple[int, asyncio.Future[int | None]]] = []
         self._calls = 0  # waiting, in flight or between tries
         self._in_flight = 0
@@ -57,25 +64,30 @@ class Pacer:
 
     async def _retry(self, attempt: Callable[[], Awaitable[T]], kind: Hashable) -> T:
         clock = asyncio.get_running_loop().time
-        ticket, failures, wasted, first = next(self._tickets), 0, 0.0, True
+        ticket = next(self._tickets) - (_HEAD_START if finishing.get() else 0)
+        failures, wasted, first = 0, 0.0, True
         while True:
             ahead = await self._turn(ticket)
-            sent = Sent(clock(), ahead, kind)
+            sent = Sent(clock(), ahead, kind, next(self._tries))
             try:
+                if self._ruled_out and (fatal := self._ruled_out.get(kind)):
+                    raise type(fatal)(*fatal.args)
                 result = await attempt()
             except Transient as error:
                 now = clock()
                 self._failed(error, sent, now, first)
                 first = False
-                if error.rate_limited:
+                if not error.rate_limited:
+                    failures, wasted = failures + 1, wasted + now - sent.at
+                    if failures > len(BACKOFF) or (failures >= 3 and wasted > SLOW_FAILURES):
+                        raise Unscored(f"{error} (tried {failures} times)") from None
+                    wasted += error.retry_after or 0
+                elif not self._rate.by_chance(sent, error.retry_after):
+                    self._rate.refused(sent, now, error.retry_after)
                     continue
-                failures, wasted = failures + 1, wasted + now - sent.at
-                if failures > len(BACKOFF) or (failures >= 3 and wasted > SLOW_FAILURES):
-                    raise Unscored(f"{error} (tried {failures} times)") from None
-                wait = max(error.retry_after or 0, BACKOFF[failures - 1] * random.uniform(0.75, 1))
-                wasted += error.retry_after or 0
+                wait = max(error.retry_after or 0, BACKOFF[max(0, failures - 1)] * random.uniform(0.75, 1))
             except CannotEvaluate as error:
-                self._stop(error, float("inf"))
+                self._ruled_out[kind] = error
                 raise
             except Exception:
                 self._got_through()
@@ -158,7 +170,6 @@ class Pacer:
         if (error.retry_after or 0) > PATIENCE:
             raise Unscored(f"{error} (asked to wait {error.retry_after:.0f} s)") from None
         if error.rate_limited:
-            self._rate.refused(sent, now, error.retry_after)
             if failing_for > PATIENCE:
                 self._suspicion = error
             return
@@ -170,13 +181,9 @@ class Pacer:
     def _give_up(self, error: Transient) -> None:
         # What was answered before an outage may still settle the verdict, so the rest is only unscored.
         failure = Unscored if self._ever_answered else CannotEvaluate
-        self._stop(failure(f"{error} (no call gets through)"), OUTAGE)
+        self._halt = failure(f"{error} (no call gets through)")
+        self._halt_ends = asyncio.get_running_loop().time() + OUTAGE
         self._failing_since, self._failing_calls, self._suspicion = None, 0, None
-
-    def _stop(self, error: CannotEvaluate | Unscored, seconds: float) -> None:
-        ends = asyncio.get_running_loop().time() + seconds
-        if ends > self._halt_ends:
-            self._halt, self._halt_ends = error, ends
         for _, turn in self._queue:
             if not turn.cancelled():
                 turn.set_result(None)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalfence.config.grading import Grading
+from evalfence.models.pacing import finishing
 from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
 from evalfence.runner.cache import Cache
 from evalfence.scrubbing import Scrubber
@@ -58,6 +59,7 @@ class Marker:
         return replace(grade, grader=info.name, counts=info.counts)
 
     async def _ask(self, key: str, output: Output, case: Case, call: str) -> Grade:
+        finishing.set(True)  # for this task alone
         grade = await self._grade(key, output, case)
         if grade.score is None:
             del self._judged[call]
