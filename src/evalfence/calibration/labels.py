@@ -93,7 +93,7 @@ def _text(value: Any) -> str:
 
 
 def _word(row: Row, name: str, values: dict[str, Any], words: Mapping[str, T]) -> T:
-    found = _text(values[name])
+    found = " ".join(_text(values[name]).split())
     if (word := found.lower().removesuffix(".0")) not in words:
         raise ConfigError(f"{row.where}: `{name}` is `{found[:60]}`. Write one of: {', '.join(words)}.")
     return words[word]
