@@ -47,7 +47,7 @@ def test_moving_a_case_to_another_category_does_not_hide_a_wipe_out(suite):
 
 
 def test_a_stricter_grader_regrades_the_baseline_and_is_no_regression(suite):
-    suite.write("app.py", app("'right' if inputs['n'] > 12 else 'alright'"))
+    suite.write("app.py", app("'right' if inputs['n'] > 12 else 'all right'"))
     suite.configure(graders=[{"type": "contains"}])
     suite.record()
     suite.configure()
@@ -57,7 +57,7 @@ def test_a_stricter_grader_regrades_the_baseline_and_is_no_regression(suite):
 
 @pytest.mark.parametrize(("lifted", "expected"), [(1, "allow"), (10, "block")])
 def test_a_grader_edit_that_lifts_the_baseline_beyond_the_margin_is_a_loosening(suite, lifted, expected):
-    suite.write("app.py", app(f"'alright' if inputs['n'] >= 40 - {lifted} else 'right'"))
+    suite.write("app.py", app(f"'all right' if inputs['n'] >= 40 - {lifted} else 'right'"))
     suite.record()
     suite.configure(graders=[{"type": "contains"}])
     verdict = suite.check()

@@ -71,3 +71,31 @@ def test_latency_is_held_to_its_limits_with_an_allowance_for_noise(workspace, ga
             trial["output"]["latency"] = factor * rng.lognormvariate(0, 0.4)
         workspace.write(name, json.dumps(run))
     assert workspace.verdict("compare", "a.json", "b.json")["verdict"] == expected
+
+
+def test_that_cases_differ_in_cost_is_no_excuse_for_passing_a_limit(workspace):
+    workspace.cases(numbered(20))
+    costing(workspace, "0.005 * (1 + inputs['n'])", cost={"max": 0.09})
+    workspace.record()
+    costing(workspace, "0.01 * (1 + inputs['n'])", cost={"max": 0.09})
+    assert workspace.check()["verdict"] == "block"
+
+
+@pytest.mark.parametrize(("after", "expected"), [(0.21, "allow"), (2, "block")])
+def test_a_limit_that_the_baseline_was_over_still_stops_a_further_rise(workspace, after, expected):
+    workspace.cases(numbered(5))
+    costing(workspace, 0.2)
+    run = workspace.record()
+    run["policy"]["cost"]["max"] = 0.1
+    workspace.write("baseline.json", json.dumps(run))
+    costing(workspace, after, cost={"max": 0.1})
+    assert workspace.check()["verdict"] == expected
+
+
+def test_dropping_a_limit_together_with_its_figure_can_be_accepted(workspace):
+    workspace.cases(numbered(5))
+    costing(workspace, 0.1, cost={"max": 1})
+    workspace.record()
+    workspace.configure(target={"python": "app.py:answer", "output": "text"})
+    assert workspace.check()["verdict"] == "block"
+    assert workspace.check("--accept", "maintainer")["verdict"] == "allow"

@@ -253,7 +253,7 @@ def test_the_smallest_drop_is_the_first_that_blocks(cases, total):
 
 
 def test_the_cases_needed():
-    assert [cases_to_protect(cases) for cases in (1, 6, 50)] == [2, 2, 2]
+    assert [cases_to_protect(sizes) for sizes in ([], [1], [4, 2], [20, 16, 12, 2], [2] * 77)] == [2, 2, 2, 2, 3]
     assert (cases_to_catch(0.05), cases_to_catch(0.05, tolerance=0.05)) == (100, None)
     assert smallest_drop(100, 100) == 0.05
 

@@ -1,20 +1,21 @@
 """The rules that make no allowance for noise: floors and critical cases."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass, field
-from math import fsum, sqrt
-from statistics import fmean
+from math import sqrt
 
 from evalfence.gate.comparison import Comparison, Reading, trial_scores
+from evalfence.gate.floors import Floor, floors
+from evalfence.gate.matching import Match
+from evalfence.gate.noise.evidence import ROUNDING, mean
 from evalfence.gate.noise.types import Reruns
 from evalfence.gate.verdict import Findings, counted, named, percent
-from evalfence.records.run import by_category, mean_score
 from evalfence.records.trials import CRITICAL_TRIALS, TRIALS, CaseRun
 
-_RELIABLE, _UNRELIABLE = 4 / 5, 2 / 5
-_ROUNDING = 1e-9
+_RELIABLE, _UNRELIABLE = 4 / 5 - ROUNDING, 2 / 5 + ROUNDING
 # Three standard errors of one trial, where a fifth of the cases are flaky.
 _NEAR = 0.6
+_BROKE, _NEW, _STILL = "broke", "did not pass", "failed here and could not be relied on before"
 
 
 @dataclass
@@ -28,24 +29,10 @@ class Absolutes:
 def apply_absolutes(comparison: Comparison, reading: Reading) -> Absolutes:
     result = Absolutes()
     _critical_cases(comparison, reading, result)
-    for category, entries, floor in _floors(comparison):
-        means = [(entry, fmean(scores)) for entry in entries if (scores := trial_scores(entry, reading.after))]
-        if not means:
-            continue
-        score = fsum(mean for _, mean in means) / len(means)
-        if abs(score - floor) <= max(_NEAR / sqrt(len(means)), 1 / len(means)) + _ROUNDING:
-            for entry in entries:
-                _want(result.wanted.candidate, entry, min(TRIALS, comparison.after_limit(entry)))
-        if score >= floor - _ROUNDING:
-            continue
-        subject = "The score" if category is None else f"`{category}`"
-        text = f"{subject} is {percent(score)} on {counted(len(means))}, under its floor of {percent(floor)}"
-        if _missed_before(comparison, category, floor):
-            result.findings.warnings.append(f"{text}, which the baseline missed too.")
-        else:
-            result.findings.blockers.append(f"{text}.")
-            result.rules.setdefault(category, "floor")
-            result.failing += [entry for entry, mean in means if mean < 1]
+    missed = set()
+    for floor in floors(comparison):
+        if floor.category not in missed and _misses(floor, comparison, reading, result):
+            missed.add(floor.category)
     return result
 
 
@@ -54,47 +41,62 @@ def _want(wanted: dict[str, int], entry: CaseRun, trials: int) -> None:
         wanted[entry.case.id] = trials
 
 
-def _floors(comparison: Comparison) -> Iterator[tuple[str | None, list[CaseRun], float]]:
-    entries, policy = comparison.candidate.cases, comparison.policy
-    for category, members in [(None, entries), *sorted(by_category(entries).items())]:
-        if floor := policy.floor(category):
-            yield category, members, floor
-
-
-def _missed_before(comparison: Comparison, category: str | None, floor: float) -> bool:
-    """One accepted regression must not block every later pull request."""
-    if comparison.baseline is None or (comparison.old_policy.floor(category) or 0) < floor:
+def _misses(floor: Floor, comparison: Comparison, reading: Reading, result: Absolutes) -> bool:
+    means = [(entry, mean(scores)) for entry in floor.entries if (scores := trial_scores(entry, reading.after))]
+    if not means:
         return False
-    entries = comparison.baseline.cases
-    if category is not None:
-        groups = by_category(entries).items()
-        entries = [e for name, group in groups if comparison.matching.present_name(name) == category for e in group]
-    score = mean_score(entries)
-    return score is not None and score < floor - _ROUNDING
+    score, near = mean([value for _, value in means]), max(_NEAR / sqrt(len(means)), 1 / len(means))
+    if abs(score - floor.least) <= near + ROUNDING and not floor.missed_before:
+        for entry in floor.entries:
+            _want(result.wanted.candidate, entry, min(TRIALS, comparison.after_limit(entry)))
+    if not floor.missed_by(score):
+        return False
+    subject = "The score" if floor.category is None else f"`{floor.category}`"
+    cases = f"the {counted(len(means))} that it had in the baseline" if floor.shared_only else counted(len(means))
+    text = f"{subject} is {percent(score)} on {cases}, under its floor of {percent(floor.least)}"
+    if floor.missed_before:
+        result.findings.warnings.append(f"{text}, which the baseline missed too.")
+    else:
+        result.findings.blockers.append(f"{text}.")
+        result.rules.setdefault(floor.category, "floor")
+        result.failing += [entry for entry, value in means if value < 1]
+    return True
 
 
 def _critical_cases(comparison: Comparison, reading: Reading, result: Absolutes) -> None:
     matching = comparison.matching
-    cases: list[tuple[CaseRun | None, CaseRun]] = [(None, new) for new in matching.unmatched() if new.case.critical]
-    cases += [(m.before, m.after) for m in matching.like if m.stored.case.critical or m.after.case.critical]
-    groups: dict[str, list[str]] = {"broke": [], "new": [], "still": []}
-    for before, after in cases:
+    cases: list[tuple[Match | None, CaseRun]] = [(None, new) for new in matching.unmatched() if new.case.critical]
+    cases += [(m, m.after) for m in matching.like if m.stored.case.critical or m.after.case.critical]
+    faults = defaultdict(list)
+    for match, after in cases:
         _want(result.wanted.candidate, after, min(CRITICAL_TRIALS, comparison.after_limit(after)))
-        if before:
-            _want(result.wanted.baseline, before, min(CRITICAL_TRIALS, comparison.before_limit(before)))
-        now, earlier = trial_scores(after, reading.after), before and trial_scores(before, reading.before)
-        if not now or fmean(now) > _UNRELIABLE + _ROUNDING:
-            continue
-        group = "new" if not before else "broke" if earlier and fmean(earlier) >= _RELIABLE - _ROUNDING else "still"
-        groups[group].append(after.case.id)
-        if group != "still":
-            result.failing.append(after)
-            result.rules[after.case.category] = "critical"
-    if ids := groups["broke"]:
-        result.findings.blockers.append(f"{counted(len(ids), 'critical case')} broke: {named(ids)}.")
-    if ids := groups["new"]:
-        result.findings.blockers.append(f"{counted(len(ids), 'new critical case')} did not pass: {named(ids)}.")
-    if ids := groups["still"]:
-        result.findings.warnings.append(
-            f"{counted(len(ids), 'critical case')} failed here and could not be relied on before: {named(ids)}."
-        )
+        if match:
+            _want(result.wanted.baseline, match.before, min(CRITICAL_TRIALS, comparison.before_limit(match.before)))
+        if fault := _fault(match, trial_scores(after, reading.after), comparison, reading):
+            faults[fault].append(after.case.id)
+            if fault != _STILL:
+                result.failing.append(after)
+                result.rules[match.category if match else after.case.category] = "critical"
+    for fault, noun, sentences in (
+        (_BROKE, "critical case", result.findings.blockers),
+        (_NEW, "new critical case", result.findings.blockers),
+        (_STILL, "critical case", result.findings.warnings),
+    ):
+        if ids := faults[fault]:
+            sentences.append(f"{counted(len(ids), noun)} {fault}: {named(ids)}.")
+
+
+def _fault(match: Match | None, now: list[float], comparison: Comparison, reading: Reading) -> str | None:
+    if not now:
+        return None
+    failing = mean(now) <= _UNRELIABLE
+    if match is None:
+        return _NEW if failing else None
+    earlier = trial_scores(match.before, reading.before)
+    if earlier and min(earlier) - max(now) >= _RELIABLE - _UNRELIABLE:  # as large a fall, in partial scores
+        return _BROKE
+    if not failing:
+        return None
+    # A new grader that fails the old answer too must not give cover to a change that breaks the case.
+    stored = match.stored.scores() if comparison.target_changed and not match.graded_alike else []
+    return _BROKE if any(scores and mean(scores) >= _RELIABLE for scores in (earlier, stored)) else _STILL

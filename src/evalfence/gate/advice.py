@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from evalfence.gate.comparison import Comparison, first_blocking
 from evalfence.gate.noise.sensitivity import cases_to_protect
-from evalfence.gate.verdict import Moved, Row, Verdict, counted, named, percent, points
+from evalfence.gate.verdict import Moved, Row, Verdict, agreeing, counted, named, percent, points
 
 _FAILING, _GOOD = 0.25, 0.7
 # The fewest cases whose 95% interval, were they all to fail, lies under one half.
@@ -31,8 +31,10 @@ def format_mismatch(moved: list[Moved]) -> str | None:
     inside = [name for name in graders if name]
     if len(inside) < 2 or 3 * len(inside) < 2 * len(broke):
         return None
+    names = sorted(set(inside))
     return (
-        f"The output's format changed and the grader {named(sorted(set(inside)))} did not follow: {len(inside):,} of "
+        f"The output's format changed and the {agreeing(len(names), 'grader', 'graders')} {named(names)} "
+        f"did not follow: {len(inside):,} of "
         f"{counted(len(broke), 'broken case')} have the right answer inside them. "
         "Give the grader a `field` or an `extract` pattern, or restore the format."
     )
@@ -52,12 +54,14 @@ def _hidden_failures(verdict: Verdict) -> Iterator[str]:
             f"behind an overall {percent(overall)}.{more}"
         )
     if rows[3:]:
-        yield f"These categories fail as well: {named(name for name, _ in rows[3:])}."
+        yield f"Failing as well: {named(name for name, _ in rows[3:])}."
+    if verdict.overall.baseline == verdict.overall.candidate == 0:
+        yield "No case passes here or in the baseline, so the gate cannot see anything get worse. Check the graders."
 
 
 def _thin_categories(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
     policy = comparison.policy
-    needed = cases_to_protect(verdict.overall.cases, policy.alpha)
+    needed = cases_to_protect([row.cases for row in verdict.categories.values()], policy.alpha)
     guarded = {entry.case.category for entry in comparison.candidate.cases if entry.case.critical}
     thin = [
         name
@@ -66,8 +70,8 @@ def _thin_categories(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
     ]
     if thin:
         yield (
-            f"Too thin to protect: {named(thin)}. A category needs {counted(needed)} before losing all of them "
-            "can block. Add cases, or mark them `critical`."
+            f"Too thin to protect: {named(thin)}. A category needs {counted(needed)} here before losing all of them "
+            "reliably blocks. Add cases, or mark them `critical`."
         )
 
 
@@ -75,7 +79,7 @@ def _slow_decline(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
     reference = comparison.baseline and comparison.baseline.reference
     if not reference or verdict.verdict != "allow":
         return
-    like = [match for match in comparison.matching.like if match.stored.graders == match.after.graders]
+    like = [match for match in comparison.matching.like if match.graded_alike]
     since = comparison.settled((m.after.case.id, m.category, m.stored.reference, m.after.scores()) for m in like)
     if blocking := first_blocking(since):
         where, row = blocking

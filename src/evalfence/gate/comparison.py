@@ -1,7 +1,8 @@
 """Everything that the gate decides on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from evalfence.gate.matching import Matching, match_cases
 from evalfence.gate.noise.assess import assess
@@ -36,25 +37,37 @@ class Comparison:
         policy = stricter(old_policy, candidate.policy) if old_policy else candidate.policy
         return cls(baseline, candidate, matching, old_policy or Policy(), policy)
 
+    @cached_property
+    def target_changed(self) -> bool:
+        return self.baseline is not None and (
+            self.baseline.target.fingerprint != self.candidate.target.fingerprint
+            or any(match.stored.request != match.after.request for match in self.matching.like)
+        )
+
     def after_limit(self, entry: CaseRun) -> int:
         return _limit(entry, self.candidate_can_rerun)
 
     def before_limit(self, entry: CaseRun) -> int:
         return _limit(entry, self.baseline_can_rerun)
 
-    def settled(self, sides: Iterable[tuple[str, str, Sequence[float], Sequence[float]]]) -> Assessment:
+    def settled(
+        self,
+        sides: Iterable[tuple[str, str, Sequence[float], Sequence[float]]],
+        graders: Mapping[str, Sequence[Pair]] | None = None,
+    ) -> Assessment:
         """The noise rules on each case's (id, category, before, after), with no more trials to be had."""
         pairs = [Pair(key, group, old, new, len(old), len(new)) for key, group, old, new in sides if old and new]
-        assessment = assess(pairs, self.policy.alpha, self.policy.tolerance)
+        assessment = assess(pairs, self.policy.alpha, self.policy.tolerance, graders)
         assert isinstance(assessment, Assessment)
         return assessment
 
 
 def first_blocking(assessment: Assessment) -> tuple[str, Slice] | None:
-    """The overall row if it blocks, else the first category that does, with words for where that is."""
+    """The overall row if it blocks, else the first category or grader that does, with words for where that is."""
     rows = [
         ("overall", assessment.overall),
         *((f"in `{name}`", row) for name, row in assessment.categories.items()),
+        *((f"on `{name}`", row) for name, row in assessment.graders.items()),
     ]
     return next(((where, row) for where, row in rows if row.rule), None)
 

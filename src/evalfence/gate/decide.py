@@ -14,7 +14,7 @@ from evalfence.gate.labels import classification
 from evalfence.gate.measures import apply_limits
 from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import RULES, Assessment, Reruns
-from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict, counted, named, percent, points
+from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict, agreeing, counted, named, percent, points
 from evalfence.records.run import by_category
 from evalfence.records.trials import CaseRun
 
@@ -45,10 +45,14 @@ def decide(comparison: Comparison) -> Verdict | Reruns:
     if unscored:
         text = f"{counted(unscored.total(), 'trial')} could not be scored"
         cause = f"{CAUSE}{unscored.most_common(1)[0][0]}"
+        them, they_pass = (
+            agreeing(unscored.total(), "it", "them"),
+            agreeing(unscored.total(), "it passes or fails", "they pass or fail"),
+        )
         if readings[WORST].blocks != readings[BEST].blocks:
-            findings.errors.append(f"{text}, and the verdict hangs on them. Run the check again.{cause}")
+            findings.errors.append(f"{text}, and the verdict hangs on {them}. Run the check again.{cause}")
         else:
-            findings.warnings.append(f"{text}; the verdict is the same whether they pass or fail.{cause}")
+            findings.warnings.append(f"{text}; the verdict is the same whether {they_pass}.{cause}")
             scores = scores if scores.blocks == readings[BEST].blocks else readings[BEST]
     return _verdict(comparison, scores, findings)
 
@@ -99,7 +103,8 @@ def _verdict(comparison: Comparison, scores: _Scores, about_unscored: Findings) 
     if crash := crashed_throughout(candidate.cases):
         findings.blockers.insert(0, crash)
     findings.extend(comparison.findings)
-    findings.blockers += hidden_by_removal(comparison)
+    if not scores.blocks:
+        findings.blockers += hidden_by_removal(comparison)
     verdict.measures, about_limits = apply_limits(comparison)
     findings.extend(about_limits)
     findings.extend(about_unscored)
@@ -122,6 +127,8 @@ def _add_evidence(verdict: Verdict, comparison: Comparison, scores: _Scores) -> 
     categories |= {name: rows.compared_row(row) for name, row in noise.categories.items()}
     verdict.categories = dict(sorted(categories.items()))
     verdict.graders = rows.lone_grader_rows(entries) | {n: rows.compared_row(r) for n, r in noise.graders.items()}
+    if len(verdict.graders) == 1:  # its score is the suite's
+        verdict.graders = {name: Row(verdict.overall.cases, verdict.overall.candidate) for name in verdict.graders}
     for name, row in [(None, verdict.overall), *verdict.categories.items()]:
         row.floor, row.rule = comparison.policy.floor(name), row.rule or scores.absolutes.rules.get(name)
     like = {match.after.case.id: match for match in comparison.matching.like}

@@ -15,6 +15,10 @@ class Match:
     before: CaseRun  # the baseline's side as it is compared: graded anew, and perhaps run further
     category: str  # the baseline's, unless that was renamed, so that moving a case cannot hide its loss
 
+    @property
+    def graded_alike(self) -> bool:
+        return self.stored.graders == self.after.graders or set(self.stored.graders) == set(self.after.graders)
+
 
 @dataclass
 class Matching:
@@ -22,11 +26,16 @@ class Matching:
     edited: list[tuple[CaseRun, CaseRun]] = field(default_factory=list)
     added: list[CaseRun] = field(default_factory=list)
     removed: list[CaseRun] = field(default_factory=list)
+    rewritten: list[Match] = field(default_factory=list)  # those of `like` whose own grading asks for something else
     # The baseline's categories, folded, to the candidate's. One that was removed or merged away is absent.
     categories: dict[str, list[str]] = field(default_factory=dict)
 
     def unmatched(self) -> list[CaseRun]:
         return [*self.added, *(after for _, after in self.edited)]
+
+    def redefined(self) -> list[CaseRun]:
+        """The baseline's side of each case whose question or right answer is no longer what it was."""
+        return [*(old for old, _ in self.edited), *(match.stored for match in self.rewritten)]
 
     def present_name(self, category: str) -> str:
         names = self.categories.get(fold(category), [])

@@ -5,17 +5,21 @@ A reused trial carries the figures of the call that made it, so it is never free
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import ceil, floor, sqrt
-from statistics import fmean, stdev
+from math import ceil, floor, fsum, inf, sqrt
+from statistics import fmean
 
 from evalfence.gate.comparison import Comparison
-from evalfence.gate.verdict import Findings, Measure, percent
+from evalfence.gate.verdict import Findings, Measure, MeasureName, percent
 from evalfence.records.policy import Limit
 from evalfence.records.trials import CaseRun
 
 _Z = 2.33  # one-sided 1%
 # A busy machine alone moves a latency by this much.
 _JITTER_SECONDS = 0.02
+# A limit that the baseline was over only warns, until the figure rises by this share again.
+_FURTHER_RISE = 0.1
+
+TITLES = {"cost": "Cost per case", "latency_p50": "Median latency", "latency_p95": "95th-percentile latency"}
 
 
 @dataclass(frozen=True)
@@ -37,10 +41,13 @@ def seconds(duration: float | None) -> str:
     return f"{duration * 1000:.0f} ms" if duration < 1 else f"{duration:.1f} s"
 
 
+def _costs(entry: CaseRun) -> list[float]:
+    return [trial.output.cost for trial in entry.trials if trial.output and trial.output.cost is not None]
+
+
 def case_cost(entry: CaseRun) -> float | None:
     """None where it is unknown, or no trial was answered."""
-    costs = [trial.output.cost for trial in entry.trials if trial.output and trial.output.cost is not None]
-    return fmean(costs) if costs else None
+    return fmean(costs) if (costs := _costs(entry)) else None
 
 
 def case_latency(entry: CaseRun) -> float | None:
@@ -54,11 +61,23 @@ def _values(entries: list[CaseRun], read: Callable[[CaseRun], float | None]) -> 
     return values if 2 * len(values) > sum(any(t.output for t in entry.trials) for entry in entries) else []
 
 
-def _mean(values: list[float]) -> Estimate | None:
+def _variance(values: list[float]) -> float:
+    centre = fmean(values)
+    return fsum((value - centre) ** 2 for value in values) / max(1, len(values) - 1)
+
+
+def _mean(values: list[float], noise: float = inf) -> Estimate | None:
+    """`noise` is the variance between two tries of one case, where that is known."""
     if not values:
         return None
-    mean, error = fmean(values), _Z * stdev(values) / sqrt(len(values)) if len(values) > 1 else 0
+    mean, error = fmean(values), _Z * sqrt(min(noise, _variance(values)) / len(values))
     return Estimate(mean, mean - error, mean + error)
+
+
+def _cost_noise(*sides: list[CaseRun]) -> float:
+    """That some cases cost more than others is no noise: the same cases are run every time."""
+    repeated = ([_variance(costs) for entry in side if len(costs := _costs(entry)) > 1] for side in sides)
+    return max((fmean(variances) for variances in repeated if variances), default=inf)
 
 
 def _quantile(values: list[float], share: float) -> Estimate | None:
@@ -72,67 +91,75 @@ def _quantile(values: list[float], share: float) -> Estimate | None:
     return Estimate(middle, low - _JITTER_SECONDS, high)
 
 
-def apply_limits(comparison: Comparison) -> tuple[list[Measure], Findings]:
-    like, findings = comparison.matching.like, Findings()
-    sides = (comparison.candidate.cases, [match.after for match in like], [match.before for match in like])
-    costs, latencies = ([_values(side, read) for side in sides] for read in (case_cost, case_latency))
-    judge = _Limits(comparison, findings)
-    return [
-        judge.apply(Measure("cost", None, None), [_mean(values) for values in costs]),
-        judge.apply(Measure("latency_p50", None, None), [_quantile(values, 0.5) for values in latencies]),
-        judge.apply(Measure("latency_p95", None, None), [_quantile(values, 0.95) for values in latencies]),
-    ], findings
-
-
-TITLES = {"cost": "Cost per case", "latency_p50": "Median latency", "latency_p95": "95th-percentile latency"}
-
-
 def shown(measure: Measure, value: float | None) -> str:
     return dollars(value) if measure.name == "cost" else seconds(value)
 
 
-@dataclass
-class _Limits:
-    comparison: Comparison
-    findings: Findings
+def apply_limits(comparison: Comparison) -> tuple[list[Measure], Findings]:
+    like, findings = comparison.matching.like, Findings()
+    sides = (comparison.candidate.cases, [match.after for match in like], [match.before for match in like])
+    costs, latencies = ([_values(side, read) for side in sides] for read in (case_cost, case_latency))
+    noise = inf if comparison.policy.cost.max is None else _cost_noise(sides[0], sides[2])
+    figures = [
+        _Figure(comparison, "cost", *(_mean(values, noise) for values in costs)),
+        _Figure(comparison, "latency_p50", *(_quantile(values, 0.5) for values in latencies)),
+        _Figure(comparison, "latency_p95", *(_quantile(values, 0.95) for values in latencies)),
+    ]
+    return [figure.judge(findings) for figure in figures], findings
 
-    def apply(self, measure: Measure, estimates: list[Estimate | None]) -> Measure:
-        whole, after, before = estimates
-        limit: Limit = getattr(self.comparison.policy, measure.name)
-        measure.candidate, measure.baseline = (side.value if side else None for side in (whole, before))
-        title, blockers = TITLES[measure.name], len(self.findings.blockers)
-        if whole is None:
-            if limit.max is not None or limit.max_increase is not None:
-                self.findings.errors.append(
-                    f"`gate.{measure.name}` sets a limit, but the target reports no such figure. "
-                    "Give a model its `price`, or an app its `cost` path, or remove the limit."
-                )
-            return measure
-        if limit.max is not None and whole.low > limit.max * (1 + 1e-9):
-            text = f"{title} is {shown(measure, whole.value)}, over its limit of {shown(measure, limit.max)}"
-            if (
-                before
-                and before.value > limit.max
-                and getattr(self.comparison.old_policy, measure.name).max == limit.max
-            ):
-                self.findings.warnings.append(f"{text}, which the baseline was over too.")
-            else:
-                self.findings.blockers.append(f"{text}.")
-        if limit.max_increase is not None and self.comparison.matching.like:
-            if not (before and after):
-                self.findings.warnings.append(f"{title} is unknown for the baseline, so its rise was not checked.")
-            elif self._rose(measure, before, after, 1 + limit.max_increase):
-                self.findings.blockers.append(
-                    f"{title} rose from {shown(measure, before.value)} to {shown(measure, after.value)}, "
-                    f"more than the {percent(limit.max_increase)} allowed."
-                )
-        measure.blocks = len(self.findings.blockers) > blockers
+
+@dataclass
+class _Figure:
+    comparison: Comparison
+    name: MeasureName
+    whole: Estimate | None  # over all of the candidate's cases
+    after: Estimate | None  # these two over the cases that both sides have
+    before: Estimate | None
+
+    def judge(self, findings: Findings) -> Measure:
+        candidate, baseline = (side.value if side else None for side in (self.whole, self.before))
+        measure = Measure(self.name, candidate, baseline)
+        limit: Limit = getattr(self.comparison.policy, self.name)
+        blockers = len(findings.blockers)
+        if self.whole is None and limit != Limit():
+            self._unknown(findings)
+        if self.whole and limit.max is not None and self.whole.low > limit.max * (1 + 1e-9):
+            self._over(measure, limit.max, findings)
+        if self.whole and limit.max_increase is not None and self.comparison.matching.like:
+            self._check_rise(measure, limit.max_increase, findings)
+        measure.blocks = len(findings.blockers) > blockers
         return measure
 
-    def _rose(self, measure: Measure, before: Estimate, after: Estimate, allowed: float) -> bool:
-        if measure.name != "cost":
-            return after.low > before.high * allowed
+    def _unknown(self, findings: Findings) -> None:
+        if getattr(self.comparison.candidate.policy, self.name) == Limit():  # an error could never be accepted
+            findings.blockers.append(f"This change removes `gate.{self.name}`, and the figure that it limits.")
+        else:
+            findings.errors.append(
+                f"`gate.{self.name}` sets a limit, but the target reports no such figure. "
+                "Give a model its `price`, or an app its `cost` path, or remove the limit."
+            )
+
+    def _over(self, measure: Measure, most: float, findings: Findings) -> None:
+        text = f"{TITLES[self.name]} is {shown(measure, measure.candidate)}, over its limit of {shown(measure, most)}"
+        had_it = getattr(self.comparison.old_policy, self.name).max == most
+        if had_it and self.before and self.before.value > most and not self._rose(_FURTHER_RISE):
+            findings.warnings.append(f"{text}, which the baseline was over too.")
+        else:
+            findings.blockers.append(f"{text}.")
+
+    def _check_rise(self, measure: Measure, allowed: float, findings: Findings) -> None:
+        if not (self.before and self.after):
+            findings.warnings.append(f"{TITLES[self.name]} is unknown for the baseline, so its rise was not checked.")
+        elif self._rose(allowed):
+            findings.blockers.append(
+                f"{TITLES[self.name]} rose from {shown(measure, self.before.value)} to "
+                f"{shown(measure, self.after.value)}, more than the {percent(allowed)} allowed."
+            )
+
+    def _rose(self, allowed: float) -> bool:
+        if self.name != "cost":
+            return bool(self.before and self.after and self.after.low > self.before.high * (1 + allowed))
         # Paired, since cases differ in cost far more than two tries of one case do.
-        costs = [(case_cost(match.before), case_cost(match.after)) for match in self.comparison.matching.like]
-        excess = _mean(sorted(new - old * allowed for old, new in costs if old is not None and new is not None))
+        costs = ((case_cost(match.before), case_cost(match.after)) for match in self.comparison.matching.like)
+        excess = _mean([new - old * (1 + allowed) for old, new in costs if old is not None and new is not None])
         return excess is not None and excess.low > 1e-12

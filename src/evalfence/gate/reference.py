@@ -11,7 +11,7 @@ def carry_forward(comparison: Comparison, accepted: bool) -> None:
     if previous is None:
         return
     run.history = [*previous.history, previous.milestone()][-_HISTORY:]
-    like = [match for match in comparison.matching.like if match.stored.graders == match.after.graders]
+    like = [match for match in comparison.matching.like if match.graded_alike]
     references = [match.stored.reference or tuple(match.stored.scores()) for match in like]
     pairs = list(zip(like, references, strict=True))
     gain = comparison.settled((m.after.case.id, m.category, m.after.scores(), reference) for m, reference in pairs)

@@ -9,6 +9,7 @@ from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
 
 Outcome = Literal["allow", "block", "error"]
+MeasureName = Literal["cost", "latency_p50", "latency_p95"]
 EXIT_CODES: dict[Outcome, int] = {"allow": 0, "block": 1, "error": 3}
 # What follows this in a sentence may quote a case or an output.
 CAUSE = " Cause: "
@@ -48,7 +49,7 @@ class Moved:
 
 @dataclass
 class Measure:
-    name: Literal["cost", "latency_p50", "latency_p95"]
+    name: MeasureName
     candidate: float | None
     baseline: float | None
     blocks: bool = False
@@ -121,6 +122,10 @@ def points(change: float) -> str:
 
 def counted(count: int, noun: str = "case") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def agreeing(count: int, one: str, several: str) -> str:
+    return one if count == 1 else several
 
 
 def named(names: Iterable[str], most: int = 5) -> str:

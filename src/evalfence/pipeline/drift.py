@@ -17,6 +17,9 @@ _SHARE_OF_THE_LOSS = 1 / 3
 
 async def has_drifted(comparison: Comparison, verdict: Verdict, runner: Runner, replay: Target) -> bool:
     """Sends the baseline's own requests again, for a sample of the cases that got worse."""
+    rows = (verdict.overall, *verdict.categories.values(), *verdict.graders.values())
+    if not any(row.blocks for row in rows):  # no score blocks it, so no fresh baseline could clear it
+        return False
     worse = [case for case in verdict.moved if case.change < 0 and case.before.trial_limit is None]
     # A case that was flaky in the baseline may well fail again with no drift at all.
     steady = [case for case in worse if len(set(case.before.scores())) == 1]

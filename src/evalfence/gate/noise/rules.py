@@ -30,12 +30,16 @@ class Rest:
 
 @dataclass(frozen=True, slots=True)
 class Standard:
-    """What one slice is held to. `wipeout` names the rule for losing every case, where that blocks."""
+    """What one slice is held to. `wipeout` names the rule for losing every case, where that blocks.
+
+    `unopposed` is a further alpha, for broken cases where none was fixed.
+    """
 
     alpha: float
     tolerance: float
     wipeout: str | None
     rest: Rest | None = None
+    unopposed: float = 0.0
 
 
 def blocking_rule(evidence: Evidence, standard: Standard) -> str | None:
@@ -45,7 +49,7 @@ def blocking_rule(evidence: Evidence, standard: Standard) -> str | None:
         return None
     if evidence.wiped_out and standard.wipeout:
         return standard.wipeout
-    if _one_way(evidence, standard.alpha):
+    if _one_way(evidence, standard.alpha) or (not evidence.fixed and 0.5 ** len(evidence.broke) < standard.unopposed):
         return "one-way"
     # The root keeps one bad case from outweighing several that fail now and then.
     slips = [copysign(sqrt(abs(change)), change) for change in evidence.reliability]

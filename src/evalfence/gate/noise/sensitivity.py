@@ -1,15 +1,26 @@
 """What the rules can catch at a given size, when cases break outright and nothing else moves."""
 
+from collections.abc import Sequence
+from itertools import count
 from math import ceil, log2
 
 from evalfence.gate.noise.evidence import ROUNDING, Evidence
 from evalfence.gate.noise.rules import Rest, Standard, cases_allowed
-from evalfence.gate.noise.slices import CASES_TO_PROTECT, CATEGORIES, OVERALL
+from evalfence.gate.noise.slices import CASES_TO_PROTECT, CATEGORIES, OVERALL, wipeout_rule
+
+# The share of a suite that a harmless rewording breaks, while it fixes as many.
+_ORDINARY_CHURN = 0.02
 
 
-def cases_to_protect(suite: int, alpha: float = 0.05) -> int:
-    """The fewest cases that a category, beside others in a suite of this size, needs to be able to block."""
-    return next((size for size in range(1, suite) if smallest_drop(size, suite, alpha=alpha)), CASES_TO_PROTECT)
+def cases_to_protect(sizes: Sequence[int], alpha: float = 0.05) -> int:
+    """The fewest cases that categories of these sizes each need for a wipe-out to block amid ordinary churn."""
+
+    def protected(least: int) -> bool:
+        grown = [max(size, least) for size in sizes]
+        broken = least + round(_ORDINARY_CHURN * sum(grown))
+        return len(grown) < 2 or wipeout_rule(grown, sum(grown), broken, least, alpha) is not None
+
+    return next(filter(protected, count(CASES_TO_PROTECT)))
 
 
 def smallest_drop(

@@ -43,18 +43,18 @@ class Groups:
 
 
 def cut(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], alpha: float, tolerance: float) -> Groups:
-    members = defaultdict(list)
-    for pair in pairs:
-        members[pair.category].append(pair)
+    members = _by_category(pairs)
     parts = {name: gather(members[name]) for name in sorted(members)}
     whole = combine(parts.values())
     usable = alpha * _usable_share(whole)
     overall = _judged(pairs, whole, Standard(usable * OVERALL, tolerance, "collapse"))
+    if not overall.rule and whole.lost >= CASES_TO_PROTECT and not any(any(pair.after) for pair in pairs):
+        overall.rule = "zero"  # where few cases passed, all of them fit inside the margin
 
     sizes = [part.cases for part in parts.values() if part.cases >= CASES_TO_PROTECT]
     share = usable * (CATEGORIES_BESIDE_GRADERS if graders else CATEGORIES) / max(1, len(sizes))
     wiped = sum(part.cases for part in parts.values() if is_wipeout(part))
-    wipeout = _wipeout_rule(sizes, whole.cases, whole.lost, wiped, alpha)
+    wipeout = wipeout_rule(sizes, whole.cases, whole.lost, wiped, alpha)
 
     def category(name: str, part: Evidence) -> Group:
         if part.cases == whole.cases:
@@ -64,10 +64,11 @@ def cut(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], alpha: flo
         return _judged(members[name], part, standard)
 
     categories = {name: category(name, part) for name, part in parts.items()}
-    return Groups(overall, categories, _grader_groups(pairs, graders, alpha, tolerance) if graders else {})
+    by_grader = _grader_groups(pairs, graders, alpha, tolerance) if graders else {}
+    return Groups(overall, categories, by_grader | _wiped_out_on_a_grader(by_grader, categories, alpha))
 
 
-def _wipeout_rule(sizes: list[int], cases: int, broken: int, in_wipeouts: int, alpha: float) -> str | None:
+def wipeout_rule(sizes: list[int], cases: int, broken: int, in_wipeouts: int, alpha: float) -> str | None:
     """A wipe-out blocks unless so much else broke that chance could wipe out a slice of these sizes."""
     counts = sorted(Counter(sizes).items())
     chance = sum(count * all_drawn_broke(size, cases, broken) for size, count in counts)
@@ -94,13 +95,42 @@ def _grader_groups(
     wiped = {pair.id for name, part in evidence.items() if is_wipeout(part) for pair in graders[name]}
     # A grader of every case is wiped out only if the whole suite is, so it adds nothing to the chance.
     partial = [size for size in sizes if size < len(pairs)]
-    wipeout = _wipeout_rule(partial, len(pairs), len(broken), len(wiped), alpha)
+    wipeout = wipeout_rule(partial, len(pairs), len(broken), len(wiped), alpha)
+    # A grader on which too few cases flipped cannot raise a false alarm, so it needs no part of this share.
+    in_play = {name for name, part in evidence.items() if 0.5 ** len(part.broke + part.fixed) < alpha * OVERALL}
 
     def group(name: str, part: Evidence) -> Group:
         rule = wipeout if part.cases >= CASES_TO_PROTECT else None
-        return _judged(graders[name], part, Standard(share * _usable_share(part), tolerance, rule))
+        usable, unopposed = _usable_share(part), alpha * OVERALL / (len(in_play) + (name not in in_play))
+        return _judged(graders[name], part, Standard(share * usable, tolerance, rule, unopposed=unopposed * usable))
 
     return {name: group(name, part) for name, part in evidence.items()}
+
+
+def _wiped_out_on_a_grader(graders: dict[str, Group], categories: dict[str, Group], alpha: float) -> dict[str, Group]:
+    """A slice for each category that one grader lost whole, which its failures on another grader would hide."""
+    losing = {name: group for name, group in graders.items() if group.evidence.lost >= CASES_TO_PROTECT}
+    found = {}
+    for name, group in losing.items():
+        members = _by_category(group.pairs)
+        parts = {category: part for category, part in members.items() if len(part) >= CASES_TO_PROTECT}
+        wiped = {category: part for category, part in sorted(parts.items()) if all(map(lost, part))}
+        sizes, in_wipeouts = [len(part) for part in parts.values()], sum(map(len, wiped.values()))
+        if group.rule or not wipeout_rule(
+            sizes, len(group.pairs), group.evidence.lost, in_wipeouts, alpha / len(losing)
+        ):
+            continue
+        for category, part in wiped.items():
+            if len(members) > 1 and not (category in categories and categories[category].rule):
+                found[f"{name} in {category}"] = _judged(part, gather(part), Standard(0, 0, "wipeout"))
+    return found
+
+
+def _by_category(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
+    members = defaultdict(list)
+    for pair in pairs:
+        members[pair.category].append(pair)
+    return members
 
 
 def is_wipeout(evidence: Evidence) -> bool:

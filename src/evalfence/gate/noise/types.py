@@ -8,6 +8,7 @@ Kind = Literal["broke", "fixed", "flaky"]
 
 RULES = {
     "collapse": "every case broke",
+    "zero": "no case passes any more",
     "wipeout": "every one of its cases broke",
     "one-way": "more cases broke, against those fixed, than chance explains",
     "drop": "the score fell by more than noise explains",
