@@ -101,7 +101,12 @@ class Invocation:
         click.echo(terminal(view))
         return verdict.exit_code
 
+    def _is_baseline(self, path: Path) -> bool:
+        return self._baseline is not None and path.resolve() == self._flags["baseline"].resolve()
+
     def _store(self, view: View) -> None:
-        if (out := self._flags.get("out")) and view.verdict.candidate:
+        out = self._flags.get("out")
+        # A check that could not evaluate may hold no scores, and must not take a good run's place.
+        if out and view.verdict.candidate and not (view.verdict.verdict == "error" and self._is_baseline(out)):
             save_run(view.verdict.candidate, out)
         write_reports(verdict_reports(view), self._paths)

@@ -73,7 +73,7 @@ class Project:
 
     def glob(self, pattern: str) -> list[str]:
         """The files that a path or glob names, in a fixed order. There is at least one."""
-        if (self.folder / pattern).is_file():
+        if "\0" in pattern or os.path.isfile(self.folder / pattern):  # noqa: PTH113 (a long name is no error)
             return [pattern]
         names = sorted(
             name

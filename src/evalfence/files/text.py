@@ -24,6 +24,8 @@ def read_bytes(path: Path, shown: str, limit: int = MAX_FILE_BYTES) -> bytes:
         return path.read_bytes()
     except OSError as error:
         raise ConfigError(f"{shown}: cannot be read ({error.strerror}). Check the path.") from None
+    except ValueError:
+        raise ConfigError(f"{shown!r} holds a character that no file name has. Check the path.") from None
 
 
 def decode(content: bytes, shown: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8.") -> str:

@@ -42,11 +42,14 @@ def decode_run(content: bytes, shown: str) -> Run:
             f"{shown}: it has format {int(version[1])}, and this release reads {FORMAT}. Upgrade evalfence."
         )
     try:
-        return _runs().validate_json(content)
+        run = _runs().validate_json(content)
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
         place = ".".join(map(str, problem["loc"])) or "the file"
         raise ConfigError(f"{shown}: the run is damaged ({place}: {problem['msg']}). {_RECORD_AGAIN}") from None
+    if not all(key in run.graders for keys in {entry.graders for entry in run.cases} for key in keys):
+        raise ConfigError(f"{shown}: the run is damaged (a case has a grader that the run lacks). {_RECORD_AGAIN}")
+    return run
 
 
 def save_run(run: Run, path: Path) -> None:

@@ -47,9 +47,10 @@ class Cache:
         if not row or row[0][:4] != _checksum(key, value := row[0][4:]):
             return None
         try:
-            return _adapter(kind).validate_json(value)
+            found: T = _adapter(kind).validate_json(value)
         except ValidationError:
             return None
+        return found
 
     def put(self, key: str, value: object) -> None:
         if self._folder is None or not self._saving:

@@ -44,6 +44,16 @@ class Process:
 
     @classmethod
     async def start(cls, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Self:
+        starting = asyncio.create_task(cls._start(command, folder, env))
+        try:
+            return await asyncio.shield(starting)
+        except asyncio.CancelledError:  # asyncio would end the process alone, and not what it started
+            with contextlib.suppress(ConfigError):
+                await (await starting).end()
+            raise
+
+    @classmethod
+    async def _start(cls, command: Sequence[str], folder: Path, env: Mapping[str, str]) -> Self:
         try:
             process = await asyncio.create_subprocess_exec(
                 *command, stdin=PIPE, stdout=PIPE, stderr=PIPE, cwd=folder, env=env,
