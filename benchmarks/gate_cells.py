@@ -37,6 +37,7 @@ class Cell:
     after: tuple[int, int] = (1, MOST_TRIALS)
     flaky_category: str | None = None
     other_graders: int = 0
+    others_churn: bool = False
 
     @property
     def harmless(self) -> bool:
@@ -72,8 +73,9 @@ def draw(cell: Cell, number: int, rng: random.Random) -> PullRequest:
         return PullRequest(trials, {}, scale[0] + scale[1] * sum(truth) / len(truth))
 
     graders = {"changed": trials}
+    churn = cell.scenario if cell.harmless else "reworded"
     for index in range(cell.other_graders):
-        others = scenarios.draw("unchanged", cell.sizes, profile, rng)
+        others = scenarios.draw(churn if cell.others_churn else "unchanged", cell.sizes, profile, rng)
         graders[f"other {index}"] = _run(others, cell, rng)
         truth = [rate * other.after for rate, other in zip(truth, others, strict=True)]
     lowest = [
@@ -111,6 +113,7 @@ WIDER = [
         Cell("", "50 cases, continuous scores", SMALL, score=similarity),
         Cell("", "50 cases, 3 graders", SMALL, other_graders=2),
         Cell("", "200 cases, 3 graders", MEDIUM, other_graders=2),
+        Cell("", "50 cases, 3 graders that all churn", SMALL, other_graders=2, others_churn=True),
         Cell("", "50 cases, one flaky category of 12", SMALL, flaky_category="c2"),
         Cell("", "200 cases, one flaky category of 10", MEDIUM, flaky_category="c4"),
         Cell("", "50 cases, 1 and 1 trials", SMALL, before=(1, 1), after=(1, 1)),

@@ -129,3 +129,9 @@ def test_dropping_most_of_the_eval_is_warned_about(workspace):
     recorded(workspace, numbered(40))
     workspace.cases(numbered(10))
     assert "keeps 10 of 40 cases" in workspace.check()["warnings"][0]
+
+
+def test_a_steep_drop_that_a_tiny_suite_lets_through_is_warned_about(workspace):
+    recorded(workspace, numbered(4))
+    workspace.write("app.py", wrong_on(range(3)))
+    assert "even a drop of 75 points could be chance" in workspace.check()["warnings"][0]

@@ -9,9 +9,11 @@ from evalfence.gate.verdict import Moved, Row, Verdict, agreeing, counted, named
 _FAILING, _GOOD = 0.25, 0.7
 # The fewest cases whose 95% interval, were they all to fail, lies under one half.
 _CASES_TO_TELL = 5
+_STEEP_DROP = 0.25
 
 
 def advise(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
+    yield from _too_few_cases(verdict)
     yield from _hidden_failures(verdict)
     yield from _slow_decline(comparison, verdict)
     yield from _served_model(comparison)
@@ -38,6 +40,15 @@ def format_mismatch(moved: list[Moved]) -> str | None:
         f"{counted(len(broke), 'broken case')} have the right answer inside them. "
         "Give the grader a `field` or an `extract` pattern, or restore the format."
     )
+
+
+def _too_few_cases(verdict: Verdict) -> Iterator[str]:
+    row = verdict.overall
+    if verdict.verdict == "allow" and row.change and row.change < -_STEEP_DROP:
+        yield (
+            f"On {counted(row.cases)}, even a drop of {points(row.change)} could be chance. "
+            "Add cases, mark some `critical`, or set `gate.min_score`."
+        )
 
 
 def _hidden_failures(verdict: Verdict) -> Iterator[str]:
