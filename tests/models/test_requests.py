@@ -95,7 +95,7 @@ def test_only_what_is_set_is_sent(server, api, fields):
 
 
 @pytest.mark.parametrize(
-    ("model", "api", "given", "sent"),
+    ("name", "api", "given", "sent"),
     [
         ("openai/m", "chat", "max_tokens", "max_tokens"),
         ("openai/m", "chat", "max_completion_tokens", "max_completion_tokens"),
@@ -104,8 +104,8 @@ def test_only_what_is_set_is_sent(server, api, fields):
         ("anthropic/m", None, "max_output_tokens", "max_tokens"),
     ],
 )
-def test_the_output_cap_gets_the_name_that_the_server_wants(server, model, api, given, sent):
-    ask(server, model=model, api=api, params={given: 7})
+def test_the_output_cap_gets_the_name_that_the_server_wants(server, name, api, given, sent):
+    ask(server, model=name, api=api, params={given: 7})
     assert {key: value for key, value in server.requests[0].items() if "max" in key} == {sent: 7}
 
 
