@@ -47,6 +47,11 @@ inputs:
     description: For an experiment, the models to try, separated by commas or lines.
   prompts:
     description: For an experiment, the prompt files to try, separated by commas or lines.
+  judge:
+    description: For an experiment, the file of a pairwise judge that rates each variant against the baseline.
+  recheck-judges:
+    description: "`true` asks the suite's calibrated judges about their sentinel rows again, and fails if one has drifted."
+    default: "false"
   pull-request:
     description: On a dispatch, the number of a pull request from a fork or Dependabot to run the gate for.
 

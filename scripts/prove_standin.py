@@ -63,7 +63,7 @@ def call_every_endpoint(hub, job):
     hub.label(pr, "accept")
 
     repository.parents(head)
-    repository.compare(base, head)
+    repository.is_ancestor(base, head)
     repository.file_bytes("large", head)
     repository.tag_commit(repository.latest_release_tag())
     repository.run(job.run_id)

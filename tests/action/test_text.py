@@ -99,7 +99,6 @@ def test_case_text_can_be_kept_out_of_all_that_is_shown(hub, model):
     assert [text for text in shown if "private-" in text or "billing" in text] == []
 
 
-@pytest.mark.xfail(reason="the lines of a cause become reasons of their own")
 def test_case_text_does_not_show_through_a_crash(hub):
     source = "def answer(inputs):\n    raise ValueError(f'{inputs}\\n{inputs}')\n"
     cases = jsonl(numbered(3, text="private-input"))

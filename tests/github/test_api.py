@@ -12,8 +12,8 @@ URL = "https://example.com/run"
 
 def test_compare_gives_ancestry(hub, repository):
     old, side, new = (hub.commit(branch, {"a": str(n)}) for n, branch in enumerate(["main", "side", "main"]))
-    assert all(repository.compare(*ends).is_ancestor for ends in [(old, new), (new, new)])
-    assert not any(repository.compare(*ends).is_ancestor for ends in [(new, old), (side, new), ("f" * 40, new)])
+    assert all(repository.is_ancestor(*ends) for ends in [(old, new), (new, new)])
+    assert not any(repository.is_ancestor(*ends) for ends in [(new, old), (side, new), ("f" * 40, new)])
 
 
 def test_a_tag_and_a_branch_of_one_name_stay_apart(hub, repository):

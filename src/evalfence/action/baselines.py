@@ -52,7 +52,7 @@ class Baselines:
         return self._first(
             artifact
             for artifact in self._uploads(runs)
-            if artifact.head_sha and self._job.repository.compare(artifact.head_sha, commit).is_ancestor
+            if artifact.head_sha and self._job.repository.is_ancestor(artifact.head_sha, commit)
         )
 
     def kept_name(self, pull: PullRequest, content: str) -> str:

@@ -1,4 +1,4 @@
-"""Runs on a branch: recording its baseline, and experiments against it."""
+"""Runs on a branch: recording its baseline, experiments against it, and rechecking its judges."""
 
 from dataclasses import replace
 from os.path import relpath
@@ -8,16 +8,20 @@ from evalfence.action.baselines import Baselines, download_shards, shard_name
 from evalfence.action.job import Job
 from evalfence.action.memory import recall
 from evalfence.action.result import Gated, Result, Said, Upload
+from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
+from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.pipeline.base import same_content
 from evalfence.pipeline.blocking import wait_for
+from evalfence.pipeline.calibrate_recheck import recheck
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard, run_shard
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import TRIALS
+from evalfence.report.calibration import recheck_markdown, recheck_terminal
 
 
 def record_baseline(job: Job) -> Result:
@@ -72,5 +76,23 @@ def _keep_block(job: Job, verdict: Verdict, tag: str) -> None:
 def run_experiment(job: Job) -> Experiment:
     suite, branch = job.suite, job.event.branch
     baseline = Baselines(job, branch).of_ancestor(job.event.sha) if branch else None
-    prompts = [suite.project.confine(relpath(job.root / name, suite.project.folder)) for name in job.inputs.prompts]
-    return wait_for(experiment(suite, job.inputs.models, prompts, baseline, job.options()))
+
+    def from_suite(name: str) -> str:
+        return suite.project.confine(relpath(job.root / name, suite.project.folder))
+
+    prompts, judge = list(map(from_suite, job.inputs.prompts)), job.inputs.judge and from_suite(job.inputs.judge)
+    return wait_for(experiment(suite, job.inputs.models, prompts, baseline, job.options(), judge))
+
+
+def recheck_judges(job: Job) -> Said:
+    graders = job.suite.grading.graders.values()
+    names = sorted({each.judge for each in graders if isinstance(each, JudgeGrader) and each.trust == "calibrated"})
+    if not names:
+        raise ConfigError(f"with: `recheck-judges` is set, but {job.config_path} has no calibrated judge. Remove it.")
+    options = job.options()
+    results = [wait_for(recheck(name, job.suite.project, options)) for name in names]
+    return Said(
+        "\n".join(map(recheck_terminal, results)),
+        summary="\n".join(map(recheck_markdown, results)),
+        exit_code=max(result.exit_code for result in results),
+    )

@@ -50,7 +50,7 @@ def adoptable(job: Job, pull: PullRequest, base: BaseSide) -> Memory | None:
         parts = tag.split()
         if len(parts) != 3 or parts[0] != head:
             return False
-        return parts[1] == content or job.repository.compare(base.commit, parts[2]).is_ancestor
+        return parts[1] == content or job.repository.is_ancestor(base.commit, parts[2])
 
     return recall(job, [pull.head_sha], fits)
 
@@ -93,7 +93,7 @@ def _test_merge(job: Job, pull: PullRequest) -> tuple[str, str]:
     commit, *others = repository.parents(merged) if merged else [""]
     if merged and others == [pull.head_sha]:
         tip = repository.branch_commit(pull.base_branch)
-        if tip and (tip == commit or repository.compare(commit, tip).is_ancestor):
+        if tip and (tip == commit or repository.is_ancestor(commit, tip)):
             return commit, merged
     raise CannotEvaluate(
         f"GitHub has not merged the latest commit of pull request {pull.number}. Resolve any conflicts, and try again."

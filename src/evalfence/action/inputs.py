@@ -40,6 +40,8 @@ class Inputs(Settings):
     merge_shards: int | None = Field(None, ge=1, le=MAX_SHARDS)
     models: Names = Field(default_factory=list)
     prompts: Names = Field(default_factory=list)
+    judge: str | None = None
+    recheck_judges: bool = False
     pull_request: int | None = Field(None, ge=1)
 
     @model_validator(mode="after")
@@ -48,6 +50,7 @@ class Inputs(Settings):
             "shard": self.shard,
             "merge-shards": self.merge_shards,
             "models" if self.models else "prompts": self.models or self.prompts,
+            "recheck-judges": self.recheck_judges,
             "pull-request": self.pull_request,
         }
         if len(given := [name for name, value in uses.items() if value]) > 1:

@@ -7,7 +7,7 @@ import traceback
 from collections.abc import Mapping
 from typing import Literal
 
-from evalfence.action.branch import record_baseline, run_experiment
+from evalfence.action.branch import recheck_judges, record_baseline, run_experiment
 from evalfence.action.companion import comment_for
 from evalfence.action.forks import gate_by_dispatch
 from evalfence.action.inputs import Inputs, raw_input
@@ -17,7 +17,7 @@ from evalfence.action.publish import publish, return_files, upload
 from evalfence.action.pull_request import gate_pull_request
 from evalfence.action.result import Gated, Result
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
-from evalfence.gate.verdict import Verdict
+from evalfence.gate.verdict import CAUSE, Verdict
 from evalfence.github.event import Event
 from evalfence.github.resources import PullRequest
 from evalfence.github.runner_files import annotate, set_outputs
@@ -91,11 +91,16 @@ def _flow(job: Job, pull: PullRequest | None) -> Result:
         return comment_for(job, event.triggering_run)
     if event.name not in ("push", "schedule", "workflow_dispatch"):
         raise ConfigError(f"evalfence has nothing to do on `{event.name}`. Take that event out of the workflow's `on`.")
+    if inputs.recheck_judges:
+        return recheck_judges(job)
     return run_experiment(job) if inputs.models or inputs.prompts else record_baseline(job)
 
 
 def _failure(job: Job, pull: PullRequest | None, error: EvalfenceError) -> Gated:
-    verdict = Verdict(job.suite_name, "error", Scrubber(job.env).text(str(error)).splitlines())
-    # A shard, an experiment or a companion that fails says nothing about the commit.
-    speaks = not (job.inputs.shard or job.inputs.models or job.inputs.prompts or job.event.triggering_run)
+    # Each mistake is a reason of its own. A cause stays in one piece, so that it can be kept from the comment.
+    mistakes, *cause = Scrubber(job.env).text(str(error)).partition(CAUSE)
+    verdict, inputs = Verdict(job.suite_name, "error", mistakes.splitlines()), job.inputs
+    verdict.reasons[-1] += "".join(cause)
+    # A shard, an experiment, a recheck or a companion that fails says nothing about the commit.
+    speaks = not (inputs.shard or inputs.models or inputs.prompts or inputs.recheck_judges or job.event.triggering_run)
     return Gated(verdict, job.setting(), pull if speaks else None, sets_status=speaks, exit_code=error.exit_code)

@@ -95,7 +95,9 @@ def stage(job: Job, result: Result) -> Outcome:
         outcome.outputs["cheapest"] = cheapest.name if cheapest else ""
         _stage_reports(job, outcome, reports)
         return outcome
-    outcome = Outcome(0, result.message) if isinstance(result, Said) else _gated(job, result)
+    outcome = (
+        Outcome(result.exit_code, result.message, result.summary) if isinstance(result, Said) else _gated(job, result)
+    )
     if result.upload:
         save_run(result.upload.run, phase_folder(job.env) / "run" / RUN_FILE)
         outcome.artifacts["run"], outcome.run_needed = result.upload.name, result.upload.needed

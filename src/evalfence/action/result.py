@@ -36,6 +36,8 @@ class Said:
 
     message: str
     upload: Upload | None = None
+    summary: str = ""
+    exit_code: int = 0
 
 
 Result = Gated | Said | Experiment

@@ -18,6 +18,11 @@ _CRITICAL = dict.fromkeys(("true", "yes", "1", "1.0", "x"), True) | dict.fromkey
 _STEMS = {"expect": "expected", "categor": "category"}
 
 
+def input_name(variable: str) -> str:
+    """Another tool's variable such as `category` would be read as the case's own."""
+    return f"var_{variable}" if fold(variable) in RESERVED else variable
+
+
 class Layout:
     """What each column of a row is for. Most rows of a file share one."""
 

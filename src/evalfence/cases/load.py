@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from evalfence.cases.fields import RESERVED, Layout
 from evalfence.cases.identity import identify, unify_categories
+from evalfence.cases.logged import case_rows
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.records.names import fold
 from evalfence.records.trials import Case
-from evalfence.tables.read import read_rows
 from evalfence.tables.source import TableSource
 
 
@@ -30,7 +30,7 @@ def _source_cases(source: TableSource, project: Project, warnings: list[str]) ->
     layouts: dict[tuple[str, ...], Layout] = {}
     checked = {name.strip() for name in source.columns}  # a name in `columns` is meant
     doubts = []
-    for row in read_rows(_with_case_columns(source, project), project):
+    for row in case_rows(_with_case_columns(source, project), project):
         if not (names := tuple(row.values)):
             continue
         if not (layout := layouts.get(names)):

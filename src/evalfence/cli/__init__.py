@@ -1,6 +1,7 @@
 """The `evalfence` command. Each subcommand imports what it needs as it runs, so that `--help` is quick."""
 
 import errno
+import gc
 import io
 import os
 import signal
@@ -33,6 +34,8 @@ def main() -> int:
     streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
     for stream in streams:
         stream.reconfigure(errors="replace")
+    # A run is millions of small objects with no cycles. At the default, collecting takes a third of a large one.
+    gc.set_threshold(50_000, 20, 100)
     try:
         with handling(signal.default_int_handler, signal.SIGTERM):
             code = _invoke()

@@ -76,6 +76,7 @@ def compare(baseline: Path, candidate: Path, **flags: Any) -> int:
 @click.command()
 @click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="A model to try. Repeat it for more.")
 @click.option("--prompt", "prompts", multiple=True, type=FILE, help="A prompt file to try. Repeat it for more.")
+@click.option("--judge", type=FILE, help="A pairwise judge that rates each variant against the baseline.")
 @_baseline
 @options.running
 @options.reports("json", "markdown")

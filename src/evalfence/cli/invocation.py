@@ -70,7 +70,8 @@ class Invocation:
 
     def experiment(self, models: Sequence[str], prompts: Sequence[Path]) -> int:
         names = [os.path.relpath(path, self._suite.project.folder) for path in prompts]
-        result = wait_for(experiment(self._suite, models, names, self._baseline, self._options))
+        judge = self._flags["judge"] and os.path.relpath(self._flags["judge"], self._suite.project.folder)
+        result = wait_for(experiment(self._suite, models, names, self._baseline, self._options, judge))
         write_reports(experiment_reports(result, Setting()), self._paths)
         click.echo(experiment_terminal(result, Setting()))
         return result.exit_code

@@ -1,5 +1,6 @@
 """Several variants, each gated against one baseline."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from evalfence.gate.verdict import Verdict
@@ -10,6 +11,7 @@ from evalfence.records.run import Bill
 class Variant:
     name: str
     verdict: Verdict
+    preferences: Counter[str] | None = None  # a pairwise judge's: win, tie, loss, unscored
 
     def measure(self, name: str) -> float | None:
         return next((measure.candidate for measure in self.verdict.measures if measure.name == name), None)

@@ -11,7 +11,6 @@ from urllib.parse import quote
 from evalfence.github.errors import NotFound
 from evalfence.github.resources import (
     Artifact,
-    Comparison,
     Labelling,
     PullRequest,
     State,
@@ -37,11 +36,11 @@ class Repository:
         commit = self.rest.get(f"/git/commits/{_segment(sha)}", Purpose(f"read commit {sha}", CONTENTS))
         return [parent["sha"] for parent in commit["parents"]]
 
-    def compare(self, older: str, newer: str) -> Comparison:
-        """A commit that is gone, or that shares no history, is no ancestor."""
+    def is_ancestor(self, older: str, newer: str) -> bool:
+        """A commit is its own ancestor. One that is gone, or that shares no history, is no ancestor."""
         path = f"/compare/{_segment(older)}...{_segment(newer)}"
         found = self._find(path, Purpose(f"compare {older} with {newer}", CONTENTS), per_page=1)
-        return Comparison(is_ancestor=found is not None and found["status"] in ("ahead", "identical"))
+        return found is not None and found["status"] in ("ahead", "identical")
 
     def branch_commit(self, branch: str) -> str | None:
         return self._commit_at(f"heads/{branch}")

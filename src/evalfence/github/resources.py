@@ -132,12 +132,6 @@ class Status:
 
 
 @dataclass(frozen=True)
-class Comparison:
-    is_ancestor: bool
-    """The first commit is the second, or is in its history."""
-
-
-@dataclass(frozen=True)
 class Labelling:
     by: str | None
     at: datetime

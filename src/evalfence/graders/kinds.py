@@ -12,6 +12,7 @@ from evalfence.graders.length import Length
 from evalfence.graders.number import Number
 from evalfence.graders.pattern import Regex
 from evalfence.graders.python import PythonGrader
+from evalfence.graders.recorded import Recorded
 from evalfence.graders.similar import Similar
 from evalfence.graders.starts_with import StartsWith
 from evalfence.graders.tool_calls import ToolCalls
@@ -26,6 +27,7 @@ AnyGrader = Annotated[
     | JsonSchema
     | ToolCalls
     | Similar
+    | Recorded
     | PythonGrader
     | JudgeGrader,
     Field(discriminator="type"),

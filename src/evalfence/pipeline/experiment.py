@@ -8,6 +8,7 @@ from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.pipeline.check import Base, check
+from evalfence.pipeline.preference import pairwise_judge, preferences
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
@@ -17,9 +18,17 @@ MAX_VARIANTS = 20
 
 
 async def experiment(
-    suite: Suite, models: Sequence[str], prompts: Sequence[str], baseline: Run | None, options: Options
+    suite: Suite,
+    models: Sequence[str],
+    prompts: Sequence[str],
+    baseline: Run | None,
+    options: Options,
+    judge: str | None = None,
 ) -> Experiment:
-    """Each model with each prompt. Without a stored run, the suite as it stands is the baseline."""
+    """Each model with each prompt. Without a stored run, the suite as it stands is the baseline.
+
+    `judge` is the file of a pairwise judge, whose preferences are shown and decide nothing.
+    """
     target = suite.settings.target
     if not isinstance(target, ModelTargetSettings):
         raise ConfigError(f"An experiment swaps the model or prompt of a `model` target, but this is `{target.key}`.")
@@ -30,12 +39,14 @@ async def experiment(
         " with ".join(filter(None, pair)): load_suite(suite.config, options.env, _changes(target, *pair))
         for pair in product(models or [""], prompts or [""])
     }
+    pairwise = pairwise_judge(judge, suite, options) if judge else None
     result = Experiment(await record(suite, options, baseline))
     for name, variant in suites.items():
         verdict = await check(variant, Base(result.baseline.candidate), options)
         if verdict.candidate:
             verdict.candidate.partial = "an experiment"
-        result.variants.append(Variant(name, verdict))
+        rated = await preferences(pairwise, verdict, suite, options) if pairwise else None
+        result.variants.append(Variant(name, verdict, rated))
     return result
 
 

@@ -19,7 +19,6 @@ from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
 from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
-from evalfence.runner.marking import Marker
 from evalfence.runner.progress import Progress
 from evalfence.runner.trials import Runner, copy_of
 from evalfence.scrubbing import Scrubber
@@ -65,7 +64,7 @@ class Options:
         return self.trials != 1
 
     def first_trials(self, entry: CaseRun, default: int) -> int:
-        trials = self.trials or default
+        trials = self.trials or entry.trial_limit or default  # recorded trials are free
         return max(trials, CRITICAL_TRIALS) if entry.case.critical and self.can_rerun else trials
 
 
@@ -90,8 +89,7 @@ async def open_calls(
 @asynccontextmanager
 async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[Runner]:
     async with open_calls(suite.project, suite.secret_variables(), options, bill) as calls:
-        marker = Marker(suite.grading, calls.services, calls.cache, calls.scrubber)
-        yield Runner(calls.services, marker, calls.cache, calls.scrubber, calls.progress)
+        yield Runner(suite.grading, calls)
 
 
 def new_run(suite: Suite) -> Run:

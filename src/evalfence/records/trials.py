@@ -53,6 +53,7 @@ class Output:
     output_tokens: int | None = None  # reasoning included
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
+    recorded: tuple["Grade", ...] = ()  # the scores that came with it in a file of outputs
 
     def text(self) -> str:
         """As a reviewer, a judge or a person who labels it reads it."""

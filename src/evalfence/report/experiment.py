@@ -64,6 +64,12 @@ def _categories(experiment: Experiment) -> list[str]:
     return names if len(names) > 1 else []
 
 
+def _preferred(variant: Variant) -> str:
+    counts = variant.preferences or Counter()
+    unscored = f" ({counts['unscored']:,} unscored)" * bool(counts["unscored"])
+    return " / ".join(f"{counts[outcome]:,}" for outcome in ("win", "tie", "loss")) + unscored
+
+
 def grid(experiment: Experiment) -> Iterator[list[str]]:
     """Rows of plain text, under the names of `columns`. Users' names stand between backticks."""
     shown, baseline, variants = columns(experiment), experiment.baseline, experiment.variants
@@ -73,6 +79,8 @@ def grid(experiment: Experiment) -> Iterator[list[str]]:
         title = f"`{one_line(name, 40)}`, {counted(baseline.categories[name].cases)}"
         yield from _slice(title, [each.verdict.categories.get(name) for each in shown])
     yield ["Broke / fixed / flaky", "", *map(_moved, variants)]
+    if any(variant.preferences for variant in variants):
+        yield ["Judged better / tied / worse", "", *map(_preferred, variants)]
     yield ["Cost per 1,000 cases", *map(_per_thousand, shown)]
     latencies = ([seconds(each.measure(name)) for name in ("latency_p50", "latency_p95")] for each in shown)
     yield ["Latency, p50 / p95", *map(" / ".join, latencies)]
@@ -110,5 +118,8 @@ def experiment_summary(experiment: Experiment) -> dict[str, Any]:
     return {
         "cheapest_passing": cheapest.name if cheapest else None,
         "baseline": summary(experiment.baseline),
-        "variants": {variant.name: summary(variant.verdict) for variant in experiment.variants},
+        "variants": {
+            variant.name: summary(variant.verdict) | {"preferences": variant.preferences}
+            for variant in experiment.variants
+        },
     }

@@ -4,7 +4,6 @@ import os
 import sys
 import time
 
-from evalfence.gate.verdict import counted
 from evalfence.runner.progress import Progress
 
 _SECONDS_BETWEEN_LINES = 10
@@ -17,7 +16,7 @@ def progress_display() -> Progress:
 class _Lines(Progress):
     def start(self, stage: str, trials: int) -> None:
         self._stage, self._total, self._done = stage, trials, 0
-        self._say(counted(trials, "trial"))
+        self._say(f"{trials:,} to do")
 
     def advance(self) -> None:
         self._done += 1

@@ -7,16 +7,15 @@ from dataclasses import replace
 from evalfence.config.grading import Grading
 from evalfence.models.pacing import finishing
 from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
-from evalfence.runner.cache import Cache
-from evalfence.scrubbing import Scrubber
-from evalfence.services import Services
+from evalfence.runner.calls import Calls
 
 _LONGEST_REASON = 4000
 
 
 class Marker:
-    def __init__(self, grading: Grading, services: Services, cache: Cache, scrubber: Scrubber) -> None:
-        self._grading, self._services, self._cache, self._scrubber = grading, services, cache, scrubber
+    def __init__(self, grading: Grading, calls: Calls) -> None:
+        self._grading = grading
+        self._services, self._cache, self._scrubber = calls.services, calls.cache, calls.scrubber
         self._judged: dict[str, Grade | asyncio.Task[Grade]] = {}
         self._orders: dict[tuple[str, ...], list[tuple[str, bool]]] = {}
 

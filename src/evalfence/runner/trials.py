@@ -4,14 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
+from evalfence.config.grading import Grading
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.trials import CaseRun, Output, ToolCall, Trial
-from evalfence.runner.cache import Cache, trial_key
+from evalfence.runner.cache import trial_key
 from evalfence.runner.calls import Calls
 from evalfence.runner.marking import Marker
-from evalfence.runner.progress import Progress
-from evalfence.scrubbing import Scrubber
-from evalfence.services import Services
 from evalfence.targets.base import Target
 
 _LONGEST_ERROR = 2000
@@ -19,12 +17,9 @@ _NOT_RUN = Trial(None, error="not run")
 
 
 class Runner:
-    def __init__(
-        self, services: Services, marker: Marker, cache: Cache, scrubber: Scrubber, progress: Progress
-    ) -> None:
-        self.services, self.marker, self._cache = services, marker, cache
-        self._scrubber, self.calls = scrubber, Calls(services, cache, scrubber, progress)
-        self.each = self.calls.each
+    def __init__(self, grading: Grading, calls: Calls) -> None:
+        self.marker, self._each = Marker(grading, calls), calls.each
+        self._services, self._cache, self._scrubber = calls.services, calls.cache, calls.scrubber
 
     async def extend(
         self, stage: str, target: Target, wanted: Iterable[tuple[CaseRun, int]], fresh: bool = False
@@ -55,14 +50,14 @@ class Runner:
             entry.trials[index] = await self.marker.mark(entry, output, reused=True)
 
         jobs = [(e, index, trial.output) for e in entries for index, trial in enumerate(e.trials) if trial.output]
-        await self.each(stage, jobs, regrade)
+        await self._each(stage, jobs, regrade)
 
     async def _call_all(self, stage: str, target: Target, jobs: list[tuple[CaseRun, int]], fresh: bool) -> None:
         async def run(job: tuple[CaseRun, int]) -> None:
             entry, index = job
             entry.trials[index] = await self._trial(target, entry, index, fresh)
 
-        await self.each(stage, jobs, run)
+        await self._each(stage, jobs, run)
 
     async def _trial(self, target: Target, entry: CaseRun, index: int, fresh: bool) -> Trial:
         key = trial_key(entry, index)
@@ -79,7 +74,7 @@ class Runner:
         return await self.marker.mark(entry, output, reused=False)
 
     async def _call(self, target: Target, entry: CaseRun, index: int) -> Output:
-        services, call = self.services, partial(target.call, entry, index, self.services)
+        services, call = self._services, partial(target.call, entry, index, self._services)
         return await (services.pay(services.bill.target, call, lambda output: output.cost) if target.paid else call())
 
     def _scrubbed(self, output: Output) -> Output:
@@ -89,6 +84,7 @@ class Runner:
             scrub(output.reasoning),
             scrub(output.model),
         )
+        output.recorded = tuple(replace(grade, reason=scrub(grade.reason)) for grade in output.recorded)
         if output.tool_calls:
             output.tool_calls = tuple(ToolCall(scrub(call.name), scrub(call.arguments)) for call in output.tool_calls)
         return output

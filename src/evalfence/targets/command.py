@@ -54,6 +54,8 @@ class CommandTarget(AppTarget):
         command = [services.interpreter.borrowed(program, self._project), *arguments]
         env, start = dict(services.env), time.monotonic()
         if services.interpreter.apart_from:  # the base's packages come before an install of the change's
+            if "GITHUB_WORKSPACE" in env:
+                env["GITHUB_WORKSPACE"] = str(self._project.root)
             own = [str(self._project.root / folder) for folder in ("src", "")]
             env["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, str(self._project.folder), env.get("PYTHONPATH")]))
         process = await Process.start(command, self._project.folder, env)

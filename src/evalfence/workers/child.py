@@ -59,6 +59,8 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 def http_status(error: BaseException) -> int | None:
     """Where the common SDKs and HTTP clients keep it."""
     for cause in causes(error):
+        if type(cause).__name__ in ("APIConnectionError", "APITimeoutError"):  # a model SDK got no reply at all
+            return 503
         for holder in (cause, getattr(cause, "response", None)):
             for name in ("status_code", "status", "http_status", "code"):
                 status = getattr(holder, name, None)

@@ -58,4 +58,4 @@ class RecordedOutputs(Target):
         record = self._trials[entry.case.id][trial]
         if record.output is None:
             raise (Unscored if is_outage(record.error or "") else TrialFailed)(record.error)
-        return replace(record.output)
+        return replace(record.output, recorded=record.scores)

@@ -1,0 +1,103 @@
+"""The library: the same use cases as the commands, for pytest and for scripts."""
+
+import os
+from pathlib import Path
+from typing import Literal, TypedDict, Unpack
+
+from evalfence.budget import Budget
+from evalfence.config.settings import DEFAULT_CONFIG
+from evalfence.config.suite import load_suite
+from evalfence.errors import ConfigError, EvalfenceError, suggest
+from evalfence.gate.verdict import Row, Verdict
+from evalfence.pipeline import check as checking
+from evalfence.pipeline.base import check_against
+from evalfence.pipeline.blocking import wait_for
+from evalfence.pipeline.record import record
+from evalfence.pipeline.session import Options
+from evalfence.records.run import Run
+from evalfence.records.run_file import load_run, save_run
+from evalfence.report.files import verdict_reports
+from evalfence.report.terminal import terminal
+from evalfence.report.view import Setting, View
+
+__all__ = ["ConfigError", "EvalfenceError", "Result", "Row", "Run", "check", "compare", "run"]
+
+File = str | os.PathLike[str]
+
+
+class Flags(TypedDict, total=False):
+    """As the commands' options of the same names."""
+
+    trials: int
+    concurrency: int
+    cache: bool
+    max_cost: float
+    max_minutes: float
+
+
+class Result(Verdict):
+    """A verdict. It is true only if it allows, so that `assert result` cannot pass on a block or an error."""
+
+    def __bool__(self) -> bool:
+        return self.verdict == "allow"
+
+    def __str__(self) -> str:
+        return terminal(self._view())
+
+    def __repr__(self) -> str:
+        return f"<{self.verdict}: {self.reasons[0]}>"
+
+    def report(self, kind: Literal["markdown", "json", "html", "junit"]) -> str:
+        return verdict_reports(self._view())[kind]()
+
+    def _view(self) -> View:
+        return View(self, Setting(side="This change"))
+
+
+def run(
+    config: File = DEFAULT_CONFIG,
+    *,
+    out: File | None = None,
+    baseline: Run | File | None = None,
+    **flags: Unpack[Flags],
+) -> Run:
+    """Records a run that can serve as a baseline. `baseline` is the last one, whose answers and history it takes."""
+    previous = None if baseline is None else _stored(baseline)
+    recorded = wait_for(record(load_suite(Path(config), os.environ), _options(flags), previous)).candidate
+    assert recorded is not None
+    if out is not None:
+        save_run(recorded, Path(out))
+    return recorded
+
+
+def check(
+    config: File = DEFAULT_CONFIG,
+    *,
+    baseline: Run | File | None = None,
+    base: str | None = None,
+    **flags: Unpack[Flags],
+) -> Result:
+    """Gates the working tree against a run, or the git ref `base`, or by default the main branch."""
+    if baseline is not None and base is not None:
+        raise ConfigError("Give `baseline` or `base`, not both.")
+    against = base if baseline is None else _stored(baseline)
+    return Result(**vars(wait_for(check_against(load_suite(Path(config), os.environ), against, _options(flags)))))
+
+
+def compare(baseline: Run | File, candidate: Run | File) -> Result:
+    """Decides on two runs, with no calls."""
+    return Result(**vars(checking.compare(_stored(baseline), _stored(candidate))))
+
+
+def _stored(source: Run | File) -> Run:
+    return source if isinstance(source, Run) else load_run(Path(source))
+
+
+def _options(flags: Flags) -> Options:
+    for name, value in flags.items():
+        if name not in Flags.__annotations__:
+            raise ConfigError(f"There is no option `{name}`. {suggest(name, Flags.__annotations__)}")
+        if name != "cache" and isinstance(value, int | float) and not value > 0:
+            raise ConfigError(f"`{name}` is {value}. Give a number above 0.")
+    budget = Budget(flags.get("max_cost"), flags.get("max_minutes"))
+    return Options(flags.get("trials"), flags.get("concurrency"), flags.get("cache", True), budget=budget)

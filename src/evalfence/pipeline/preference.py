@@ -1,0 +1,46 @@
+"""How a pairwise judge rates a variant's outputs against the baseline's."""
+
+from collections import Counter
+
+from evalfence.calibration.asking import head_to_head
+from evalfence.config.suite import Suite
+from evalfence.errors import ConfigError, Unscored
+from evalfence.files.settings import located
+from evalfence.gate.verdict import Verdict
+from evalfence.graders.judge.grader import rubric_fields
+from evalfence.graders.judge.judge import Judge
+from evalfence.pipeline.session import Options, open_calls
+from evalfence.records.trials import CaseRun
+
+
+def pairwise_judge(name: str, suite: Suite, options: Options) -> Judge:
+    judge = Judge(name, suite.project, options.env)
+    if not judge.settings.pairwise:
+        raise ConfigError(f"`{name}` grades single outputs. Set `pairwise: true` in it, or list it under `graders`.")
+    for entry in suite.entries:
+        with located(f"{entry.case.where}: case `{entry.case.id}`"):
+            judge.rubrics(rubric_fields(entry.case))
+    return judge
+
+
+async def preferences(judge: Judge, verdict: Verdict, suite: Suite, options: Options) -> Counter[str]:
+    """Counts of win, tie, loss and unscored, on each case's first output."""
+    counts: Counter[str] = Counter()
+    async with open_calls(suite.project, judge.secret_variables(), options, verdict.bill) as calls:
+
+        async def rate(entry: CaseRun) -> None:
+            output, rival = _first_output(entry), _first_output(verdict.before.get(entry.case.id))
+            try:
+                if output is None or rival is None:
+                    raise Unscored("there is no output")
+                outcome: str = await head_to_head(judge, calls, rubric_fields(entry.case), output, rival)
+            except Unscored:
+                outcome = "unscored"
+            counts[outcome] += 1
+
+        await calls.each("Judging pairs", verdict.candidate.cases if verdict.candidate else [], rate)
+    return counts
+
+
+def _first_output(entry: CaseRun | None) -> str | None:
+    return next((trial.output.text() for trial in entry.trials if trial.output), None) if entry else None
