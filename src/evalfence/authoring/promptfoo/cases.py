@@ -8,7 +8,8 @@ from typing import Any
 from evalfence.authoring.promptfoo.assertions import Assertions, Grader
 from evalfence.authoring.promptfoo.rows import as_test
 from evalfence.authoring.promptfoo.source import Part, Source, Unconvertible, is_data
-from evalfence.authoring.promptfoo.variables import combinations, declared, input_name
+from evalfence.authoring.promptfoo.variables import combinations, declared
+from evalfence.cases.fields import input_name
 from evalfence.errors import ConfigError
 from evalfence.files.yaml import MAX_DEPTH
 from evalfence.records.names import as_text, fingerprint

@@ -7,17 +7,11 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from evalfence.authoring.promptfoo.source import Part, Source, Unconvertible, is_file
-from evalfence.cases.fields import RESERVED
+from evalfence.cases.fields import input_name
 from evalfence.errors import ConfigError
-from evalfence.records.names import fold
 from evalfence.templates import Template
 
 MAX_COMBINATIONS = 100_000
-
-
-def input_name(variable: str) -> str:
-    """A variable such as `category` would be read as the case's own."""
-    return f"var_{variable}" if fold(variable) in RESERVED else variable
 
 
 def compiled(text: str, source: Source) -> Template:
