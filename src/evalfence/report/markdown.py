@@ -1,14 +1,17 @@
 """The pull request's comment. A reviewer decides from its first screen."""
 
 from collections.abc import Iterator, Sequence
+from textwrap import wrap
 
-from evalfence.gate.verdict import counted
+from evalfence.gate.verdict import agreeing, counted
+from evalfence.report.difference import changed_part
 from evalfence.report.gfm import alert, code, fenced, folded, prose, table
-from evalfence.report.text import changed_part, one_line
+from evalfence.report.judges import JUDGE_COLUMNS
+from evalfence.report.text import one_line
 from evalfence.report.view import CaseView, RowView, Score, View
 
 MAX_COMMENT_BYTES = 60_000
-_OPEN_ROWS, _OPEN_CASES, _SENTENCES = 8, 3, 4
+_OPEN_ROWS, _OPEN_CASES, _SENTENCES, _WIDTH, _CELL = 8, 3, 4, 100, 50
 _ICONS = {"allow": "✅", "block": "❌", "error": "⚠️"}
 _ALERTS = {"allow": "TIP", "block": "CAUTION", "error": "WARNING"}
 
@@ -33,34 +36,51 @@ def restated(earlier: str, comment: str) -> str:
 def _opening(view: View, reasons: list[str]) -> str:
     verdict = view.verdict
     step = ["", prose(view.next_step)] if view.next_step else []
-    box = alert("IMPORTANT" if verdict.accepted_by else _ALERTS[verdict.verdict], [*reasons, *step])
-    return f"### {_ICONS[verdict.verdict]} {prose(view.title)}: {code(verdict.suite)}\n\n{box}"
+    kind, title = "IMPORTANT" if verdict.accepted_by else _ALERTS[verdict.verdict], prose(view.title)
+    if view.first_run and kind == "TIP":
+        kind, title = "NOTE", f"{title}, as a first run"
+    return f"### {_ICONS[verdict.verdict]} {title}: {code(verdict.suite)}\n\n{alert(kind, [*reasons, *step])}"
 
 
 def _sections(view: View, most: int) -> Iterator[str]:
     first, *others = view.reasons
     yield _opening(view, [f"**{prose(first)}**", *_bullets(others, _SENTENCES - 1, "more reasons")])
-    yield from _score_tables(view, most)
+    yield _open_scores(view)
+    if view.judges:
+        rows = ([code(name, 60), *map(prose, rest)] for name, *rest in (it.cells for it in view.judges[:_OPEN_ROWS]))
+        yield table(JUDGE_COLUMNS, "llrrr", rows) + _left_out(len(view.judges) - _OPEN_ROWS, view)
     yield "\n".join(
         _bullets([f"⚠️ {warning}" for warning in view.warnings], max(_SENTENCES, most // 10), "more warnings")
     )
     for title, cases in view.foremost:
+        shown = min(most, _OPEN_CASES)
         yield f"#### {title}: {counted(len(cases))}"
-        yield from (_case_in_full(case, view) for case in cases[:_OPEN_CASES])
-        if rest := cases[_OPEN_CASES:]:
-            yield folded(f"{len(rest):,} more", _case_table(rest, view, most))
-    for kind in ("flaky", "fixed"):
-        if cases := view.cases[kind]:
-            yield folded(f"{kind.capitalize()}: {counted(len(cases))}", _case_table(cases, view, most // 2))
+        yield from (_case_in_full(case, view) for case in cases[:shown])
+        if rest := cases[shown:]:
+            yield folded(f"{len(rest):,} more of these", _case_table(rest, view, most))
+    yield from _folds(view, most)
+    yield from _footer(view)
+
+
+def _folds(view: View, most: int) -> Iterator[str]:
+    headlined = {id(case) for _, cases in view.foremost for case in cases}
+    for title, group in (("Not passing", view.weakest), ("Flaky", view.cases["flaky"]), ("Fixed", view.cases["fixed"])):
+        if cases := [case for case in group if id(case) not in headlined]:
+            yield folded(f"{title}: {counted(len(cases))}", _case_table(cases, view, most // 2))
+    others = view.categories[len(_open_categories(view)) :]
+    more = f"{len(others):,} {agreeing(len(others), 'other category', 'other categories')}"
+    for title, rows in ((more, others), ("Scores by grader", view.graders)):
+        if rows:
+            yield folded(title, _score_table(_named("", rows[:most]), view) + _left_out(len(rows) - most, view))
     if view.labels and view.setting.case_text:
-        rows = ([code(name, 60), *figures] for name, *figures in view.labels[:most])
-        labels = table(["Label", "Cases", "Precision", "Recall"], "lrrr", rows) + _left_out(
-            len(view.labels) - most, view
-        )
-        yield folded("Precision and recall by label", f"{prose(view.confusions or '')}\n\n{labels}".lstrip())
+        cells = ([code(name, 60), *figures] for name, *figures in view.labels[:most])
+        labels = table(["Label", "Cases", "Precision", "Recall"], "lrrr", cells) if most else ""
+        body = f"{prose(view.confusions or '')}\n\n{labels}{_left_out(len(view.labels) - most, view)}"
+        yield folded("Precision and recall by label", body.lstrip())
+    if view.measures:
+        yield folded("Cost and latency", "\n".join(f"- {prose(measure)}" for measure in view.measures))
     if view.changes:
         yield folded("Changes to the eval itself", "\n".join(_bullets(view.changes, max(most // 4, 1), "more")))
-    yield _footer(view)
 
 
 def _bullets(sentences: Sequence[str], most: int, more: str) -> list[str]:
@@ -68,22 +88,26 @@ def _bullets(sentences: Sequence[str], most: int, more: str) -> list[str]:
     return [f"- {prose(sentence)}" for sentence in sentences[:most]] + rest
 
 
-def _score_tables(view: View, most: int) -> Iterator[str]:
+def _open_categories(view: View) -> list[RowView]:
+    """Of many, only those that block or else the few that fell furthest, so that the cases stay in sight."""
+    rows = view.categories
+    if len(rows) <= _OPEN_ROWS:
+        return rows
+    worse = sum(view.first_run or (row.row.change or 0) < 0 for row in rows)
+    return rows[: min(sum(row.row.blocks for row in rows), _OPEN_ROWS) or min(worse, _OPEN_CASES)]
+
+
+def _open_scores(view: View) -> str:
     if not view.overall:
-        return
-    categories = view.categories
-    if len(categories) > _OPEN_ROWS:
-        worse = sum(row.row.blocks or (row.row.change or 0) < 0 for row in categories)
-        categories = categories[: min(worse, _OPEN_ROWS)]
-    # With one grader its row would repeat the overall one, so its name stands there.
-    lone = len(view.graders) == 1 and not view.graders[0].note
-    name = "**Overall**" + (f" by {code(view.graders[0].name, 40)}" if lone else "")
-    graders = [] if lone else view.graders
-    rows = [(name, view.overall), *_named("", categories), *_named("grader ", graders[:_OPEN_ROWS])]
-    yield _score_table(rows, view)
-    rest = _named("", view.categories[len(categories) :]) + _named("grader ", graders[_OPEN_ROWS:])
-    if rest:
-        yield folded(f"{len(rest):,} more rows", _score_table(rest[:most], view) + _left_out(len(rest) - most, view))
+        return ""
+    lone = [f" by {code(name, 40)}" for name in view.verdict.graders if not view.graders]
+    rows = [
+        ("".join(["**Overall**", *lone]), view.overall),
+        *_named("", _open_categories(view)),
+        *_named("grader ", view.blocking_graders[:_OPEN_CASES]),
+    ]
+    legend = " Change and margin are in points: a drop within the margin is noise." * bool(view.overall.margin)
+    return f"{_score_table(rows, view)}\n\n<sub>Small figures are 95% intervals.{legend}</sub>"
 
 
 def _named(prefix: str, rows: Sequence[RowView]) -> list[tuple[str, RowView]]:
@@ -107,7 +131,7 @@ def _score_table(rows: list[tuple[str, RowView]], view: View) -> str:
             note,
         ]
 
-    header = ["", "Cases", "Baseline", view.setting.side, "Change", "Margin", ""]
+    header = ["", "Cases", "Baseline", view.side, "Change", "Margin", ""]
     return table(header, "lrrrrrl", (cells(name, row) for name, row in rows)) if rows else ""
 
 
@@ -122,29 +146,44 @@ def _case_in_full(case: CaseView, view: View) -> str:
     if not view.setting.case_text:
         return heading
     before, after = case.outputs
-    outputs = changed_part(before, after) if before is not None else [("+", one_line(after))]
+    outputs = changed_part(before, after) if before is not None else [("+", one_line(after, _WIDTH))]
+    sides = {"-": "before", "+": "output" if before is None else "after"}
+    # A block of code does not wrap, and the reason is the line that must be read to its end.
+    why = wrap(one_line(case.reason, 300), _WIDTH, initial_indent="  why       ", subsequent_indent=" " * 12)
     lines = [
-        f"  input     {one_line(case.input)}",
-        *[f"  expected  {one_line(case.expected or '')}"] * (case.expected is not None),
-        *(f"{sign} { ({'-': 'before', '+': 'after'}.get(sign, '')):<8}  {line}" for sign, line in outputs),
-        f"  why       {one_line(case.reason, 300)}",
+        f"  input     {one_line(case.input, _WIDTH)}",
+        *[f"  expected  {one_line(case.expected or '', _WIDTH)}"] * (case.expected is not None),
+        *(f"{sign} {sides.get(sign, ''):<8}  {line}" for sign, line in outputs),
+        *why,
     ]
     return f"{heading}\n{fenced(lines, 'diff')}"
 
 
 def _case_table(cases: list[CaseView], view: View, most: int) -> str:
     def cells(case: CaseView) -> list[str]:
-        texts = (case.input, case.expected, *case.outputs, case.reason) if view.setting.case_text else (None,) * 5
         category = code(case.after.case.category, 30) if view.categories else ""
         return [
             code(case.after.case.id, 40),
             category,
             case.passed,
-            *(code(text or "", 60) for text in texts),
+            *(code(text, _CELL) for text in _brief(case, view)),
         ]
 
-    header = ["Case", "Category", "Passed", "Input", "Expected", "Before", "After", "Why"]
-    return (table(header, "l" * 8, map(cells, cases[:most])) if most else "") + _left_out(len(cases) - most, view)
+    header = ["Case", "Category", "Passed", "Input", "Before", "Output" if view.first_run else "After", "Why"]
+    return (table(header, "l" * len(header), map(cells, cases[:most])) if most else "") + _left_out(
+        len(cases) - most, view
+    )
+
+
+def _brief(case: CaseView, view: View) -> list[str]:
+    """The input, the first difference on each side, and the reason."""
+    if not view.setting.case_text:
+        return [""] * 4
+    before, after = case.outputs
+    if before is not None:
+        firsts = dict(reversed(changed_part(before, after, _CELL)))
+        before, after = firsts.get("-", ""), firsts.get("+", "")
+    return [case.input, before or "", after, case.reason]
 
 
 def _left_out(count: int, view: View) -> str:
@@ -152,11 +191,10 @@ def _left_out(count: int, view: View) -> str:
     return f"\n\n{count:,} more are in {where}." if count > 0 else ""
 
 
-def _footer(view: View) -> str:
-    parts = [prose(part) for part in (*view.provenance, *view.measures)]
-    if view.setting.full_report:
-        parts.append(f"[Full report]({view.setting.full_report})")
-    if view.setting.command:
-        parts.append(f"Repeat it: {code(view.setting.command, 400)}")
-    legend = "Small figures are 95% intervals. Change and margin are in points; a drop within the margin is noise.<br>"
-    return f"<sub>{legend * bool(view.overall and view.overall.margin)}{' · '.join(parts)}</sub>" if parts else ""
+def _footer(view: View) -> Iterator[str]:
+    setting = view.setting
+    links = [f"[Full report]({setting.full_report})"] * bool(setting.full_report and view.verdict.candidate)
+    links += [f"[The job's log]({setting.full_report})"] * bool(setting.full_report and not view.verdict.candidate)
+    links += [f"Repeat it: {code(setting.command or '', 400)}"] * bool(setting.command)
+    yield " · ".join(links)
+    yield f"<sub>{' · '.join(map(prose, view.provenance))}</sub>" * bool(view.provenance)

@@ -6,6 +6,7 @@ from typing import Any
 from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.run import Bill
+from evalfence.report.judges import JudgeView, judges
 
 
 def summary(verdict: Verdict) -> dict[str, Any]:
@@ -19,6 +20,7 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         "overall": row_summary(verdict.overall),
         "categories": {name: row_summary(row) for name, row in verdict.categories.items()},
         "graders": {name: row_summary(row) for name, row in verdict.graders.items()},
+        "judges": [_judge_summary(judge) for judge in judges(verdict.candidate)],
         "moved": [
             {
                 "id": moved.id,
@@ -37,6 +39,20 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         **bill_summary(bill),
         "seconds": round(bill.seconds, 3),
         "baseline_commit": verdict.baseline and verdict.baseline.commit,
+    }
+
+
+def _judge_summary(judge: JudgeView) -> dict[str, Any]:
+    agreement, corrected = judge.agreement, judge.corrected
+    return {
+        "name": judge.name,
+        "trust": judge.trust,
+        "kappa": agreement and agreement.kappa,
+        "labels": agreement and agreement.total,
+        "cases": judge.cases,
+        "pass_rate": judge.pass_rate,
+        "corrected_rate": corrected and corrected[0],
+        "corrected_interval": corrected and corrected[1:],
     }
 
 

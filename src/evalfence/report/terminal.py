@@ -4,7 +4,9 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from evalfence.gate.verdict import counted
-from evalfence.report.text import changed_part, for_log, one_line
+from evalfence.report.difference import changed_part
+from evalfence.report.judges import JUDGE_COLUMNS
+from evalfence.report.text import for_log, one_line
 from evalfence.report.view import CaseView, RowView, Score, View
 
 _ROWS, _CASES = 20, 5
@@ -55,10 +57,13 @@ def _score_lines(view: View) -> Iterator[str]:
     if view.overall:
         rows = [cells("", view.overall), *(cells("  ", row) for row in view.categories[:_ROWS])]
         rows += [cells("grader ", row) for row in view.graders[:_ROWS]]
-        yield from aligned([["", "Cases", "Baseline", view.setting.side, "Change", "Margin", ""], *rows], (0, 6))
+        yield from aligned([["", "Cases", "Baseline", view.side, "Change", "Margin", ""], *rows], (0, 6))
         if more := len(view.categories[_ROWS:]):
             yield f"and {more:,} more categories"
         yield ""
+    if view.judges:
+        rows = [[one_line(cell, 60) for cell in judge.cells] for judge in view.judges[:_ROWS]]
+        yield from [*aligned([JUDGE_COLUMNS, *rows], (0, 1)), ""]
     if view.labels and view.setting.case_text:
         rows = [[one_line(cell.replace("→", "->"), 40) for cell in row] for row in view.labels[:_ROWS]]
         yield from aligned([["Label", "Cases", "Precision", "Recall"], *rows])
@@ -90,5 +95,6 @@ def _case_lines(case: CaseView, with_text: bool) -> Iterator[str]:
     if with_text:
         before, after = case.outputs
         yield f"    input: {one_line(case.input, 100)}"
-        yield from (f"    {sign} {line}" for sign, line in changed_part(before or "", after) if line)
+        outputs = [("+", one_line(after))] if before is None else changed_part(before, after)
+        yield from (f"    {sign} {line}" for sign, line in outputs)
         yield f"    why: {one_line(case.reason, 200)}"

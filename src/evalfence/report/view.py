@@ -11,6 +11,20 @@ from evalfence.gate.verdict import CAUSE, Row, Verdict, counted, named, percent
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run, Spend
 from evalfence.records.trials import CaseRun, Trial
+from evalfence.report.judges import JudgeView, judges
+
+# Each rule in the few words that fit beside a row. The reasons give it in full.
+RULE_NOTES = {
+    "collapse": "every case broke",
+    "zero": "no case passes",
+    "wipeout": "every case broke",
+    "one-way": "too many broke for chance",
+    "drop": "fell by more than noise",
+    "flakier": "less reliable",
+    "cluster": "far more broke here",
+    "critical": "a critical case failed",
+    "floor": "floor missed",
+}
 
 
 @dataclass(frozen=True)
@@ -52,8 +66,8 @@ class RowView:
     def of(cls, name: str, row: Row, remark: str = "") -> "RowView":
         margin = "" if row.margin is None else f"{row.margin * 100:.1f}"
         notes = [
-            f"blocks: {row.rule}" if row.rule else "",
-            f"floor {percent(row.floor)}" if row.floor else "",
+            f"blocks: {RULE_NOTES.get(row.rule, row.rule)}" if row.rule else "",
+            f"needs {percent(row.floor)}" if row.floor else "",
             remark,
         ]
         scores = Score.of(row.baseline, row.cases), Score.of(row.candidate, row.cases)
@@ -155,14 +169,28 @@ class View:
         return text if self.setting.case_text else text.partition(CAUSE)[0]
 
     @property
+    def first_run(self) -> bool:
+        """There are scores, and no baseline to set them against."""
+        return self.verdict.baseline is None and self.overall is not None
+
+    @property
+    def side(self) -> str:
+        return "Score" if self.first_run else self.setting.side
+
+    @property
     def next_step(self) -> str | None:
-        if self.verdict.verdict == "allow":
+        verdict, setting = self.verdict, self.setting
+        if verdict.accepted_by:
+            return "This would have blocked. It was accepted as intended, so there is nothing more to do."
+        if verdict.verdict == "allow":
             return None
-        if self.setting.report_only:
+        if setting.report_only:
             return "The gate is in report mode, so this does not stop the merge."
-        if self.verdict.verdict == "block" and self.setting.accept_with:
-            return f"Push a fix or, if this is intended, {self.setting.accept_with}."
-        return None
+        if verdict.verdict == "error":
+            return (
+                "This is no finding of a regression. Mend the cause, or wait for it to pass, then run the check again."
+            )
+        return f"Push a fix or, if this is intended, {setting.accept_with}." if setting.accept_with else None
 
     @cached_property
     def overall(self) -> RowView | None:
@@ -170,19 +198,34 @@ class View:
 
     @cached_property
     def categories(self) -> list[RowView]:
-        """Those that block, then the largest drops. A lone category would only repeat the overall row."""
+        """Those that block, the largest drops, then the lowest scores. A lone one would only repeat the overall row."""
         rows = self.verdict.categories
         if len(rows) == 1 and not any(row.floor or row.blocks != self.verdict.overall.blocks for row in rows.values()):
             return []
-        order = sorted(rows, key=lambda name: (not rows[name].blocks, round(rows[name].change or 0, 6), name))
-        return [RowView.of(name, rows[name]) for name in order]
+
+        def urgency(name: str) -> tuple[bool, float, float, str]:
+            row = rows[name]
+            return not row.blocks, round(row.change or 0, 6), round(row.candidate or 0, 6), name
+
+        return [RowView.of(name, rows[name]) for name in sorted(rows, key=urgency)]
 
     @cached_property
     def graders(self) -> list[RowView]:
-        infos = self.verdict.candidate.graders.values() if self.verdict.candidate else ()
-        remarks = {info.name: f"{info.trust} judge" for info in infos if info.trust}
+        """A lone grader would only repeat the overall row."""
+        remarks = {judge.name: f"{judge.trust} judge" for judge in reversed(self.judges)}
         rows = sorted(self.verdict.graders.items(), key=lambda item: not item[1].blocks)
-        return [RowView.of(name, row, remarks.get(name, "")) for name, row in rows]
+        return [RowView.of(name, row, remarks.get(name, "")) for name, row in rows] if len(rows) > 1 else []
+
+    @cached_property
+    def blocking_graders(self) -> list[RowView]:
+        """Those that block, and tell more than the overall row does."""
+        whole = self.overall
+        told = [(whole.baseline, whole.candidate)] if whole and whole.row.blocks else []
+        return [row for row in self.graders if row.row.blocks and (row.baseline, row.candidate) not in told]
+
+    @cached_property
+    def judges(self) -> list[JudgeView]:
+        return judges(self.verdict.candidate)
 
     @cached_property
     def cases(self) -> dict[str, list[CaseView]]:
@@ -208,6 +251,14 @@ class View:
         worse = [case for case in cases["flaky"] if not case.fixed] if self.verdict.verdict == "block" else []
         groups = [("Broke", cases["broke"]), ("Failing", cases["failing"])]
         return [(title, group) for title, group in groups if group] or [("Less reliable", worse)] * bool(worse)
+
+    @cached_property
+    def weakest(self) -> list[CaseView]:
+        """On a first run nothing has moved, so the cases to read are those that do not pass."""
+        run = self.verdict.candidate
+        entries = run.cases if run and self.first_run and not self.foremost else []
+        failing = [entry for entry in entries if entry.score() not in (None, 1)]
+        return [CaseView(None, entry) for entry in sorted(failing, key=lambda entry: entry.score() or 0)]
 
     @cached_property
     def labels(self) -> list[list[str]]:

@@ -1,0 +1,75 @@
+"""The part of an output that changed: the fields of long JSON, and the sentences of long prose."""
+
+import json
+import re
+from collections.abc import Iterator
+from difflib import SequenceMatcher
+from itertools import islice, zip_longest
+from os.path import commonprefix
+
+from evalfence.report.text import one_line
+
+_LINES, _COMPARED_LINES, _PATH = 8, 500, 200
+_SENTENCE_END = re.compile(r"(?<=[.!?])[ \t]+|(?<=[\u3002\uff01\uff1f])")
+_GAP = (" ", "…")
+
+
+def changed_part(before: str, after: str, width: int = 100) -> list[tuple[str, str]]:
+    """The lines that differ, each marked `-` or `+`, and each cut to the place where it differs."""
+    if max(len(before), len(after)) <= width and "\n" not in before + after:
+        return [("-", one_line(before)), ("+", one_line(after))]
+    old, new = _fields(before), _fields(after)
+    if not (old and new) or old == new:
+        old, new = _sentences(before), _sentences(after)
+    start = len(commonprefix([old, new]))
+    end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
+    old, new = (side[start : len(side) - end] for side in (old, new))
+    lines = list(islice(_differing(old[:_COMPARED_LINES], new[:_COMPARED_LINES], width), _LINES + 1))
+    if not lines:
+        return [("-", one_line(before, width)), ("+", one_line(after, width))]
+    return [*[_GAP] * bool(start), *lines[:_LINES], *[_GAP] * (bool(end) or len(lines) > _LINES)]
+
+
+def _sentences(text: str) -> list[str]:
+    return [part for line in text.splitlines() for part in _SENTENCE_END.split(line) if part.strip()]
+
+
+def _fields(text: str) -> list[str]:
+    """A line for each value, under its path. Empty for anything but a JSON object or list."""
+    try:
+        value = json.loads(text)
+        return list(_leaves(value, "")) if value and isinstance(value, dict | list) else []
+    except (ValueError, RecursionError):
+        return []
+
+
+def _leaves(value: object, path: str) -> Iterator[str]:
+    if value and isinstance(value, dict):
+        for key in sorted(value):
+            yield from _leaves(value[key], f"{path}.{key}"[-_PATH:] if path else key)
+    elif value and isinstance(value, list):
+        for index, item in enumerate(value):
+            yield from _leaves(item, f"{path}[{index}]")
+    else:
+        yield f"{path}: {json.dumps(value, ensure_ascii=False)}"
+
+
+def _differing(old: list[str], new: list[str], width: int) -> Iterator[tuple[str, str]]:
+    for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change == "equal":
+            continue
+        pairs = list(zip_longest(old[old_start:old_end], new[new_start:new_end]))
+        for sign, side in (("-", 0), ("+", 1)):
+            lines = [
+                _from_difference(pair[side], pair[1 - side] or "", width) for pair in pairs if pair[side] is not None
+            ]
+            shown = _LINES // 2
+            yield from ((sign, line) for line in (lines if len(lines) <= shown else [*lines[: shown - 1], "…"]))
+
+
+def _from_difference(line: str, other: str, width: int) -> str:
+    shared, quarter = len(commonprefix([line, other])), width // 4
+    if max(len(line), len(other)) <= width or shared <= 3 * quarter:
+        return one_line(line, width)
+    # The opening says which field or sentence this is.
+    return one_line(f"{line[:quarter]}…{line[shared - quarter :]}", width)

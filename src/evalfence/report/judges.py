@@ -1,0 +1,70 @@
+"""How far each judge can be trusted, and what its pass rate comes to once its known mistakes are allowed for."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from statistics import fmean
+
+from evalfence.calibration.correction import corrected_rate
+from evalfence.gate.noise.evidence import ROUNDING
+from evalfence.gate.verdict import counted, percent
+from evalfence.records.agreement import Confusion
+from evalfence.records.run import GraderInfo, Run, Trust
+
+JUDGE_COLUMNS = ["Judge", "Standing", "Cases", "Passes", "Corrected (95% interval)"]
+_STANDINGS = {
+    "unchecked": "unchecked judge: it counts, with no calibration",
+    "advisory": "advisory judge: it does not count",
+    "calibrated": "calibrated judge",
+}
+
+
+@dataclass(frozen=True)
+class JudgeView:
+    name: str
+    trust: Trust
+    agreement: Confusion | None
+    cases: int
+    pass_rate: float | None
+
+    @property
+    def corrected(self) -> tuple[float, float, float] | None:
+        if self.agreement is None or self.pass_rate is None:
+            return None
+        return corrected_rate(self.pass_rate, self.cases, self.agreement)
+
+    @property
+    def standing(self) -> str:
+        if not self.agreement or self.agreement.kappa is None:
+            return _STANDINGS[self.trust]
+        return f"{_STANDINGS[self.trust]}: kappa {self.agreement.kappa:.2f} on {counted(self.agreement.total, 'label')}"
+
+    @property
+    def cells(self) -> list[str]:
+        """Under JUDGE_COLUMNS."""
+        raw = "" if self.pass_rate is None else percent(self.pass_rate)
+        corrected = "none: not shown to beat chance" if self.agreement and raw else ""
+        if estimate := self.corrected:
+            rate, low, high = estimate
+            corrected = f"{percent(rate)} ({low * 100:.0f}-{high * 100:.0f})"
+        return [self.name, self.standing, f"{self.cases:,}", raw, corrected]
+
+
+def judges(run: Run | None) -> list[JudgeView]:
+    """Unchecked ones come first, so that no shortened list loses them."""
+    if run is None:
+        return []
+    # Cases' own judges may share a name, each with its own rubric.
+    alike: defaultdict[tuple[str, Trust, Confusion | None], list[float]] = defaultdict(list)
+    for entry in run.cases:
+        for info in (run.graders[key] for key in entry.graders if key in run.graders):
+            if info.trust:
+                grades = (grade for trial in entry.trials for grade in trial.grades if grade.grader == info.name)
+                alike[info.name, info.trust, info.agreement] += _pass_share([grade.score for grade in grades], info)
+    views = (JudgeView(*key, len(shares), fmean(shares) if shares else None) for key, shares in alike.items())
+    return sorted(views, key=lambda view: (view.trust != "unchecked", view.name))
+
+
+def _pass_share(scores: list[float | None], info: GraderInfo) -> list[float]:
+    """One figure for the case, or none. Cases that moved have more trials, and must not weigh more."""
+    passes = [score >= info.pass_score - ROUNDING for score in scores if score is not None]
+    return [fmean(passes)] if passes else []
