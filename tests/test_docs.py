@@ -130,3 +130,7 @@ def test_every_relative_link_resolves(page):
 
     links = re.findall(r"\]\(([^)\s:]+)\)", re.sub(r"`[^`\n]*`", "", prose(page)))
     assert [link for link in links if not resolves(link)] == []
+
+
+def test_the_readme_shows_the_example_workflow():
+    assert (REPOSITORY / "example-workflows/evals.yml").read_text() in PAGES["README.md"]

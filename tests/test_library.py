@@ -1,9 +1,12 @@
 import asyncio
 import json
+import subprocess
+import sys
 
 import pytest
 
 import evalfence
+from tests.support.shared import REPOSITORY
 from tests.support.workspace import numbered, wrong_on
 
 
@@ -51,3 +54,11 @@ def test_it_works_inside_a_running_event_loop_and_from_its_threads(workspace, co
 def test_a_wrong_option_is_named(config, flags, said):
     with pytest.raises(evalfence.ConfigError, match=said):
         evalfence.run(config, **flags)
+
+
+def test_the_manuals_example_passes_under_pytest(workspace, config):
+    example = (REPOSITORY / "docs/library.md").read_text().partition("```python\n")[2].partition("```")[0]
+    workspace.write("test_example.py", example)
+    workspace.commit()
+    done = subprocess.run([sys.executable, "-m", "pytest", "-q"], cwd=workspace.folder, capture_output=True, text=True)
+    assert "2 passed" in done.stdout, done.stdout

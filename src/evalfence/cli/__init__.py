@@ -34,7 +34,7 @@ def main() -> int:
     streams = [stream for stream in (sys.stdout, sys.stderr) if isinstance(stream, io.TextIOWrapper)]
     for stream in streams:
         stream.reconfigure(errors="replace")
-    # A run is millions of small objects with no cycles. At the default, collecting takes a third of a large one.
+    # A run is millions of small objects with no cycles. So the default would scan them often, for nothing.
     gc.set_threshold(50_000, 20, 100)
     try:
         with handling(signal.default_int_handler, signal.SIGTERM):

@@ -6,6 +6,7 @@ from typing import Any
 from unicodedata import normalize
 
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+_readable = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def fold(name: str) -> str:
@@ -22,4 +23,4 @@ def as_text(value: Any) -> str:
     """Text stays as it is; any other value is written as JSON."""
     if isinstance(value, str):
         return value
-    return str(value) if isinstance(value, float) else json.dumps(value, ensure_ascii=False)
+    return str(value) if isinstance(value, float) else _readable(value)
