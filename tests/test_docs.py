@@ -9,6 +9,7 @@ from pydantic import BaseModel, TypeAdapter
 from evalfence.config.settings import SuiteSettings
 from evalfence.files.yaml import parse_yaml
 from evalfence.graders.base import Grader
+from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.graders.kinds import AnyGrader
 from evalfence.models.settings import ModelSettings
 from evalfence.tables.source import TableSource
@@ -26,6 +27,7 @@ HOMES = {
     Grader: ["graders", "judges", "other-tools"],
     TargetSettings: ["targets", "other-tools"],
     ModelSettings: ["models"],
+    JudgeSettings: ["judges"],
     TableSource: ["cases"],
 }
 WORKFLOW_KEYS = {"on", "jobs", "steps", "uses", "run", "with", "env", "permissions", "concurrency", "strategy"}
@@ -43,7 +45,7 @@ def models_in(annotation, pages):
         yield from models_in(argument, pages)
 
 
-MODELS = dict(models_in(SuiteSettings, ["config"]))
+MODELS = dict(models_in(SuiteSettings, ["config"])) | dict(models_in(JudgeSettings, ["judges"]))
 
 
 def settings_of(model):
@@ -80,12 +82,14 @@ def is_workflow(value):
 
 
 def validate(value):
-    """By its top-level keys, a block is part of a config, a grader, a case, part of a workflow, or a list of such."""
+    """By its top-level keys, a block is part of a config, a judge, a grader, a case, part of a workflow, or a list of such."""
     if isinstance(value, list):
         for item in value:
             validate(item)
     elif is_workflow(value):
         pass  # GitHub's format, not ours
+    elif "rubric" in value:
+        JudgeSettings.model_validate(value)
     elif "type" in value:
         TypeAdapter(AnyGrader).validate_python(value)
     elif "expected" in value:

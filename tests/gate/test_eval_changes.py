@@ -172,3 +172,13 @@ def test_in_a_repository_a_change_to_any_file_counts_as_a_change_to_an_unwatched
     assert suite.check()["verdict"] == "allow"
     suite.write("helper.py", "LIMIT = 32")
     assert suite.check()["verdict"] == "block"
+
+
+def test_a_column_that_the_prompt_does_not_use_is_no_edit(workspace, model):
+    cases = [{"text": f"order {n}", "expected": f"order {n}"} for n in range(10)]
+    workspace.cases(cases)
+    workspace.prompted(model, "{{ text }}")
+    workspace.record()
+    workspace.cases([case | {"source": "support"} for case in cases])
+    verdict = workspace.check()
+    assert (verdict["verdict"], verdict["overall"]["cases"], verdict["calls"]["target"]) == ("allow", 10, 0)

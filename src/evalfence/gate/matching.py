@@ -46,6 +46,11 @@ def _content(entry: CaseRun) -> Hashable:
     return entry.case.inputs_key(), fingerprint(entry.case.expected)
 
 
+def _as_asked(entry: CaseRun) -> Hashable:
+    """A column that the prompt does not use is no edit. A code target has no request, and may use any."""
+    return object() if entry.request is None else fingerprint(entry.request, entry.case.expected)
+
+
 def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
     old, new = ({entry.case.id: entry for entry in side} for side in (baseline, candidate))
     same = [
@@ -54,6 +59,7 @@ def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
         if (old[key].case.inputs, old[key].case.expected) == (new[key].case.inputs, new[key].case.expected)
     ]
     same += _take_pairs(old, new, _content)
+    same += _take_pairs(old, new, _as_asked)
     edited = _take_pairs(old, new, lambda entry: entry.case.id)
     edited += _take_pairs(old, new, lambda entry: entry.case.inputs_key())
     matching = Matching([], edited, [new[key] for key in sorted(new)], [old[key] for key in sorted(old)])
