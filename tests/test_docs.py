@@ -82,7 +82,7 @@ def is_workflow(value):
 
 
 def validate(value):
-    """By its top-level keys, a block is part of a config, a judge, a grader, a case, part of a workflow, or a list of such."""
+    """Its top-level keys tell a config, a judge, a grader, a case, a workflow, or a list of such."""
     if isinstance(value, list):
         for item in value:
             validate(item)
