@@ -9,7 +9,7 @@ import sys
 
 import click
 
-from evalfence.cli import calibrating, demo, gating, importing, labelling
+from evalfence.cli import calibrating, demo, gating, importing, labelling, upkeep
 from evalfence.errors import EvalfenceError
 from evalfence.signals import handling
 
@@ -26,7 +26,14 @@ def evalfence() -> None:
     """
 
 
-for _command in (demo.demo, *gating.COMMANDS, calibrating.calibrate, importing.import_suite, labelling.label):
+for _command in (
+    demo.demo,
+    *upkeep.COMMANDS,
+    *gating.COMMANDS,
+    calibrating.calibrate,
+    importing.import_suite,
+    labelling.label,
+):
     evalfence.add_command(_command)
 
 

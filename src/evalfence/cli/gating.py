@@ -2,32 +2,47 @@
 
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from evalfence.cli import options
 from evalfence.cli.options import FILE
 
+if TYPE_CHECKING:
+    from evalfence.cli.invocation import Invocation
+
 _accept = click.option("--accept", metavar="WHO", help="Let a block through, in this person's name.")
 _shard = click.option("--shard", metavar="I/N", help="Run one part of N and store it with --out, for `merge`.")
 _dry_run = click.option("--dry-run", is_flag=True, help="Give the calls and their estimated cost, and make none.")
 _baseline = click.option("--baseline", type=FILE, help="A run that `evalfence run` stored.")
 _base = click.option("--base", metavar="REF", help="Evaluate this git ref as the baseline. [default: the main branch]")
+_part = options.together(
+    click.option("--case", "cases", multiple=True, metavar="ID", help="Replay this case and show it, with no verdict."),
+    click.option(
+        "--category", "categories", multiple=True, metavar="NAME", help="The same for a category. Repeat either."
+    ),
+)
+
+
+def _whole_or_part(flags: dict[str, Any]) -> "Invocation":
+    from evalfence.cli.invocation import Invocation
+    from evalfence.cli.replaying import Replaying
+
+    return Replaying(flags) if flags["cases"] or flags["categories"] else Invocation(flags)
 
 
 @click.command()
 @click.option("--out", type=FILE, help="Where to store the run.")
 @click.option("--baseline", type=FILE, help="The last baseline: reuse its answers and carry its history forward.")
+@_part
 @_shard
 @_dry_run
 @options.running
 @options.reports()
 def run(**flags: Any) -> int:
     """Record a run that can serve as a baseline."""
-    from evalfence.cli.invocation import Invocation
-
-    return Invocation(flags).run()
+    return _whole_or_part(flags).run()
 
 
 @click.command()
@@ -35,15 +50,14 @@ def run(**flags: Any) -> int:
 @_base
 @click.option("--out", type=FILE, help="Store this side's run too.")
 @_accept
+@_part
 @_shard
 @_dry_run
 @options.running
 @options.reports()
 def check(**flags: Any) -> int:
     """Gate the working tree against a baseline."""
-    from evalfence.cli.invocation import Invocation
-
-    return Invocation(flags).check()
+    return _whole_or_part(flags).check()
 
 
 @click.command()

@@ -1,0 +1,1 @@
+"""What would stop or weaken the gate, found with no model call."""

@@ -1,0 +1,66 @@
+"""Every check, and those of the suite and its environment."""
+
+import shutil
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from evalfence.authoring.doctor.power import costs, flakiness, sensitivity
+from evalfence.authoring.doctor.workflows import workflow_findings
+from evalfence.authoring.needs import model_needs, suite_models, suite_needs
+from evalfence.config.suite import Suite, load_suite
+from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.files.project import Project
+from evalfence.gate.verdict import counted
+from evalfence.models.endpoint import resolve
+from evalfence.pipeline.check import check_fit
+from evalfence.pipeline.imports import import_problems
+from evalfence.records.run import Run
+from evalfence.report.doctor import Finding, Sections
+from evalfence.targets.command import CommandSettings
+
+
+async def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
+    """`catch` is the drop, from 0 to 1, that the suite should be able to block."""
+    project = Project.at(config.parent)
+    try:
+        suite = load_suite(config, env)
+    except ConfigError as error:
+        workflows = workflow_findings(project.root, project.shown(config.name), []) if config.exists() else []
+        return {"Suite": [Finding("stop", str(error))], "Workflows": workflows}
+    check_fit(suite.settings.name, baseline)
+    imports = [
+        Finding("stop", problem) if problem else Finding("ok", f"`{reference}` imports.")
+        for reference, problem in (await import_problems(suite, env)).items()
+    ]
+    hint = Finding("note", "Add --baseline RUN to see how flaky the suite is, and what it costs.")
+    return {
+        "Suite": [*_suite(suite, env), *imports],
+        "Keys and variables": list(_variables(suite, env)),
+        "Workflows": workflow_findings(project.root, project.shown(config.name), suite_needs(suite)),
+        "Sensitivity": list(sensitivity(suite, baseline, catch)),
+        "Noise and cost": [*flakiness(baseline), *costs(suite, baseline, env)] if baseline else [hint],
+    }
+
+
+def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
+    cases = counted(len(suite.entries))
+    yield Finding("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
+    yield from (Finding("warn", warning) for warning in suite.warnings)
+    if isinstance(target := suite.settings.target, CommandSettings):
+        program = target.command[0]
+        if not shutil.which(str(suite.project.folder / program) if "/" in program else program, path=env.get("PATH")):
+            yield Finding("stop", f"The target's program `{program}` cannot be run. Install it, or mend `command`.")
+
+
+def _variables(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
+    for need in suite_needs(suite):
+        if name := need.found_in(env):
+            yield Finding("ok", f"{name} is set, for {need.user}.")
+        else:
+            yield Finding("stop", f"{' or '.join(need.names)} is not set here, and {need.user} needs it. Set it.")
+    for user, settings in suite_models(suite):
+        if all(need.found_in(env) for need in model_needs(settings, user)):
+            try:
+                resolve(settings, env)
+            except CannotEvaluate as error:
+                yield Finding("stop", f"{error} Set it again.")

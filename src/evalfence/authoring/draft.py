@@ -1,0 +1,22 @@
+"""A project as it would be with one file rewritten, so that the result is checked before it is saved."""
+
+from dataclasses import dataclass
+
+from evalfence.files.project import Project, Role
+from evalfence.files.text import MAX_FILE_BYTES
+
+
+@dataclass
+class Draft(Project):
+    name: str = ""
+    content: bytes = b""
+
+    @classmethod
+    def of(cls, project: Project, name: str, content: bytes) -> "Draft":
+        return cls(project.folder, project.root, name=name, content=content)
+
+    def read_bytes(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> bytes:
+        return self.content if self.shown(name) == self.shown(self.name) else super().read_bytes(name, role, limit)
+
+    def glob(self, pattern: str) -> list[str]:
+        return [pattern] if pattern == self.name else super().glob(pattern)

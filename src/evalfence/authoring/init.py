@@ -1,0 +1,196 @@
+"""The files that guard a repository: a config, a prompt, sample cases and the workflow."""
+
+import json
+import os
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.metadata import PackageNotFoundError, distribution
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from evalfence.authoring.needs import Need, model_needs, suite_needs
+from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_uses
+from evalfence.authoring.schema import FILE_NAMES, schema_text
+from evalfence.config.settings import DEFAULT_CONFIG
+from evalfence.config.suite import load_suite
+from evalfence.errors import ConfigError
+from evalfence.files.project import Project
+from evalfence.files.settings import validated
+from evalfence.files.text import check_writable, write_atomically
+from evalfence.models.settings import ModelSettings
+from evalfence.workers.pool import Function
+
+# In the order in which their keys are looked for.
+SMALL_MODELS = ("openai/gpt-6-luna", "anthropic/claude-haiku-5-5", "gemini/gemini-3.8-flash")
+_ACTION = re.compile(r"[\w.-]+/[\w./-]+@[\w./+-]+")
+_SHIPPED_ENV = "        env:\n          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}\n"
+_CONFIG = """\
+# yaml-language-server: $schema={schema}
+name: {name}
+cases: {cases}
+target:
+{target}
+graders:
+  - {{type: exact}}
+"""
+_STARTER = """\
+  # A starter that needs no key. Replace it with a function of your own, or with the two lines under it.
+  python: {function}
+  # model: {model}
+  # prompt: {prompt}"""
+
+
+@dataclass
+class Choices:
+    folder: str = "evals"
+    model: str | None = None
+    base_url: str | None = None
+    api_key_env: str | None = None
+    python: str | None = None
+    action: str | None = None
+
+    @property
+    def of_model(self) -> dict[str, str]:
+        given = {"model": self.model, "base_url": self.base_url, "api_key_env": self.api_key_env}
+        return {name: value for name, value in given.items() if value}
+
+
+@dataclass
+class Setup:
+    files: dict[Path, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+    steps: list[str] = field(default_factory=list)  # what the user must do before pushing
+    lacks_action: bool = False
+
+    def write(self) -> None:
+        for path in self.files:
+            check_writable(path)
+        for path, text in self.files.items():
+            write_atomically(path, text)
+
+
+def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
+    """A config or workflow that is there already is kept, and the other is written to fit it."""
+    if choices.action and not _ACTION.fullmatch(choices.action):
+        raise ConfigError(f"--action is `{choices.action}`. Write it as OWNER/REPO@REF.")
+    if choices.python and choices.of_model:
+        raise ConfigError("--python names your app, which calls its own model. Leave out the model's options.")
+    setup, config = Setup(), project.folder / DEFAULT_CONFIG
+    if not os.path.lexists(config):
+        needs = _plan_suite(setup, project, choices, env)
+    elif choices.python or choices.of_model:
+        raise ConfigError(f"{DEFAULT_CONFIG} is there already. Nothing was changed. Edit its `target` instead.")
+    else:
+        setup.notes.append(f"Kept {DEFAULT_CONFIG}.")
+        needs = suite_needs(load_suite(config, env))
+    if uses := find_uses(project.root, project.shown(DEFAULT_CONFIG))[0]:
+        setup.notes.append(f"Kept {uses[0].document.shown}, which runs this suite.")
+    else:
+        _plan_workflow(setup, project, choices, dict(need.passed(env) for need in needs))
+    return setup
+
+
+def installed_action() -> str | None:
+    """The Action's address, where this package was installed from its repository on github.com."""
+    with suppress(PackageNotFoundError):
+        origin = json.loads(distribution("evalfence").read_text("direct_url.json") or "{}")
+        url, commit = urlsplit(origin.get("url", "")), origin.get("vcs_info", {}).get("commit_id")
+        if url.hostname == "github.com" and commit:
+            return f"{url.path.strip('/').removesuffix('.git')}@{commit}"
+    return None
+
+
+def shipped(name: str) -> str:
+    return (files("evalfence.authoring") / "starter" / name).read_text(encoding="utf-8")
+
+
+def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[str, str]) -> list[Need]:
+    def place(name: str, text: str | None = None) -> str:
+        path = Path(choices.folder, name)
+        if os.path.lexists(project.folder / path):
+            raise ConfigError(f"{path} is there already. Nothing was changed. Name another folder with --dir.")
+        setup.files[project.folder / path] = text or shipped(name)
+        return path.as_posix()
+
+    keyed = next((name for name in SMALL_MODELS if _needs(ModelSettings(model=name))[0].found_in(env)), None)
+    given = {"model": keyed or SMALL_MODELS[0]} | choices.of_model
+    model = validated(ModelSettings.model_validate, given, lambda at: f"--{at[0]}".replace("_", "-"))
+    cases, needs = place("cases.yaml"), _needs(model)
+    if choices.python:
+        project.read_bytes(Function.parse(choices.python, project, None, 0).file, "code")
+        target, needs = f"  python: {_scalar(choices.python)}", needs if keyed else []
+        setup.steps.append(f"Put your own cases in {cases}. Your function gets a dict of each one's inputs.")
+        setup.steps.append("Name each key that your app reads under the workflow's `env`.")
+    elif keyed or choices.of_model:
+        settings = model.model_dump(exclude_defaults=True) | {"prompt": place("prompt.md")}
+        target = "\n".join(f"  {name}: {_scalar(value)}" for name, value in settings.items())
+        setup.notes.append(f"The target is {model.model}. The prompt and the cases are samples to replace.")
+        setup.steps += _reaching(model, env)
+    else:
+        starter, prompt, needs = place("starter.py"), _scalar(place("prompt.md")), []
+        target = _STARTER.format(function=_scalar(f"{starter}:route"), model=model.model, prompt=prompt)
+        setup.notes.append(
+            f"No model's key was found, so the target is {starter}, a starter to replace. "
+            "To see a block, delete its `refund` line."
+        )
+    schema = place(FILE_NAMES["config"], schema_text("config"))
+    name = _scalar(project.folder.name[:60].strip() or "evals")
+    config = _CONFIG.format(schema=schema, name=name, cases=_scalar(cases), target=target)
+    setup.files = {project.folder / DEFAULT_CONFIG: config} | setup.files
+    return needs
+
+
+def _needs(model: ModelSettings) -> list[Need]:
+    return list(model_needs(model, "the target"))
+
+
+def _reaching(model: ModelSettings, env: Mapping[str, str]) -> list[str]:
+    steps = [f"Set {need.names[0]} in your shell." for need in _needs(model) if not need.found_in(env)]
+    if model.base_url and not model.api_key_env:
+        steps.append(f"If that server needs a key, name its variable as `api_key_env` in {DEFAULT_CONFIG}.")
+    if not model.base_url and model.is_custom(env):
+        steps.append("Your shell sends this provider's calls to another server. Set that as `base_url` for CI too.")
+    if urlsplit(model.route(env)[0] or "").hostname in ("localhost", "127.0.0.1", "::1"):
+        steps.append("GitHub's runners cannot reach this machine. Start the server in the job, with the host action.")
+    return steps
+
+
+def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dict[str, str]) -> None:
+    names = [f"{WORKFLOWS}/{stem}.yml" for stem in ("evals", "evalfence", f"evals-{project.folder.name}")]
+    if not (name := next((name for name in names if not os.path.lexists(project.root / name)), None)):
+        raise ConfigError(f"{names[-1]} is there already and does not run this suite. Nothing was changed. Rename it.")
+    action, branch = choices.action or PLACEHOLDER, default_branch(project.root)
+    step = f"{action}\n" + "        id: evalfence\n" * ("evalfence" not in action.lower())
+    inputs = {"config": _scalar(project.shown(DEFAULT_CONFIG))} if project.folder != project.root else {}
+    if choices.python and (project.folder / "requirements.txt").is_file():
+        inputs["requirements"] = _scalar(project.shown("requirements.txt"))
+    text = shipped("evals.yml").replace("[main,", f"[{_scalar(branch)},")
+    text = text.replace(f"{PLACEHOLDER}\n", step + _block("with", inputs))
+    if name != names[0]:  # workflows of one name would cancel each other's runs, and share a check
+        title = Path(name).stem
+        text = text.replace("name: Evals", f"name: {_scalar(title)}", 1)
+        text = text.replace("\n  evals:", "\n  " + re.sub(r"[^\w-]", "-", title, flags=re.ASCII) + ":")
+    setup.files[project.root / name] = text.replace(_SHIPPED_ENV, _block("env", passed)) if passed else text
+    if not choices.action:
+        setup.lacks_action = True
+        setup.steps.append(
+            f"In {name}, replace `{PLACEHOLDER}` with the Action's repository and ref. It cannot run until you do."
+        )
+    setup.steps += [
+        f"Give the repository its {variable}: gh {'secret' if 'secrets.' in value else 'variable'} set {variable}"
+        for variable, value in passed.items()
+    ]
+    setup.steps.append(f"Commit these files and push them to `{branch}`. Each pull request then gets a verdict.")
+
+
+def _block(key: str, entries: Mapping[str, str]) -> str:
+    lines = "".join(f"          {name}: {value}\n" for name, value in entries.items())
+    return lines and f"        {key}:\n{lines}"
+
+
+def _scalar(text: str) -> str:
+    plain = re.fullmatch(r"[A-Za-z][\w./:-]*\w", text) and text.lower() not in ("true", "false", "null")
+    return text if plain else json.dumps(text, ensure_ascii=False)

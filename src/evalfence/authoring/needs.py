@@ -1,0 +1,56 @@
+"""The environment variables that a suite's target and judges read."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from evalfence.config.suite import Suite
+from evalfence.models.providers import PROVIDERS
+from evalfence.models.settings import ModelSettings
+from evalfence.targets.http import HttpSettings
+
+
+@dataclass(frozen=True)
+class Need:
+    user: str
+    names: tuple[str, ...]  # any one of them will do
+    secret: bool = True
+
+    def found_in(self, env: Mapping[str, str]) -> str | None:
+        return next((name for name in self.names if env.get(name, "").strip()), None)
+
+    def passed(self, env: Mapping[str, str]) -> tuple[str, str]:
+        """Its name and value under a workflow's `env`."""
+        name = self.found_in(env) or self.names[0]
+        return name, f"${{{{ {'secrets' if self.secret else 'vars'}.{name} }}}}"
+
+
+def model_needs(settings: ModelSettings, user: str) -> Iterator[Need]:
+    preset = PROVIDERS[settings.provider]
+    if settings.api_key_env:
+        yield Need(user, (settings.api_key_env,))
+    elif preset.needs_key and not settings.base_url:
+        yield Need(user, preset.key_envs)
+    if not (preset.url or settings.base_url):
+        regions = ("AWS_REGION", "AWS_DEFAULT_REGION") if settings.provider == "bedrock" else ()
+        yield Need(user, (*regions, str(preset.url_env)), secret=False)
+
+
+def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
+    """Each model that the suite calls, with words for who calls it."""
+    target = suite.settings.target
+    models = [("the target", target)] if isinstance(target, ModelSettings) else []
+    judges = [
+        (f"the judge `{suite.grading.infos[key].name}`", settings)
+        for key, case in {key: entry.case for entry in suite.entries for key in entry.graders}.items()
+        for settings, _ in suite.grading.graders[key].model_calls(case)[:1]
+    ]
+    return [*models, *judges]
+
+
+def suite_needs(suite: Suite) -> list[Need]:
+    needs = [need for user, settings in suite_models(suite) for need in model_needs(settings, user)]
+    if isinstance(target := suite.settings.target, HttpSettings):
+        names = re.findall(r"\$\{(\w+)\}", " ".join([target.http, *target.headers.values()]))
+        needs += [Need("the target", (name,)) for name in names]
+    return list({need.names: need for need in reversed(needs)}.values())[::-1]

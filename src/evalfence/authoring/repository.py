@@ -1,0 +1,93 @@
+"""What a repository says of itself: its default branch, and the workflow steps that run a suite."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from glob import escape
+from pathlib import Path
+from typing import Any
+
+from evalfence.config.settings import DEFAULT_CONFIG
+from evalfence.errors import ConfigError
+from evalfence.files.project import Project
+from evalfence.files.yaml import Document, parse_yaml
+from evalfence.pipeline.git import ask
+
+WORKFLOWS = ".github/workflows"
+PLACEHOLDER = "OWNER/evalfence@v1"
+
+
+def default_branch(root: Path) -> str:
+    if remote := ask(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD"):
+        return remote.removeprefix("origin/")
+    for name in ("main", "master", "trunk"):
+        if ask(root, "for-each-ref", f"refs/heads/{name}", f"refs/remotes/origin/{name}"):
+            return name
+    return ask(root, "symbolic-ref", "--short", "HEAD") or "main"
+
+
+def mapping(value: Any) -> dict[str, Any]:
+    return value if isinstance(value, dict) else {}
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+@dataclass
+class Use:
+    """One step that runs the Action."""
+
+    document: Document
+    job_name: str
+    index: int
+
+    @property
+    def job(self) -> dict[str, Any]:
+        return mapping(self.document.value["jobs"][self.job_name])
+
+    @property
+    def step(self) -> dict[str, Any]:
+        return mapping(listed(self.job["steps"])[self.index])
+
+    @property
+    def inputs(self) -> dict[str, Any]:
+        return mapping(self.step.get("with"))
+
+    @property
+    def triggers(self) -> dict[str, Any]:
+        on = self.document.value.get("on")
+        return on if isinstance(on, dict) else dict.fromkeys(map(str, listed(on)))
+
+    def at(self, *path: str | int) -> str:
+        return f"{self.document.shown}:{self.document.line(path)}"
+
+    def at_step(self, *path: str) -> str:
+        return self.at("jobs", self.job_name, "steps", self.index, *path)
+
+    def runs(self, config: str) -> bool:
+        named = posixpath.normpath(str(self.inputs.get("config") or DEFAULT_CONFIG))
+        pattern = "*".join(map(escape, re.split(r"\$\{\{.*?\}\}", named)))
+        marks = (self.step.get("uses"), self.step.get("id"), self.inputs.get("config"))
+        return "uses" in self.step and "evalfence" in str(marks).lower() and fnmatchcase(config, pattern)
+
+
+def find_uses(root: Path, config: str) -> tuple[list[Use], list[str]]:
+    """The steps that run the suite at this path, and what is wrong with any workflow that cannot be read."""
+    uses, unreadable = [], []
+    for path in sorted((root / WORKFLOWS).glob("*.y*ml")):
+        name = f"{WORKFLOWS}/{path.name}"
+        try:
+            document = parse_yaml(Project(root, root).read_text(name, "config"), name)
+        except ConfigError as error:
+            unreadable.append(str(error))
+            continue
+        uses += [use for use in _steps(document) if use.runs(config)]
+    return uses, unreadable
+
+
+def _steps(document: Document) -> Iterator[Use]:
+    for name, job in mapping(mapping(document.value).get("jobs")).items():
+        yield from (Use(document, name, index) for index in range(len(listed(mapping(job).get("steps")))))

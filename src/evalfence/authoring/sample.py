@@ -1,0 +1,98 @@
+"""A stratified sample of a large export, as a file of cases."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from evalfence.authoring.draft import Draft
+from evalfence.authoring.spelling import as_cell, as_json, as_yaml_item, quoted
+from evalfence.authoring.strata import in_turns
+from evalfence.cases.fields import RESERVED, Layout
+from evalfence.cases.identity import identify
+from evalfence.cases.load import load_cases
+from evalfence.errors import ConfigError, suggest
+from evalfence.files.project import Project
+from evalfence.files.settings import located
+from evalfence.files.text import write_atomically
+from evalfence.files.yaml import as_typed
+from evalfence.records.names import as_text, fingerprint, fold
+from evalfence.tables.columns import find
+from evalfence.tables.read import Row, read_rows
+from evalfence.tables.source import TableSource
+from evalfence.tables.strict_json import held_in
+
+_FORMATS = (".jsonl", ".json", ".yaml", ".yml", ".csv", ".tsv")
+_AS_JSONL = "End --out with .jsonl, which keeps every value as it is."
+
+
+@dataclass
+class Sample:
+    by: str | None  # None where the rows have no groups
+    held: Counter[str]  # distinct rows, by group
+    taken: Counter[str]
+    repeats: int
+    warnings: list[str]
+
+
+def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int) -> Sample:
+    """Groups take turns, so each gets an even share as far as its rows go. The rows' order makes no difference."""
+    if os.path.lexists(out):
+        raise ConfigError(f"{out} is there already. Nothing was changed. Give --out a new name.")
+    if out.suffix.lower() not in _FORMATS:
+        raise ConfigError(f"{out}: end the name with one of {', '.join(_FORMATS)}.")
+    project, rows, read = Project.at(Path()), dict[str, Row](), 0
+    for row in read_rows(source, project):
+        if row.values:
+            row.values = _portable(row)
+            rows.setdefault(fingerprint(seed, {fold(name): value for name, value in row.values.items()}), row)
+            read += 1
+    if not rows:
+        raise ConfigError(f"{source.path}: holds no rows. Check the file.")
+    groups = {lot: _group(row, by or "category") for lot, row in rows.items()}
+    if not any(groups.values()) and by:
+        names = {name for row in rows.values() for name in row.values}
+        raise ConfigError(f"{source.path}: no row has a value for `{by}`. {suggest(by, names - {by})}")
+    lots = in_turns(rows, groups.__getitem__, str)[:count]
+    lots.sort(key=lambda lot: (groups[lot], lot))
+    warnings = _write([rows[lot] for lot in lots], out, project)
+    held, taken = Counter(groups.values()), Counter(groups[lot] for lot in lots)
+    return Sample((by or "category") if any(held) else None, held, taken, read - len(rows), warnings)
+
+
+def _portable(row: Row) -> dict[str, Any]:
+    """Values that mean the same in any format: outside a table, a blank `expected` would be a value."""
+    if not row.from_cells:
+        return {name: as_typed(value) for name, value in row.values.items()}
+    cells = row.values.items()
+    return {name: cell.replace("\r\n", "\n") for name, cell in cells if cell.strip() or fold(name) not in RESERVED}
+
+
+def _group(row: Row, by: str) -> str:
+    found = find(row.values, by, partial(held_in, shown=row.file, line=row.line))
+    return fold(as_text(found[1])) if found and found[1] is not None else ""
+
+
+def _write(rows: Sequence[Row], out: Path, project: Project) -> list[str]:
+    meant, _ = identify([Layout(row).case(row) for row in rows])
+    with located(str(out)):
+        content = _text([row.values for row in rows], out.suffix.lower()).encode()
+    cases, warnings = load_cases([TableSource(path=str(out))], Draft.of(project, str(out), content))
+    read = [(case.inputs, case.expected) for case in cases]
+    if read != [(case.inputs, case.expected) for case in meant]:
+        raise ConfigError(f"{out}: cells hold only text, so some cases would change. {_AS_JSONL}")
+    write_atomically(out, content)
+    return [*(row.warning for row in rows if row.warning), *warnings]
+
+
+def _text(rows: Sequence[dict[str, Any]], suffix: str) -> str:
+    if suffix == ".json":
+        return as_json(rows, indent="  ") + "\n"
+    if suffix not in (".csv", ".tsv"):
+        return "".join((as_json(row) if suffix == ".jsonl" else as_yaml_item(row)) + "\n" for row in rows)
+    separator, names = "," if suffix == ".csv" else "\t", list(dict.fromkeys(name for row in rows for name in row))
+    lines = [names, *([row.get(name) for name in names] for row in rows)]
+    return "".join(separator.join(quoted(as_cell(v, _AS_JSONL), separator) for v in line) + "\n" for line in lines)

@@ -1,0 +1,27 @@
+name: Evals
+on:
+  pull_request:
+    types: [opened, synchronize, reopened, labeled, unlabeled]
+  merge_group:
+  push:
+    branches: [main, "release/**"]
+  schedule:
+    - cron: "17 3 * * 1"
+permissions:
+  contents: read
+  actions: read # baselines
+  pull-requests: write # the comment
+  statuses: write # the verdict
+concurrency: # a push cancels its pull request's older run, and nothing cancels a baseline
+  group: ${{ github.workflow }}-${{ github.event.number || github.run_id }}
+  cancel-in-progress: ${{ github.event.action == 'synchronize' }}
+jobs:
+  evals:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - uses: OWNER/evalfence@v1
+        env:
+          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -1,0 +1,176 @@
+"""The commands that set a suite up and keep its cases alive."""
+
+import os
+import shlex
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from evalfence.cli import options
+from evalfence.cli.options import FILE
+
+_MOST_GROUPS = 100
+
+
+@click.command()
+@click.option("--model", metavar="PROVIDER/NAME", help="The model to test. [default: by the key in the environment]")
+@click.option("--base-url", metavar="URL", help="Another server for that model.")
+@click.option("--api-key-env", metavar="NAME", help="The variable that holds its key, if not the provider's usual one.")
+@click.option("--python", metavar="FILE.py:FUNCTION", help="Test this function of your app.")
+@click.option("--action", metavar="OWNER/REPO@REF", help="Where the workflow finds the Action.")
+@click.option("--dir", "folder", metavar="FOLDER", default="evals", show_default=True, help="For the prompt and cases.")
+def init(**flags: Any) -> None:
+    """Write a config, sample cases and the workflow. Nothing is overwritten.
+
+    With no key and no options, the target is a small starter program that needs neither.
+    """
+    from evalfence.authoring.init import Choices, installed_action, plan
+    from evalfence.files.project import Project
+    from evalfence.report.text import for_log
+
+    project, choices = Project.at(Path()), Choices(**flags)
+    choices.action = choices.action or installed_action()
+    setup = plan(project, choices, os.environ)
+    if setup.lacks_action and sys.stdin.isatty():
+        question = "Where is the Action, as OWNER/REPO@REF? Leave it blank to fill it in later"
+        choices.action = click.prompt(question, default="", show_default=False).strip()
+        setup = plan(project, choices, os.environ)
+    setup.write()
+    lines = [*(f"Wrote {os.path.relpath(path)}" for path in setup.files), *setup.notes]
+    if setup.steps:
+        lines += ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(setup.steps, 1))]
+    lines += [
+        "",
+        "`evalfence doctor` checks the set-up. To try the gate here:",
+        "  evalfence run --out baseline.json",
+        "  evalfence check --baseline baseline.json    # after an edit",
+    ]
+    click.echo(for_log("\n".join(lines)))
+
+
+@click.command()
+@options.config
+@click.option("--baseline", type=FILE, help="A stored run, to tell how flaky the suite is and what it costs.")
+@click.option(
+    "--catch",
+    type=click.FloatRange(1, 100),
+    metavar="POINTS",
+    help="Say how many cases it takes to catch a drop of this many points out of 100.",
+)
+def doctor(config: Path, baseline: Path | None, catch: float | None) -> int:
+    """Check the config, keys, imports and workflows, with no model call.
+
+    Exits 2 when something would stop the gate.
+    """
+    from evalfence.authoring.doctor.examine import examine
+    from evalfence.pipeline.blocking import wait_for
+    from evalfence.records.run_file import load_run
+    from evalfence.report.doctor import count_of, doctor_terminal
+
+    sections = wait_for(examine(config, load_run(baseline) if baseline else None, catch and catch / 100, os.environ))
+    click.echo(doctor_terminal(sections))
+    return 2 if count_of("stop", sections) else 0
+
+
+@click.command()
+@click.argument("kind", type=click.Choice(["config", "judge"]), default="config")
+def schema(kind: str) -> None:
+    """Print the JSON Schema of the config, or of a judge's file."""
+    from evalfence.authoring.schema import schema_text
+
+    click.echo(schema_text(kind), nl=False)
+
+
+@click.command()
+@click.option("--input", "inputs", multiple=True, metavar="NAME=VALUE", help="One of its inputs. Repeat it for more.")
+@click.option("--expected", help="The right answer.")
+@click.option("--category", metavar="NAME", help="The slice that it is scored in.")
+@click.option("--id", metavar="ID", help="Its name in reports. [default: a hash of the inputs]")
+@click.option("--no-critical", is_flag=True, help="Make it an ordinary case, which cannot block alone.")
+@click.option("--to", type=FILE, help="The case file, where the suite has several.")
+@options.config
+def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | None, **flags: str | None) -> None:
+    """Add an incident to the suite as a critical case.
+
+    With no --input, the case is read from stdin as one JSON object.
+    """
+    from evalfence.authoring.add import add_case, category_note
+    from evalfence.cases.fields import RESERVED
+    from evalfence.records.names import fold
+    from evalfence.report.text import for_log
+
+    typed = _pairs(inputs, "--input question=TEXT")
+    if reserved := next((name for name in typed if fold(name) in RESERVED), None):
+        raise click.UsageError(f"`{reserved}` is a field of the case and no input. Use its own option, or stdin.")
+    typed |= {name: value for name, value in flags.items() if value is not None}
+    given = ({} if inputs else _piped_case()) | ({"critical": False} if no_critical else {})
+    added = add_case(config, given, typed, to, os.environ)
+    case, where = added.case, [] if config == Path("evalfence.yaml") else ["--config", str(config)]
+    lines = [
+        f"Added the {'critical ' * case.critical}case `{case.id}` at {case.where}.",
+        category_note(added),
+        f"See what it gets: {shlex.join(['evalfence', 'run', *where, '--case', case.id])}",
+    ]
+    click.echo(for_log("\n".join(filter(None, lines))))
+
+
+def _pairs(given: tuple[str, ...], example: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in given:
+        name, equals, value = text.partition("=")
+        if not (equals and name.strip()) or name.strip().lower() in map(str.lower, pairs):
+            raise click.UsageError(f"Found `{text[:60]}`. Give each name once, with its value, as in `{example}`.")
+        pairs[name.strip()] = value
+    return pairs
+
+
+def _piped_case() -> dict[str, Any]:
+    from evalfence.files.text import decode
+    from evalfence.tables.strict_json import parse_json
+
+    piped = b"" if sys.stdin.isatty() else getattr(sys.stdin, "buffer", sys.stdin).read()
+    text = piped if isinstance(piped, str) else decode(piped, "stdin")
+    if not (text.strip() and isinstance(case := parse_json(text, "stdin", 1), dict)):
+        raise click.UsageError(
+            'Give --input NAME=VALUE, or pipe in one case, like {"input": "...", "expected": "..."}.'
+        )
+    return case
+
+
+@click.command()
+@click.argument("file", type=FILE)
+@click.option("--count", type=click.IntRange(1), required=True, help="How many rows to take.")
+@click.option("--out", type=FILE, required=True, help="A new .jsonl, .json, .yaml, .csv or .tsv file.")
+@click.option("--by", metavar="COLUMN", help="The column or dotted path that makes the groups. [default: category]")
+@click.option("--seed", type=int, default=0, show_default=True, help="Another number draws another sample.")
+@click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Write a column under another name.")
+@click.option("--rows", metavar="NAME", help="The key or the sheet that holds the rows.")
+@click.option("--encoding", metavar="NAME", default="utf-8", show_default=True, help="The file's text encoding.")
+def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags: Any) -> None:
+    """Draw cases from a large export, so that every category gets in."""
+    from evalfence.authoring.sample import draw
+    from evalfence.files.settings import validated
+    from evalfence.gate.verdict import counted
+    from evalfence.report.terminal import aligned
+    from evalfence.report.text import for_log, one_line
+    from evalfence.tables.source import TableSource
+
+    given = flags | {"path": str(file), "columns": _pairs(flags["columns"], "--column expected=answer")}
+    drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed)
+    lines = ["The rows have no `category`, so this is a plain random sample. Name a column with --by."]
+    if drawn.by:
+        groups = sorted(drawn.held.items(), key=lambda group: (-group[1], group[0]))
+        rows = [[one_line(name, 40) or "(none)", f"{drawn.taken[name]:,}", f"{held:,}"] for name, held in groups]
+        lines = list(aligned([[drawn.by, "Taken", "Of"], *rows[:_MOST_GROUPS]]))
+        lines += [f"and {len(rows) - _MOST_GROUPS:,} more"] * (len(rows) > _MOST_GROUPS)
+    if left_out := len(drawn.held) - len(drawn.taken):
+        lines.append(f"Warning: {counted(left_out, 'group')} got no row. Raise --count to {len(drawn.held):,} or more.")
+    lines += [f"Warning: {one_line(warning, 1000)}" for warning in drawn.warnings[:5]]
+    repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." * bool(drawn.repeats)
+    lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.held.total(), 'row')} to {out}.{repeats}")
+    click.echo(for_log("\n".join(lines)))
+
+
+COMMANDS = (init, doctor, schema, add, sample)

@@ -1,0 +1,66 @@
+"""Runs part of a suite, to be looked at. It gives no verdict, and never becomes a baseline."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalfence.config.suite import Suite
+from evalfence.errors import CannotEvaluate, ConfigError, suggest
+from evalfence.gate.matching import match_cases
+from evalfence.gate.verdict import counted
+from evalfence.pipeline.base import base_source
+from evalfence.pipeline.check import check_fit
+from evalfence.pipeline.reuse import reuse_stored
+from evalfence.pipeline.session import Options, new_run, open_runner
+from evalfence.records.names import fold
+from evalfence.records.run import Run
+from evalfence.records.trials import TRIALS, CaseRun
+from evalfence.report.replay import Replay
+
+
+def chosen(suite: Suite, ids: Sequence[str], categories: Sequence[str]) -> list[CaseRun]:
+    """The cases with any of these ids or categories."""
+    present_ids = {entry.case.id for entry in suite.entries}
+    present = {fold(entry.case.category) for entry in suite.entries}
+    for name in ids:
+        if name not in present_ids:
+            raise ConfigError(f"No case has the id `{name}`. {suggest(name, present_ids)}")
+    for name in categories:
+        if fold(name) not in present:
+            raise ConfigError(f"No case has the category `{name}`. {suggest(name, present)}")
+    folded = set(map(fold, categories))
+    return [entry for entry in suite.entries if entry.case.id in ids or fold(entry.case.category) in folded]
+
+
+async def replay(suite: Suite, entries: list[CaseRun], baseline: Run | None, options: Options) -> Replay:
+    run = new_run(replace(suite, entries=entries))
+    run.partial = f"a replay of {len(entries):,} of {counted(len(suite.entries))}"
+    check_fit(run.suite, baseline)
+    matching = match_cases(baseline.cases if baseline else [], run.cases)
+    async with open_runner(suite, options, run.bill) as runner:
+        await reuse_stored(matching, runner, answers=options.cache)
+        wanted = [(entry, options.first_trials(entry, TRIALS)) for entry in run.cases]
+        await runner.extend("Running cases", suite.target, wanted)
+    before = {after.case.id: stored for stored, after in matching.edited}
+    before |= {match.after.case.id: match.before for match in matching.like}
+    return Replay(run, before if baseline else None, list(suite.warnings))
+
+
+async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | None, options: Options) -> Replay:
+    """Only the same cases are run on the base."""
+    earlier, problem = None, "it has no suite that can be run apart from this change."
+    with base_source(suite, ref, options.env) as (_, base):
+        if isinstance(base, Suite) and base.target.runs_apart:
+            matching = match_cases(base.entries, entries)
+            same = [*(match.stored for match in matching.like), *(stored for stored, _ in matching.edited)]
+            try:
+                earlier = (await replay(base, same, None, options.for_base(suite.project))).run
+            except (CannotEvaluate, ConfigError) as error:
+                problem = f"it cannot be run. {error}"
+    result = await replay(
+        suite, entries, earlier and replace(earlier, partial=None, suite=suite.settings.name), options
+    )
+    if earlier:
+        result.run.bill.add(earlier.bill)
+    else:
+        result.warnings.append(f"The base is not shown, since {problem}")
+    return result
