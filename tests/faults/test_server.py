@@ -68,7 +68,7 @@ def test_a_bad_key_or_an_empty_account_stops_at_once_and_quietly(suite, model, r
     model.reply = lambda body: refusal if is_judge(body) == judge else answer(body)
     process = suite.spawn(*RUN, "--concurrency", "8", text=True)
     progress, complaint, *advice = process.communicate()[0].splitlines()
-    assert (process.returncode, progress) == (3, "Running cases: 900 trials")
+    assert (process.returncode, progress) == (3, "Running cases: 900 to do")
     assert refusal[1]["error"]["code"] in complaint
     assert len(advice) <= 1
     assert len(model.requests) <= 50

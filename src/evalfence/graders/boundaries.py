@@ -10,6 +10,8 @@ _IN_WORD = re.compile(
     re.VERBOSE,
 )
 _SHORT_WORD = 3
+# top_up_failed is another label, not a form of top_up.
+_PAST_AN_ENDING = re.compile(rf"{_LETTER}{{0,20}}_[^\W_]")
 _SIGN = r"[-\u2212\u2013]"
 _NUMBER_BEFORE = re.compile(
     rf"(?<=\d) | (?<=\d[.,]) | (?<=\.)(?<![\w.)]\.) | (?<={_SIGN})(?<![\w)].) | (?<={_SIGN}[$€£])(?<![\w)]..)",
@@ -28,7 +30,7 @@ def stands_in(piece: str, text: str, whole_words: bool | None = False, at_start:
     """
     is_decimal = piece.rstrip("0123456789").endswith(".") and piece.count(".") == 1
     word_start = None if whole_words is False else _IN_WORD
-    word_end = word_start if whole_words or len(piece) <= _SHORT_WORD else None
+    word_end = _PAST_AN_ENDING if whole_words is None and len(piece) > _SHORT_WORD else word_start
     before = _NUMBER_BEFORE if piece[0].isdigit() else word_start
     after = (_DECIMALS_AFTER if is_decimal else _NUMBER_AFTER) if piece[-1].isdigit() else word_end
     start = text.find(piece)
