@@ -1,8 +1,9 @@
 """An incident to a case: checked against the suite, and then added to one of its files."""
 
 import os
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePath
 from typing import Any
@@ -33,6 +34,18 @@ from evalfence.templates import variable_name
 class Added:
     case: Case
     others: list[Case]
+
+
+@contextmanager
+def taking_turns(config: Path) -> Iterator[None]:
+    """Of two commands that read the file at once, the later would drop the other's case."""
+    with ExitStack() as held:
+        if sys.platform != "win32" and config.is_file():
+            import fcntl
+
+            with suppress(OSError):  # some network drives have no locks
+                fcntl.flock(held.enter_context(config.open("rb")), fcntl.LOCK_EX)
+        yield
 
 
 def add_case(

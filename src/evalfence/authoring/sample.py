@@ -94,5 +94,5 @@ def _text(rows: Sequence[dict[str, Any]], suffix: str) -> str:
     if suffix not in (".csv", ".tsv"):
         return "".join((as_json(row) if suffix == ".jsonl" else as_yaml_item(row)) + "\n" for row in rows)
     separator, names = "," if suffix == ".csv" else "\t", list(dict.fromkeys(name for row in rows for name in row))
-    lines = [names, *([row.get(name) for name in names] for row in rows)]
+    lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
     return "".join(separator.join(quoted(as_cell(v, _AS_JSONL), separator) for v in line) + "\n" for line in lines)

@@ -65,11 +65,10 @@ def doctor(config: Path, baseline: Path | None, catch: float | None) -> int:
     Exits 2 when something would stop the gate.
     """
     from evalfence.authoring.doctor.examine import examine
-    from evalfence.pipeline.blocking import wait_for
     from evalfence.records.run_file import load_run
     from evalfence.report.doctor import count_of, doctor_terminal
 
-    sections = wait_for(examine(config, load_run(baseline) if baseline else None, catch and catch / 100, os.environ))
+    sections = examine(config, load_run(baseline) if baseline else None, catch and catch / 100, os.environ)
     click.echo(doctor_terminal(sections))
     return 2 if count_of("stop", sections) else 0
 
@@ -96,7 +95,7 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
 
     With no --input, the case is read from stdin as one JSON object.
     """
-    from evalfence.authoring.add import add_case, category_note
+    from evalfence.authoring.add import add_case, category_note, taking_turns
     from evalfence.cases.fields import RESERVED
     from evalfence.records.names import fold
     from evalfence.report.text import for_log
@@ -106,11 +105,13 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
         raise click.UsageError(f"`{reserved}` is a field of the case and no input. Use its own option, or stdin.")
     typed |= {name: value for name, value in flags.items() if value is not None}
     given = ({} if inputs else _piped_case()) | ({"critical": False} if no_critical else {})
-    added = add_case(config, given, typed, to, os.environ)
+    with taking_turns(config):
+        added = add_case(config, given, typed, to, os.environ)
     case, where = added.case, [] if config == Path("evalfence.yaml") else ["--config", str(config)]
     lines = [
         f"Added the {'critical ' * case.critical}case `{case.id}` at {case.where}.",
         category_note(added),
+        "A new critical case that fails blocks its pull request, so send it with the fix." * case.critical,
         f"See what it gets: {shlex.join(['evalfence', 'run', *where, '--case', case.id])}",
     ]
     click.echo(for_log("\n".join(filter(None, lines))))

@@ -12,6 +12,7 @@ from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
 from evalfence.gate.verdict import counted
 from evalfence.models.endpoint import resolve
+from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.imports import import_problems
 from evalfence.records.run import Run
@@ -19,7 +20,7 @@ from evalfence.report.doctor import Finding, Sections
 from evalfence.targets.command import CommandSettings
 
 
-async def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
+def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
     """`catch` is the drop, from 0 to 1, that the suite should be able to block."""
     project = Project.at(config.parent)
     try:
@@ -30,7 +31,7 @@ async def examine(config: Path, baseline: Run | None, catch: float | None, env: 
     check_fit(suite.settings.name, baseline)
     imports = [
         Finding("stop", problem) if problem else Finding("ok", f"`{reference}` imports.")
-        for reference, problem in (await import_problems(suite, env)).items()
+        for reference, problem in wait_for(import_problems(suite, env)).items()
     ]
     hint = Finding("note", "Add --baseline RUN to see how flaky the suite is, and what it costs.")
     return {

@@ -106,7 +106,7 @@ def _enforcement(use: Use) -> Iterator[Finding]:
     if "needs" in use.job and "if" not in use.job:
         yield Finding(
             "warn",
-            f"{use.at(*job, 'needs')}: if that job fails, this one is skipped and counts as passed. Add `if: always()`.",
+            f"{use.at(*job, 'needs')}: if that fails, this job is skipped and counts as passed. Add `if: always()`.",
         )
 
 
