@@ -20,7 +20,7 @@ from tests.report.browser import chromium  # noqa: E402
 
 ALERTS = {"NOTE": "#0969da", "TIP": "#1a7f37", "IMPORTANT": "#8250df", "WARNING": "#9a6700", "CAUTION": "#cf222e"}
 STYLE = """
-body { margin: 0; font: 14px/1.5 system-ui, "Liberation Sans", sans-serif; color: #1f2328; background: #fff }
+body { margin: 0; font: 14px/1.5 Arial, sans-serif; color: #1f2328; background: #fff }
 main { box-sizing: border-box; width: 860px; padding: 16px; border: 1px solid #d1d9e0; border-radius: 6px }
 main > *, details > :not(summary) { margin: 0 0 16px } main > :last-child { margin: 0 }
 h3 { font-size: 1.25em } h4 { font-size: 1em } a { color: #0969da }

@@ -4,6 +4,7 @@ import json
 from datetime import UTC, datetime, timedelta
 
 from evalfence.gate.comparison import Comparison
+from evalfence.gate.experiment import Experiment, Variant
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.check import compare, conclude
 from evalfence.records.policy import Policy
@@ -121,3 +122,13 @@ def judged(trust, scores, agreement=None, pass_score=1):
 
 
 MAIN = [allow, block, accepted, error, early_error, first_run, many_categories, long_outputs]
+
+
+def experiment():
+    variants = []
+    for name, cost, wrong in (("openai/mini", 0.00005, {2, 7, 8}), ("openai/nano", 0.00001, set(range(16)))):
+        entries = tickets(wrong)
+        for trial in (trial for each in entries for trial in each.trials):
+            trial.output.cost = cost
+        variants.append(Variant(name, gated(tickets({2, 7}), entries)))
+    return Experiment(first(run(tickets({2, 7}))), variants)

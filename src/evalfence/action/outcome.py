@@ -26,7 +26,7 @@ from evalfence.report.terminal import terminal
 from evalfence.report.text import one_line
 from evalfence.report.view import View
 
-REPORT_FILES = {"json": "verdict.json", "markdown": "comment.md"}
+REPORT_FILES = {"json": "verdict.json", "markdown": "comment.md", "html": "report.html"}
 _ANNOTATED_CASES = 9  # the runner shows ten errors of a step, and one is the verdict
 _STATES: dict[str, State] = {"allow": "success", "block": "failure", "error": "error"}
 

@@ -19,6 +19,7 @@ from evalfence.cli.options import FILE
 @options.calling
 @click.option("--json", type=FILE, help="Write the result as JSON.")
 @click.option("--markdown", type=FILE, help="Write it as Markdown.")
+@click.option("--html", type=FILE, help="Write it as one HTML file, with the confusion grid.")
 def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flags: Any) -> int:
     """Measure a judge against people's labels.
 
@@ -38,7 +39,7 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     if not (flags["recheck"] or labels):
         raise click.UsageError("Give --labels FILE. `evalfence label` makes one.")
     read = {path.resolve() for path in (judge, labels) if path}
-    if any(flags[name] and flags[name].resolve() in read for name in ("json", "markdown")):
+    if any(flags[name] and flags[name].resolve() in read for name in ("json", "markdown", "html")):
         raise click.UsageError("A report would overwrite the judge or its labels. Give it another path.")
     project, name, path = Project.at(Path()), judge.as_posix(), labels.as_posix() if labels else None
     paths, run_options = options.report_paths(flags), options.run_options(flags)

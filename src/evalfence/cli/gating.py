@@ -93,7 +93,7 @@ def compare(baseline: Path, candidate: Path, **flags: Any) -> int:
 @click.option("--judge", type=FILE, help="A pairwise judge that rates each variant against the baseline.")
 @_baseline
 @options.running
-@options.reports("json", "markdown")
+@options.reports("json", "markdown", "html")
 def experiment(models: tuple[str, ...], prompts: tuple[Path, ...], **flags: Any) -> int:
     """Try other models or prompts, and find the cheapest that passes the gate."""
     from evalfence.cli.invocation import Invocation

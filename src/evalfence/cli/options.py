@@ -17,6 +17,8 @@ _POSITIVE = click.FloatRange(0, min_open=True)
 _REPORTS = {
     "json": "Write the result as JSON.",
     "markdown": "Write it as the pull request's comment.",
+    "html": "Write it as one HTML file, with plots and every case.",
+    "junit": "Write it as JUnit XML, for other CI systems.",
 }
 
 

@@ -9,14 +9,16 @@ from pydantic_core import to_jsonable_python
 from evalfence.calibration.measures import Measure
 from evalfence.calibration.result import Findings, ShownRow
 from evalfence.calibration.sentinel import Recheck
-from evalfence.gate.verdict import counted, named
+from evalfence.gate.verdict import EXIT_CODES, counted, named
 from evalfence.records.calibration import LEAST_KAPPA
 from evalfence.records.run import Spend
 from evalfence.report.calibration_page import Block, Entries, Table, as_markdown, as_terminal
 from evalfence.report.files import Renderers, as_json
+from evalfence.report.html.pages import calibration_html
 
 _VERSIONS, _TRAIN_ROWS = 10, 20
 _FLAGS = {True: "FLAGGED", False: "not flagged", None: "not measured"}
+_TONES = {code: outcome for outcome, code in EXIT_CODES.items()}
 _OUTCOMES = {"steady": "is steady", "drifted": "has drifted", "unknown": "could not be rechecked"}
 
 
@@ -25,6 +27,12 @@ def calibration_reports(findings: Findings) -> Renderers:
         "json": lambda: as_json(_summary(findings)),
         "markdown": lambda: as_markdown(
             _title(findings), [_conclusion(findings), *_figures(findings), *_rows(findings)]
+        ),
+        "html": lambda: calibration_html(
+            _title(findings),
+            _conclusion(findings),
+            _TONES[findings.exit_code] if findings.standing else "plain",
+            [*_figures(findings), *_rows(findings)],
         ),
     }
 
@@ -35,7 +43,13 @@ def calibration_terminal(findings: Findings) -> str:
 
 
 def recheck_reports(recheck: Recheck) -> Renderers:
-    return {"json": lambda: as_json(asdict(recheck)), "markdown": lambda: recheck_markdown(recheck)}
+    return {
+        "json": lambda: as_json(asdict(recheck)),
+        "markdown": lambda: recheck_markdown(recheck),
+        "html": lambda: calibration_html(
+            _recheck_title(recheck), recheck.reason, _TONES[recheck.exit_code], _recheck_details(recheck)
+        ),
+    }
 
 
 def recheck_markdown(recheck: Recheck) -> str:
@@ -127,6 +141,7 @@ def _agreement(split: str, measure: Measure) -> Iterator[Block]:
             ]
             for name, score in measure.classes.items()
         ],
+        counts=[list(measure.grid[name].values()) for name in measure.classes],
     )
     if confusion := measure.confusion:
         yield (

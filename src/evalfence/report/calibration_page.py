@@ -17,6 +17,7 @@ class Table:
     rows: list[list[str]]
     text_columns: int = 1  # the rest are figures
     foreign: bool = False  # the first column is the user's text
+    counts: list[list[int]] | None = None  # of a confusion grid, whose first figures they are
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,14 @@ from evalfence.gate.experiment import Experiment, Variant
 from evalfence.gate.measures import dollars, seconds
 from evalfence.gate.verdict import Row, counted, named
 from evalfence.report.gfm import code, prose, table
+from evalfence.report.judges import judges
 from evalfence.report.summary import summary
 from evalfence.report.terminal import aligned, score_text
 from evalfence.report.text import for_log, one_line
 from evalfence.report.view import RowView, Setting, View, bill_text
 
-_CATEGORIES = 200
-_LEGEND = "In brackets is the 95% interval. Change and margin are in points; a drop within the margin is noise."
+_CATEGORIES, _JUDGES = 200, 8
+LEGEND = "In brackets is the 95% interval. Change and margin are in points; a drop within the margin is noise."
 _GATE = {"allow": "passes", "block": "blocked", "error": "no verdict"}
 
 
@@ -90,6 +91,7 @@ def notes(experiment: Experiment, setting: Setting) -> Iterator[str]:
     for variant in experiment.variants:
         if variant.verdict.verdict != "allow":
             yield f"`{variant.name}`: {View(variant.verdict, setting).reasons[0]}"
+    yield from (f"`{judge.name}`, {judge.standing}." for judge in judges(experiment.baseline.candidate)[:_JUDGES])
     if more := len(_categories(experiment)[_CATEGORIES:]):
         yield f"{more:,} more categories are in the JSON report."
 
@@ -102,7 +104,7 @@ def experiment_markdown(experiment: Experiment, setting: Setting) -> str:
         f"**{prose(conclusion(experiment))}**",
         table(header, "l" + "r" * (len(header) - 1), rows),
         "\n".join(f"- {prose(note)}" for note in notes(experiment, setting)),
-        f"<sub>{_LEGEND} {prose(bill_text(experiment.bill()))}</sub>",
+        f"<sub>{LEGEND} {prose(bill_text(experiment.bill()))}</sub>",
     ]
     return "\n\n".join(filter(None, parts)) + "\n"
 
@@ -110,7 +112,7 @@ def experiment_markdown(experiment: Experiment, setting: Setting) -> str:
 def experiment_terminal(experiment: Experiment, setting: Setting) -> str:
     lines = aligned([["", *(variant.name for variant in columns(experiment))], *grid(experiment)])
     ending = [*notes(experiment, setting), bill_text(experiment.bill()), conclusion(experiment)]
-    return for_log("\n".join([*lines, _LEGEND, "", *ending]))
+    return for_log("\n".join([*lines, LEGEND, "", *ending]))
 
 
 def experiment_summary(experiment: Experiment) -> dict[str, Any]:

@@ -7,6 +7,8 @@ from pathlib import Path
 from evalfence.files.text import write_atomically
 from evalfence.gate.experiment import Experiment
 from evalfence.report.experiment import experiment_markdown, experiment_summary
+from evalfence.report.html.pages import experiment_html, verdict_html
+from evalfence.report.junit import junit
 from evalfence.report.markdown import markdown
 from evalfence.report.summary import summary
 from evalfence.report.view import Setting, View
@@ -19,13 +21,19 @@ def as_json(value: object) -> str:
 
 
 def verdict_reports(view: View) -> Renderers:
-    return {"json": lambda: as_json(summary(view.verdict)), "markdown": lambda: markdown(view)}
+    return {
+        "json": lambda: as_json(summary(view.verdict)),
+        "markdown": lambda: markdown(view),
+        "html": lambda: verdict_html(view),
+        "junit": lambda: junit(view),
+    }
 
 
 def experiment_reports(experiment: Experiment, setting: Setting) -> Renderers:
     return {
         "json": lambda: as_json(experiment_summary(experiment)),
         "markdown": lambda: experiment_markdown(experiment, setting),
+        "html": lambda: experiment_html(experiment, setting),
     }
 
 

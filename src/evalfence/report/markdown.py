@@ -11,7 +11,7 @@ from evalfence.report.text import one_line
 from evalfence.report.view import CaseView, RowView, Score, View
 
 MAX_COMMENT_BYTES = 60_000
-_OPEN_ROWS, _OPEN_CASES, _SENTENCES, _WIDTH, _CELL = 8, 3, 4, 100, 50
+_OPEN_ROWS, _OPEN_CASES, _SENTENCES, _WIDTH, _CELL = 8, 3, 4, 90, 50
 _ICONS = {"allow": "✅", "block": "❌", "error": "⚠️"}
 _ALERTS = {"allow": "TIP", "block": "CAUTION", "error": "WARNING"}
 
@@ -44,17 +44,16 @@ def _opening(view: View, reasons: list[str]) -> str:
 
 def _sections(view: View, most: int) -> Iterator[str]:
     first, *others = view.reasons
-    yield _opening(view, [f"**{prose(first)}**", *_bullets(others, _SENTENCES - 1, "more reasons")])
+    yield _opening(view, [f"**{prose(first)}**", *_bullets(others, _SENTENCES - 1)])
     yield _open_scores(view)
     if view.judges:
         rows = ([code(name, 60), *map(prose, rest)] for name, *rest in (it.cells for it in view.judges[:_OPEN_ROWS]))
         yield table(JUDGE_COLUMNS, "llrrr", rows) + _left_out(len(view.judges) - _OPEN_ROWS, view)
-    yield "\n".join(
-        _bullets([f"⚠️ {warning}" for warning in view.warnings], max(_SENTENCES, most // 10), "more warnings")
-    )
+    yield "\n".join(_bullets([f"⚠️ {warning}" for warning in view.warnings], max(_SENTENCES, most // 10)))
+    harmless = ", which does not block" * (view.verdict.verdict == "allow" and not view.verdict.accepted_by)
     for title, cases in view.foremost:
         shown = min(most, _OPEN_CASES)
-        yield f"#### {title}: {counted(len(cases))}"
+        yield f"#### {title}: {counted(len(cases))}{harmless}"
         yield from (_case_in_full(case, view) for case in cases[:shown])
         if rest := cases[shown:]:
             yield folded(f"{len(rest):,} more of these", _case_table(rest, view, most))
@@ -80,11 +79,11 @@ def _folds(view: View, most: int) -> Iterator[str]:
     if view.measures:
         yield folded("Cost and latency", "\n".join(f"- {prose(measure)}" for measure in view.measures))
     if view.changes:
-        yield folded("Changes to the eval itself", "\n".join(_bullets(view.changes, max(most // 4, 1), "more")))
+        yield folded("Changes to the eval itself", "\n".join(_bullets(view.changes, max(most // 4, 1))))
 
 
-def _bullets(sentences: Sequence[str], most: int, more: str) -> list[str]:
-    rest = [f"- and {len(sentences) - most:,} {more}"] * (len(sentences) > most)
+def _bullets(sentences: Sequence[str], most: int) -> list[str]:
+    rest = [f"- and {len(sentences) - most:,} more"] * (len(sentences) > most)
     return [f"- {prose(sentence)}" for sentence in sentences[:most]] + rest
 
 
@@ -116,7 +115,8 @@ def _named(prefix: str, rows: Sequence[RowView]) -> list[tuple[str, RowView]]:
 
 def _score_table(rows: list[tuple[str, RowView]], view: View) -> str:
     def score(value: Score) -> str:
-        return value.value and f"{value.value} <sub>{value.interval}</sub>"
+        # Neither the space nor the hyphen breaks, so a narrow column keeps a score on one line.
+        return value.value and f"{value.value}&nbsp;<sub>{value.interval.replace('-', '&#8209;')}</sub>"
 
     def cells(name: str, row: RowView) -> list[str]:
         change = f"**{row.change}**" if row.row.blocks and row.change else row.change
@@ -146,7 +146,7 @@ def _case_in_full(case: CaseView, view: View) -> str:
     if not view.setting.case_text:
         return heading
     before, after = case.outputs
-    outputs = changed_part(before, after) if before is not None else [("+", one_line(after, _WIDTH))]
+    outputs = changed_part(before, after, _WIDTH) if before is not None else [("+", one_line(after, _WIDTH))]
     sides = {"-": "before", "+": "output" if before is None else "after"}
     # A block of code does not wrap, and the reason is the line that must be read to its end.
     why = wrap(one_line(case.reason, 300), _WIDTH, initial_indent="  why       ", subsequent_indent=" " * 12)
@@ -193,8 +193,8 @@ def _left_out(count: int, view: View) -> str:
 
 def _footer(view: View) -> Iterator[str]:
     setting = view.setting
-    links = [f"[Full report]({setting.full_report})"] * bool(setting.full_report and view.verdict.candidate)
-    links += [f"[The job's log]({setting.full_report})"] * bool(setting.full_report and not view.verdict.candidate)
+    name = "The job's log" if view.verdict.verdict == "error" and not view.verdict.candidate else "Full report"
+    links = [f"[{name}]({setting.full_report})"] * bool(setting.full_report)
     links += [f"Repeat it: {code(setting.command or '', 400)}"] * bool(setting.command)
     yield " · ".join(links)
     yield f"<sub>{' · '.join(map(prose, view.provenance))}</sub>" * bool(view.provenance)

@@ -171,7 +171,7 @@ class View:
     @property
     def first_run(self) -> bool:
         """There are scores, and no baseline to set them against."""
-        return self.verdict.baseline is None and self.overall is not None
+        return self.overall is not None and self.verdict.baseline is None and self.verdict.overall.baseline is None
 
     @property
     def side(self) -> str:
@@ -187,9 +187,7 @@ class View:
         if setting.report_only:
             return "The gate is in report mode, so this does not stop the merge."
         if verdict.verdict == "error":
-            return (
-                "This is no finding of a regression. Mend the cause, or wait for it to pass, then run the check again."
-            )
+            return "Nothing was decided. Fix the cause or, if it was temporary, just run the check again."
         return f"Push a fix or, if this is intended, {setting.accept_with}." if setting.accept_with else None
 
     @cached_property
@@ -310,7 +308,7 @@ def _provenance(baseline: Run | None, candidate: Run | None, bill: Bill) -> Iter
         yield f"Baseline{commit} {age}"
     if labels := dict.fromkeys(f"`{run.target.label}`" for run in (baseline, candidate) if run):
         yield " → ".join(labels)
-    if candidate or bill.target.calls:
+    if bill.seconds or bill.target.calls:
         yield bill_text(bill)
 
 
