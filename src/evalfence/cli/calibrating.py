@@ -48,20 +48,14 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
         write_reports(report.recheck_reports(rechecked), paths)
         click.echo(report.recheck_terminal(rechecked))
         return rechecked.exit_code
-    source = validated(TableSource.model_validate, {"path": path, "columns": _renames(columns)}, lambda _: "--column")
+    source = validated(
+        TableSource.model_validate,
+        {"path": path, "columns": options.pairs(columns, "--column label=human")},
+        lambda _: "--column",
+    )
     findings = wait_for(
         measuring.calibrate(name, source, project, run_options, test=flags["test"], probe=flags["probes"])
     )
     write_reports(report.calibration_reports(findings), paths)
     click.echo(report.calibration_terminal(findings))
     return findings.exit_code
-
-
-def _renames(columns: tuple[str, ...]) -> dict[str, str]:
-    renames: dict[str, str] = {}
-    for column in columns:
-        ours, _, theirs = map(str.strip, column.partition("="))
-        if not (ours and theirs) or ours in renames:
-            raise click.UsageError(f"--column is `{column}`. Give each name once, as in `--column label=human`.")
-        renames[ours] = theirs
-    return renames

@@ -49,6 +49,17 @@ running = together(
 )
 
 
+def pairs(given: tuple[str, ...], example: str) -> dict[str, str]:
+    """The values of a repeated NAME=VALUE option."""
+    found: dict[str, str] = {}
+    for text in given:
+        name, equals, value = text.partition("=")
+        if not (equals and name.strip()) or name.strip().lower() in map(str.lower, found):
+            raise click.UsageError(f"Found `{text[:60]}`. Give each name once, with its value, as in `{example}`.")
+        found[name.strip()] = value
+    return found
+
+
 def reports(*formats: str) -> Callable[[F], F]:
     return together(*(click.option(f"--{name}", type=FILE, help=_REPORTS[name]) for name in formats or _REPORTS))
 

@@ -100,7 +100,7 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
     from evalfence.records.names import fold
     from evalfence.report.text import for_log
 
-    typed = _pairs(inputs, "--input question=TEXT")
+    typed = options.pairs(inputs, "--input question=TEXT")
     if reserved := next((name for name in typed if fold(name) in RESERVED), None):
         raise click.UsageError(f"`{reserved}` is a field of the case and no input. Use its own option, or stdin.")
     typed |= {name: value for name, value in flags.items() if value is not None}
@@ -115,16 +115,6 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
         f"See what it gets: {shlex.join(['evalfence', 'run', *where, '--case', case.id])}",
     ]
     click.echo(for_log("\n".join(filter(None, lines))))
-
-
-def _pairs(given: tuple[str, ...], example: str) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in given:
-        name, equals, value = text.partition("=")
-        if not (equals and name.strip()) or name.strip().lower() in map(str.lower, pairs):
-            raise click.UsageError(f"Found `{text[:60]}`. Give each name once, with its value, as in `{example}`.")
-        pairs[name.strip()] = value
-    return pairs
 
 
 def _piped_case() -> dict[str, Any]:
@@ -158,7 +148,7 @@ def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags
     from evalfence.report.text import for_log, one_line
     from evalfence.tables.source import TableSource
 
-    given = flags | {"path": str(file), "columns": _pairs(flags["columns"], "--column expected=answer")}
+    given = flags | {"path": str(file), "columns": options.pairs(flags["columns"], "--column expected=answer")}
     drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed)
     lines = ["The rows have no `category`, so this is a plain random sample. Name a column with --by."]
     if drawn.by:

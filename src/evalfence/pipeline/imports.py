@@ -1,24 +1,15 @@
 """Whether a suite's Python functions can be imported, found without calling them."""
 
-import json
 from collections.abc import Mapping
 
 from evalfence.config.suite import Suite
-from evalfence.errors import ConfigError, TrialFailed, suggest
+from evalfence.errors import ConfigError, TrialFailed
 from evalfence.graders.python import PythonGrader
 from evalfence.scrubbing import Scrubber, user_environment
 from evalfence.targets.python import PythonSettings
 from evalfence.workers.pool import Function, Interpreter, WorkerPool
 
 _SECONDS = 30
-
-
-class _Lister(WorkerPool):
-    async def functions(self) -> list[str]:
-        """A worker answers a call to no function with the names that it has."""
-        worker = await self._take()
-        worker.stdin.write(json.dumps({"function": ""}).encode() + b"\n")
-        return list((await self._reply(worker, _SECONDS))["missing"])
 
 
 async def import_problems(suite: Suite, env: Mapping[str, str]) -> dict[str, str | None]:
@@ -34,13 +25,11 @@ async def import_problems(suite: Suite, env: Mapping[str, str]) -> dict[str, str
 
 
 async def _problem(function: Function, env: Mapping[str, str]) -> str | None:
-    lister = _Lister(function, user_environment(env), Interpreter())
+    pool = WorkerPool(function, user_environment(env), Interpreter())
     try:
-        names = await lister.functions()
+        await pool.verify(function)
     except (ConfigError, TrialFailed) as error:
         return str(error)
     finally:
-        await lister.close()
-    if function.name in names:
-        return None
-    return f"{function.project.shown(function.file)} has no function `{function.name}`. {suggest(function.name, names)}"
+        await pool.close()
+    return None

@@ -150,6 +150,8 @@ class Caller:
         function = getattr(self._module, request["function"], None)
         if not callable(function):
             return json.dumps({"missing": [name for name, item in vars(self._module).items() if callable(item)]})
+        if "fields" not in request:  # it is only looked for
+            return "{}"
         try:
             start = time.perf_counter()
             value = function(*request["arguments"], Fields(request["fields"]))

@@ -65,9 +65,20 @@ class WorkerPool:
 
     async def call(self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]) -> tuple[Any, float]:
         """The value that the function returned, and the seconds that it took."""
+        reply = await self._ask(function, {"arguments": arguments, "fields": fields})
+        if "error" not in reply:
+            return reply["value"], reply["latency"]
+        if (status := reply["status"] or 0) == 429 or status >= 500:
+            raise Transient(reply["error"], rate_limited=status == 429)
+        raise TrialFailed(reply["error"])
+
+    async def verify(self, function: Function) -> None:
+        """Raises ConfigError unless the function can be imported. It is not called."""
+        await self._ask(function, {})
+
+    async def _ask(self, function: Function, call: dict[str, Any]) -> dict[str, Any]:
         worker = await self._take()
-        request = {"function": function.name, "arguments": arguments, "fields": fields}
-        worker.stdin.write(json.dumps(request).encode() + b"\n")
+        worker.stdin.write(json.dumps({"function": function.name, **call}).encode() + b"\n")
         reply = await self._reply(worker, function.timeout)
         self._idle.put_nowait(worker)
         if "intruder" in reply:
@@ -75,11 +86,7 @@ class WorkerPool:
         if "missing" in reply:
             shown, hint = self._project.shown(self._file), suggest(function.name, reply["missing"])
             raise ConfigError(f"{shown} has no function `{function.name}`. {hint}")
-        if "error" not in reply:
-            return reply["value"], reply["latency"]
-        if (status := reply["status"] or 0) == 429 or status >= 500:
-            raise Transient(reply["error"], rate_limited=status == 429)
-        raise TrialFailed(reply["error"])
+        return reply
 
     async def close(self) -> None:
         await asyncio.gather(*(worker.end() for worker in self._workers))
