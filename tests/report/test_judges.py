@@ -1,17 +1,21 @@
 import pytest
 
+from evalfence.gate.experiment import Experiment, Variant
 from evalfence.records.agreement import Confusion
+from evalfence.report.files import experiment_reports
+from evalfence.report.html.pages import verdict_html
+from evalfence.report.junit import junit
 from evalfence.report.markdown import markdown
 from evalfence.report.summary import summary
 from evalfence.report.terminal import terminal
-from evalfence.report.view import View
+from evalfence.report.view import Setting, View
 from tests.report.verdicts import judged
 
 SOUND = Confusion(tp=90, fp=20, fn=10, tn=80)
 
 
 def shown(verdict):
-    return [markdown(View(verdict)), terminal(View(verdict))]
+    return [markdown(View(verdict)), terminal(View(verdict)), verdict_html(View(verdict)), junit(View(verdict))]
 
 
 def test_a_calibrated_judge_shows_its_kappa_and_its_corrected_rate():
@@ -43,3 +47,5 @@ def test_an_unchecked_judge_is_labelled_in_every_report():
     verdict = judged("unchecked", [[1], [0]])
     assert summary(verdict)["judges"][0]["trust"] == "unchecked"
     assert all("unchecked judge" in report for report in shown(verdict))
+    reports = experiment_reports(Experiment(verdict, [Variant("other", verdict)]), Setting())
+    assert all("unchecked" in render() for render in reports.values())

@@ -121,7 +121,7 @@ def judged(trust, scores, agreement=None, pass_score=1):
     return first(run(entries, grader=GraderInfo("tone", "judge", trust, agreement, pass_score)))
 
 
-MAIN = [allow, block, accepted, error, early_error, first_run, many_categories, long_outputs]
+MAIN = [allow, block, accepted, error, early_error, first_run, long_outputs]
 
 
 def experiment():

@@ -79,7 +79,8 @@ class _Packer:
         return self.encoded([view, *names, int(facts.critical), detail])
 
     def _trial(self, trial: Trial) -> list[object]:
-        texts = (output_text(trial), trial.error, trial.output and trial.output.reasoning, " · ".join(_facts(trial)))
+        reasoning = trial.output.reasoning if trial.output else None
+        texts = (output_text(trial), trial.error, reasoning, " · ".join(_facts(trial)))
         grades = [[self._text(it.grader), it.score, self._text(it.reason), int(it.counts)] for it in trial.grades]
         return [trial.score, *map(self._text, texts), grades]
 

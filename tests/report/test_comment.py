@@ -1,0 +1,113 @@
+"""Set UPDATE_SNAPSHOTS=1 to write the snapshots again, and read the diff."""
+
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from evalfence.gate.noise.types import RULES
+from evalfence.gate.verdict import Row, Verdict
+from evalfence.report.difference import changed_part
+from evalfence.report.markdown import markdown, restated
+from evalfence.report.terminal import terminal
+from evalfence.report.view import RULE_NOTES, View
+from tests.report import verdicts
+from tests.report.verdicts import ON_GITHUB
+
+SNAPSHOTS = Path(__file__).parent / "snapshots"
+
+
+def comment(verdict):
+    return markdown(View(verdict, ON_GITHUB))
+
+
+def snapshot(name, text):
+    if os.environ.get("UPDATE_SNAPSHOTS"):
+        (SNAPSHOTS / name).write_text(text, encoding="utf-8")
+    return (SNAPSHOTS / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("make", verdicts.MAIN)
+def test_the_comment_reads_as_it_did(make):
+    text = comment(make())
+    assert text == snapshot(f"{make.__name__}.md", text)
+
+
+def test_the_terminal_reads_as_it_did():
+    text = terminal(View(verdicts.block())) + "\n"
+    assert text == snapshot("block.txt", text)
+
+
+def test_of_77_categories_only_the_one_that_blocks_is_unfolded():
+    text = comment(verdicts.many_categories())
+    unfolded = text.partition("<details>")[0]
+    assert [line.split("`")[1] for line in unfolded.splitlines() if line.startswith("| `")] == ["intent_12"]
+    assert "76 other categories" in text
+
+
+def test_2000_moved_cases_fit_and_the_rest_are_linked():
+    text = comment(verdicts.many_moved())
+    assert len(text.encode()) <= 65_000
+    assert all(part in text for part in ("Broke: 1,700 cases", "Fixed: 300 cases", "more are in [the full report]("))
+
+
+@pytest.mark.parametrize("letter", ["😀", "@", "`", "|", "` "])
+def test_the_verdict_fits_however_long_every_text_is(letter):
+    long = letter * 3000
+    lines = ["\n".join(f"{side}{n}{long}" for n in range(9)) for side in "ab"]
+    sides = ([verdicts.entry(n, f"{n // 2}{long}", [text] * 3, lines[0]) for n in range(60)] for text in lines)
+    verdict = verdicts.gated(*sides)
+    verdict.suite, verdict.failing = long, verdict.candidate.cases
+    verdict.reasons = verdict.warnings = verdict.changes.other = [long] * 200
+    verdict.graders = {f"{n}{long}": Row(5, 0, 0.5, -0.5, 0.1, "drop") for n in range(200)}
+
+    text = comment(verdict)
+
+    assert len(text.encode()) <= 65_000
+    assert text.startswith("### ❌ Blocked")
+    assert "more are in [the full report](" in text
+
+
+def test_a_later_acceptance_restates_only_the_opening():
+    remembered = Verdict("support", "block", ["The score fell."])
+    remembered.accept("octocat")
+    assert restated(comment(verdicts.block()), comment(remembered)) == comment(verdicts.accepted())
+
+
+def test_scores_that_come_without_their_runs_are_no_first_run():
+    reported = Verdict("support", "allow", ["The score is unchanged."], overall=verdicts.allow().overall)
+    assert "first run" not in comment(reported)
+
+
+def test_a_grader_is_unfolded_only_where_it_blocks_and_says_something_new():
+    verdict = verdicts.block()
+    verdict.graders = {
+        "same": verdict.overall,
+        "calm": Row(40, 1, 1, 0, 0.1),
+        "tone": Row(40, 0.5, 0.9, -0.4, 0.1, "drop"),
+    }
+    unfolded, _, folded = comment(verdict).partition("<details>")
+    assert [name for name in verdict.graders if f"`{name}`" in unfolded] == ["tone"]
+    assert all(f"`{name}`" in folded for name in verdict.graders)
+
+
+def test_every_rule_has_plain_words():
+    assert RULES.keys() <= RULE_NOTES.keys()
+
+
+def test_each_changed_field_of_long_json_is_shown_whatever_the_order_of_keys():
+    old = {f"key{n:02}": n for n in range(50)}
+    new = dict(reversed((old | {"key07": None, "key40": "x"}).items()))
+    lines = [line for line in changed_part(json.dumps(old), json.dumps(new, indent=2)) if line[0] != " "]
+    assert lines == [("-", "key07: 7"), ("+", "key07: null"), ("-", "key40: 40"), ("+", 'key40: "x"')]
+
+
+@given(st.text("ab .\n", max_size=400), st.text("ab .\n", max_size=400), st.integers(0, 300))
+def test_a_changed_word_is_shown_wherever_it_stands(start, end, padding):
+    before, after = (f"{start}{'a' * padding}{word}{end}" for word in ("OLD", "NEW"))
+    lines = changed_part(before, after)
+    assert any(sign == "-" and "OLD" in line for sign, line in lines)
+    assert any(sign == "+" and "NEW" in line for sign, line in lines)
