@@ -5,7 +5,7 @@ from statistics import fmean
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalfence.gate.rows import grader_scores
-from evalfence.gate.verdict import Row, counted, named
+from evalfence.gate.verdict import counted, named
 from evalfence.records.trials import CaseRun
 from evalfence.report.judges import JUDGE_COLUMNS
 from evalfence.report.terminal import score_text
@@ -62,19 +62,14 @@ def _rows(view: View) -> Iterator[tuple[str, RowView, list[CaseView]]]:
     if not view.overall:
         return
     worse = [case for cases in view.cases.values() for case in cases if not case.fixed]
-    yield "score", view.overall, _behind(view.overall.row, worse)
+    critical = [case for kind in ("broke", "failing") for case in view.cases[kind] if case.after.case.critical]
+    yield "score", view.overall, worse if view.overall.row.blocks else []
     for name, row in view.verdict.categories.items():
-        members = [case for case in worse if case.after.case.category == name] if row.blocks else []
-        yield "category", RowView.of(name, row), _behind(row, members)
+        suspects = critical if row.rule == "critical" else worse if row.blocks else []
+        yield "category", RowView.of(name, row), [case for case in suspects if case.after.case.category == name]
     for grader in view.graders:
         fell = [case for case in worse if _fell(case, grader.name)] if grader.row.blocks else []
         yield "grader", grader, fell
-
-
-def _behind(row: Row, worse: list[CaseView]) -> list[CaseView]:
-    if row.rule == "critical":
-        return [case for case in worse if case.after.case.critical]
-    return worse if row.blocks else []
 
 
 def _fell(case: CaseView, grader: str) -> bool:

@@ -26,7 +26,7 @@ def recorded(view: View, out: Path | None) -> str:
 
 
 def _provenance(view: View) -> str:
-    return "; ".join(view.provenance + view.measures).replace("→", "->")
+    return "\n".join("; ".join(parts) for parts in (view.provenance, view.measures) if parts).replace("→", "->")
 
 
 def aligned(rows: Sequence[Sequence[str]], left: Sequence[int] = (0,)) -> Iterator[str]:
@@ -51,13 +51,19 @@ def _score_lines(view: View) -> Iterator[str]:
             *scores,
             row.change,
             row.margin,
-            row.note,
+            "" if row.row.blocks else row.note,
         ]
 
     if view.overall:
-        rows = [cells("", view.overall), *(cells("  ", row) for row in view.categories[:_ROWS])]
-        rows += [cells("grader ", row) for row in view.graders[:_ROWS]]
-        yield from aligned([["", "Cases", "Baseline", view.side, "Change", "Margin", ""], *rows], (0, 6))
+        scored = [("", view.overall), *(("  ", row) for row in view.categories[:_ROWS])]
+        scored += [("grader ", row) for row in view.graders[:_ROWS]]
+        header = ["", "Cases", "Baseline", view.side, "Change", "Margin", ""]
+        lines = aligned([header, *(cells(prefix, row) for prefix, row in scored)], (0, 6))
+        yield next(lines)
+        for line, (_, row) in zip(lines, scored, strict=True):
+            yield line
+            # Beside its row, this would run past 80 columns.
+            yield from [f"    ^ {row.note}"] * row.row.blocks
         if more := len(view.categories[_ROWS:]):
             yield f"and {more:,} more categories"
         yield ""
@@ -83,7 +89,7 @@ def _lines(view: View) -> Iterator[str]:
     yield from [f"Also moved: {', '.join(others)}."] * bool(others)
     yield from (one_line(change, 500) for change in view.changes[:_ROWS])
     yield from (f"Warning: {one_line(warning, 1000)}" for warning in view.warnings[:_ROWS])
-    yield from [_provenance(view)] * bool(view.provenance)
+    yield from [_provenance(view), ""] * bool(view.provenance)
     yield f"{view.title}: {view.reasons[0]}"
     yield from (f"  Also: {reason}" for reason in view.reasons[1:_ROWS])
     yield from [view.next_step] if view.next_step else []

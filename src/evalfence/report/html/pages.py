@@ -53,9 +53,7 @@ def experiment_html(experiment: Experiment, setting: Setting) -> str:
 
 
 def calibration_html(title: str, conclusion: str, tone: str, blocks: Iterable[Block]) -> str:
-    """The confusion grid comes first."""
-    ordered = sorted(blocks, key=lambda block: not (isinstance(block, Table) and block.counts))
-    return _page("calibration.html", title=title, conclusion=conclusion, tone=tone, blocks=ordered)
+    return _page("calibration.html", title=title, conclusion=conclusion, tone=tone, blocks=list(blocks))
 
 
 def _page(template: str, **values: object) -> str:
