@@ -2,6 +2,8 @@
 
 import json
 
+import yaml
+
 from tests.support.action import BAD, GOOD, REWORDED, act, baselines, calls, gate, propose, recorded, route, state
 from tests.support.action import suite_files as files
 from tests.support.model_server import error
@@ -171,3 +173,27 @@ def test_compare_with_takes_a_release_that_has_the_suite_and_else_the_base_branc
     step = gate(hub, pr, {"compare-with": "v0"})
     assert (step.outputs["baseline-score"], "has no such suite, so" in step.summary) == ("0.9", True), step.log
     assert gate(hub, pr, {"compare-with": "v9"}).exit_code == 2
+
+
+def test_one_cost_limit_covers_the_base_and_the_change_and_no_label_passes_it(hub, model):
+    priced = yaml.safe_load(files(model)["evalfence.yaml"])["target"] | {"price": {"input": 1, "output": 1}}
+    hub.commit("main", files(model, target=priced))
+    pr = propose(hub, {"prompt.md": REWORDED})
+    hub.label(pr, "accept-regression")
+    step = gate(hub, pr, {"max-cost": 1e-9}, label="accept-regression")
+    assert (step.exit_code, state(hub, pr.head_sha), calls(model)) == (3, "error", 1), step.log
+
+    assert gate(hub, propose(hub, {"prompt.md": REWORDED}, "unlimited")).exit_code == 0
+    kept = next(each for each in hub.artifacts.values() if each.name.startswith("evalfence-base-"))
+    of_the_base = json.loads(kept.files["run.json"])["bill"]["target"]["cost"]
+    step = gate(hub, pr, {"max-cost": of_the_base * 1.1})
+    assert (step.exit_code, "cost limit" in step.summary) == (3, True), step.log
+    calls(model)
+    assert (gate(hub, pr, {"max-cost": of_the_base}).exit_code, calls(model)) == (0, 20)
+
+
+def test_requirements_are_not_installed_for_an_unrelated_change_and_fail_before_the_base_is_paid_for(hub, model):
+    hub.commit("main", files(model))
+    inputs = {"requirements": "absent.txt"}
+    assert gate(hub, propose(hub, {"README.md": "Unrelated."}, "docs"), inputs).exit_code == 0
+    assert (gate(hub, propose(hub, {"prompt.md": REWORDED}), inputs).exit_code, calls(model)) == (2, 0)

@@ -61,7 +61,7 @@ def test_user_code_sees_its_keys_and_nothing_that_writes_to_github(hub, tmp_path
     job = hub.job("push")
     more = {"GH_TOKEN": job.token, "GITHUB_TOKEN": job.token, "ACTIONS_ID_TOKEN_REQUEST_TOKEN": job.runtime_token}
 
-    assert act(job, {"concurrency": 1}, env=more).exit_code == 0
+    assert act(job, {"concurrency": 1}, env=more, fresh=True).exit_code == 0
 
     assert "MODEL_KEY" in json.loads(seen.read_text())
     assert not any(text in seen.read_text() for text in (job.token, job.runtime_token, "file_commands"))

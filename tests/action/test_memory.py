@@ -1,7 +1,25 @@
 """The same content keeps its verdict."""
 
-from tests.support.action import BAD, GOOD, REWORDED, act, calls, gate, propose, recorded, route, state
+import yaml
+
+from evalfence.config.suite import load_suite
+from evalfence.pipeline.session import new_run
+from tests.support.action import (
+    BAD,
+    GOOD,
+    REWORDED,
+    TICKETS,
+    act,
+    calls,
+    gate,
+    propose,
+    recorded,
+    route,
+    state,
+    suite_files,
+)
 from tests.support.model_server import error
+from tests.support.workspace import jsonl
 
 
 def test_no_rerun_empty_commit_revert_error_or_forged_status_rolls_a_block_again(hub, model):
@@ -17,7 +35,7 @@ def test_no_rerun_empty_commit_revert_error_or_forged_status_rolls_a_block_again
     assert act(job.rerun()).exit_code == 1
     assert comment.body.partition("\n")[2] == details
 
-    hub.fail("GET", "/git/commits/", 401)
+    hub.fail("GET", "/runs$", 401)
     assert (act(job.rerun()).exit_code, state(hub, pr.head_sha)) == (3, "error")
     assert (act(job.rerun()).exit_code, state(hub, pr.head_sha)) == (1, "failure")
 
@@ -74,3 +92,41 @@ def test_of_two_runs_at_once_the_luckier_does_not_win(hub, model):
     lucky = status.description.replace("Blocked", "Allowed")
     hub.plant_status(pr.head_sha, status.context, "success", lucky, by=status.creator)
     assert act(job.rerun()).exit_code == 1
+
+
+def test_a_comment_in_the_config_or_spaces_in_the_cases_neither_roll_a_block_again_nor_void_its_label(hub, model):
+    recorded(hub, model)
+    files, pr = suite_files(model), propose(hub, {"prompt.md": BAD})
+    assert gate(hub, pr).exit_code == 1
+    calls(model)
+
+    hub.commit("feature", {"evalfence.yaml": "# Why.\n" + files["evalfence.yaml"]})
+    assert gate(hub, pr).exit_code == 1
+    hub.label(pr, "accept-regression")
+    assert gate(hub, pr, label="accept-regression").exit_code == 0
+    hub.commit("feature", {"cases.jsonl": "\n" + files["cases.jsonl"].replace(", ", ",")})
+    assert (gate(hub, pr).exit_code, calls(model)) == (0, 0)
+
+
+def test_every_edit_that_bears_on_a_verdict_changes_the_fingerprint(workspace, model):
+    files = suite_files(model)
+    target = yaml.safe_load(files["evalfence.yaml"])["target"]
+    settings = [
+        {},
+        {"gate": {"min_score": 0.5}},
+        {"graders": [{"type": "contains"}]},
+        {"graders": [{"type": "exact", "categories": ["billing", "delivery", "refund"]}]},
+        {"target": target | {"params": {"temperature": 1}}},
+        *({"target": target | {"output_schema": {"properties": {a: {}, b: {}}}}} for a, b in ("ab", "ba")),
+    ]
+    fields = {"id": "x", "text": "x", "expected": "x", "category": "x", "critical": True, "metadata": {"x": 1}}
+    fields["graders"] = [{"type": "contains"}]
+    edits = [suite_files(model, **each) for each in settings] + [{"prompt.md": BAD}]
+    edits += [{"cases.jsonl": jsonl([TICKETS[0] | {name: value}, *TICKETS[1:]])} for name, value in fields.items()]
+
+    seen = set()
+    for edit in edits:
+        for name, text in (files | edit).items():
+            workspace.write(name, text)
+        seen.add(new_run(load_suite(workspace.folder / "evalfence.yaml", {})).fingerprint)
+    assert len(seen) == len(edits)

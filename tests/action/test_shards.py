@@ -12,7 +12,7 @@ def sharded(job, indexes=(1, 2)):
     for index in indexes:
         part = act(job.sibling(), {"shard": f"{index}/2"}, complete=False)
         assert (part.exit_code, part.outputs.get("verdict")) == (0, None), part.log
-    return act(job, {"merge-shards": 2})
+    return act(job, {"merge-shards": 2, "wait-seconds": 0.5})
 
 
 def test_shards_record_a_baseline_and_gate_a_pull_request(hub, model):
@@ -31,6 +31,19 @@ def test_shards_record_a_baseline_and_gate_a_pull_request(hub, model):
     assert [status.state for status in hub.statuses(pr.head_sha)] == ["failure", "error"]
     (comment,) = hub.comments(pr)
     assert "No baseline was on record" not in comment.body
+
+
+def test_a_shard_that_github_is_slow_to_list_is_waited_for(hub, model):
+    hub.commit("main", suite_files(model))
+    job = hub.job("push")
+    act(job.sibling(), {"shard": "1/1"}, complete=False)
+    (shard,) = hub.artifacts.values()
+    shard.listed = False
+    hub.before("GET", f"/runs/{job.run_id}/artifacts", lambda: setattr(shard, "listed", True), skip=1)
+
+    step = act(job, {"merge-shards": 1, "wait-seconds": 1})
+
+    assert (step.exit_code, "Waiting" in step.log) == (0, True), step.log
 
 
 def test_an_unrelated_pull_request_needs_no_shard(hub, model):

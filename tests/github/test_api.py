@@ -120,10 +120,9 @@ def test_a_forks_token_reads_but_is_told_the_permission_that_it_lacks(hub, conne
     assert waits == []
 
 
-@pytest.mark.parametrize(("token", "message"), [("wrong", "401 .Bad credentials"), (" ", "token is empty")])
-def test_a_bad_token_is_named(connect, token, message):
-    with pytest.raises(GitHubError, match=message):
-        connect(token).labels(1)
+def test_a_bad_token_is_named(connect):
+    with pytest.raises(GitHubError, match=r"401 \(Bad credentials"):
+        connect("wrong").labels(1)
 
 
 @pytest.mark.parametrize("kind", [500, 502, 503, "drop", "rate-limit", "secondary", 429, Reply(200, b'{"cut')])

@@ -84,7 +84,7 @@ def test_a_spent_quota_is_named(hub, uploader):
 
 def test_a_step_without_a_usable_runtime_token_is_told_what_to_use(job):
     for environment in job.env(container=False), job.env() | {"ACTIONS_RUNTIME_TOKEN": "a.b.c"}:
-        with pytest.raises(GitHubError, match="actions/upload-artifact"):
+        with pytest.raises(GitHubError, match="the host action"):
             Uploader(environment)
 
 

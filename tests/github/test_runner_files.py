@@ -39,6 +39,5 @@ def test_an_annotation_is_one_command_whatever_its_text(message, file):
 
 
 def test_a_runner_file_that_cannot_be_written_is_named(tmp_path):
-    for environment in {}, {"GITHUB_OUTPUT": str(tmp_path)}:
-        with pytest.raises(CannotEvaluate, match="GITHUB_OUTPUT"):
-            set_outputs(environment, {"a": "1"})
+    with pytest.raises(CannotEvaluate, match="GITHUB_OUTPUT"):
+        set_outputs({"GITHUB_OUTPUT": str(tmp_path)}, {"a": "1"})

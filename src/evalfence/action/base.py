@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from evalfence.action.baselines import Baselines
+from evalfence.action.checkout import tree_of
 from evalfence.action.job import Job
 from evalfence.action.result import Upload
 from evalfence.config.suite import Suite
@@ -31,7 +32,7 @@ class BaseSide:
         if self._recorded:
             self._source, self.identity = Base(self._recorded), self._recorded
         else:
-            self._tree = stack.enter_context(job.fetched(commit))
+            self._tree = stack.enter_context(tree_of(job, commit))
             self._source = load_base(self._tree, job.root, job.config_path, job.env)
             self.identity = new_run(self._source) if isinstance(self._source, Suite) else None
 

@@ -16,7 +16,7 @@ RUN_FILE = "run.json"
 _RECORDING_EVENTS = ("push", "schedule", "workflow_dispatch")
 # Each run costs requests, and evaluating the base is always there to fall back on.
 _MOST_LISTED, _MOST_TRIED = 300, 30
-_POLL_SECONDS = 10
+_POLL_SECONDS, _LISTING_LAG_SECONDS = 10, 20
 
 
 class Baselines:
@@ -34,14 +34,12 @@ class Baselines:
         self._being_recorded = any(not run.completed for run in runs)
         # Most dispatches are experiments or forks' gates, which record nothing.
         runs.sort(key=lambda run: run.event == "workflow_dispatch")
-        return self._first(self._uploads(runs))
+        return self._first(artifact for _, artifact in self._uploads(runs))
 
     def await_commit(self, commit: str) -> Run | None:
         """Waits briefly, if `of_commit` saw a run that is still at work."""
-        deadline = time.monotonic() + self._job.inputs.wait_seconds
-        while self._being_recorded and (left := deadline - time.monotonic()) > 0:
-            print(f"Waiting for the baseline of {commit[:7]}, which is being recorded.", flush=True)
-            time.sleep(min(_POLL_SECONDS, left, self._job.inputs.wait_seconds / 4))
+        pauses = _pauses(self._job.inputs.wait_seconds, f"the baseline of {commit[:7]}, which is being recorded")
+        while self._being_recorded and next(pauses, False):
             if run := self.of_commit(commit):
                 return run
         return None
@@ -50,9 +48,7 @@ class Baselines:
         """The latest from the commit's history, itself included. An old run that is run again stays old."""
         runs = (run for run in self._runs() if not before_this_run or run.id < self._job.event.run_id)
         return self._first(
-            artifact
-            for artifact in self._uploads(runs)
-            if artifact.head_sha and self._job.repository.is_ancestor(artifact.head_sha, commit)
+            artifact for run, artifact in self._uploads(runs) if self._job.repository.is_ancestor(run.head_sha, commit)
         )
 
     def kept_name(self, pull: PullRequest, content: str) -> str:
@@ -65,7 +61,7 @@ class Baselines:
             artifact
             for artifact in islice(job.repository.artifacts(self.kept_name(pull, content)), _MOST_TRIED)
             if not (artifact.expired or artifact.fork) and artifact.head_branch == pull.head_branch and artifact.run_id
-            if (run := job.repository.run(artifact.run_id)).path == event.workflow_path and run.event == event.name
+            if (run := job.repository.run(artifact.run_id)).path == job.own_workflow and run.event == event.name
         )
 
     def _runs(self, commit: str | None = None, most: int = _MOST_LISTED) -> Iterator[WorkflowRun]:
@@ -78,9 +74,10 @@ class Baselines:
             if (run.path, run.head_branch) == (workflow, self._branch)
         )
 
-    def _uploads(self, runs: Iterable[WorkflowRun]) -> Iterator[Artifact]:
+    def _uploads(self, runs: Iterable[WorkflowRun]) -> Iterator[tuple[WorkflowRun, Artifact]]:
         for run in islice(runs, _MOST_TRIED):
-            yield from (each for each in self._job.repository.run_artifacts(run.id, self.name) if not each.expired)
+            listed = self._job.repository.run_artifacts(run.id, self.name)
+            yield from ((run, artifact) for artifact in listed if not artifact.expired)
 
     def _first(self, artifacts: Iterable[Artifact]) -> Run | None:
         for artifact in artifacts:
@@ -115,8 +112,20 @@ def download_shards(job: Job) -> list[Run]:
     """Those that the other jobs of this run uploaded, if the job is to merge them."""
     if not (count := job.inputs.merge_shards):
         return []
-    newest = {artifact.name: artifact for artifact in reversed(job.repository.run_artifacts(job.event.run_id))}
     names = [shard_name(job, index, count) for index in range(1, count + 1)]
-    if missing := [f"{index}/{count}" for index, name in enumerate(names, 1) if name not in newest]:
-        raise CannotEvaluate(f"Shard {', '.join(missing)} is missing. Re-run the jobs that failed.")
-    return [download_run(job, newest[name]) for name in names]
+    pauses = _pauses(min(job.inputs.wait_seconds, _LISTING_LAG_SECONDS), "GitHub to list every shard")
+    while True:
+        newest = {artifact.name: artifact for artifact in reversed(job.repository.run_artifacts(job.event.run_id))}
+        if not (missing := [f"{index}/{count}" for index, name in enumerate(names, 1) if name not in newest]):
+            return [download_run(job, newest[name]) for name in names]
+        if not next(pauses, False):
+            raise CannotEvaluate(f"Shard {', '.join(missing)} is missing. Re-run the jobs that failed.")
+
+
+def _pauses(seconds: float, awaited: str) -> Iterator[bool]:
+    """Each step is a short sleep, until the time is up."""
+    deadline = time.monotonic() + seconds
+    while (left := deadline - time.monotonic()) > 0:
+        print(f"Waiting for {awaited}.", flush=True)
+        time.sleep(min(_POLL_SECONDS, left, seconds / 4))
+        yield True

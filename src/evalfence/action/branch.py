@@ -5,6 +5,7 @@ from os.path import relpath
 
 from evalfence.action.acceptance import accepted_since
 from evalfence.action.baselines import Baselines, download_shards, shard_name
+from evalfence.action.checkout import check_checkout
 from evalfence.action.job import Job
 from evalfence.action.memory import recall
 from evalfence.action.result import Gated, Result, Said, Upload
@@ -29,7 +30,7 @@ def record_baseline(job: Job) -> Result:
     event = job.event
     if event.branch is None or event.deleted or event.branch.startswith("gh-readonly-queue/"):
         return Said("Baselines belong to branches, so there is nothing to record here.")
-    job.check_checkout()
+    check_checkout(job)
     suite, baselines = job.suite, Baselines(job, event.branch)
     previous, fresh = baselines.of_ancestor(event.sha, before_this_run=True), event.name == "schedule"
     if previous and event.name == "push" and _still_holds(job, previous):

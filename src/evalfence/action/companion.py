@@ -57,7 +57,9 @@ def comment_for(job: Job, run: WorkflowRun) -> Result:
     if report.accepted_by and (labelling := current_labelling(job, pull.number)) and may_accept(job, labelling):
         verdict.accept(labelling.by or "")
     accept_with = f"have someone with write access add the label `{job.inputs.accept_label}`"
-    setting = replace(job.setting(accept_with=accept_with), full_report=f"{run.url}#artifacts", side="This PR")
+    setting = replace(
+        job.setting(accept_with=accept_with), full_report=f"{job.event.url_of(run.id)}#artifacts", side="This PR"
+    )
     tag = memory.tag if memory else None  # so that no trusted verdict is ever restated over a stranger's figures
     return Gated(verdict, setting, pull, tag, report.quiet, memory is not None, sets_status=False, exit_code=0)
 

@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from evalfence.action.acceptance import apply_label
 from evalfence.action.base import BaseSide
+from evalfence.action.checkout import fetch, fetched
 from evalfence.action.job import Job
 from evalfence.action.memory import Memory, recall
 from evalfence.action.result import Gated
@@ -64,7 +65,7 @@ def gate_by_dispatch(job: Job, pull: PullRequest) -> Gated:
         return _misdirected(job, f"A dispatch compares with the base branch, so it takes no `compare-with`. {_REMEDY}")
     commit, merged = _test_merge(job, pull)
     with ExitStack() as stack:
-        tree = stack.enter_context(job.fetched(commit))
+        tree = stack.enter_context(fetched(job, commit))
         trusted = load_suite(tree / job.config_path, job.env)
         job.suite_name = trusted.settings.name
         base = BaseSide(job, pull, commit, stack)
@@ -114,7 +115,7 @@ def _own_run(job: Job, pull: PullRequest) -> int | None:
 def _with_their_data(job: Job, trusted: Suite, commit: str, merged: str) -> Suite:
     """The base's checkout, with the pull request's prompts and cases and nothing else of it."""
     tree, known = trusted.project.root, _roles(trusted)
-    job.fetch(tree, merged)
+    fetch(job, tree, merged)
     changed = _changes(tree, commit, merged)
     _refuse([name for name in changed if known.get(name) in _NOT_DATA])
     # Loading runs no code. It shows which files are prompts and cases, new ones included.

@@ -1,24 +1,22 @@
 """What one run of the Action works with."""
 
 import shlex
-from base64 import b64encode
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from evalfence.action.inputs import Inputs, raw_input
+from evalfence.action.inputs import Inputs
 from evalfence.action.requirements import with_requirements
 from evalfence.budget import Budget
 from evalfence.config.settings import DEFAULT_CONFIG
 from evalfence.config.suite import Suite, load_suite
-from evalfence.errors import ConfigError, EvalfenceError
+from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.github.api import Repository
 from evalfence.github.artifacts import Downloader
 from evalfence.github.event import Event
-from evalfence.pipeline.git import ask, git, head_commit, scratch_repository
 from evalfence.pipeline.session import Options
 from evalfence.records.names import fingerprint
 from evalfence.report.progress import progress_display
@@ -26,27 +24,17 @@ from evalfence.report.view import Setting
 from evalfence.targets.app import AppTarget
 
 
-def phase_folder(env: Mapping[str, str]) -> Path:
-    """Where the phases leave files for each other."""
-    if not env.get("RUNNER_TEMP"):
-        raise ConfigError("RUNNER_TEMP is not set, so this is not a GitHub Actions job. Use `evalfence check` here.")
-    return Path(env["RUNNER_TEMP"]) / "evalfence" / fingerprint(raw_input(env, "config"))[:12]
-
-
 @dataclass
 class Job:
     env: Mapping[str, str]
     inputs: Inputs
     event: Event
+    temp: Path  # outside the workspace, and shared by the steps of the job
     notes: list[str] = field(default_factory=list)  # warnings that belong in the report
 
     @cached_property
     def repository(self) -> Repository:
         return Repository(self.event.api_url, self.event.repository, self.inputs.github_token)
-
-    @cached_property
-    def login(self) -> str:
-        return self.repository.rest.login()
 
     @cached_property
     def _budget(self) -> Budget:
@@ -61,6 +49,11 @@ class Job:
         return Project.at(self.config.parent)
 
     @property
+    def folder(self) -> Path:
+        """Where the phases leave files for each other."""
+        return self.temp / fingerprint(self.inputs.config)[:12]
+
+    @property
     def config(self) -> Path:
         return self.event.workspace / self.inputs.config
 
@@ -73,11 +66,15 @@ class Job:
         """From the repository's root."""
         return self._project.shown(self.config.name)
 
+    @cached_property
+    def own_workflow(self) -> str:
+        return self.event.workflow_path or self.repository.run(self.event.run_id).path
+
     @property
     def workflow(self) -> str:
         """The one that records baselines."""
         named = self.inputs.baseline_workflow
-        return f".github/workflows/{PurePosixPath(named).name}" if named else self.event.workflow_path
+        return f".github/workflows/{PurePosixPath(named).name}" if named else self.own_workflow
 
     @cached_property
     def suite(self) -> Suite:
@@ -108,22 +105,13 @@ class Job:
     def suite_name(self) -> str:
         return name_in(self.config) or self.config_path
 
-    def check_checkout(self) -> None:
-        """A run of any other commit would be filed under this one, or compare the base with itself."""
-        if (commit := head_commit(self.root)) != self.event.sha:
-            found = f"holds commit {commit[:7]}" if commit else "holds no git checkout"
-            raise ConfigError(
-                f"The workspace {found}, but this event is for {self.event.sha[:7]}. "
-                "Run actions/checkout first, with no `ref`."
-            )
-
     def options(self, tree: Path | None = None) -> Options:
         """For the code in `tree`, by default the workspace. Installs its requirements."""
         options = Options(
             trials=self.inputs.trials,
             concurrency=self.inputs.concurrency,
             # Never in the workspace, where a pull request could commit forged answers.
-            cache_folder=phase_folder(self.env).parent / "cache",
+            cache_folder=self.temp / "cache",
             interpreter=self._interpreter,
             budget=self._budget,
             env=self.env,
@@ -134,9 +122,7 @@ class Job:
         file = (tree or self.root) / self._requirements
         if tree and not file.exists():  # this pull request adds it
             return options
-        return with_requirements(
-            options, file, tree or self.root, phase_folder(self.env) / ("base-venv" if tree else "venv")
-        )
+        return with_requirements(options, file, tree or self.root, self.folder / ("base-venv" if tree else "venv"))
 
     def setting(self, base: str | None = None, accept_with: str | None = None) -> Setting:
         config = ["--config", self.config_path] * (self.config_path != DEFAULT_CONFIG)
@@ -149,30 +135,6 @@ class Job:
             report_only=self.inputs.mode == "report",
             side="This PR" if self.event.pull_request or self.inputs.pull_request else "This commit",
         )
-
-    @contextmanager
-    def fetched(self, commit: str) -> Iterator[Path]:
-        """A checkout of its own, since the workspace is shallow and holds the pull request's files."""
-        with scratch_repository() as tree:
-            self.fetch(tree, commit)
-            git(tree, "checkout", "--quiet", "--detach", commit)
-            yield tree
-
-    def fetch(self, tree: Path, revision: str, depth: int = 1) -> None:
-        origin = ask(self.root, "remote", "get-url", "origin") or ""
-        url = origin if origin.startswith(("http", "file:")) else f"{self.event.server_url}/{self.event.repository}"
-        login = b64encode(f"x-access-token:{self.inputs.github_token}".encode()).decode()
-        # Through the environment, so that the token reaches no file and no command line.
-        credentials = {
-            "GIT_CONFIG_COUNT": "1",
-            "GIT_CONFIG_KEY_0": f"http.{self.event.server_url}/.extraheader",
-            "GIT_CONFIG_VALUE_0": f"authorization: basic {login}",
-        }
-        arguments = ("fetch", "--quiet", "--no-tags", f"--depth={depth}", "--end-of-options", url, revision)
-        with suppress(EvalfenceError):  # once more after a dropped connection
-            git(tree, *arguments, env=credentials)
-            return
-        git(tree, *arguments, env=credentials)
 
 
 def name_in(config: Path) -> str | None:

@@ -5,13 +5,15 @@ import shutil
 import time
 import traceback
 from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Literal
 
 from evalfence.action.branch import recheck_judges, record_baseline, run_experiment
 from evalfence.action.companion import comment_for
 from evalfence.action.forks import gate_by_dispatch
 from evalfence.action.inputs import Inputs, raw_input
-from evalfence.action.job import Job, phase_folder
+from evalfence.action.job import Job
 from evalfence.action.outcome import Outcome, stage
 from evalfence.action.publish import publish, return_files, upload
 from evalfence.action.pull_request import gate_pull_request
@@ -32,7 +34,9 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
     report_only = raw_input(env, "mode").casefold() == "report"
     level: Literal["error", "warning"] = "warning" if report_only else "error"
     try:
-        code = _run_phases(Job(env, Inputs.from_environment(env), Event.from_environment(env)), phase)
+        with TemporaryDirectory(prefix="evalfence-", ignore_cleanup_errors=True) as scratch:
+            temp = Path(env.get("RUNNER_TEMP") or scratch, "evalfence")
+            code = _run_phases(Job(env, Inputs.from_environment(env), Event.from_environment(env), temp), phase)
     except EvalfenceError as error:
         annotate(level, for_log(str(error)))
         code = error.exit_code
@@ -43,23 +47,22 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
 
 
 def _run_phases(job: Job, phase: str | None) -> int:
-    folder = phase_folder(job.env)
     try:
-        outcome = _evaluate(job) if phase in (None, "evaluate") else Outcome.load(folder)
+        outcome = _evaluate(job) if phase in (None, "evaluate") else Outcome.load(job.folder)
         if phase in (None, "upload"):
             upload(job, outcome)
         if phase in (None, "publish"):
             return publish(job, outcome)
-        outcome.save(folder)
+        outcome.save(job.folder)
         names = {f"{slot}-artifact": name for slot, name in outcome.artifacts.items()}
-        set_outputs(job.env, {"folder": str(folder), "run-needed": str(outcome.run_needed).lower(), **names})
+        set_outputs(job.env, {"folder": str(job.folder), "run-needed": str(outcome.run_needed).lower(), **names})
         return 0
     finally:
-        return_files(job.event.workspace, folder.parent)
+        return_files(job.event.workspace, job.temp)
 
 
 def _evaluate(job: Job) -> Outcome:
-    shutil.rmtree(phase_folder(job.env), ignore_errors=True)
+    shutil.rmtree(job.folder, ignore_errors=True)
     started, pull = time.time_ns() // 10**6, job.event.pull_request
     try:
         if job.event.name == "workflow_dispatch" and job.inputs.pull_request:

@@ -9,7 +9,7 @@ from itertools import islice
 from evalfence.action.job import Job
 from evalfence.gate.verdict import Verdict
 from evalfence.github.api import MAX_DESCRIPTION, Repository
-from evalfence.github.resources import ACTIONS_BOT, PullRequest, Status, WorkflowRun
+from evalfence.github.resources import PullRequest, Status, WorkflowRun
 from evalfence.report.text import one_line
 from evalfence.report.view import View
 
@@ -67,7 +67,7 @@ def recall(
 def own_statuses(job: Job, commit: str, recording: bool = False) -> list[Status]:
     """Newest first. Anyone with write access can set a status, by hand and under any name."""
     statuses = job.repository.statuses(commit, context(job.suite_name, recording))
-    return [status for status in statuses if status.creator == ACTIONS_BOT or status.creator == job.login]
+    return [status for status in statuses if job.repository.rest.is_us(status.creator)]
 
 
 def _read(status: Status, commit: str) -> Memory | None:
@@ -84,7 +84,7 @@ def heads(job: Job, pull: PullRequest) -> Iterator[str]:
     yield pull.head_sha
     if job.event.name == "merge_group":
         yield job.repository.pull_request(pull.number).head_sha
-        queued = islice(job.repository.runs(job.event.workflow_path, event="merge_group"), 100)
+        queued = islice(job.repository.runs(job.own_workflow, event="merge_group"), 100)
         runs = [run for run in queued if f"/pr-{pull.number}-" in (run.head_branch or "")]
     else:
         runs = runs_of(job, pull)
@@ -95,7 +95,7 @@ def heads(job: Job, pull: PullRequest) -> Iterator[str]:
 
 def runs_of(job: Job, pull: PullRequest) -> list[WorkflowRun]:
     """The pull request's latest runs, newest first, which show when it had which head."""
-    workflow = job.event.workflow_path if job.event.name == "pull_request" else None
+    workflow = job.own_workflow if job.event.name == "pull_request" else None
     return [run for run in _runs_on(job.repository, workflow, pull.head_branch) if run.fork == pull.fork]
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from evalfence.action.baselines import RUN_FILE
-from evalfence.action.job import Job, phase_folder
+from evalfence.action.job import Job
 from evalfence.action.memory import context, describe
 from evalfence.action.result import Gated, Result, Said
 from evalfence.errors import CannotEvaluate
@@ -99,7 +99,7 @@ def stage(job: Job, result: Result) -> Outcome:
         Outcome(result.exit_code, result.message, result.summary) if isinstance(result, Said) else _gated(job, result)
     )
     if result.upload:
-        save_run(result.upload.run, phase_folder(job.env) / "run" / RUN_FILE)
+        save_run(result.upload.run, job.folder / "run" / RUN_FILE)
         outcome.artifacts["run"], outcome.run_needed = result.upload.name, result.upload.needed
     return outcome
 
@@ -130,7 +130,7 @@ def _gated(job: Job, result: Gated) -> Outcome:
 def _stage_reports(job: Job, outcome: Outcome, reports: Renderers) -> None:
     for name, render in reports.items():
         if name in REPORT_FILES:
-            write_atomically(phase_folder(job.env) / "report" / REPORT_FILES[name], render())
+            write_atomically(job.folder / "report" / REPORT_FILES[name], render())
     outcome.artifacts["report"] = report_name(job)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from evalfence.action.job import Job, phase_folder
+from evalfence.action.job import Job
 from evalfence.action.outcome import REPORT_FILES, Annotation, Comment, Outcome
 from evalfence.github.artifacts import Uploader
 from evalfence.github.comments import StickyComment
@@ -21,7 +21,7 @@ _SHARD_DAYS = 7
 
 def upload(job: Job, outcome: Outcome) -> None:
     for slot, name in outcome.artifacts.items():
-        files = {path.name: path.read_bytes() for path in sorted((phase_folder(job.env) / slot).iterdir())}
+        files = {path.name: path.read_bytes() for path in sorted((job.folder / slot).iterdir())}
         try:
             Uploader(job.env).upload(name, files, _SHARD_DAYS if job.inputs.shard else None)
         except GitHubError as error:
@@ -85,7 +85,7 @@ def _report_paths(job: Job, outcome: Outcome) -> dict[str, str]:
     """Copies in the workspace, since later steps cannot see a container's other folders."""
     if "report" not in outcome.artifacts:
         return {}
-    source, home = phase_folder(job.env), job.event.workspace / ".evalfence"
+    source, home = job.folder, job.event.workspace / ".evalfence"
     folder = home / f"report-{source.name}"
     try:
         if home.is_symlink() or folder.is_symlink():

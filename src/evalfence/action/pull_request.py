@@ -7,6 +7,7 @@ from evalfence.action import forks
 from evalfence.action.acceptance import apply_label, is_about_accepting
 from evalfence.action.base import BaseSide
 from evalfence.action.baselines import download_shards, shard_name
+from evalfence.action.checkout import merged_onto, tree_of
 from evalfence.action.job import Job, name_in
 from evalfence.action.memory import Memory, heads, own_statuses, recall
 from evalfence.action.result import Gated, Result, Said, Upload
@@ -25,9 +26,7 @@ _ALONE = " alone"  # ends the tag of a block for want of a baseline
 
 
 def gate_pull_request(job: Job, pull: PullRequest) -> Result:
-    job.check_checkout()
-    # A pull request's payload can lag behind the commit that it was really merged onto.
-    commit = pull.base_sha if job.event.name == "merge_group" else job.repository.parents(job.event.sha)[0]
+    commit = merged_onto(job, pull)
     if not name_in(job.config):
         _name_from_base(job, commit)
     with ExitStack() as stack:
@@ -39,7 +38,7 @@ def gate_pull_request(job: Job, pull: PullRequest) -> Result:
 
 def _name_from_base(job: Job, commit: str) -> None:
     """Where a change breaks or deletes the config, the status still needs the name that a ruleset waits for."""
-    with job.fetched(commit) as tree:
+    with tree_of(job, commit) as tree:
         if not ((tree / job.config_path).exists() or job.config.exists()):
             raise ConfigError(f"{job.config_path}: no such file. Name the suite's file with the `config` input.")
         job.suite_name = name_in(tree / job.config_path) or job.config_path
@@ -109,8 +108,9 @@ def _standing_error(job: Job, pull: PullRequest) -> Gated | None:
 
 def _check(job: Job, base: BaseSide, has_secrets: bool) -> Verdict:
     try:
-        shards = download_shards(job)
-        return wait_for(check(job.suite, base.resolve(job.suite, has_secrets), replace(job.options(), shards=shards)))
+        # Before the base is paid for, since a shard may be missing or the requirements may not install.
+        options = replace(job.options(), shards=download_shards(job))
+        return wait_for(check(job.suite, base.resolve(job.suite, has_secrets), options))
     except (CannotEvaluate, ConfigError) as stop:
         if has_secrets and isinstance(stop, ConfigError):
             raise

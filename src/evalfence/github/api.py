@@ -80,22 +80,15 @@ class Repository:
         path, purpose = f"/actions{scope}/runs", Purpose("list workflow runs", ACTIONS)
         listed = self.rest.pages(path, purpose, "workflow_runs", head_sha=head_sha, branch=branch, event=event)
         with suppress(NotFound):  # a workflow that has never run
-            yield from map(WorkflowRun.from_json, listed)
+            # Trust hangs on the commit, so that is not left to the search.
+            yield from (run for run in map(WorkflowRun.from_json, listed) if head_sha in (None, run.head_sha))
 
     def rerun(self, run_id: int) -> None:
         """Only a completed run can be run again."""
-        tried = False
-
-        def attempt() -> None:
-            nonlocal tried
-            # A request whose answer was lost may have started it, and GitHub would refuse a second.
-            if tried and not self.run(run_id).completed:
-                return
-            tried = True
-            purpose = Purpose(f"re-run run {run_id}", "actions: write")
-            self.rest.send_once("POST", f"/actions/runs/{run_id}/rerun", purpose)
-
-        self.rest.retries.run(attempt)
+        path, purpose = f"/actions/runs/{run_id}/rerun", Purpose(f"re-run run {run_id}", "actions: write")
+        self.rest.retries.run_once(
+            lambda: self.rest.send_once("POST", path, purpose), took_effect=lambda: not self.run(run_id).completed
+        )
 
     def pull_request(self, number: int) -> PullRequest:
         purpose = Purpose(f"read pull request {number}", PULL_REQUESTS)

@@ -47,8 +47,8 @@ class Uploader:
         if not (self._token and url):
             raise GitHubError(
                 "Cannot upload an artifact: ACTIONS_RUNTIME_TOKEN or ACTIONS_RESULTS_URL is not set. "
-                "A `run:` step gets neither, and GitHub Enterprise Server lacks the service. "
-                "Upload the file with actions/upload-artifact instead."
+                "In a `run:` step, use the host action. GitHub Enterprise Server lacks the service: there, take `push` "
+                "and `schedule` out of the workflow, and each pull request evaluates its base."
             )
         self._service = urljoin(url, SERVICE)
         self._job = _backend_ids(self._token)
@@ -136,7 +136,7 @@ class Uploader:
 class Downloader:
     def __init__(self, api_url: str, repository: str, token: str, retries: Retries | None = None) -> None:
         self._url = f"{api_url}/repos/{repository}/actions/artifacts"
-        self._headers = {"authorization": f"Bearer {token.strip()}"}
+        self._headers = {"authorization": f"Bearer {token}"}
         self._retries = retries or Retries()
 
     def download(
@@ -180,7 +180,7 @@ class Downloader:
 
 @contextmanager
 def _client() -> Iterator[httpx.Client]:
-    """It drops the token when a redirect leaves the origin, and logs nothing, as its URLs are signed."""
+    """It logs nothing, as its URLs are signed."""
 
     def drop(record: logging.LogRecord) -> bool:
         return False
@@ -190,7 +190,7 @@ def _client() -> Iterator[httpx.Client]:
         logger.addFilter(drop)
     try:
         headers = {"user-agent": USER_AGENT}
-        with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS, follow_redirects=True) as client:
+        with httpx.Client(headers=headers, timeout=TIMEOUT_SECONDS) as client:
             yield client
     finally:
         for logger in loggers:
@@ -208,6 +208,11 @@ def _exchange(
     body = BytesIO()
     try:
         response = client.send(request, stream=True)
+        if signed := response.next_request:
+            response.close()
+            # The store refuses a token, and httpx would keep it where the store shares the API's host.
+            signed.headers.pop("authorization", None)
+            response = client.send(signed, stream=True, follow_redirects=True)
         try:
             if response.is_error:
                 raise _refused(response, doing, needs)
@@ -243,10 +248,7 @@ def _backend_ids(token: str) -> dict[str, str]:
             match scope.split(":"):
                 case ["Actions.Results", run, job]:
                     return {"workflow_run_backend_id": run, "workflow_job_run_backend_id": job}
-    raise GitHubError(
-        "Cannot upload an artifact: ACTIONS_RUNTIME_TOKEN names no run and job. "
-        "Upload the file with actions/upload-artifact instead."
-    )
+    raise GitHubError("Cannot upload an artifact: ACTIONS_RUNTIME_TOKEN names no run and job. Use the host action.")
 
 
 def _field(reply: Mapping[str, Any], key: str) -> Any:

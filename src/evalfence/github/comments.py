@@ -4,12 +4,11 @@ import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from hashlib import sha256
 
 from evalfence.github.api import Repository
 from evalfence.github.errors import NotFound
-from evalfence.github.resources import ACTIONS_BOT, login_of
+from evalfence.github.resources import login_of
 from evalfence.github.rest import Purpose
 
 MAX_TEXT_BYTES = 65_000
@@ -64,19 +63,9 @@ class StickyComment:
             attempt()
 
     def _create(self, body: str) -> list[_Comment]:
-        tried = False
-
-        def attempt() -> list[_Comment]:
-            nonlocal tried
-            # A request whose answer was lost may have made the comment all the same.
-            if tried and (found := self._find()):
-                return found
-            tried = True
-            self._rest.send_once("POST", self._path, WRITE, {"body": body})
-            return []
-
+        self._rest.retries.run_once(lambda: self._rest.send_once("POST", self._path, WRITE, {"body": body}), self._find)
         # GitHub has no upsert. A second look shows whether another run made one at the same time.
-        return self._rest.retries.run(attempt) or self._find()
+        return self._find()
 
     def _settle(self, found: list[_Comment], body: str, order: int) -> None:
         """Racing runs all keep the oldest comment and give it the newest text, so they end up agreeing."""
@@ -97,12 +86,5 @@ class StickyComment:
         return [
             _Comment(comment["id"], int(marked[1]), comment["body"])
             for comment in self._rest.pages(self._path, READ)
-            if (marked := marker.match(comment.get("body") or "")) and self._is_us(login_of(comment, "user"))
+            if (marked := marker.match(comment.get("body") or "")) and self._rest.is_us(login_of(comment, "user"))
         ]
-
-    def _is_us(self, author: str | None) -> bool:
-        return author == ACTIONS_BOT or author == self._login
-
-    @cached_property
-    def _login(self) -> str:
-        return self._rest.login()

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from evalfence.errors import ConfigError
 from evalfence.files.text import read_bytes
-from evalfence.github.resources import PullRequest, WorkflowRun
+from evalfence.github.resources import PullRequest, WorkflowRun, login_of
 
 QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
 
@@ -23,11 +23,12 @@ class Event:
     ref: str
     run_id: int
     run_attempt: int
-    workflow_path: str
+    workflow_path: str | None
+    """None where the runner is too old to say."""
     server_url: str
     api_url: str
     workspace: Path
-    actor: str
+    actor: str | None
     label: str | None
     """The one that was added or removed."""
     deleted: bool
@@ -67,12 +68,12 @@ class Event:
                 sha=variable("SHA"),
                 ref=variable("REF"),
                 run_id=int(variable("RUN_ID")),
-                run_attempt=int(variable("RUN_ATTEMPT")),
-                workflow_path=variable("WORKFLOW_REF").split("/", 2)[-1].partition("@")[0],
+                run_attempt=int(environment.get("GITHUB_RUN_ATTEMPT") or 1),
+                workflow_path=environment.get("GITHUB_WORKFLOW_REF", "").split("/", 2)[-1].partition("@")[0] or None,
                 server_url=variable("SERVER_URL").rstrip("/"),
                 api_url=variable("API_URL").rstrip("/"),
                 workspace=Path(variable("WORKSPACE")),
-                actor=variable("ACTOR"),
+                actor=environment.get("GITHUB_ACTOR") or login_of(payload, "sender"),
                 label=(payload.get("label") or {}).get("name"),
                 deleted=payload.get("deleted", False),
                 pull_request=_pull_request(name, payload),

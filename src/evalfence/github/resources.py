@@ -35,9 +35,9 @@ class PullRequest:
             head_branch=head["ref"],
             base_branch=base["ref"],
             base_sha=base["sha"],
-            fork=_is_foreign(_part(head, "repo").get("id"), base["repo"]["id"]),
+            fork=_is_foreign(_identity(head, "repo"), _identity(base, "repo")),
             dependabot=login_of(data, "user") == DEPENDABOT,
-            open=data["state"] == "open",
+            open=data.get("state") != "closed",
             merged=bool(data.get("merged_at")),
             merge_sha=data.get("merge_commit_sha"),
         )
@@ -58,7 +58,6 @@ class WorkflowRun:
     actor: str | None
     created_at: datetime
     """When its first attempt was set off."""
-    url: str
 
     @property
     def completed(self) -> bool:
@@ -66,20 +65,18 @@ class WorkflowRun:
 
     @classmethod
     def from_json(cls, data: dict[str, Any]) -> Self:
-        head = _part(data, "head_repository")
         return cls(
             id=data["id"],
             event=data["event"],
             path=data["path"].partition("@")[0],
             head_sha=data["head_sha"],
-            head_branch=data["head_branch"],
-            head_repository=head.get("full_name"),
-            fork=_is_foreign(head.get("id"), data["repository"]["id"]),
-            status=data["status"],
-            conclusion=data["conclusion"],
+            head_branch=data.get("head_branch"),
+            head_repository=_part(data, "head_repository").get("full_name"),
+            fork=_is_foreign(_identity(data, "head_repository"), _identity(data, "repository")),
+            status=data.get("status"),
+            conclusion=data.get("conclusion"),
             actor=login_of(data, "actor"),
             created_at=datetime.fromisoformat(data["created_at"]),
-            url=data["html_url"],
         )
 
 
@@ -91,7 +88,6 @@ class Artifact:
     expired: bool
     digest: str | None
     run_id: int | None
-    head_sha: str | None
     head_branch: str | None
     fork: bool
     """Also true where GitHub does not say which repository the run's code came from."""
@@ -106,7 +102,6 @@ class Artifact:
             expired=data["expired"],
             digest=data.get("digest"),
             run_id=run.get("id"),
-            head_sha=run.get("head_sha"),
             head_branch=run.get("head_branch"),
             fork=_is_foreign(run.get("head_repository_id"), run.get("repository_id")),
         )
@@ -125,8 +120,8 @@ class Status:
         return cls(
             context=data["context"],
             state=data["state"],
-            description=data["description"] or "",
-            target_url=data["target_url"],
+            description=data.get("description") or "",
+            target_url=data.get("target_url"),
             creator=login_of(data, "creator"),
         )
 
@@ -146,6 +141,11 @@ def _part(data: dict[str, Any], key: str) -> dict[str, Any]:
     return data.get(key) or {}
 
 
-def _is_foreign(head_repository_id: int | None, repository_id: int | None) -> bool:
+def _identity(data: dict[str, Any], key: str) -> object:
+    repository = _part(data, key)
+    return repository.get("id") or repository.get("full_name")
+
+
+def _is_foreign(head_repository: object, repository: object) -> bool:
     # A deleted fork is null.
-    return head_repository_id is None or head_repository_id != repository_id
+    return head_repository is None or head_repository != repository

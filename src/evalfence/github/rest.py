@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from json import JSONDecodeError
 from typing import Any
 
-from evalfence.github.errors import GitHubError
+from evalfence.github.errors import GitHubError, Unavailable
+from evalfence.github.resources import ACTIONS_BOT
 from evalfence.github.retries import TIMEOUT_SECONDS, Retries, no_answer, refusal
 
 PAGE_SIZE = 100
@@ -27,12 +28,10 @@ class Rest:
     def __init__(self, api_url: str, repository: str, token: str, retries: Retries) -> None:
         from github import Auth, Github
 
-        if not token.strip():
-            raise GitHubError("The GitHub token is empty. Leave the input out to use the job's own token.")
         self.retries = retries
         self._root = f"/repos/{repository}"
         self._requester = Github(
-            auth=Auth.Token(token.strip()),
+            auth=Auth.Token(token),
             base_url=api_url,
             user_agent=USER_AGENT,
             timeout=TIMEOUT_SECONDS,
@@ -67,10 +66,20 @@ class Rest:
     def send_once(self, verb: str, path: str, purpose: Purpose, body: Mapping[str, str] | None = None) -> Any:
         return self._request(verb, self._root + path, purpose, body=body)[1]
 
-    def login(self) -> str:
-        """Whose token this is. `GET /user` refuses the tokens of jobs and apps; GraphQL answers for all."""
+    def is_us(self, login: str | None) -> bool:
+        """Whether a comment's or a status's author is a workflow's own token, or the token in use."""
+        return login == ACTIONS_BOT or login == self._login
+
+    @cached_property
+    def _login(self) -> str:
+        """`GET /user` refuses the tokens of jobs and apps, where GraphQL answers for all."""
         url, purpose = self._requester.graphql_url, Purpose("learn whose token this is")
-        _, reply = self.retries.run(lambda: self._request("POST", url, purpose, body={"query": "{viewer{login}}"}))
+        try:
+            _, reply = self.retries.run(lambda: self._request("POST", url, purpose, body={"query": "{viewer{login}}"}))
+        except Unavailable:
+            raise
+        except GitHubError:  # or a stranger's copy of our marker would cost the comment
+            return ACTIONS_BOT
         if not reply.get("data"):
             raise GitHubError(f"Could not {purpose.doing}: GitHub named nobody. Re-run the job.")
         return str(reply["data"]["viewer"]["login"])

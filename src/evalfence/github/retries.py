@@ -39,6 +39,11 @@ class Retries:
                     raise
                 self.sleep(wait)
 
+    def run_once(self, send: Callable[[], object], took_effect: Callable[[], object]) -> None:
+        """For a write that must not happen twice. One whose answer was lost may have happened all the same."""
+        tries = count()
+        self.run(lambda: (next(tries) > 0 and took_effect()) or send())
+
 
 def refusal(doing: str, needs: str | None, status: int, headers: Mapping[str, str], said: str) -> GitHubError:
     """The error for a reply of 400 or more. `needs` is the permission that the request takes."""

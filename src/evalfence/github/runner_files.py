@@ -59,7 +59,7 @@ def _escape(text: str, escapes: dict[str, str]) -> str:
 
 def _append(environment: Mapping[str, str], variable: str, content: bytes) -> None:
     if not (path := environment.get(variable)):
-        raise CannotEvaluate(f"{variable} is not set. Run this as a step of a GitHub Actions job.")
+        return  # a runner without the file shows none, and the exit code is still the verdict
     try:
         with Path(path).open("ab") as file:
             file.write(content)

@@ -33,7 +33,7 @@ async def find_base(suite: Suite, baseline: Run | str | None, options: Options) 
         base = source if isinstance(source, Base) else await evaluate_base(source, suite, options)
     if base.run and same_content(base.run, new_run(suite)):
         base.findings.warnings.append(
-            f"No file that the suite depends on differs from `{commit[:7]}`, so there is no change to judge. "
+            f"Nothing that the suite depends on differs from `{commit[:7]}`, so there is no change to judge. "
             "Name another commit with --base."
         )
     return base

@@ -44,6 +44,18 @@ def head_commit(root: Path) -> str | None:
     return ask(root, "rev-parse", "--verify", "HEAD")
 
 
+def parents(root: Path, commit: str) -> list[str]:
+    """From the commit's own header, since a shallow checkout hides them from other commands."""
+    header = git(root, "cat-file", "commit", commit).partition(b"\n\n")[0]
+    return [line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
+
+
+def holds_whole(root: Path, commit: str) -> bool:
+    """A partial clone can have a commit without its files."""
+    partial = ask(root, "config", "--get-regexp", r"\.(promisor|partialclone)$")
+    return not partial and ask(root, "cat-file", "-e", f"{commit}^{{tree}}") is not None
+
+
 def may_be_tracked(root: Path, prefix: Path) -> bool:
     """Whether a file whose path begins so is in git, in any letter case. True where git cannot tell."""
     if not (root / ".git").exists():

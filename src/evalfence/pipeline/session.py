@@ -5,8 +5,9 @@ import os
 import time
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
 from contextlib import asynccontextmanager, closing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
+from operator import attrgetter
 from pathlib import Path
 
 from evalfence.budget import Budget
@@ -16,7 +17,7 @@ from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, may_be_tracked, tree_digest
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
-from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
+from evalfence.records.trials import CRITICAL_TRIALS, Case, CaseRun
 from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
 from evalfence.runner.progress import Progress
@@ -92,10 +93,25 @@ async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterat
         yield Runner(suite.grading, calls)
 
 
+def _contents(suite: Suite) -> list[object]:
+    """The config and the cases count as they were read, so that a comment or a blank line is no change."""
+    cases = [entry.case for entry in suite.entries]
+    # Code that names no files may read those two for itself.
+    parsed = set() if suite.opaque else {suite.project.shown(suite.config.name), *(case.file for case in cases)}
+    files = {
+        name: dependency.digest
+        for name, dependency in suite.project.dependencies.items()
+        if name not in parsed or dependency.role not in ("cases", "config")
+    }
+    settings = suite.settings.model_dump(mode="json", exclude_unset=True, serialize_as_any=True)
+    facts = attrgetter(*(each.name for each in fields(Case) if each.name not in ("file", "line")))
+    # As text, since the order of keys can matter to a model.
+    return [files, ascii(settings), ascii(list(map(facts, cases)))]
+
+
 def new_run(suite: Suite) -> Run:
     """The suite's cases, with no trials yet."""
     project, info = suite.project, suite.target.info
-    contents = {name: dependency.digest for name, dependency in project.dependencies.items()}
     # Code that names no files may read any but the eval's own.
     own = {name for name, dependency in project.dependencies.items() if dependency.role in ("cases", "config")}
     others = tree_digest(project.root, own) if suite.opaque else None
@@ -103,7 +119,7 @@ def new_run(suite: Suite) -> Run:
         suite=suite.settings.name,
         created=datetime.now(UTC),
         commit=head_commit(project.root),
-        fingerprint=fingerprint(contents, others),
+        fingerprint=fingerprint(_contents(suite), others),
         target=replace(info, fingerprint=fingerprint(info.fingerprint, others)) if suite.target.opaque else info,
         graders=suite.grading.infos,
         policy=suite.settings.gate,

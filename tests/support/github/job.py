@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +9,7 @@ from pathlib import Path
 import yaml
 
 from tests.support.github.payloads import SERVER_URL, number_for, repository_id
+from tests.support.github.process import run_process
 from tests.support.github.runner import obeyed_commands, parse_outputs
 from tests.support.github.state import DEPENDABOT, OWNER, PERMISSIONS, REPOSITORY
 
@@ -120,20 +120,19 @@ class Job:
             for name, text in texts.items()
         }
 
-    def run(self, command, inputs=None, env=None, *, secrets=None, container=True, complete=True, timeout=120):
-        """One step. `secrets` is more of `env`, but empty for forks and Dependabot."""
+    def run(
+        self, command, inputs=None, env=None, *, secrets=None, container=True, complete=True, timeout=120, fresh=False
+    ):
+        """One step. `secrets` is more of `env`, but empty for forks and Dependabot. None unsets a variable.
+
+        With `fresh`, the Action starts from its real command line, and not from a fork.
+        """
         for name in RUNNER_FILES:
             self._file(name).write_bytes(b"")
         secrets = {name: value if self.has_secrets else "" for name, value in (secrets or {}).items()}
-        done = subprocess.run(
-            command,
-            cwd=self.workspace,
-            env=self.env(inputs, container=container) | secrets | (env or {}),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            timeout=timeout,
-        )
+        variables = self.env(inputs, container=container) | secrets | (env or {})
+        variables = {name: value for name, value in variables.items() if value is not None}
+        done = run_process(command, self.workspace, variables, self.folder / "log", timeout, fresh)
         if complete:
             self.workflow_run.complete("failure" if done.returncode else "success")
         log, summary = done.stdout.decode(errors="replace"), self._file("STEP_SUMMARY").read_bytes()

@@ -1,0 +1,36 @@
+"""A step's process. Imports take most of the Action's time, so it can be forked from a server that has done them."""
+
+import multiprocessing
+import os
+import subprocess
+import sys
+
+from evalfence.cli import main
+from tests.support.workspace import COMMAND
+
+_forks = multiprocessing.get_context("forkserver")
+_forks.set_forkserver_preload([__name__, "evalfence.action.main", "github", "httpcore", "genai_prices"])
+
+
+def run_process(command, folder, env, log, timeout, fresh):
+    if fresh or command != [*COMMAND, "action"]:
+        streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+        return subprocess.run(command, cwd=folder, env=env, timeout=timeout, **streams)
+    process = _forks.Process(target=_action, args=(folder, env, log))
+    process.start()
+    process.join(timeout)
+    if process.exitcode is None:
+        process.kill()
+        raise subprocess.TimeoutExpired(command, timeout)
+    return subprocess.CompletedProcess(command, process.exitcode, log.read_bytes())
+
+
+def _action(folder, env, log):
+    with log.open("wb") as file:
+        os.dup2(file.fileno(), 1)
+        os.dup2(file.fileno(), 2)
+    os.chdir(folder)
+    os.environ.clear()
+    os.environ.update(env)
+    sys.argv = ["evalfence", "action"]
+    sys.exit(main())
