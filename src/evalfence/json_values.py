@@ -52,10 +52,10 @@ def _compile(path: str) -> Callable[[Any], Any]:
 
     try:
         expression = jmespath.compile(path)
-    except JMESPathError:
+    except (JMESPathError, RecursionError):
         if re.fullmatch(r"[\w -]+", path):  # a plain key such as `line-total`
             return lambda _: None
-        raise ValueError(f"`{path}` is not a JMESPath expression. Write it like `items[0].total`.") from None
+        raise ValueError(f"`{path[:200]}` is not a JMESPath expression. Write it like `items[0].total`.") from None
 
     def search(value: Any) -> Any:
         try:

@@ -7,10 +7,10 @@ from typing import Any
 
 import jinja2
 from jinja2.meta import find_referenced_templates, find_undeclared_variables
-from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
+from evalfence.files.sandbox import Sandbox
 from evalfence.records.names import as_text, fold
 
 
@@ -25,18 +25,16 @@ def _printed(value: Any) -> Any:
     return value if isinstance(value, jinja2.Undefined) else "" if value is None else as_text(value)
 
 
-class _Environment(ImmutableSandboxedEnvironment):
-    def getattr(self, obj: Any, attribute: str) -> Any:
-        # `order.items` means the key, not the dict's method
-        if isinstance(obj, dict) and attribute in obj:
-            return obj[attribute]
-        return super().getattr(obj, attribute)
+def _invalid(where: str, error: jinja2.TemplateSyntaxError) -> ConfigError:
+    return ConfigError(
+        f"{where}: not a valid template ({error.message}). Put literal braces between {{% raw %}} and {{% endraw %}}."
+    )
 
 
 class Template:
     def __init__(self, source: str, shown: str, project: Project, first_line: int = 1) -> None:
         self._shown = shown
-        environment = _Environment(
+        environment = self._sandbox = Sandbox(
             undefined=jinja2.StrictUndefined,
             keep_trailing_newline=True,
             finalize=_printed,
@@ -48,10 +46,9 @@ class Template:
             self.variables = find_undeclared_variables(tree)
             self._template = environment.from_string(tree)
         except jinja2.TemplateSyntaxError as error:
-            raise ConfigError(
-                f"{shown}:{first_line + error.lineno - 1}: not a valid template ({error.message}). "
-                "Put literal braces between {% raw %} and {% endraw %}."
-            ) from None
+            raise _invalid(f"{shown}:{first_line + error.lineno - 1}", error) from None
+        except (RecursionError, SyntaxError):  # Python's own limits, met by the compiled template
+            raise ConfigError(f"{shown}:{first_line}: the template is nested too deeply. Flatten it.") from None
         self.includes = [name for name in find_referenced_templates(tree) if name]
         is_fixed = not ("{%" in source or "{{" in source)
         self._other_syntax = re.findall(r"\{(\w+)\}", source) if is_fixed else []
@@ -65,13 +62,18 @@ class Template:
             folded = {variable_name(name): value for name, value in fields.items()}
             wanted = {name: folded[key] for name in self.variables if (key := variable_name(name)) in folded}
             values = folded | wanted | values
+        self._sandbox.start_clock()
         try:
             return self._template.render(values)
         except jinja2.UndefinedError as error:
             missing = min(self.variables - values.keys(), default="")
+            if missing == "expected" and "output" not in fields:  # a rubric may name it
+                raise ConfigError(f"{self._shown} names `expected`, which a target never sees. Remove it.") from None
             raise ConfigError(
                 f"{self._shown} needs a value that the case lacks: {error.message}. {suggest(missing, fields)}"
             ) from None
+        except jinja2.TemplateSyntaxError as error:  # in a file that it includes
+            raise _invalid(f"{error.name}:{error.lineno}", error) from None
         except ConfigError:
             raise
         except Exception as error:  # a template can raise whatever its filters do

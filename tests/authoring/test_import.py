@@ -8,11 +8,13 @@ import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl import Workbook
 
 from evalfence.authoring.promptfoo.convert import convert
 from evalfence.files.yaml import parse_yaml
 from tests.support.model_server import last_text
 from tests.support.shared import shared_data
+from tests.support.workspace import jsonl
 
 SHOP = Path(__file__).parent / "promptfoo"
 
@@ -142,3 +144,18 @@ def test_a_variable_s_text_survives(tmp_path_factory, text):
     escaped = yaml.safe_dump([{"vars": {"say": text}}], default_style='"')
     path.write_text(escaped)
     assert parse_yaml(convert(path).files["evals/cases.yaml"], "cases").value == [{"say": text}]
+
+
+@pytest.mark.parametrize("name", ["tests.xlsx", "tests.jsonl"])
+def test_tests_in_a_workbook_or_in_json_lines_are_converted(workspace, parrot, name):
+    said = [("Hello there", "there"), ("Goodbye", "there"), (7, "7")]
+    if name.endswith(".xlsx"):
+        book = Workbook()
+        for row in [("say", "__expected"), *((say, f"contains: {part}") for say, part in said)]:
+            book.active.append(row)
+        book.save(workspace.folder / name)
+    else:
+        tests = [{"vars": {"say": say}, "assert": [{"type": "contains", "value": part}]} for say, part in said]
+        workspace.write(name, jsonl(tests))
+    imported(workspace, tests=f"file://{name}")
+    assert passes(workspace) == [True, False, True]

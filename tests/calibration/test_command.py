@@ -113,7 +113,7 @@ def test_a_bad_row_is_named_before_any_call(bench, row, said):
     [
         ([], None, "Give --labels"),
         ([], "absent.csv", "absent.csv: cannot be read"),
-        (["--column", "label"], "labels.jsonl", "--column is `label`"),
+        (["--column", "label"], "labels.jsonl", "as in `--column label=human`"),
         (["--column", "label=humam"], "labels.jsonl", "no row has `humam`"),
         (["--test"], "labels.jsonl", "no row is in the test split"),
         (["--recheck", "--test"], None, "takes no"),

@@ -16,6 +16,22 @@ GRADED = START + "graders:\n  - type: exact\n"
         (START, "cases.jsonl:1: case `c0`: no grader counts for it"),
         (START + "graders:\n  - type: exakt\n", "evalfence.yaml:6: unknown type `exakt`. Did you mean `exact`?"),
         (START + "graders:\n  - exact\n", "evalfence.yaml:6: expected `key: value` pairs"),
+        (START + "graders:\n  type: exact\n", "Write a list"),
+        (START + "graders:\n  - type: not-contains\n", "`negate: true`"),
+        (START + "graders:\n  - {type: contains, any: [a]}\n", "`match: any`"),
+        (START + "graders:\n  - {type: contains, value: '{{ n }}', negate: true}\n", "`value` is no template"),
+        (GRADED.replace("cases.jsonl", "[{n: 1}]"), "Cases go in a file"),
+        (GRADED.replace("cases.jsonl", "."), "is a folder"),
+        (GRADED.replace("python: app.py:answer", "http: {url: 'http://localhost'}"), "`http` takes the URL itself"),
+        (
+            GRADED.replace("python: app.py:answer", "{http: '${URL}', headers: {A: Bearer $KEY}}"),
+            "`$KEY` would be sent",
+        ),
+        (GRADED.replace("python: app.py:answer", "{http: '${URL}', headers: {A: '${env:KEY}'}}"), "Write a variable"),
+        (GRADED.replace("python: app.py:answer", "command: MODE=eval node app.js"), "Start it with `env`"),
+        (GRADED.replace("python: app.py:answer", "{model: openai/m, prompt: 'Say {{ n }}'}"), "names a template file"),
+        pytest.param(GRADED + f"    field: {'(' * 3000}a{')' * 3000}\n", "not a JMESPath", id="deep field"),
+        pytest.param(GRADED + f"    extract: {'(' * 3000}a{')' * 3000}\n", "nested too deeply", id="deep pattern"),
         (GRADED + "    feild: total\n", "evalfence.yaml:7: unknown key `feild`. Did you mean `field`?"),
         (GRADED + "    field: $.a[\n", "evalfence.yaml:7: `$.a[` is not a JMESPath expression"),
         (GRADED + "    extract: (\n", "evalfence.yaml:7: `(` is not a regular expression"),
@@ -51,7 +67,12 @@ def test_a_variable_that_one_case_lacks_is_named_before_any_call(workspace, mode
     ("prompt", "said"),
     [
         ("a\n{# b", "prompt.md:2: not a valid"),
-        ("{{ expected }}", "lacks"),
+        ("{{ expected }}", "a target never sees"),
+        pytest.param("{{ " + "(" * 3000 + "n" + ")" * 3000 + " }}", "prompt.md:1: the template is nested", id="deep"),
+        ("{{ 'a' * 10 ** 12 }}", "limit of 64,000,000 characters"),
+        ("{% set a = 'a' * 10 ** 6 %}{% for _ in range(99) %}{{ a }}{% endfor %}", "limit of 64,000,000"),
+        ("{% set s = namespace(a='a') %}{% for _ in range(28) %}{% set s.a = s.a ~ s.a %}{% endfor %}", "limit of"),
+        ("{{ 9 ** (9 ** 9) }}", "grows too large"),
         ("Double {n}.", "Write `{{ n }}`"),
         ("{{ n.conjugate }}", "lacks: 'conjugate'"),
         ("{{ range }}", "lacks: '"),
@@ -80,3 +101,61 @@ def test_a_crash_is_neither_an_allow_nor_a_block(workspace, monkeypatch):
     monkeypatch.setattr("evalfence.cli.invocation.load_suite", lambda *_: 1 / 0)
     assert workspace.call("check").code == 3
     assert workspace.call("check", "--no-such-flag").code == 2
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}",
+        "{% macro m(n) %}{% if n %}{{ m(n - 1) }}{{ m(n - 1) }}{% endif %}{% endmacro %}{{ m(40) }}",
+        "{% include 'endless.md' %}",
+    ],
+)
+def test_a_prompt_that_would_never_end_is_stopped(workspace, model, monkeypatch, prompt):
+    monkeypatch.setattr("evalfence.files.sandbox.RENDER_SECONDS", 0.05)
+    workspace.write("endless.md", "{% set r = range(99999) %}{% for a in r %}{% for b in r %}{% endfor %}{% endfor %}")
+    workspace.cases(numbered(1))
+    workspace.prompted(model, prompt)
+    assert "prompt.md cannot be filled in: it takes over the limit" in workspace.refusal()
+
+
+@pytest.mark.parametrize(
+    ("judge", "said"),
+    [
+        ("rubric: rubrics/tone.md", '{% include "rubrics/tone.md" %}'),
+        ("criteria: [{name: tone, rubric: tone.txt}]", "takes the text itself"),
+        ("rubric: Polite?\nexamples: [{question: a, output: b, label: pass}]", "its inputs go under `inputs`"),
+    ],
+)
+def test_a_mistake_in_a_judge(workspace, judge, said):
+    workspace.write("judge.yaml", f"model: openai/m\n{judge}\n")
+    workspace.write("labels.csv", "output,label\na,pass\n")
+    assert said in workspace.refusal("calibrate", "judge.yaml", "--labels", "labels.csv")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "ending"),
+    [
+        ("labels.csv", "output,label\né,pass\n".encode("cp1252"), "Save it as UTF-8."),
+        ("labels.csv", "output,label,label\na,pass,pass\n", "Rename one."),
+        ("labels.json", '{"a": [{"output": 1}], "b": [{"output": 2}]}', "Make it a list."),
+    ],
+)
+def test_advice_on_labels_names_no_setting_that_calibrate_lacks(workspace, name, content, ending):
+    workspace.write("judge.yaml", "model: openai/m\nrubric: Polite?\n")
+    workspace.write(name, content)
+    assert workspace.refusal("calibrate", "judge.yaml", "--labels", name).strip().endswith(ending)
+
+
+def test_a_mistake_in_an_included_file_is_named_by_that_file(workspace, model):
+    workspace.cases(numbered(1))
+    workspace.write("rules.md", "Be brief.\n{{ n")
+    workspace.prompted(model, "{% include 'rules.md' %}")
+    assert "rules.md:2: not a valid template" in workspace.refusal()
+
+
+@pytest.mark.parametrize(("prompt", "warned"), [("Classify the ticket.", True), ("Classify {{ n }}.", False)])
+def test_a_prompt_that_leaves_out_the_inputs_is_warned_of(workspace, model, prompt, warned):
+    workspace.cases(numbered(2))
+    workspace.prompted(model, prompt)
+    assert ("the same request" in workspace.call("run").printed) == warned

@@ -334,3 +334,13 @@ def test_a_grader_that_cannot_do_its_job_is_refused(workspace, grader, expected,
     workspace.write("app.py", app("'a'"))
     workspace.configure(graders=[])
     assert said in workspace.refusal()
+
+
+def test_patterns_in_a_schema_have_a_time_limit_wherever_they_stand(grade_all, monkeypatch):
+    monkeypatch.setattr("evalfence.graders.timed_regex.MATCH_SECONDS", 0.05)
+    slow, text = "^(a|aa)+$", "a" * 60 + "!"
+    keyed = {"additionalProperties": False, "patternProperties": {slow: {"type": "integer"}}}
+    nested = {"$schema": "http://json-schema.org/draft-07/schema#", "pattern": slow, "items": {"$ref": "#"}}
+    examples = [(keyed, {"aa": 1}), (keyed, {"aa": "1"}), (keyed, {"b": 1}), (keyed, {text: 1}), (nested, [text])]
+    grades = grade_all([({"type": "json_schema", "schema": schema}, output, None) for schema, output in examples])
+    assert [grade.get("score") for grade in grades] == [1, 0, 0, None, None]

@@ -178,3 +178,17 @@ def test_each_case_gets_the_output_for_its_own_inputs(texts):
     index = Index([Record(text, "", {"Q": text}, None) for text in texts], "outputs")
     for text in sorted(texts):
         assert [record.where for record in index.trials(Case("hash", {"q": text}))] == [text]
+
+
+@pytest.mark.parametrize("key", ["id", "question"])
+@pytest.mark.parametrize("column", ["output", "Reply"])
+def test_one_table_serves_as_the_cases_and_their_outputs(workspace, key, column):
+    def write(answer):
+        workspace.cases([{key: f"q{n}", "n": n, "expected": "right", column: answer} for n in range(8)])
+
+    workspace.configure(target={"outputs": {"path": "cases.jsonl", "columns": {"output": column}}})
+    write("right")
+    assert column not in workspace.record()["cases"][0]["case"]["inputs"]
+    write("wrong")
+    verdict = workspace.check()
+    assert (verdict["verdict"], verdict["overall"]["change"]) == ("block", -1)

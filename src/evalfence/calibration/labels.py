@@ -12,7 +12,7 @@ from evalfence.gate.verdict import counted
 from evalfence.graders.judge.judge import Judge
 from evalfence.records.names import as_text, fingerprint
 from evalfence.tables.read import Row, read_rows
-from evalfence.tables.source import TableSource
+from evalfence.tables.source import BareFile, TableSource
 from evalfence.templates import variable_name
 
 T = TypeVar("T")
@@ -31,7 +31,7 @@ def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[li
     hidden = _HIDDEN | (_HIDDEN_UNLESS_NAMED - set(map(variable_name, judge.variables)))
     rows: dict[str, Labelled] = {}
     blank, repeated, doubts = [], [], []
-    for row in read_rows(source, project):
+    for row in read_rows(BareFile(**source.model_dump()), project):
         values = _values(row)
         if not any(map(_text, values.values())):
             continue

@@ -1,6 +1,7 @@
 """The cases of a suite, from all of its files."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from evalfence.cases.fields import RESERVED, Layout
 from evalfence.cases.identity import identify, unify_categories
@@ -10,27 +11,34 @@ from evalfence.files.project import Project
 from evalfence.records.names import fold
 from evalfence.records.trials import Case
 from evalfence.tables.source import TableSource
+from evalfence.templates import variable_name
 
 
-def load_cases(sources: Sequence[TableSource], project: Project) -> tuple[list[Case], list[str]]:
+def load_cases(
+    sources: Sequence[TableSource],
+    project: Project,
+    results_in: Callable[[TableSource, Project], set[str]] = lambda *_: set(),
+) -> tuple[list[Case], list[str]]:
     """The cases in file order, and warnings. There is at least one case, and ids are unique."""
     if not sources:
         raise ConfigError("`cases` names no file. Give it the path of a case file.")
     cases: list[Case] = []
     warnings: list[str] = []
     for source in sources:
-        cases += _source_cases(source, project, warnings)
+        cases += _source_cases(source, project, results_in(source, project), warnings)
     unify_categories(cases)
     cases, repeats = identify(cases)
     return cases, warnings + repeats
 
 
-def _source_cases(source: TableSource, project: Project, warnings: list[str]) -> list[Case]:
+def _source_cases(source: TableSource, project: Project, results: set[str], warnings: list[str]) -> list[Case]:
     cases = []
     layouts: dict[tuple[str, ...], Layout] = {}
     checked = {name.strip() for name in source.columns}  # a name in `columns` is meant
     doubts = []
     for row in case_rows(_with_case_columns(source, project), project):
+        if results:
+            row = replace(row, values={k: v for k, v in row.values.items() if variable_name(k) not in results})
         if not (names := tuple(row.values)):
             continue
         if not (layout := layouts.get(names)):

@@ -1,9 +1,10 @@
 """The shape of evalfence.yaml."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
+from evalfence.config.grading import name_apart
 from evalfence.files.settings import Settings
 from evalfence.graders.kinds import AnyGrader
 from evalfence.records.policy import Policy
@@ -31,3 +32,8 @@ class SuiteSettings(Settings):
     """The checks on every output. A case scores its lowest grade."""
     gate: Policy = Field(default_factory=Policy)
     """Floors, limits and the allowance for noise."""
+
+    @model_validator(mode="after")
+    def _name_graders(self) -> Self:
+        name_apart(self.graders)
+        return self

@@ -13,9 +13,8 @@ from evalfence.files.project import Project
 from evalfence.files.settings import Locator, located, validated
 from evalfence.files.yaml import parse_yaml
 from evalfence.graders.tool_calls import ToolCalls
-from evalfence.records.names import fold
+from evalfence.records.names import fingerprint, fold
 from evalfence.records.trials import Case, CaseRun
-from evalfence.targets.app import AppSettings
 from evalfence.targets.base import Target
 
 
@@ -58,7 +57,7 @@ def load_settings(
 def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str, Any] | None = None) -> Suite:
     project = Project.at(config.parent)
     settings, locate = load_settings(config, project, target_changes)
-    cases, warnings = load_cases(settings.cases, project)
+    cases, warnings = load_cases(settings.cases, project, settings.target.results_in)
     _check_categories(settings, cases, locate)
     with located(locate(["target"])):
         target = settings.target.build(project, env)
@@ -68,7 +67,9 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
             grading.share(grader)
     entries = [_prepare(case, target, grading) for case in cases]
     warnings += dict.fromkeys(text for grader in grading.graders.values() for text in grader.warnings(target.info))
-    _check_tool_calls_are_read(settings, grading, locate)
+    if entries[0].request and len({e.request_key for e in entries}) == 1 < len({fingerprint(c.inputs) for c in cases}):
+        warnings.append("Every case sends the model the same request. Name an input in the prompt, as `{{ name }}`.")
+    _check_tool_calls_are_read(target, grading, locate)
     return Suite(config, settings, project, target, grading, entries, warnings)
 
 
@@ -81,13 +82,13 @@ def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:
     return entry
 
 
-def _check_tool_calls_are_read(settings: SuiteSettings, grading: Grading, locate: Locator) -> None:
+def _check_tool_calls_are_read(target: Target, grading: Grading, locate: Locator) -> None:
     """Otherwise a forbidden call would never be seen."""
     graded = any(isinstance(grader, ToolCalls) for grader in grading.graders.values())
-    if graded and isinstance(settings.target, AppSettings) and not settings.target.tool_calls:
+    if graded and target.to_report_tool_calls:
         raise ConfigError(
             f"{locate(['target'])}: a grader checks tool calls, but the target reports none. "
-            "Set the target's `tool_calls` to their path in its reply."
+            + target.to_report_tool_calls
         )
 
 

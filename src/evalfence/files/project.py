@@ -80,6 +80,8 @@ class Project:
             for name in glob.iglob(pattern, root_dir=self.folder, recursive=True)  # noqa: PTH207 (may be absolute)
             if (self.folder / name).is_file() and "__pycache__" not in name
         )
+        if not names and os.path.isdir(self.folder / pattern):  # noqa: PTH112 (a long name is no error)
+            raise ConfigError(f"`{pattern}` is a folder. Name its files with a glob, as `{pattern.rstrip('/')}/**`.")
         if not names:
             raise ConfigError(f"`{pattern}` matches no file. Paths are relative to the config file.")
         return names

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 from pydantic_core import ErrorDetails, PydanticCustomError
@@ -16,6 +16,8 @@ Locator = Callable[[Sequence[str | int]], str]
 class Settings(BaseModel):
     # Deferred: building every validator at import would slow each command's start.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+    # Said after an unknown key, for the mistakes that a list of the valid keys would not explain.
+    unknown_key_advice: ClassVar[str] = ""
 
     @model_validator(mode="before")
     @classmethod
@@ -25,6 +27,8 @@ class Settings(BaseModel):
             for key in data:
                 if key not in valid:
                     hint = suggest(str(key), valid)
+                    if not hint.startswith("Did you mean"):
+                        hint = f"{hint} {cls.unknown_key_advice}".strip()
                     raise PydanticCustomError("unknown_key", "unknown key `{key}`. {hint}", {"key": key, "hint": hint})
         return data
 
@@ -58,12 +62,16 @@ def _explain(problem: ErrorDetails, locate: Locator) -> str:
         case "union_tag_invalid":
             valid = context["expected_tags"].replace("'", "").split(", ")
             text = f"unknown type `{context['tag']}`. {suggest(context['tag'], valid)}"
+            if context["tag"].startswith(("not-", "not_", "not ")):
+                text += " To negate a grader, add `negate: true`."
         case "union_tag_not_found":
             text = "`type` is missing. Write a grader as `{type: exact}`."
         case "value_error":
             text = str(context["error"])
         case "model_type" | "dict_type" | "model_attributes_type":
             text = f"expected `key: value` pairs, but found {found!r:.80}."
+        case "list_type":
+            text = f"`{setting}` is {found!r:.80}. Write a list: in [brackets], or with `- ` before each item."
         case "explained":
             text = problem["msg"]
         case _:

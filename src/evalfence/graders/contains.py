@@ -1,6 +1,6 @@
 """The answer holds some text."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from evalfence.graders.base import Answer, Result, quoted
 from evalfence.graders.reference import TextGrader
@@ -8,6 +8,7 @@ from evalfence.services import Services
 
 
 class Contains(TextGrader):
+    unknown_key_advice: ClassVar[str] = "Put the text or a list in `value`, with `match: any` if one will do."
     type: Literal["contains"]
     match: Literal["all", "any"] | None = None
     """For a list: whether all of it must be there, or any one. By default all, and when negated, none may be."""

@@ -43,10 +43,19 @@ class JsonSchema(Grader):
         except SchemaError as error:
             raise ConfigError(f"the schema is not valid at {error.json_path}: {error.message}. Mend it.") from None
         refuse_idle(schema)
+
+        def plain(document: Any) -> Any:
+            """On a `$ref` to a document with `$schema`, the library would go back to its own untimed keywords."""
+            if not isinstance(document, dict) or validators.validator_for(document, draft) is not draft:
+                return document
+            return {key: part for key, part in document.items() if key != "$schema"}
+
         # A registry with no `retrieve` never uses the network.
-        registry = Registry().with_resources((name, DRAFT202012.create_resource(file)) for name, file in files.items())
+        registry = Registry().with_resources(
+            (name, DRAFT202012.create_resource(plain(file))) for name, file in files.items()
+        )
         timed = validators.extend(draft, KEYWORDS)  # type: ignore[no-untyped-call]
-        self._validator = timed(schema, registry=registry, format_checker=formats())
+        self._validator = timed(plain(schema), registry=registry, format_checker=formats())
         return schema, files
 
     async def check(self, answer: Answer, services: Services) -> Result:

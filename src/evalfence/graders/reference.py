@@ -1,5 +1,6 @@
 """Graders that compare the answer with their `value`, or else with the case's `expected`."""
 
+import re
 from typing import Annotated, Any
 from unicodedata import normalize
 
@@ -13,6 +14,7 @@ from evalfence.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
+from evalfence.templates import variable_name
 
 
 class ReferenceGrader(Grader):
@@ -45,6 +47,12 @@ class ReferenceGrader(Grader):
         return reference if isinstance(reference, list) else [reference]
 
     def check_case(self, case: Case) -> None:
+        for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", as_text(self.value)):
+            if variable_name(name) in {"expected", *map(variable_name, case.inputs)}:
+                raise ConfigError(
+                    f"the `{self.title}` grader's `value` is no template, so `{{{{ {name} }}}}` is never filled. "
+                    "Put the text in the case's `expected` or its own `graders`. To look for the braces, use `regex`."
+                )
         # A field of `expected` may be null, which is a value; `expected` itself may not.
         absent = self.reference(case) is None if self.expected_field else case.expected is None
         if self.value is None and absent:

@@ -1,7 +1,7 @@
 """Where the jsonschema library alone would pass anything, or take too long."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime
 from difflib import get_close_matches
 from typing import Any
@@ -23,6 +23,24 @@ def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterat
         yield ValidationError(f"{instance!r} does not match {pattern!r}")
 
 
+def _pattern_properties(validator: Any, patterns: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    for pattern, part in patterns.items():
+        for key in _matching([pattern], instance):
+            yield from validator.descend(instance[key], part, path=key, schema_path=pattern)
+
+
+def _additional_properties(validator: Any, allowed: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
+    """The library would match `patternProperties` again, with no time limit."""
+    known = {*schema.get("properties", ()), *_matching(schema.get("patternProperties", ()), instance)}
+    check = Draft202012Validator.VALIDATORS["additionalProperties"]
+    yield from check(validator, allowed, instance, {"properties": known})
+
+
+def _matching(patterns: Collection[str], instance: Any) -> list[str]:
+    keys = instance if isinstance(instance, dict) else ()
+    return [key for key in keys if any(first_match(pattern, key) is not None for pattern in patterns)]
+
+
 def _unique_items(validator: Any, wanted: bool, instance: Any, schema: Any) -> Iterator[ValidationError]:
     """The library compares every pair of objects."""
     if wanted and isinstance(instance, list) and len(set(map(_hashable, instance))) < len(instance):
@@ -35,7 +53,12 @@ def _hashable(value: Any) -> Any:
     return ("list", *map(_hashable, value)) if isinstance(value, list) else (isinstance(value, bool), value)
 
 
-KEYWORDS = {"pattern": _pattern, "uniqueItems": _unique_items}
+KEYWORDS = {
+    "pattern": _pattern,
+    "patternProperties": _pattern_properties,
+    "additionalProperties": _additional_properties,
+    "uniqueItems": _unique_items,
+}
 
 
 def _is_moment(text: str) -> bool:

@@ -22,6 +22,8 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
         return regex.compile(pattern)
     except regex.error as error:
         raise ValueError(f"`{pattern}` is not a regular expression ({error}). Escape literal symbols.") from None
+    except RecursionError:
+        raise ValueError("the pattern is nested too deeply. Simplify it.") from None
 
 
 def _checked(pattern: str) -> str:

@@ -78,7 +78,9 @@ def _row(item: Any, shown: str, line: int, source: TableSource) -> Row:
     if not (source.header and isinstance(item, list)):
         raise ConfigError(
             f"{shown}:{line}: a row must be a mapping, but this is `{as_text(item)[:60]}`. "
-            'Write it like {"input": "...", "expected": "..."}, or name the items of a list with `header`.'
+            + source.remedy(
+                'Write it like {"input": "...", "expected": "..."}', "name the items of a list with `header`"
+            )
         )
     if len(item) != len(source.header):
         raise ConfigError(
@@ -105,8 +107,8 @@ def _path_to_rows(value: Any, shown: str, source: TableSource) -> Path:
         return (lists[0],)
     example = f", such as `rows: {max(lists, key=lambda key: len(value[key]))}`" if lists else ""
     raise ConfigError(
-        f"{shown}: holds a mapping, not a list of rows. Make it a list, or set `rows` to the key that "
-        f"holds them{example}."
+        f"{shown}: holds a mapping, not a list of rows. "
+        + source.remedy("Make it a list", f"set `rows` to the key that holds them{example}")
     )
 
 

@@ -62,7 +62,7 @@ def grid_rows(lines: Iterable[Line], shown: str, source: TableSource, padded: bo
         index = header_index(top, source)
         header, top = top[index], top[index + 1 :]
         _refuse_second_header(header, top, shown, source)
-    names = _names(header, shown)
+    names = _names(header, shown, source)
     width = max(names) + 1
     # Empty columns at the end are on every row; one extra on a single row is a stray separator.
     lengths = {width, len(header.cells), min((len(line.cells) for line in top), default=0)}
@@ -89,18 +89,18 @@ def _refuse_second_header(header: Line, below: Sequence[Line], shown: str, sourc
         if (known := known_names(line, source)) > 1 or (known and line is below[0] and line.filled > 1):
             raise ConfigError(
                 f"{shown}:{line.number}: this row looks like the header, but so does line "
-                f"{header.number}. Remove the title, or name a column of the header in `columns`."
+                f"{header.number}. " + source.remedy("Remove the title", "name a column of the header in `columns`")
             )
 
 
-def _names(header: Line, shown: str) -> dict[int, str]:
+def _names(header: Line, shown: str, source: TableSource) -> dict[int, str]:
     names = {column: cell.strip() for column, cell in enumerate(header.cells) if cell.strip()}
     seen: dict[str, int] = {}
     for column, name in names.items():
         if (first := seen.setdefault(fold(name), column)) != column:
             raise ConfigError(
                 f"{shown}:{header.number}: columns {first + 1} and {column + 1} are both named "
-                f"`{name[:60]}`. Rename one, or set `header` if the file has no header row."
+                f"`{name[:60]}`. " + source.remedy("Rename one", "set `header` if the file has no header row")
             )
     return names
 

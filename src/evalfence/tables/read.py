@@ -24,7 +24,6 @@ _TEXT_READERS = {
     ".tsv": delimited_rows,
 }
 _WORKBOOKS = (".xlsx", ".xlsm")
-_NAME_THE_ENCODING = "Save it as UTF-8, or set `encoding` beside its `path`, such as `encoding: {}`."
 
 
 def read_rows(source: TableSource, project: Project, role: Role = "cases") -> Iterator[Row]:
@@ -33,6 +32,10 @@ def read_rows(source: TableSource, project: Project, role: Role = "cases") -> It
             continue
         rows = _file_rows(project.read_bytes(name, role), project.shown(name), source)
         yield from rename(rows, source.columns) if source.columns else rows
+
+
+def _recode(source: TableSource, example: str) -> str:
+    return source.remedy("Save it as UTF-8", f"set `encoding` beside its `path`, such as `encoding: {example}`")
 
 
 def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]:
@@ -47,11 +50,9 @@ def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]
         raise ConfigError(f"{shown}: the format is not known. Save it as .jsonl, .json, .yaml, .csv, .tsv or .xlsx.")
     if content.startswith(b"PK\x03\x04"):
         raise ConfigError(f"{shown}: is a workbook or a zip archive, not text. Name a workbook .xlsx.")
-    text = decode(content, shown, source.encoding, _NAME_THE_ENCODING.format("cp1252")).lstrip("\ufeff")
+    text = decode(content, shown, source.encoding, _recode(source, "cp1252")).lstrip("\ufeff")
     if "\0" in text[:4]:
-        raise ConfigError(
-            f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. " + _NAME_THE_ENCODING.format("utf-16le")
-        )
+        raise ConfigError(f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. " + _recode(source, "utf-16le"))
     if text.startswith("```"):
         raise ConfigError(f"{shown}:1: starts with a Markdown code fence. Remove the lines of backticks.")
     if reader is not delimited_rows and "\r" in text:

@@ -1,7 +1,7 @@
 """How a config names a file of rows."""
 
 import codecs
-from typing import Any
+from typing import Any, ClassVar
 
 import webencodings
 from pydantic import Field, field_validator, model_validator
@@ -11,6 +11,7 @@ from evalfence.records.names import fold
 
 
 class TableSource(Settings):
+    unknown_key_advice: ClassVar[str] = "Cases go in a file of their own, which `path` names."
     path: str = Field(min_length=1)
     """A path or glob: .jsonl, .json, .yaml, .csv, .tsv or .xlsx."""
     columns: dict[str, str] = Field(default_factory=dict)
@@ -45,3 +46,14 @@ class TableSource(Settings):
         if not known:
             raise ValueError(f"`{name}` is not a known encoding. Try cp1252, utf-16le, macintosh or shift_jis")
         return str(known.name)
+
+    def remedy(self, edit: str, setting: str) -> str:
+        """The ways to have a file read: by changing it, or by a setting."""
+        return f"{edit}, or {setting}."
+
+
+class BareFile(TableSource):
+    """A file that no config names, so that advice to change a setting would lead nowhere."""
+
+    def remedy(self, edit: str, setting: str) -> str:
+        return f"{edit}."

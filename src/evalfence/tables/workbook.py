@@ -96,7 +96,10 @@ def _choose(sheets: list[Any], shown: str, source: TableSource) -> Any:
         return tables[0]
     if len(used) > 1:
         titles = ", ".join(f"`{sheet.title}`" for sheet in used)
-        raise ConfigError(f"{shown}: has several sheets ({titles}). Set `rows` to the one to read.")
+        raise ConfigError(
+            f"{shown}: has several sheets ({titles}). "
+            + source.remedy("Save one as a file of its own", "set `rows` to the one to read")
+        )
     return next(iter(used or visible))
 
 

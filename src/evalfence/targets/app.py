@@ -1,10 +1,12 @@
 """What the targets that run the user's own code have in common."""
 
+import re
+from collections.abc import Iterator
 from typing import Any
 
 from pydantic import Field
 
-from evalfence.errors import TrialFailed
+from evalfence.errors import ConfigError, TrialFailed
 from evalfence.files.project import Project
 from evalfence.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.records.names import as_text, fingerprint
@@ -35,6 +37,10 @@ class ReplySettings(TargetSettings):
         value, calls, tokens_in, tokens_out, cost = (picker(path)(parsed) if path else MISSING for path in paths)
         if self.output and value is MISSING:
             raise TrialFailed(f"the reply has no `{self.output}`: {as_text(reply)}")
+        if self.tool_calls and parsed is MISSING:
+            raise TrialFailed(f"the reply is not JSON, so its tool calls cannot be read: {reply}")
+        if self.tool_calls and calls is MISSING:
+            _refuse_missed_calls(self.tool_calls, parsed, value)
         return Output(
             value if self.output else reply,
             tool_calls=read_tool_calls(calls),
@@ -43,6 +49,33 @@ class ReplySettings(TargetSettings):
             cost=amount(cost),
             latency=latency,
         )
+
+
+def _refuse_missed_calls(path: str, reply: Any, output: Any) -> None:
+    """A reply may leave its calls out when there are none, so a wrong path shows only by calls that stand elsewhere."""
+    named = set(re.findall(r"[\w-]+", path))
+    for keys in _places_of_calls(reply, output, ()):
+        if not named.issuperset(keys):  # otherwise the path has chosen among them, such as the last turn's
+            raise ConfigError(
+                f"The target's reply has nothing at `tool_calls: {path}`, but has tool calls under "
+                f"`{'.'.join(keys)[:100]}`. Mend the path, or have the reply hold `[]` there when no tool is called."
+            )
+
+
+def _places_of_calls(part: Any, output: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+    if part is output:
+        return
+    if isinstance(part, list):
+        for item in part:
+            yield from _places_of_calls(item, output, keys)
+    elif isinstance(part, dict):
+        call = part["function"] if isinstance(part.get("function"), dict) else part
+        listed = bool(keys) and "call" in keys[-1].lower()
+        if "name" in call and (listed or call.keys() & {"arguments", "input", "args"}):
+            yield keys
+            return
+        for key, item in part.items():
+            yield from _places_of_calls(item, output, (*keys, key))
 
 
 def amount(value: Any) -> float | None:
@@ -86,6 +119,8 @@ class AppTarget(Target):
     def __init__(self, settings: AppSettings, project: Project, label: str, *own_files: str) -> None:
         contents = project.watch(*own_files, globs=settings.watch)
         self.opaque = not settings.watch
+        if not settings.tool_calls:
+            self.to_report_tool_calls = "Set the target's `tool_calls` to their path in its reply."
         self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(exclude={"timeout"}), contents))
 
     def prepare(self, case: Case) -> CaseRun:

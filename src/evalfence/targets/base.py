@@ -9,6 +9,7 @@ from evalfence.files.settings import Settings
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.services import Services
+from evalfence.tables.source import TableSource
 
 
 class Target(ABC):
@@ -19,6 +20,8 @@ class Target(ABC):
     runs_apart = True
     # False where its trials are only read, so that they are no calls on the bill.
     paid = True
+    # What to do, where a call of a tool would never be seen.
+    to_report_tool_calls: str | None = None
 
     def prepare(self, case: Case) -> CaseRun:
         """Renders the case's request. A mistake is a ConfigError here, before any call."""
@@ -37,3 +40,7 @@ class TargetSettings(Settings):
 
     def secret_variables(self) -> list[str]:
         return []
+
+    def results_in(self, cases: TableSource, project: Project) -> set[str]:
+        """The columns of these cases that hold the target's results, and so are no inputs."""
+        return set()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import re
 import shlex
 import time
 from collections.abc import Mapping
@@ -26,6 +27,8 @@ def _words(command: Any) -> Any:
     words = shlex.split(command) if isinstance(command, str) else command
     if isinstance(command, str) and (operators := {"|", "&&", "||", ";", "<", ">"}.intersection(words)):
         raise ValueError(f"no shell runs the command, so `{min(operators)}` means nothing. Put it in a script.")
+    if isinstance(command, str) and (variable := re.match(r"\s*(\w+)=", command)):
+        raise ValueError(f"no shell runs the command, so `{variable[1]}=` sets nothing. Start it with `env`.")
     return words
 
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlencode
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evalfence.errors import ConfigError, MissingKey, TrialFailed
 from evalfence.files.project import Project
@@ -19,6 +19,7 @@ from evalfence.targets.app import AppSettings, AppTarget
 from evalfence.templates import compile_tree
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
+_OTHER_SPELLING = re.compile(r"\$\{(?!\w+\})[^}]*\}|(?<!\S)\$[A-Z][A-Z\d_]+(?!\S)")
 _BUSY = (429, 502, 503, 504)
 
 
@@ -35,14 +36,26 @@ class HttpSettings(AppSettings):
     body: Any = None
     """A JSON body whose texts are templates. By default, the case's inputs."""
 
+    @field_validator("http", mode="before")
+    @classmethod
+    def _is_a_url(cls, url: Any) -> Any:
+        if not (isinstance(url, str) and url.startswith(("http://", "https://", "${"))):
+            raise ValueError(
+                "`http` takes the URL itself, starting with http://, https:// or `${NAME}`. "
+                "Put `headers`, `body` and the other settings beside it."
+            )
+        return url
+
     @model_validator(mode="after")
     def _is_filled_where_it_stands(self) -> Self:
-        """Either would be sent as written."""
+        """Each would be sent as written."""
         if any("{{" in text for text in (self.http, *self.headers.values())):
             raise ValueError(
                 "`{{ ... }}` is not filled in the URL or in `headers`. "
                 "Put a case's field in `query` or `body`, and write an environment variable as `${NAME}`."
             )
+        if found := _OTHER_SPELLING.search(" ".join([self.http, *self.headers.values()])):
+            raise ValueError(f"`{found[0]}` would be sent as written. Write a variable as `${{NAME}}`.")
         if found := _VARIABLE.search(as_text([self.query, self.body])):
             raise ValueError(
                 f"`{found[0]}` is not filled in `query` or `body`. "

@@ -36,6 +36,9 @@ class ModelTargetSettings(ModelSettings, TargetSettings):
     def _has_something_to_send(self) -> Self:
         if not (self.prompt or self.messages):
             raise ValueError("a `model` target needs a `prompt` file, or `messages` to name a field of the cases.")
+        for setting, name in (("prompt", self.prompt), ("system", self.system)):
+            if name and ("{{" in name or "\n" in name):
+                raise ValueError(f"`{setting}` names a template file. Save this text as {setting}.md, and name that.")
         return self
 
     def build(self, project: Project, env: Mapping[str, str]) -> "PromptedModel":

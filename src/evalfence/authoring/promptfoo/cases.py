@@ -14,7 +14,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.yaml import MAX_DEPTH
 from evalfence.records.names import as_text, fingerprint
 from evalfence.tables.read import read_rows
-from evalfence.tables.source import TableSource
+from evalfence.tables.source import BareFile
 
 _KEYS = ("description", "vars", "assert", "metadata", "options")
 # Those that change a verdict are listed with each assertion that they affect.
@@ -44,7 +44,7 @@ def find_tests_in(name: str, source: Source, depth: int = 0) -> Iterator[tuple[P
     if is_data(name):
         yield from find_tests(source.document(name), source, folder, depth + 1)
         return
-    for row in read_rows(TableSource(path=name), source.project):
+    for row in read_rows(BareFile(path=name), source.project):
         yield Part(as_test(row.values) if row.from_cells else row.values, row.where), folder
 
 

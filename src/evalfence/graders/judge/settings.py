@@ -1,23 +1,39 @@
 """The shape of a judge's file."""
 
-from typing import Any, Literal, Self
+import re
+from typing import Annotated, Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
 
 from evalfence.files.settings import Settings
 from evalfence.models.settings import ModelSettings
 
 
+def _written_out(rubric: str) -> str:
+    """The judge would be given the file's name as its whole rubric."""
+    if re.fullmatch(r"[\w./:-]+\.(md|txt|j2|jinja2?|ya?ml)", name := rubric.strip(), re.IGNORECASE):
+        raise ValueError(
+            f"`rubric` takes the text itself. To read a file, write `rubric: '{{% include \"{name}\" %}}'`."
+        )
+    return rubric
+
+
+Rubric = Annotated[str, AfterValidator(_written_out)]
+
+
 class Criterion(Settings):
     name: str
     """Its name in reasons."""
-    rubric: str = Field(min_length=1)
+    rubric: Rubric = Field(min_length=1)
     """One pass/fail question, as a Jinja template. It follows the judge's own `rubric`."""
     weight: float = Field(1, gt=0)
     """Its share of the score, relative to the others."""
 
 
 class Example(Settings):
+    unknown_key_advice: ClassVar[str] = (
+        "From a labelled row, `label` is the `verdict`, `reason` the `reasoning`, and its inputs go under `inputs`."
+    )
     output: Any
     """An output to show the judge. Take it from the train split."""
     verdict: Literal["pass", "fail"]
@@ -31,7 +47,7 @@ class Example(Settings):
 
 
 class JudgeSettings(ModelSettings):
-    rubric: str = ""
+    rubric: Rubric = ""
     """What passes and what fails, as a Jinja template over the case's inputs and `expected`."""
     criteria: list[Criterion] = Field(default_factory=list, max_length=20)
     """Several pass/fail questions for partial credit. Each is one call."""

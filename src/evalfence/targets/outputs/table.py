@@ -12,7 +12,8 @@ from evalfence.targets.app import amount, read_tool_calls
 from evalfence.targets.outputs.record import Record, score, whole
 
 _FIGURES = ("trial", "latency", "cost", "input_tokens", "output_tokens")
-_RESERVED = ("id", "output", "error", "tool_calls", "score", "reason", *_FIGURES)
+RESULT_COLUMNS = ("output", "error", "tool_calls", "score", "reason", *_FIGURES)
+_RESERVED = ("id", *RESULT_COLUMNS)
 _VERDICTS = {"true": 1, "pass": 1, "yes": 1, "false": 0, "fail": 0, "no": 0}
 
 
@@ -34,6 +35,7 @@ def _record(row: Row) -> Record:
     trial, latency, cost, tokens_in, tokens_out = (_figure(given, name, row) for name in _FIGURES)
     inputs = {key: row.values[key] for key, name in names.items() if name not in _RESERVED}
     record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, whole(trial))
+    record.lists_calls = "tool_calls" in fields
     try:
         if parse_json(given.get("tool_calls")) is MISSING:
             raise TrialFailed("`tool_calls` is not JSON")

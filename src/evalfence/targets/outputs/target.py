@@ -15,6 +15,8 @@ from evalfence.targets.base import Target, TargetSettings
 from evalfence.targets.outputs.matching import Index, choose
 from evalfence.targets.outputs.read import read_records
 from evalfence.targets.outputs.record import Record, is_outage
+from evalfence.targets.outputs.table import RESULT_COLUMNS
+from evalfence.templates import variable_name
 
 
 class OutputsSettings(TargetSettings):
@@ -31,6 +33,13 @@ class OutputsSettings(TargetSettings):
     def build(self, project: Project, env: Mapping[str, str]) -> "RecordedOutputs":
         return RecordedOutputs(self, project)
 
+    def results_in(self, cases: TableSource, project: Project) -> set[str]:
+        """The columns that are no inputs, where one table holds both the cases and their outputs."""
+        if set(project.glob(cases.path)).isdisjoint(project.glob(self.outputs.path)):
+            return set()
+        theirs = {variable_name(ours): variable_name(name) for ours, name in self.outputs.columns.items()}
+        return {theirs.get(name, name) for name in RESULT_COLUMNS}
+
     def records(self, project: Project) -> list[Record]:
         # As code, since a pull request that has no keys must not bring its own answers.
         records = read_records(self.outputs, project, "code")
@@ -43,7 +52,10 @@ class RecordedOutputs(Target):
 
     def __init__(self, settings: OutputsSettings, project: Project) -> None:
         shown, names = project.shown(settings.outputs.path), project.glob(settings.outputs.path)
-        self._index = Index(settings.records(project), shown)
+        records = settings.records(project)
+        self._index = Index(records, shown)
+        if not any(record.lists_calls for record in records):
+            self.to_report_tool_calls = f"Add a `tool_calls` column to {shown}, with `[]` where no tool was called."
         self._trials: dict[str, list[Record]] = {}
         digests = [project.dependencies[key].digest for key in map(project.shown, names) if key in project.dependencies]
         self.info = TargetInfo(settings.key, shown, fingerprint(settings.model_dump(), digests))
