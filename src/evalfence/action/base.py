@@ -54,7 +54,7 @@ class BaseSide:
         if self.identity and self.on_record:
             return Base(self.stored_answers)
         if self.identity and same_content(kept := self._baselines.kept(self._pull, self._content), self.identity):
-            return self._made_here(Base(kept), "by an earlier job of this pull request")
+            return self._made_here(Base(kept, improvised=True), "by an earlier job of this pull request")
         if self.has_suite and (recorded := self._baselines.await_commit(self.commit)):
             return Base(recorded)
         return self._source if isinstance(self._source, Base) else self._evaluate(self._source, suite, has_secrets)

@@ -83,6 +83,26 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[str]:
         )
 
 
+def hidden_by_crashes(comparison: Comparison) -> Iterator[str]:
+    """A base that crashes for want of an untracked file scores too low, and would excuse a regression."""
+    like = comparison.matching.like if comparison.baseline_improvised else []
+    crashed = {m.after.case.id for m in like if not _answered(m.before) and _answered(m.after)}
+    sides = (
+        (key, m.category, [1.0] * len(m.before.trials) if key in crashed else m.before.scores(), m.after.scores())
+        for m in like
+        for key in [m.after.case.id]
+    )
+    if crashed and comparison.settled(sides).blocks:
+        yield (
+            f"The base, run from a bare checkout, crashed on {counted(len(crashed))} ({named(sorted(crashed))}). "
+            "Had it passed there, this change would block. Record a baseline on the base branch to settle it."
+        )
+
+
+def _answered(entry: CaseRun) -> bool:
+    return any(trial.output for trial in entry.trials)
+
+
 def _rewritten(match: Match) -> bool:
     """A case's own graders, and metadata that a grader reads, say what is right as much as `expected` does."""
     old, new = match.stored.case, match.after.case

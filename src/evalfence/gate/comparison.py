@@ -25,6 +25,7 @@ class Comparison:
     policy: Policy  # the stricter of the two sides'
     candidate_can_rerun: bool = False
     baseline_can_rerun: bool = False
+    baseline_improvised: bool = False  # run from a bare checkout, which lacks whatever git does not track
     findings: Findings = field(default_factory=Findings)  # known before the verdict
     changes: EvalChanges = field(default_factory=EvalChanges)
 

@@ -8,7 +8,7 @@ from math import fsum
 from evalfence.gate import rows
 from evalfence.gate.absolutes import Absolutes, apply_absolutes
 from evalfence.gate.advice import advise, format_mismatch
-from evalfence.gate.changes import hidden_by_removal
+from evalfence.gate.changes import hidden_by_crashes, hidden_by_removal
 from evalfence.gate.comparison import AS_SCORED, BEST, WORST, Comparison, Reading
 from evalfence.gate.labels import classification
 from evalfence.gate.measures import apply_limits
@@ -104,7 +104,7 @@ def _verdict(comparison: Comparison, scores: _Scores, about_unscored: Findings) 
         findings.blockers.insert(0, crash)
     findings.extend(comparison.findings)
     if not scores.blocks:
-        findings.blockers += hidden_by_removal(comparison)
+        findings.blockers += [*hidden_by_removal(comparison), *hidden_by_crashes(comparison)]
     verdict.measures, about_limits = apply_limits(comparison)
     findings.extend(about_limits)
     findings.extend(about_unscored)

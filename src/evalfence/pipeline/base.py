@@ -99,7 +99,7 @@ async def evaluate_base(base: Suite, suite: Suite, options: Options, previous: R
         if not (isinstance(error, ConfigError | BrokenSystem) or _other_services(base, suite)):
             raise
         return unusable_base(f"it cannot be run.{CAUSE}{error}", base)
-    result = Base(run, bill=run.bill)
+    result = Base(run, bill=run.bill, improvised=True)
     if renamed:
         run.suite = suite.settings.name
         result.findings.blockers.append(

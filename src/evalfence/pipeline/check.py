@@ -30,6 +30,7 @@ class Base:
     findings: Findings = field(default_factory=Findings)
     policy: Policy | None = None
     bill: Bill = field(default_factory=Bill)  # for making it just now
+    improvised: bool = False  # from a bare checkout, and not recorded by the base's own job
 
 
 async def check(suite: Suite, base: Base, options: Options) -> Verdict:
@@ -37,6 +38,7 @@ async def check(suite: Suite, base: Base, options: Options) -> Verdict:
     run = resume(new_run(suite), options.shards)
     run.bill.add(base.bill)
     comparison = Comparison.of(base.run, run, base.policy)
+    comparison.baseline_improvised = base.improvised
     comparison.findings.extend(base.findings)
     comparison.findings.warnings += suite.warnings
     try:
