@@ -31,7 +31,7 @@ def test_a_small_category_that_breaks_whole_blocks_and_only_moved_cases_run_agai
 def test_each_score_has_its_interval(workspace):
     overall = changed(workspace, numbered(10), range(3), range(3))["overall"]
     assert [round(end, 2) for end in overall["candidate_interval"]] == [0.40, 0.89]
-    assert "70% <sub>40-89</sub>" in workspace.read("comment.md")
+    assert "70%&nbsp;<sub>40&#8209;89</sub>" in workspace.read("comment.md")
 
 
 def test_a_category_that_fails_on_both_sides_or_is_too_thin_is_warned_about(workspace):

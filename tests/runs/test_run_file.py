@@ -121,3 +121,11 @@ def test_any_json_value_is_stored_as_it_was(value):
 
 def test_a_run_of_format_1_opens_whole():
     assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == json.loads(FORMAT_1.read_text())
+
+
+def test_the_order_of_a_schemas_properties_is_part_of_the_request(recorded, model):
+    def calls_with(*names):
+        recorded.prompted(model, "{{ text }}", target={"output_schema": {"properties": {name: {} for name in names}}})
+        return recorded.check("--trials", "1")["calls"]["target"]
+
+    assert [calls_with("why", "answer"), calls_with("why", "answer"), calls_with("answer", "why")] == [4, 0, 4]

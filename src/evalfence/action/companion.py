@@ -10,9 +10,11 @@ from evalfence.action.job import Job
 from evalfence.action.memory import own_statuses, recall
 from evalfence.action.outcome import REPORT_FILES, report_name
 from evalfence.action.result import Gated, Result, Said
-from evalfence.gate.verdict import Outcome, Row, Verdict
+from evalfence.gate.verdict import Outcome, Row, Verdict, named
 from evalfence.github.resources import DEPENDABOT, PullRequest, WorkflowRun
+from evalfence.records.run import Trust
 
+_MAX_ARTIFACT_BYTES = 64 * 2**20  # it holds the HTML report too
 _MAX_REPORT_BYTES = 16 * 2**20
 _Share = Annotated[float, Field(ge=0, le=1)]
 
@@ -28,6 +30,11 @@ class _Row(BaseModel):
     rule: str | None = Field(max_length=20)
 
 
+class _Judge(BaseModel):
+    name: str
+    trust: Trust
+
+
 class _Report(BaseModel):
     verdict: Outcome
     reasons: list[str] = Field(min_length=1)
@@ -35,6 +42,7 @@ class _Report(BaseModel):
     accepted_by: str | None
     overall: _Row
     categories: dict[str, _Row]
+    judges: list[_Judge] = Field(default_factory=list)
     tag: str | None = Field(pattern=r"^[0-9a-f ]{1,40}$")
     quiet: bool
     remembered: bool
@@ -46,7 +54,7 @@ def comment_for(job: Job, run: WorkflowRun) -> Result:
     artifacts = job.repository.run_artifacts(run.id, report_name(job))
     if not artifacts or not (pull := _pull_request(job, run)):
         return Said("That run left no report, or its pull request has moved on.")
-    content = job.downloader.download(artifacts[0], REPORT_FILES["json"], _MAX_REPORT_BYTES, _MAX_REPORT_BYTES)
+    content = job.downloader.download(artifacts[0], REPORT_FILES["json"], _MAX_ARTIFACT_BYTES, _MAX_REPORT_BYTES)
     try:
         report = _Report.model_validate_json(content)
     except ValidationError:
@@ -72,6 +80,8 @@ def _is_silenced_dependabot(job: Job, run: WorkflowRun) -> bool:
 def _as_reported(job: Job, report: _Report) -> Verdict:
     verdict = Verdict(job.suite_name, "block" if report.accepted_by else report.verdict, report.reasons)
     verdict.warnings = ["This report comes from the pull request's own job, which its author controls."]
+    if unchecked := [judge.name for judge in report.judges if judge.trust == "unchecked"]:
+        verdict.warnings.append(f"These scores count an unchecked judge: {named(unchecked)}.")
     verdict.warnings += report.warnings
     verdict.overall = Row(**report.overall.model_dump())
     verdict.categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}

@@ -1,5 +1,6 @@
 """A prompt sent to a model."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Self
 
@@ -83,7 +84,9 @@ class PromptedModel(ModelTarget):
             raise ConfigError("`output_schema` must be a JSON Schema object.")
         super().__init__(settings, tools, schema, project)
         self._prompt = Prompt(project, settings.system, settings.prompt, settings.messages, settings.attach)
-        self._identity = fingerprint(settings.identity(env), tools, schema)
+        # As text, since the order of a schema's properties is the order in which the model answers.
+        ordered = json.dumps([tools, schema, sorted(settings.params.items())])
+        self._identity = fingerprint(settings.identity(env), ordered)
         stored = settings.model_dump(mode="json", include=set(ModelSettings.model_fields), exclude_none=True)
         self.info = TargetInfo(
             settings.key,

@@ -30,8 +30,8 @@ class Function:
     @classmethod
     def parse(cls, reference: str, project: Project, interpreter: str | None, timeout: float) -> "Function":
         file, _, name = reference.rpartition(":")
-        if not (file and name.isidentifier()):
-            raise ConfigError(f"`{reference}` names no function. Write it as `file.py:function`.")
+        if not (file.endswith(".py") and name.isidentifier()):
+            raise ConfigError(f"`{reference}` names no function in a file. Write it as `file.py:function`.")
         return cls(project, file, name, interpreter, timeout)
 
 

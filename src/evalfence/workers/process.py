@@ -60,7 +60,8 @@ class Process:
                 limit=MAX_OUTPUT_BYTES, start_new_session=True,
             )  # fmt: skip
         except OSError as error:
-            raise ConfigError(f"`{command[0]}` cannot be started ({error.strerror}). Check its path.") from None
+            remedy = "Make it executable." if isinstance(error, PermissionError) else "Check its path."
+            raise ConfigError(f"`{command[0]}` cannot be started ({error.strerror}). {remedy}") from None
         _tell_reaper(process.pid)
         return cls(process)
 
