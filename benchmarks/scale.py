@@ -74,7 +74,9 @@ def measure(count, padding, url, large):
         cases = ({"id": f"c{n}", "text": text(n), "expected": n, "category": f"k{n % 20}"} for n in range(count))
         write_rows(folder / "cases.jsonl", cases)
         if not large:
-            write_rows(folder / "outputs.jsonl", ({"id": f"c{n}", "output": text(n)} for n in range(count)))
+            write_rows(
+                folder / "outputs.jsonl", ({"id": f"c{n}", "output": text(n), "tool_calls": []} for n in range(count))
+            )
             write_rows(folder / "labels.jsonl", ({"output": text(n), "label": n % 2} for n in range(count)))
         (folder / "app.py").write_text(APP)
         (folder / "prompt.md").write_text("{{ text }}")

@@ -1,6 +1,9 @@
 """The JSON Schemas by which editors complete a config and a judge's file."""
 
+import ast
+import inspect
 import json
+from itertools import pairwise
 from typing import Any
 
 from pydantic import BaseModel
@@ -8,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
 from evalfence.config.settings import SuiteSettings
+from evalfence.files.settings import Settings
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.tables.source import TableSource
 
@@ -27,11 +31,26 @@ class _AsTyped(GenerateJsonSchema):
         return text | {"type": ["string", "number"]} if schema.get("coerce_numbers_to_str") else text
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        model = super().model_schema(schema)
+        model, docstrings = super().model_schema(schema), _docstrings(schema["cls"])
+        for name, field in schema["cls"].model_fields.items():
+            if name in docstrings:
+                model["properties"][field.alias or name]["description"] = docstrings[name]
         return model | {"type": ["object", "string"]} if schema["cls"] is TableSource else model
 
     def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
         return {"oneOf": super().tagged_union_schema(schema)["oneOf"]}  # `discriminator` is OpenAPI's
+
+
+def _docstrings(model: type) -> dict[str, str]:
+    """Of its fields. pydantic can read them too, but would do so at every start of every command."""
+    found = {}
+    for base in reversed(model.__mro__[: model.__mro__.index(Settings)]):
+        (definition,) = ast.parse(inspect.getsource(base)).body
+        for statement, after in pairwise(ast.iter_child_nodes(definition)):
+            match statement, after:
+                case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(value=ast.Constant(value=str(text))):
+                    found[name] = inspect.cleandoc(text)
+    return found
 
 
 def schema_text(kind: str) -> str:

@@ -42,7 +42,7 @@ def main() -> int:
     for stream in streams:
         stream.reconfigure(errors="replace")
     # A run is millions of small objects with no cycles. So the default would scan them often, for nothing.
-    gc.set_threshold(50_000, 20, 100)
+    gc.set_threshold(20_000, 10, 10)
     try:
         with handling(signal.default_int_handler, signal.SIGTERM):
             code = _invoke()

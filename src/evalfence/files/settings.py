@@ -15,7 +15,7 @@ Locator = Callable[[Sequence[str | int]], str]
 
 class Settings(BaseModel):
     # Deferred: building every validator at import would slow each command's start.
-    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
     # Said after an unknown key, for the mistakes that a list of the valid keys would not explain.
     unknown_key_advice: ClassVar[str] = ""
 

@@ -66,8 +66,8 @@ def _hidden_failures(verdict: Verdict) -> Iterator[str]:
         )
     if rows[3:]:
         yield f"Failing as well: {named(name for name, _ in rows[3:])}."
-    if verdict.overall.baseline == verdict.overall.candidate == 0:
-        yield "No case passes here or in the baseline, so the gate cannot see anything get worse. Check the graders."
+    if verdict.overall.candidate == 0 and not verdict.overall.baseline:
+        yield "No case passes, so the gate cannot see anything get worse. Check the target and the graders."
 
 
 def _thin_categories(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
