@@ -37,7 +37,7 @@ class Work:
 WORKS = [
     Work("1,000 cases, no latency, 32 at once", 1000, 2.5, limit=32, repeats=3),
     Work("10,000 cases", 10_000, 4, limit=32),
-    Work("1,000 cases again, cached", 1000, 10, limit=32, cached=True, repeats=3),
+    Work("1,000 cases again, cached", 1000, 10, limit=32, cached=True, repeats=5),
     Work("300 cases at 500 ms, defaults", 300, 1, ("--latency", "0.5")),
     Work("300 cases at 20 requests a second, defaults", 300, 1, ("--latency", "0.2", "--rate", "20")),
     Work("Start (`--help`)", 0, 5, repeats=5),
@@ -115,6 +115,8 @@ def row(work, programs, misses):
         holds &= all(ours.megabytes < timing.megabytes for timing in finished)
     misses += [] if holds else [work.name]
     cells = [f"{each[0]}{f', {each[1]} lost' * bool(each[1])}" if each else "no cache" for each in results]
+    if not work.cases:  # a process this small shows the memory of the one that started it
+        cells = [f"{timing.seconds:.2f} s" for timing, _ in results]
     return [work.name, *cells, said, f"{work.target:g}x"]
 
 

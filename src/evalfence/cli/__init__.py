@@ -1,5 +1,6 @@
 """The `evalfence` command. Each subcommand imports what it needs as it runs, so that `--help` is quick."""
 
+import atexit
 import errno
 import gc
 import io
@@ -42,7 +43,8 @@ def main() -> int:
     for stream in streams:
         stream.reconfigure(errors="replace")
     # A run is millions of small objects with no cycles. So the default would scan them often, for nothing.
-    gc.set_threshold(20_000, 10, 10)
+    gc.set_threshold(100_000, 5, 5)
+    atexit.register(gc.freeze)  # and the last collection frees only what the process is about to give up
     try:
         with handling(signal.default_int_handler, signal.SIGTERM):
             code = _invoke()
