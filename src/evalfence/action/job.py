@@ -125,8 +125,8 @@ class Job:
         return with_requirements(options, file, tree or self.root, self.folder / ("base-venv" if tree else "venv"))
 
     def setting(self, base: str | None = None, accept_with: str | None = None) -> Setting:
-        config = ["--config", self.config_path] * (self.config_path != DEFAULT_CONFIG)
-        trials = ["--trials", str(self.inputs.trials)] * bool(self.inputs.trials)
+        config = [] if self.config_path == DEFAULT_CONFIG else ["--config", self.config_path]
+        trials = ["--trials", str(self.inputs.trials)] if self.inputs.trials else []
         return Setting(
             command=shlex.join(["evalfence", "check", *config, *trials, "--base", base[:12]]) if base else None,
             full_report=f"{self.event.run_url}#artifacts",

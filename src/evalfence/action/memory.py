@@ -22,7 +22,7 @@ _MOST_VERDICTS, _MOST_COMMITS = 3, 10
 
 def context(suite: str, recording: bool = False) -> str:
     """A push has its own, since a branch's commit can also be a pull request's head."""
-    return f"evalfence / {suite}" + " (baseline)" * recording
+    return f"evalfence / {suite} (baseline)" if recording else f"evalfence / {suite}"
 
 
 def describe(view: View, tag: str | None) -> str:

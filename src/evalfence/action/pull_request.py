@@ -63,7 +63,8 @@ def _gate(job: Job, pull: PullRequest, commit: str, stack: ExitStack) -> Result:
         part = wait_for(run_shard(job.suite, shard, job.options(), base.stored_answers))
         return Said(f"Ran {part.partial}.", Upload(shard_name(job, shard.index, shard.count), part, needed=True))
     verdict = _check(job, base, has_secrets)
-    tag += _ALONE * (verdict.verdict == "block" and verdict.baseline is None)
+    if verdict.verdict == "block" and verdict.baseline is None:
+        tag += _ALONE
     verdict = verdict if has_secrets else forks.without_secrets(verdict, pull)
     result = _conclude(job, pull, base.commit, verdict, tag, None)
     result.upload, result.quiet = base.upload, _nothing_to_tell(verdict)

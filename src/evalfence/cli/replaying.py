@@ -41,7 +41,7 @@ class Replaying(Invocation):
         by_ref = command == "check" and not baseline
         if flags["dry_run"]:
             planned = estimate(replace(suite, entries=entries), self._options, TRIALS, baseline)
-            return self._tell(planned, " The base takes up to as many again." * by_ref)
+            return self._tell(planned, " The base takes up to as many again." if by_ref else "")
         if by_ref:
             result = wait_for(replay_against_ref(suite, entries, flags["base"], self._options))
         else:

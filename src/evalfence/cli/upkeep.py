@@ -109,9 +109,9 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
         added = add_case(config, given, typed, to, os.environ)
     case, where = added.case, [] if config == Path("evalfence.yaml") else ["--config", str(config)]
     lines = [
-        f"Added the {'critical ' * case.critical}case `{case.id}` at {case.where}.",
+        f"Added the {'critical case' if case.critical else 'case'} `{case.id}` at {case.where}.",
         category_note(added),
-        "A new critical case that fails blocks its pull request, so send it with the fix." * case.critical,
+        "A new critical case that fails blocks its pull request, so send it with the fix." if case.critical else "",
         f"See what it gets: {shlex.join(['evalfence', 'run', *where, '--case', case.id])}",
     ]
     click.echo(for_log("\n".join(filter(None, lines))))
@@ -155,11 +155,12 @@ def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags
         groups = sorted(drawn.held.items(), key=lambda group: (-group[1], group[0]))
         rows = [[one_line(name, 40) or "(none)", f"{drawn.taken[name]:,}", f"{held:,}"] for name, held in groups]
         lines = list(aligned([[drawn.by, "Taken", "Of"], *rows[:_MOST_GROUPS]]))
-        lines += [f"and {len(rows) - _MOST_GROUPS:,} more"] * (len(rows) > _MOST_GROUPS)
+        if len(rows) > _MOST_GROUPS:
+            lines.append(f"and {len(rows) - _MOST_GROUPS:,} more")
     if left_out := len(drawn.held) - len(drawn.taken):
         lines.append(f"Warning: {counted(left_out, 'group')} got no row. Raise --count to {len(drawn.held):,} or more.")
     lines += [f"Warning: {one_line(warning, 1000)}" for warning in drawn.warnings[:5]]
-    repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." * bool(drawn.repeats)
+    repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." if drawn.repeats else ""
     lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.held.total(), 'row')} to {out}.{repeats}")
     click.echo(for_log("\n".join(lines)))
 

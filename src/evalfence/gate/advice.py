@@ -59,7 +59,8 @@ def _hidden_failures(verdict: Verdict) -> Iterator[str]:
     rows = [(name, row) for name, row in verdict.categories.items() if failing(row)] if overall >= _GOOD else []
     for name, row in rows[:3]:
         sides = "" if row.baseline is None else " here and fails in the baseline too"
-        more = f" It needs {_CASES_TO_TELL} cases or more for its score to mean much." * (row.cases < _CASES_TO_TELL)
+        too_few = row.cases < _CASES_TO_TELL
+        more = f" It needs {_CASES_TO_TELL} cases or more for its score to mean much." if too_few else ""
         yield (
             f"`{name}` scores {percent(row.candidate or 0)} on {counted(row.cases)}{sides}, "
             f"behind an overall {percent(overall)}.{more}"

@@ -76,7 +76,8 @@ class _Calibrating:
         self._rows = {split: [row for row in rows if row.split == split] for split in _SPLITS}
 
     async def run(self, test: bool, probe: bool) -> Findings:
-        if not self._rows[wanted := _SPLITS[2 if test else 1]]:
+        wanted: Split = "test" if test else "dev"
+        if not self._rows[wanted]:
             raise ConfigError(
                 f"{self._project.shown(self._labels.path)}: no row is in the {wanted} split. Add labels for more "
                 f"inputs, or set `split` to {wanted} on some. {' '.join(self._warnings)}".strip()
@@ -179,8 +180,9 @@ class _Calibrating:
 
     def _conclude(self, findings: Findings, test: Measure, times_opened: int, dev: Sequence[Judged]) -> None:
         if not test.confusion:  # a pairwise judge never gates, so it has no record
-            reuse = f"The test split has been opened {times_opened} times, and reuse flatters the kappa."
-            findings.warnings += [reuse] * (times_opened > 1)
+            if times_opened > 1:
+                reuse = f"The test split has been opened {times_opened} times, and reuse flatters the kappa."
+                findings.warnings.append(reuse)
             return
         path = self._project.folder / record_name(self._name)
         record = Calibration(

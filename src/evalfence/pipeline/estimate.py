@@ -11,11 +11,12 @@ from evalfence.gate.measures import case_cost
 from evalfence.models import prices
 from evalfence.models.settings import ModelSettings
 from evalfence.pipeline.base import base_source
+from evalfence.pipeline.reuse import takes_over
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import TRIALS, CaseRun, Output, Trial
-from evalfence.runner.cache import trial_key
+from evalfence.runner.cache import Cache, trial_key
 from evalfence.runner.trials import copy_of
 
 _CHARACTERS_A_TOKEN = 4
@@ -58,13 +59,11 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
     with closing(options.open_cache(suite.project)) as cache:
         for entry in entries:
             wanted, earlier = options.first_trials(entry, trials), before.get(entry.case.id)
-            reused = (
-                len(earlier.trials) if earlier and entry.request_key and entry.request_key == earlier.request_key else 0
-            )
-            new = range(min(reused, wanted), min(wanted, entry.trial_limit or wanted))
-            calls = sum(not ((key := trial_key(entry, index)) and cache.get(key, Output)) for index in new)
-            calls *= suite.target.paid
-            result.saved += min(wanted, entry.trial_limit or wanted) - calls
+            wanted = min(wanted, entry.trial_limit or wanted)
+            reused = len(earlier.trials) if earlier and takes_over(earlier, entry) else 0
+            new = range(reused, wanted)
+            calls = sum(not _is_cached(cache, entry, index) for index in new) if suite.target.paid else 0
+            result.saved += wanted - calls
             settings = suite.settings.target
             if calls:
                 cost = None
@@ -75,6 +74,10 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
             regraded = len(earlier.trials) if earlier and earlier.graders != entry.graders else 0
             _add_judging(result.bill, suite, entry, len(new) + regraded, reply_tokens, options)
     return result
+
+
+def _is_cached(cache: Cache, entry: CaseRun, index: int) -> bool:
+    return bool((key := trial_key(entry, index)) and cache.get(key, Output))
 
 
 def _add_judging(

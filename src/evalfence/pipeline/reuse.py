@@ -9,16 +9,16 @@ async def reuse_stored(matching: Matching, runner: Runner, answers: bool = True)
     """Grades the stored outputs by today's graders, and gives those `answers` to each unchanged request."""
     runner.marker.remember(trial for match in matching.like for trial in match.stored.trials)
     # An edit to `expected` alone leaves the request as it was.
-    edited = [(stored, after) for stored, after in matching.edited if answers and _takes_over(stored, after)]
+    edited = [(stored, after) for stored, after in matching.edited if answers and takes_over(stored, after)]
     for stored, after in edited:
         after.trials = _answered(stored)
     await runner.regrade("Grading stored outputs", [*(m.before for m in matching.like), *(new for _, new in edited)])
     for match in matching.like:
-        if answers and _takes_over(match.stored, match.after):
+        if answers and takes_over(match.stored, match.after):
             match.after.trials = _answered(match.before)
 
 
-def _takes_over(stored: CaseRun, after: CaseRun) -> bool:
+def takes_over(stored: CaseRun, after: CaseRun) -> bool:
     return after.request_key is not None and after.request_key == stored.request_key
 
 

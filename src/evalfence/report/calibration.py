@@ -82,7 +82,9 @@ def _number(value: float | None, form: str = ".2f") -> str:
 
 
 def _kappa(split: str, measure: Measure) -> str:
-    rows = counted(measure.rows, "row") + f", with {measure.unscored:,} more unscored" * bool(measure.unscored)
+    rows = counted(measure.rows, "row")
+    if measure.unscored:
+        rows += f", with {measure.unscored:,} more unscored"
     if measure.interval is None:
         return f"On {split} there is no kappa: people and the judge gave one and the same answer on {rows}."
     low, high = measure.interval
@@ -188,11 +190,10 @@ def _recheck_details(recheck: Recheck) -> Iterator[Block]:
         facts = [(it.row, {"people": it.label, "judge": f"{it.verdict}. {it.reasoning}"}) for it in recheck.flips]
         yield Entries("Changed verdicts", facts)
     if recheck.rows:
+        unscored = f"Another {recheck.unscored} went unscored. " if recheck.unscored else ""
         yield (
             f"It agrees with people on {recheck.agreed_now} of {recheck.rows} sentinel rows, and did on "
-            f"{recheck.agreed_before} when it was calibrated. "
-            + f"Another {recheck.unscored} went unscored. " * bool(recheck.unscored)
-            + _spent(recheck.spend)
+            f"{recheck.agreed_before} when it was calibrated. {unscored}{_spent(recheck.spend)}"
         )
     if recheck.outcome == "drifted":
         yield "Pin a dated version of the model, or calibrate the judge again with --test --no-cache."

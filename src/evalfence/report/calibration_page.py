@@ -69,4 +69,4 @@ def _entry_lines(block: Entries, most: int) -> Iterator[str]:
 
 
 def _more(count: int) -> list[str]:
-    return [f"and {count:,} more, which `--json` lists"] * (count > 0)
+    return [f"and {count:,} more, which `--json` lists"] if count > 0 else []

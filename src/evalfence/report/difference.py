@@ -27,7 +27,9 @@ def changed_part(before: str, after: str, width: int = 100) -> list[tuple[str, s
     lines = list(islice(_differing(old[:_COMPARED_LINES], new[:_COMPARED_LINES], width), _LINES + 1))
     if not lines:
         return [("-", one_line(before, width)), ("+", one_line(after, width))]
-    return [*[_GAP] * bool(start), *lines[:_LINES], *[_GAP] * (bool(end) or len(lines) > _LINES)]
+    opening = [_GAP] if start else []
+    ending = [_GAP] if end or len(lines) > _LINES else []
+    return [*opening, *lines[:_LINES], *ending]
 
 
 def _sentences(text: str) -> list[str]:

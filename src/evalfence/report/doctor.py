@@ -28,4 +28,6 @@ def doctor_terminal(sections: Sections) -> str:
             lines += [title, *(f"  {f.level:4}  " + f.text.replace("\n", "\n        ") for f in findings), ""]
     stops, warnings = count_of("stop", sections), count_of("warn", sections)
     verdict = f"{counted(stops, 'problem')} would stop the gate." if stops else "Nothing found would stop the gate."
-    return for_log("\n".join([*lines, verdict + f" {counted(warnings, 'warning')}." * bool(warnings)]))
+    if warnings:
+        verdict += f" {counted(warnings, 'warning')}."
+    return for_log("\n".join([*lines, verdict]))

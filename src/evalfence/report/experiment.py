@@ -45,11 +45,14 @@ def _slice(title: str, rows: list[Row | None]) -> Iterator[list[str]]:
     """The baseline's row comes first."""
     views = [RowView.of("", row) if row and row.cases else None for row in rows]
     yield [title, *(score_text(view.candidate) if view else "-" for view in views)]
-    changes = (
-        f"{view.change} / {view.margin}{', blocks' * view.row.blocks}" if view and view.change else ""
-        for view in views[1:]
-    )
-    yield ["  change / margin", "", *changes]
+    yield ["  change / margin", "", *map(_change, views[1:])]
+
+
+def _change(view: RowView | None) -> str:
+    if not (view and view.change):
+        return ""
+    figures = f"{view.change} / {view.margin}"
+    return f"{figures}, blocks" if view.row.blocks else figures
 
 
 def _moved(variant: Variant) -> str:
@@ -67,7 +70,7 @@ def _categories(experiment: Experiment) -> list[str]:
 
 def _preferred(variant: Variant) -> str:
     counts = variant.preferences or Counter()
-    unscored = f" ({counts['unscored']:,} unscored)" * bool(counts["unscored"])
+    unscored = f" ({counts['unscored']:,} unscored)" if counts["unscored"] else ""
     return " / ".join(f"{counts[outcome]:,}" for outcome in ("win", "tie", "loss")) + unscored
 
 

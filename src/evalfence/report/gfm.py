@@ -16,7 +16,7 @@ def _fence_for(text: str, least: int) -> str:
 
 def code(text: str, limit: int = 160) -> str:
     text = one_line(text, limit)
-    fence, gap = _fence_for(text, 1), " " * ("`" in text)
+    fence, gap = _fence_for(text, 1), " " if "`" in text else ""
     return f"{fence}{gap}{text}{gap}{fence}" if text else ""
 
 

@@ -25,7 +25,7 @@ def junit(view: View) -> str:
     behind: dict[str, CaseView] = {}
     for group, row, cases in _rows(view):
         fails = row.row.blocks and verdict.verdict == "block"
-        ids = [f"Cases: {named((case.after.case.id for case in cases), _NAMED_CASES)}."] * bool(cases)
+        ids = [f"Cases: {named((case.after.case.id for case in cases), _NAMED_CASES)}."] if cases else []
         _test(suite, group, row.name, "failure" if fails else None, [_figures(row), *ids])
         behind |= {case.after.case.id: case for case in cases if fails}
     for judge in view.judges:
@@ -81,8 +81,9 @@ def _fell(case: CaseView, grader: str) -> bool:
 
 def _figures(row: RowView) -> str:
     scores = " to ".join(filter(None, map(score_text, (row.baseline, row.candidate))))
-    change = f", change {row.change}, margin {row.margin}" * bool(row.change)
-    return f"{scores} on {counted(row.row.cases)}{change}{f', {row.note}' * bool(row.note)}"
+    change = f", change {row.change}, margin {row.margin}" if row.change else ""
+    note = f", {row.note}" if row.note else ""
+    return f"{scores} on {counted(row.row.cases)}{change}{note}"
 
 
 def _case_lines(case: CaseView) -> Iterator[str]:

@@ -50,7 +50,7 @@ def _sections(view: View, most: int) -> Iterator[str]:
         rows = ([code(name, 60), *map(prose, rest)] for name, *rest in (it.cells for it in view.judges[:_OPEN_ROWS]))
         yield table(JUDGE_COLUMNS, "llrrr", rows) + _left_out(len(view.judges) - _OPEN_ROWS, view)
     yield "\n".join(_bullets([f"⚠️ {warning}" for warning in view.warnings], max(_SENTENCES, most // 10)))
-    harmless = ", which does not block" * (view.verdict.verdict == "allow" and not view.verdict.accepted_by)
+    harmless = ", which does not block" if view.verdict.verdict == "allow" and not view.verdict.accepted_by else ""
     for title, cases in view.foremost:
         shown = min(most, _OPEN_CASES)
         yield f"#### {title}: {counted(len(cases))}{harmless}"
@@ -83,7 +83,7 @@ def _folds(view: View, most: int) -> Iterator[str]:
 
 
 def _bullets(sentences: Sequence[str], most: int) -> list[str]:
-    rest = [f"- and {len(sentences) - most:,} more"] * (len(sentences) > most)
+    rest = [f"- and {len(sentences) - most:,} more"] if len(sentences) > most else []
     return [f"- {prose(sentence)}" for sentence in sentences[:most]] + rest
 
 
@@ -105,7 +105,7 @@ def _open_scores(view: View) -> str:
         *_named("", _open_categories(view)),
         *_named("grader ", view.blocking_graders[:_OPEN_CASES]),
     ]
-    legend = " Change and margin are in points: a drop within the margin is noise." * bool(view.overall.margin)
+    legend = " Change and margin are in points: a drop within the margin is noise." if view.overall.margin else ""
     return f"{_score_table(rows, view)}\n\n<sub>Small figures are 95% intervals.{legend}</sub>"
 
 
@@ -121,15 +121,7 @@ def _score_table(rows: list[tuple[str, RowView]], view: View) -> str:
     def cells(name: str, row: RowView) -> list[str]:
         change = f"**{row.change}**" if row.row.blocks and row.change else row.change
         note = ("❌ " if row.row.blocks else "") + prose(row.note)
-        return [
-            name,
-            f"{row.row.cases:,}",
-            score(row.baseline),
-            score(row.candidate),
-            change,
-            row.margin,
-            note,
-        ]
+        return [name, f"{row.row.cases:,}", score(row.baseline), score(row.candidate), change, row.margin, note]
 
     header = ["", "Cases", "Baseline", view.side, "Change", "Margin", ""]
     return table(header, "lrrrrrl", (cells(name, row) for name, row in rows)) if rows else ""
@@ -137,11 +129,11 @@ def _score_table(rows: list[tuple[str, RowView]], view: View) -> str:
 
 def _case_in_full(case: CaseView, view: View) -> str:
     facts = case.after.case
-    labels = [
-        f"**{code(facts.id, 80)}**",
-        *[code(facts.category, 60)] * bool(view.categories),
-        *["critical"] * facts.critical,
-    ]
+    labels = [f"**{code(facts.id, 80)}**"]
+    if view.categories:
+        labels.append(code(facts.category, 60))
+    if facts.critical:
+        labels.append("critical")
     heading = " · ".join([*labels, f"passed {case.passed}"])
     if not view.setting.case_text:
         return heading
@@ -150,29 +142,22 @@ def _case_in_full(case: CaseView, view: View) -> str:
     sides = {"-": "before", "+": "output" if before is None else "after"}
     # A block of code does not wrap, and the reason is the line that must be read to its end.
     why = wrap(one_line(case.reason, 300), _WIDTH, initial_indent="  why       ", subsequent_indent=" " * 12)
-    lines = [
-        f"  input     {one_line(case.input, _WIDTH)}",
-        *[f"  expected  {one_line(case.expected or '', _WIDTH)}"] * (case.expected is not None),
-        *(f"{sign} {sides.get(sign, ''):<8}  {line}" for sign, line in outputs),
-        *why,
-    ]
-    return f"{heading}\n{fenced(lines, 'diff')}"
+    lines = [f"  input     {one_line(case.input, _WIDTH)}"]
+    if case.expected is not None:
+        lines.append(f"  expected  {one_line(case.expected, _WIDTH)}")
+    lines += [f"{sign} {sides.get(sign, ''):<8}  {line}" for sign, line in outputs]
+    return f"{heading}\n{fenced([*lines, *why], 'diff')}"
 
 
 def _case_table(cases: list[CaseView], view: View, most: int) -> str:
     def cells(case: CaseView) -> list[str]:
         category = code(case.after.case.category, 30) if view.categories else ""
-        return [
-            code(case.after.case.id, 40),
-            category,
-            case.passed,
-            *(code(text, _CELL) for text in _brief(case, view)),
-        ]
+        texts = [code(text, _CELL) for text in _brief(case, view)]
+        return [code(case.after.case.id, 40), category, case.passed, *texts]
 
     header = ["Case", "Category", "Passed", "Input", "Before", "Output" if view.first_run else "After", "Why"]
-    return (table(header, "l" * len(header), map(cells, cases[:most])) if most else "") + _left_out(
-        len(cases) - most, view
-    )
+    shown = table(header, "l" * len(header), map(cells, cases[:most])) if most else ""
+    return shown + _left_out(len(cases) - most, view)
 
 
 def _brief(case: CaseView, view: View) -> list[str]:
@@ -194,7 +179,9 @@ def _left_out(count: int, view: View) -> str:
 def _footer(view: View) -> Iterator[str]:
     setting = view.setting
     name = "The job's log" if view.verdict.verdict == "error" and not view.verdict.candidate else "Full report"
-    links = [f"[{name}]({setting.full_report})"] * bool(setting.full_report)
-    links += [f"Repeat it: {code(setting.command or '', 400)}"] * bool(setting.command)
+    links = [f"[{name}]({setting.full_report})"] if setting.full_report else []
+    if setting.command:
+        links.append(f"Repeat it: {code(setting.command, 400)}")
     yield " · ".join(links)
-    yield f"<sub>{' · '.join(map(prose, view.provenance))}</sub>" * bool(view.provenance)
+    if view.provenance:
+        yield f"<sub>{' · '.join(map(prose, view.provenance))}</sub>"

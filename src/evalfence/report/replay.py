@@ -47,7 +47,8 @@ def replay_summary(replay: Replay) -> dict[str, Any]:
 
 def _case_lines(entry: CaseRun, before: dict[str, CaseRun] | None) -> Iterator[str]:
     case, earlier = entry.case, (before or {}).get(entry.case.id)
-    yield one_line(f"== {case.id} ({case.category}{', critical' * case.critical}, {case.where})", 500)
+    critical = ", critical" if case.critical else ""
+    yield one_line(f"== {case.id} ({case.category}{critical}, {case.where})", 500)
     yield from _question("Request", entry)
     if earlier and list(_question("", earlier)) != list(_question("", entry)):
         yield from _question("The baseline's request", earlier)
@@ -83,7 +84,8 @@ def _trial_lines(trial: Trial) -> Iterator[str]:
     yield _field("output", trial.output.text(), 4) if trial.output else _field("no output", trial.error or "", 4)
     for grade in trial.grades:
         word = {1.0: "pass", 0.0: "FAIL", None: "unscored"}.get(grade.score) or _score(grade.score)
-        yield _field(f"{word} {grade.grader}{' (advisory)' * (not grade.counts)}", grade.reason, 4)
+        advisory = "" if grade.counts else " (advisory)"
+        yield _field(f"{word} {grade.grader}{advisory}", grade.reason, 4)
 
 
 def _field(name: str, value: Any, indent: int) -> str:

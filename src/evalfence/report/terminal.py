@@ -43,16 +43,15 @@ def score_text(score: Score) -> str:
 
 
 def _score_lines(view: View) -> Iterator[str]:
+    yield from _row_lines(view)
+    yield from _judge_and_label_lines(view)
+
+
+def _row_lines(view: View) -> Iterator[str]:
     def cells(prefix: str, row: RowView) -> list[str]:
         scores = score_text(row.baseline), score_text(row.candidate)
-        return [
-            prefix + one_line(row.name, 40),
-            f"{row.row.cases:,}",
-            *scores,
-            row.change,
-            row.margin,
-            "" if row.row.blocks else row.note,
-        ]
+        note = "" if row.row.blocks else row.note
+        return [prefix + one_line(row.name, 40), f"{row.row.cases:,}", *scores, row.change, row.margin, note]
 
     if view.overall:
         scored = [("", view.overall), *(("  ", row) for row in view.categories[:_ROWS])]
@@ -62,19 +61,25 @@ def _score_lines(view: View) -> Iterator[str]:
         yield next(lines)
         for line, (_, row) in zip(lines, scored, strict=True):
             yield line
-            # Beside its row, this would run past 80 columns.
-            yield from [f"    ^ {row.note}"] * row.row.blocks
+            if row.row.blocks:  # beside its row, the note would run past 80 columns
+                yield f"    ^ {row.note}"
         if more := len(view.categories[_ROWS:]):
             yield f"and {more:,} more categories"
         yield ""
+
+
+def _judge_and_label_lines(view: View) -> Iterator[str]:
     if view.judges:
         rows = [[one_line(cell, 60) for cell in judge.cells] for judge in view.judges[:_ROWS]]
         yield from [*aligned([JUDGE_COLUMNS, *rows], (0, 1)), ""]
     if view.labels and view.setting.case_text:
         rows = [[one_line(cell.replace("→", "->"), 40) for cell in row] for row in view.labels[:_ROWS]]
         yield from aligned([["Label", "Cases", "Precision", "Recall"], *rows])
-        yield from [f"and {len(view.labels) - _ROWS:,} more labels"] * (len(view.labels) > _ROWS)
-        yield from [one_line(view.confusions, 500), ""] if view.confusions else [""]
+        if len(view.labels) > _ROWS:
+            yield f"and {len(view.labels) - _ROWS:,} more labels"
+        if view.confusions:
+            yield one_line(view.confusions, 500)
+        yield ""
 
 
 def _lines(view: View) -> Iterator[str]:
@@ -83,16 +88,20 @@ def _lines(view: View) -> Iterator[str]:
         yield f"{title}: {counted(len(cases))}"
         for case in cases[:_CASES]:
             yield from _case_lines(case, view.setting.case_text)
-        yield from [f"  and {len(cases) - _CASES:,} more"] * (len(cases) > _CASES)
+        if len(cases) > _CASES:
+            yield f"  and {len(cases) - _CASES:,} more"
         yield ""
     others = [f"{len(view.cases[kind]):,} {kind}" for kind in ("fixed", "flaky") if view.cases[kind]]
-    yield from [f"Also moved: {', '.join(others)}."] * bool(others)
+    if others:
+        yield f"Also moved: {', '.join(others)}."
     yield from (one_line(change, 500) for change in view.changes[:_ROWS])
     yield from (f"Warning: {one_line(warning, 1000)}" for warning in view.warnings[:_ROWS])
-    yield from [_provenance(view), ""] * bool(view.provenance)
+    if view.provenance:
+        yield from (_provenance(view), "")
     yield f"{view.title}: {view.reasons[0]}"
     yield from (f"  Also: {reason}" for reason in view.reasons[1:_ROWS])
-    yield from [view.next_step] if view.next_step else []
+    if view.next_step:
+        yield view.next_step
 
 
 def _case_lines(case: CaseView, with_text: bool) -> Iterator[str]:

@@ -248,7 +248,9 @@ class View:
         cases = self.cases
         worse = [case for case in cases["flaky"] if not case.fixed] if self.verdict.verdict == "block" else []
         groups = [("Broke", cases["broke"]), ("Failing", cases["failing"])]
-        return [(title, group) for title, group in groups if group] or [("Less reliable", worse)] * bool(worse)
+        if plain := [(title, group) for title, group in groups if group]:
+            return plain
+        return [("Less reliable", worse)] if worse else []
 
     @cached_property
     def weakest(self) -> list[CaseView]:

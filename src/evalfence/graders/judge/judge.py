@@ -58,7 +58,7 @@ class Judge:
         document = parse_yaml(project.read_text(name, "config"), shown)
         settings = validated(JudgeSettings.model_validate, document.value, lambda at: f"{shown}:{document.line(at)}")
         self.settings = settings
-        shared = [Template(settings.rubric, shown, project, document.line(["rubric"]))] * bool(settings.rubric)
+        shared = [Template(settings.rubric, shown, project, document.line(["rubric"]))] if settings.rubric else []
         self._questions = [
             _Question(
                 each.name, each.weight, [*shared, Template(each.rubric, shown, project, document.line(["criteria", n]))]
