@@ -15,6 +15,8 @@ GRADED = START + "graders:\n  - type: exact\n"
         (START + "  graders:\n    - type: exact\n", "evalfence.yaml:5: unknown key `graders`"),
         (START, "cases.jsonl:1: case `c0`: no grader counts for it"),
         (START + "graders:\n  - type: exakt\n", "evalfence.yaml:6: unknown type `exakt`. Did you mean `exact`?"),
+        (GRADED.replace(" suite", ""), "evalfence.yaml:1: `name` is empty"),
+        ("", "expected `key: value` pairs, but found nothing"),
         (START + "graders:\n  - exact\n", "evalfence.yaml:6: expected `key: value` pairs"),
         (START + "graders:\n  type: exact\n", "Write a list"),
         (START + "graders:\n  - type: not-contains\n", "`negate: true`"),

@@ -52,7 +52,8 @@ def located(where: str) -> Iterator[None]:
 
 
 def _explain(problem: ErrorDetails, locate: Locator) -> str:
-    path, context, found = list(problem["loc"]), problem.get("ctx", {}), problem["input"]
+    path, context = list(problem["loc"]), problem.get("ctx", {})
+    found = "empty" if problem["input"] is None else f"{problem['input']!r:.80}"
     setting = next((step for step in reversed(path) if isinstance(step, str) and step.isidentifier()), "")
     match problem["type"]:
         case "unknown_key":
@@ -69,11 +70,11 @@ def _explain(problem: ErrorDetails, locate: Locator) -> str:
         case "value_error":
             text = str(context["error"])
         case "model_type" | "dict_type" | "model_attributes_type":
-            text = f"expected `key: value` pairs, but found {found!r:.80}."
+            text = f"expected `key: value` pairs, but found {'nothing' if problem['input'] is None else found}."
         case "list_type":
-            text = f"`{setting}` is {found!r:.80}. Write a list: in [brackets], or with `- ` before each item."
+            text = f"`{setting}` is {found}. Write a list: in [brackets], or with `- ` before each item."
         case "explained":
             text = problem["msg"]
         case _:
-            text = f"`{setting}` is {found!r:.80}. {problem['msg']}."
+            text = f"`{setting}` is {found}. {problem['msg']}."
     return f"{locate(path)}: {text}"

@@ -17,6 +17,7 @@ _WORDS = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
     spelling: value for value in (True, False) for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
 }
 _CORE_TAG = "tag:yaml.org,2002:"
+_FALSE_SPACE = re.compile(r"^ *(\t)|^[ -]*(?:\w+:)?\xa0")
 _TAGS = ("str", "seq", "map")
 # No leading zeros, sexagesimals or underscores: 010, 12:30 and 1_000 are text.
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,17})(?P<fraction>(\.[0-9]+)?([eE][-+]?[0-9]{1,2})?)")
@@ -68,6 +69,9 @@ class Document:
             node = (node.children or {}).get(step, node)
         return node.line
 
+    def where(self, path: Sequence[str | int]) -> str:
+        return f"{self.shown}:{self.line(path)}"
+
 
 def parse_yaml(text: str, shown: str) -> Document:
     # Built from events: libyaml's own composer recurses in C, and deep nesting crashes it.
@@ -76,12 +80,19 @@ def parse_yaml(text: str, shown: str) -> Document:
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context)))
-        raise ConfigError(
-            f"{shown}:{mark.line + 1 if mark else 1}: not valid YAML ({problem}). "
-            "Check the indentation, and put quotes round text that holds `: ` or starts with a symbol."
-        ) from None
+        line = mark.line + 1 if mark else 1
+        raise ConfigError(f"{shown}:{line}: not valid YAML ({problem}). {_advice(text, line)}") from None
     except yaml.YAMLError as error:
         raise ConfigError(f"{shown}: not valid YAML ({error}). Remove that character.") from None
+
+
+def _advice(text: str, line: int) -> str:
+    """Names a blank that only looks like a space. The parser may notice one a line late."""
+    lines = text.split("\n", line)[:line]
+    for number, content in list(enumerate(lines, 1))[-2:]:
+        if found := _FALSE_SPACE.search(content):
+            return f"Line {number} has {'a tab' if found[1] else 'a no-break space'} where YAML needs spaces."
+    return "Check the indentation, and put quotes round text that holds `: ` or starts with a symbol."
 
 
 def _line(event: yaml.Event) -> int:
