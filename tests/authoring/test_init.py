@@ -7,7 +7,7 @@ import pytest
 from evalfence.authoring import init
 from evalfence.files.yaml import parse_yaml
 from evalfence.models.providers import PROVIDERS
-from tests.support.action import act, gate, propose
+from tests.support.action import BAD, act, gate, propose, suite_files
 from tests.support.shared import REPOSITORY
 from tests.support.workspace import Workspace
 
@@ -52,6 +52,22 @@ def test_init_a_push_and_a_pull_request_with_one_edit_reach_a_block(hub, tmp_pat
     job = gate(hub, pr, step(workspace).get("with"))
     assert (job.exit_code, job.outputs["verdict"]) == (1, "block"), job.log
     assert "`refund`" in hub.comments(pr)[0].body
+
+
+def test_replacing_the_samples_takes_the_label_once_and_the_new_suite_is_then_guarded(hub, model, workspace):
+    workspace.call("init", "--action", "acme/evalfence@v1")
+    hub.commit("main", written(workspace))
+    act(hub.job("push"))
+    name = parse_yaml(workspace.read("evalfence.yaml"), "").value["name"]
+    pr = propose(hub, suite_files(model, name=name))
+    blocked = gate(hub, pr)
+    assert (blocked.exit_code, "accept-regression" in blocked.summary) == (1, True), blocked.log
+    hub.label(pr, "accept-regression")
+    assert gate(hub, pr, label="accept-regression", actor="maintainer").exit_code == 0
+    hub.merge(pr)
+    push = act(hub.job("push"))
+    assert push.exit_code == 0, push.log
+    assert gate(hub, propose(hub, {"prompt.md": BAD}, head="worse")).outputs["verdict"] == "block"
 
 
 def test_with_no_key_the_starter_runs_and_the_placeholder_is_pointed_out(workspace):
