@@ -54,7 +54,9 @@ def _source_cases(source: TableSource, project: Project, results: set[str], warn
             doubts.append(row.warning)
         cases.append(layout.case(row))
     if not cases:
-        raise ConfigError(f"{project.shown(source.path)}: holds no cases. Add a row, or set `header` if it lacks one.")
+        raise ConfigError(
+            f"{project.shown(source.path)}: holds no cases. Add one. A table with no header needs `header`."
+        )
     warnings += doubts[:3]
     return cases
 
