@@ -16,16 +16,20 @@ def apply_label(job: Job, pull: PullRequest, verdict: Verdict, memory: Memory | 
     label = job.inputs.accept_label
     try:
         if not (labelling := current_labelling(job, pull.number)):
-            return f"have someone with write access add the label `{label}`"
+            return how_to_accept(job)
         if not _covers(job, pull, labelling, memory):
             return f"remove the label `{label}` and add it again; it was added before this change"
         if not may_accept(job, labelling):
-            return f"have someone with write access add the label `{label}` again; `{labelling.by}` has none"
+            return f"{how_to_accept(job)} again; `{labelling.by}` has none"
     except GitHubError as error:  # as an error, the block would be rolled again
         job.notes.append(f"Whether this block was accepted is not known. {error}")
-        return f"have someone with write access add the label `{label}`"
+        return how_to_accept(job)
     verdict.accept(labelling.by or "")
     return None
+
+
+def how_to_accept(job: Job) -> str:
+    return f"have someone with write access add the label `{job.inputs.accept_label}`"
 
 
 def _covers(job: Job, pull: PullRequest, labelling: Labelling, memory: Memory | None) -> bool:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from evalfence.action.acceptance import current_labelling, may_accept
+from evalfence.action.acceptance import current_labelling, how_to_accept, may_accept
 from evalfence.action.job import Job
 from evalfence.action.memory import own_statuses, recall
 from evalfence.action.outcome import REPORT_FILES, report_name
@@ -64,10 +64,8 @@ def comment_for(job: Job, run: WorkflowRun) -> Result:
     verdict = memory.verdict(job.suite_name) if memory else _as_reported(job, report)
     if report.accepted_by and (labelling := current_labelling(job, pull.number)) and may_accept(job, labelling):
         verdict.accept(labelling.by or "")
-    accept_with = f"have someone with write access add the label `{job.inputs.accept_label}`"
-    setting = replace(
-        job.setting(accept_with=accept_with), full_report=f"{job.event.url_of(run.id)}#artifacts", side="This PR"
-    )
+    setting = job.setting(accept_with=how_to_accept(job))
+    setting = replace(setting, full_report=job.event.artifacts_url(run.id), side="This PR")
     tag = memory.tag if memory else None  # so that no trusted verdict is ever restated over a stranger's figures
     return Gated(verdict, setting, pull, tag, report.quiet, memory is not None, sets_status=False, exit_code=0)
 

@@ -129,7 +129,7 @@ class Job:
         trials = ["--trials", str(self.inputs.trials)] if self.inputs.trials else []
         return Setting(
             command=shlex.join(["evalfence", "check", *config, *trials, "--base", base[:12]]) if base else None,
-            full_report=f"{self.event.run_url}#artifacts",
+            full_report=self.event.artifacts_url(self.event.run_id),
             accept_with=accept_with,
             case_text=self.inputs.case_text,
             report_only=self.inputs.mode == "report",

@@ -129,7 +129,7 @@ def _nothing_to_tell(verdict: Verdict) -> bool:
 def _conclude(job: Job, pull: PullRequest, commit: str, verdict: Verdict, tag: str, memory: Memory | None) -> Gated:
     setting = job.setting(commit, apply_label(job, pull, verdict, memory))
     if memory and memory.run_id:
-        setting = replace(setting, full_report=f"{job.event.url_of(memory.run_id)}#artifacts")
+        setting = replace(setting, full_report=job.event.artifacts_url(memory.run_id))
     about = None if verdict.verdict == "error" else tag
     return Gated(verdict, setting, pull, about, remembered=bool(memory), quiet=bool(memory and not memory.blocked))
 

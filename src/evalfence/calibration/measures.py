@@ -2,7 +2,7 @@
 
 import random
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import comb
@@ -126,11 +126,6 @@ def chance_of_lead(one_way: int, other_way: int) -> float:
 def leads(one_way: int, other_way: int) -> bool:
     """Whether `one_way` is the larger by more than chance, where either might have been."""
     return chance_of_lead(one_way, other_way) <= ALPHA / 2
-
-
-def share(values: Iterable[float]) -> float:
-    listed = list(values)
-    return sum(listed) / len(listed)
 
 
 def _tilt(confusion: Confusion) -> str | None:

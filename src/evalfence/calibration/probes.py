@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import sqrt
-from statistics import median
+from statistics import fmean, median
 
-from evalfence.calibration.measures import leads, share
+from evalfence.calibration.measures import leads
 from evalfence.calibration.rows import Judged, Labelled
 from evalfence.gate.noise.intervals import Z
 from evalfence.graders.judge.families import family
@@ -124,10 +124,10 @@ def _favouritism(judged: Sequence[Judged], marks: Sequence[bool | None], kind: s
     figures: dict[str, float] = {"rows": len(rows)}
     for who, column in (("people", 1), ("judge", 2)):
         if len(judged[0][0].outputs) == 2:
-            figures[who] = share(row[column] if row[0] else 1 - row[column] for row in rows)
+            figures[who] = fmean(row[column] if row[0] else 1 - row[column] for row in rows)
         else:
-            figures[who] = share(row[column] for row in rows if row[0])
-            figures[f"{who}_others"] = share(row[column] for row in rows if not row[0])
+            figures[who] = fmean(row[column] for row in rows if row[0])
+            figures[f"{who}_others"] = fmean(row[column] for row in rows if not row[0])
     finding = (
         "It passes {judge:.0%} of {kind} and {judge_others:.0%} of the rest; "
         "people pass {people:.0%} and {people_others:.0%}."
@@ -144,7 +144,7 @@ def _favours_marked(rows: Sequence[tuple[bool, float, float]]) -> bool:
         strata[label].append((mark, verdict))
     excess = variance = 0.0
     for stratum in strata.values():
-        size, marked, mean = len(stratum), sum(mark for mark, _ in stratum), share(said for _, said in stratum)
+        size, marked, mean = len(stratum), sum(mark for mark, _ in stratum), fmean(said for _, said in stratum)
         excess += sum(said - mean for mark, said in stratum if mark)
         spread = sum((said - mean) ** 2 for _, said in stratum)
         variance += marked * (size - marked) * spread / (size * max(1, size - 1))

@@ -11,7 +11,6 @@ from evalfence.config.settings import SuiteSettings
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.settings import Locator, located, validated
-from evalfence.files.yaml import parse_yaml
 from evalfence.graders.tool_calls import ToolCalls
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.trials import Case, CaseRun
@@ -43,15 +42,11 @@ def load_settings(
 ) -> tuple[SuiteSettings, Locator]:
     if not config.exists():
         raise ConfigError(f"{config}: no such file. Name the suite's file with --config, or run `evalfence init`.")
-    document = parse_yaml(project.read_text(config.name, "config"), project.shown(config.name))
-
-    def locate(path: Any) -> str:
-        return f"{document.shown}:{document.line(path)}"
-
+    document = project.read_document(config.name, "config")
     value = document.value
     if target_changes:
         value = value | {"target": value["target"] | target_changes}
-    return validated(SuiteSettings.model_validate, value, locate), locate
+    return validated(SuiteSettings.model_validate, value, document.where), document.where
 
 
 def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str, Any] | None = None) -> Suite:

@@ -11,7 +11,7 @@ from typing import Any, Literal
 
 from evalfence.errors import ConfigError
 from evalfence.files.text import MAX_FILE_BYTES, decode, read_bytes
-from evalfence.files.yaml import parse_yaml
+from evalfence.files.yaml import Document, parse_yaml
 
 Role = Literal["config", "code", "prompt", "cases"]
 
@@ -60,9 +60,12 @@ class Project:
         """Line ends are made alike, so that a checkout on Windows sends the same requests."""
         return decode(self.read_bytes(name, role), self.shown(name)).replace("\r\n", "\n")
 
+    def read_document(self, name: str, role: Role) -> Document:
+        return parse_yaml(self.read_text(name, role), self.shown(name))
+
     def read_value(self, value: Any, role: Role) -> Any:
         """For settings that are written in place, or else name a JSON or YAML file."""
-        return parse_yaml(self.read_text(value, role), self.shown(value)).value if isinstance(value, str) else value
+        return self.read_document(value, role).value if isinstance(value, str) else value
 
     def digest(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> str:
         return sha256(self.read_bytes(name, role, limit)).hexdigest()

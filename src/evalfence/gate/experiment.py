@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from evalfence.gate.verdict import Verdict
+from evalfence.gate.verdict import EXIT_CODES, Verdict
 from evalfence.records.run import Bill
 
 
@@ -39,4 +39,4 @@ class Experiment:
     @property
     def exit_code(self) -> int:
         """A variant that would be blocked is a finding, not a failure."""
-        return 3 if any(variant.verdict.verdict == "error" for variant in self.variants) else 0
+        return EXIT_CODES["error"] if any(variant.verdict.verdict == "error" for variant in self.variants) else 0

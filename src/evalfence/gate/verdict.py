@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from evalfence.gate.labels import Classification
+from evalfence.gate.noise.types import Kind
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
 
@@ -34,7 +35,7 @@ class Row:
 
 @dataclass
 class Moved:
-    kind: Literal["broke", "fixed", "flaky"]
+    kind: Kind
     before: CaseRun
     after: CaseRun
 

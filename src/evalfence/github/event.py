@@ -44,6 +44,9 @@ class Event:
     def url_of(self, run_id: int) -> str:
         return f"{self.server_url}/{self.repository}/actions/runs/{run_id}"
 
+    def artifacts_url(self, run_id: int) -> str:
+        return f"{self.url_of(run_id)}#artifacts"
+
     @property
     def branch(self) -> str | None:
         """None for a tag, and for a pull request's merge ref."""

@@ -28,7 +28,7 @@ class Similar(ReferenceGrader, ModelSettings):
         return True
 
     def secret_variables(self) -> list[str]:
-        return [self.api_key_env] if self.api_key_env else []
+        return ModelSettings.secret_variables(self)
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         self._identity = fingerprint(

@@ -22,7 +22,7 @@ _TURN_KEYS = {
     "assistant": ("tool_calls",),
     "tool": ("tool_call_id",),
 }
-_MEDIA_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
+MEDIA_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
 
 
 @dataclass(slots=True)
@@ -96,8 +96,8 @@ def _check_content(message: Json) -> None:
             continue
         if not (_has_text(part, "type", "media_type", "data") and part["type"] == "file"):
             raise ValueError("a part must be {type: text, text} or {type: file, media_type, name, data}")
-        if part["media_type"] not in _MEDIA_TYPES:
-            raise ValueError(f"cannot send `{part['media_type']}`; use {', '.join(_MEDIA_TYPES)}")
+        if part["media_type"] not in MEDIA_TYPES:
+            raise ValueError(f"cannot send `{part['media_type']}`; use {', '.join(MEDIA_TYPES)}")
         if message["role"] != "user":
             raise ValueError("only a user turn can hold a file")
 

@@ -94,6 +94,9 @@ class ModelSettings(Settings):
         """The name that the provider knows."""
         return self.model.partition("/")[2]
 
+    def secret_variables(self) -> list[str]:
+        return [self.api_key_env] if self.api_key_env else []
+
     def route(self, env: Mapping[str, str]) -> tuple[str | None, Api]:
         """The base URL, or None where a variable is missing, and the wire format."""
         preset = PROVIDERS[self.provider]

@@ -22,7 +22,7 @@ from evalfence.gate.verdict import named
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.session import Options, open_calls
-from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, record_name
+from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, read_record, record_name
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill
 from evalfence.runner.calls import Calls
@@ -40,13 +40,6 @@ async def calibrate(
 ) -> Findings:
     """`name` is the judge's file. `test` opens the test split, and `probe` pays for the probes that need calls."""
     return await _Calibrating(name, labels, project, options).run(test, probe)
-
-
-def read_record(name: str, project: Project) -> Calibration | None:
-    record = record_name(name)
-    if not (project.folder / record).exists():
-        return None
-    return Calibration.decode(project.read_text(record, "config"), project.shown(record))
 
 
 def require_verdicts(judged: Sequence[Judged], split: str) -> None:
@@ -84,7 +77,7 @@ class _Calibrating:
             )
         earlier = read_record(self._name, self._project) if test else None
         bill = Bill()
-        async with open_calls(self._project, self._judge.secret_variables(), self._options, bill) as calls:
+        async with open_calls(self._project, self._judge.settings.secret_variables(), self._options, bill) as calls:
             dev = await self._ask(calls, "dev")
             scored = [(row, opinion) for row, opinion in dev if opinion.verdict]
             found = self._free_probes(dev, scored) if dev else {}

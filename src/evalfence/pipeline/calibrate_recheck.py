@@ -9,9 +9,9 @@ from evalfence.calibration.sentinel import LEAST_SENTINELS, Recheck, compare, ro
 from evalfence.errors import CannotEvaluate
 from evalfence.files.project import Project
 from evalfence.graders.judge.judge import Judge
-from evalfence.pipeline.calibrate import read_record, require_verdicts
+from evalfence.pipeline.calibrate import require_verdicts
 from evalfence.pipeline.session import Options, open_calls
-from evalfence.records.calibration import Calibration
+from evalfence.records.calibration import Calibration, read_record
 from evalfence.records.run import Bill
 from evalfence.tables.source import TableSource
 
@@ -25,7 +25,7 @@ async def recheck(name: str, project: Project, options: Options, labels: str | N
                 f"It has no calibration record. Run `evalfence calibrate {name} --labels FILE --test`."
             )
         rows = _sentinel_rows(judge, record, labels or record.labels_name(name), project)
-        async with open_calls(project, judge.secret_variables(), options, bill) as calls:
+        async with open_calls(project, judge.settings.secret_variables(), options, bill) as calls:
             judged = await ask_about(judge, calls, "Rechecking", rows, fresh=True)
         require_verdicts(judged, "sentinel")
     except CannotEvaluate as problem:

@@ -10,6 +10,7 @@ from evalfence.gate.matching import match_cases
 from evalfence.gate.measures import case_cost
 from evalfence.models import prices
 from evalfence.models.settings import ModelSettings
+from evalfence.models.wires.common import CAP_NAMES
 from evalfence.pipeline.base import base_source
 from evalfence.pipeline.reuse import takes_over
 from evalfence.pipeline.session import Options, new_run
@@ -22,7 +23,6 @@ from evalfence.runner.trials import copy_of
 _CHARACTERS_A_TOKEN = 4
 # Where neither a stored run nor the config says how long replies are.
 _USUAL_REPLY_TOKENS = 300
-_CAPS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 @dataclass
@@ -91,7 +91,7 @@ def _add_judging(
 
 
 def _cost(settings: ModelSettings, text: str, reply_tokens: float | None, options: Options) -> float | None:
-    cap = next((settings.params[name] for name in _CAPS if isinstance(settings.params.get(name), int)), None)
+    cap = next((settings.params[name] for name in CAP_NAMES if isinstance(settings.params.get(name), int)), None)
     reply = min(filter(None, (reply_tokens or _USUAL_REPLY_TOKENS, cap)))
     return prices.cost(settings, None, len(text) // _CHARACTERS_A_TOKEN, round(reply), env=options.env)
 

@@ -26,7 +26,7 @@ def pairwise_judge(name: str, suite: Suite, options: Options) -> Judge:
 async def preferences(judge: Judge, verdict: Verdict, suite: Suite, options: Options) -> Counter[str]:
     """Counts of win, tie, loss and unscored, on each case's first output."""
     counts: Counter[str] = Counter()
-    async with open_calls(suite.project, judge.secret_variables(), options, verdict.bill) as calls:
+    async with open_calls(suite.project, judge.settings.secret_variables(), options, verdict.bill) as calls:
 
         async def rate(entry: CaseRun) -> None:
             output, rival = _first_output(entry), _first_output(verdict.before.get(entry.case.id))

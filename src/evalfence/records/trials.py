@@ -12,6 +12,7 @@ TRIALS = 3
 CRITICAL_TRIALS = 5
 
 Score = Annotated[float, Field(ge=0, le=1)]
+Finish = Literal["stop", "length", "refusal"]
 
 
 @dataclass(slots=True)
@@ -46,7 +47,7 @@ class Output:
 
     value: Any  # text, or any JSON value
     tool_calls: tuple[ToolCall, ...] = ()
-    finish: Literal["stop", "length", "refusal"] = "stop"
+    finish: Finish = "stop"
     reasoning: str | None = None
     model: str | None = None  # as served
     input_tokens: int | None = None  # cached ones included

@@ -44,8 +44,8 @@ class ReplySettings(TargetSettings):
         return Output(
             value if self.output else reply,
             tool_calls=read_tool_calls(calls),
-            input_tokens=_count(tokens_in),
-            output_tokens=_count(tokens_out),
+            input_tokens=whole(tokens_in),
+            output_tokens=whole(tokens_out),
             cost=amount(cost),
             latency=latency,
         )
@@ -83,7 +83,7 @@ def amount(value: Any) -> float | None:
     return float(number) if type(number) in (int, float) and 0 <= number < 1e15 else None
 
 
-def _count(value: Any) -> int | None:
+def whole(value: Any) -> int | None:
     number = amount(value)
     return None if number is None else int(number)
 

@@ -45,9 +45,6 @@ class ModelTargetSettings(ModelSettings, TargetSettings):
     def build(self, project: Project, env: Mapping[str, str]) -> "PromptedModel":
         return PromptedModel(self, project, env)
 
-    def secret_variables(self) -> list[str]:
-        return [self.api_key_env] if self.api_key_env else []
-
 
 class ModelTarget(Target):
     """Answers requests that are already rendered, such as those of a stored run."""

@@ -9,6 +9,7 @@ from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.yaml import parse_yaml
 from evalfence.json_values import parse_json
+from evalfence.models.request import MEDIA_TYPES
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case
 from evalfence.templates import Template, compile_tree, variable_name
@@ -16,7 +17,6 @@ from evalfence.templates import Template, compile_tree, variable_name
 Message = dict[str, Any]
 
 MAX_ATTACHMENT_BYTES = 32 * 2**20
-_MEDIA_TYPES = {"image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf"}
 
 
 class Prompt:
@@ -61,7 +61,7 @@ class Prompt:
     def _reference(self, name: str) -> dict[str, str]:
         """A run stores the file's hash, not its bytes."""
         media_type = "image/webp" if name.lower().endswith(".webp") else mimetypes.guess_type(name)[0]
-        if media_type not in _MEDIA_TYPES:
+        if media_type not in MEDIA_TYPES:
             raise ConfigError(f"`{name}` cannot be attached. Use a PNG, JPEG, GIF, WebP or PDF file.")
         digest = self._project.digest(self._project.confine(name), "cases", MAX_ATTACHMENT_BYTES)
         return {"type": "file", "media_type": str(media_type), "name": name, "data": "", "sha256": digest}
@@ -87,12 +87,7 @@ def _inline(part: dict[str, str], project: Project) -> dict[str, str] | None:
     except ConfigError:
         return None
     data = b64encode(project.read_bytes(part["name"], "cases")).decode()
-    return {
-        "type": "file",
-        "media_type": part["media_type"],
-        "name": part["name"].rpartition("/")[2],
-        "data": data,
-    }
+    return {"type": "file", "media_type": part["media_type"], "name": part["name"].rpartition("/")[2], "data": data}
 
 
 def _input(inputs: Mapping[str, Any], field: str) -> Any:

@@ -6,8 +6,8 @@ from evalfence.gate.noise.evidence import MOVE, difference
 from evalfence.gate.noise.rules import FLAKIER
 from evalfence.gate.noise.slices import Group, Groups
 from evalfence.gate.noise.types import Pair, Reruns
+from evalfence.records.trials import TRIALS
 
-TRIALS = 3
 # The net share of cases turned flaky that makes a close call, in the whole suite and in a part of it.
 SUSPECT_IN_SUITE = 0.015
 SUSPECT_IN_PART = 0.15

@@ -11,7 +11,7 @@ from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.models.settings import ModelSettings
 from evalfence.records.agreement import Confusion
-from evalfence.records.calibration import Calibration, labels_digest, record_name
+from evalfence.records.calibration import Calibration, labels_digest, read_record
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.run import GraderInfo, TargetInfo, Trust
 from evalfence.records.trials import Case, Output
@@ -38,7 +38,7 @@ class JudgeGrader(Grader):
         return [self.judge]
 
     def secret_variables(self) -> list[str]:
-        return self._judge.secret_variables()
+        return self._judge.settings.secret_variables()
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         self._judge = Judge(self.judge, project, env)
@@ -82,11 +82,10 @@ def rubric_fields(case: Case) -> dict[str, Any]:
 
 
 def valid_calibration(name: str, judge: Judge, project: Project) -> Calibration:
-    record, problem = record_name(name), None
-    if not (project.folder / record).exists():
+    problem: str | None
+    if not (calibration := read_record(name, project)):
         problem = "it has no calibration record"
     else:
-        calibration = Calibration.decode(project.read_text(record, "config"), project.shown(record))
         labels = calibration.labels_name(name)
         if calibration.judge != judge.fingerprint:
             problem = "its rubric, examples, model or parameters have changed since it was calibrated"

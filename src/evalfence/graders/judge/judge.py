@@ -10,7 +10,6 @@ from typing import Any
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.files.project import Project
 from evalfence.files.settings import located, validated
-from evalfence.files.yaml import parse_yaml
 from evalfence.graders.judge.reply import read_reply, reply_schema
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.models.request import Request
@@ -54,20 +53,20 @@ class Judge:
     """The judge sees the rubric, filled from `fields`, and the output. It sees nothing else of a case."""
 
     def __init__(self, name: str, project: Project, env: Mapping[str, str]) -> None:
-        shown = project.shown(name)
-        document = parse_yaml(project.read_text(name, "config"), shown)
-        settings = validated(JudgeSettings.model_validate, document.value, lambda at: f"{shown}:{document.line(at)}")
-        self.settings = settings
-        shared = [Template(settings.rubric, shown, project, document.line(["rubric"]))] if settings.rubric else []
+        document = project.read_document(name, "config")
+        self.settings = settings = validated(JudgeSettings.model_validate, document.value, document.where)
+
+        def compiled(rubric: str, *path: str | int) -> Template:
+            return Template(rubric, document.shown, project, document.line(path))
+
+        shared = [compiled(settings.rubric, "rubric")] if settings.rubric else []
         self._questions = [
-            _Question(
-                each.name, each.weight, [*shared, Template(each.rubric, shown, project, document.line(["criteria", n]))]
-            )
-            for n, each in enumerate(settings.criteria)
+            _Question(criterion.name, criterion.weight, [*shared, compiled(criterion.rubric, "criteria", index)])
+            for index, criterion in enumerate(settings.criteria)
         ] or [_Question(None, 1, shared)]
         templates = [template for question in self._questions for template in question.rubric]
         self.variables = {name for template in templates for name in template.variables} - {"output"}
-        with located(f"{shown}:{document.line(['examples'])}: an example's `inputs`"):
+        with located(f"{document.where(['examples'])}: an example's `inputs`"):
             self._shots = {question.name: self._examples(question) for question in self._questions}
         included = [project.read_text(name, "config") for template in templates for name in template.includes]
         # Not the server's address: the same model may be reached another way from CI.
@@ -82,9 +81,6 @@ class Judge:
     def key(self, fields: Mapping[str, Any], *outputs: Any) -> str:
         """A hash of all that a judgement depends on."""
         return fingerprint(self._identity, self.rubrics(fields), outputs)
-
-    def secret_variables(self) -> list[str]:
-        return [name] if (name := self.settings.api_key_env) else []
 
     def passes(self, score: float) -> bool:
         return score >= self.settings.pass_score - 1e-9
@@ -107,18 +103,13 @@ class Judge:
         return Judgement(float(verdict == "first"), reasoning)
 
     def _examples(self, question: _Question) -> list[Message]:
-        return [
-            turn
-            for example in self.settings.examples
-            if example.criterion == question.name
-            for turn in (
-                _ask_about(question, example.inputs, output=example.output),
-                {
-                    "role": "assistant",
-                    "content": json.dumps({"reasoning": example.reasoning, "verdict": example.verdict}),
-                },
-            )
-        ]
+        turns = []
+        for example in self.settings.examples:
+            if example.criterion == question.name:
+                reply = json.dumps({"reasoning": example.reasoning, "verdict": example.verdict})
+                turns.append(_ask_about(question, example.inputs, output=example.output))
+                turns.append({"role": "assistant", "content": reply})
+        return turns
 
     async def _ask(self, messages: list[Message], verdicts: Sequence[str], services: Services) -> tuple[str, str]:
         schema = reply_schema(verdicts) if self.settings.structured_output else None

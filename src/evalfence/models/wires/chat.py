@@ -5,8 +5,8 @@ import re
 from evalfence.models.request import Json, Request, calls_of, function_of
 from evalfence.models.settings import ModelSettings
 from evalfence.models.wires import common
-from evalfence.models.wires.common import ErrorReply, Finish, Reply, count, text
-from evalfence.records.trials import Output
+from evalfence.models.wires.common import ErrorReply, Reply, count, text
+from evalfence.records.trials import Finish, Output
 
 PATH = "/chat/completions"
 

@@ -6,12 +6,10 @@ A reader may index into a reply freely: the client treats a reply of the wrong s
 import json
 import math
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 from evalfence.models.request import Json
 from evalfence.records.trials import Output, ToolCall
-
-Finish = Literal["stop", "length", "refusal"]
 
 CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 

@@ -3,8 +3,8 @@
 from evalfence.models.request import Json, Request, calls_of, function_of, text_of
 from evalfence.models.settings import ModelSettings
 from evalfence.models.wires import common
-from evalfence.models.wires.common import ErrorReply, Finish, Reply, count, text
-from evalfence.records.trials import Output
+from evalfence.models.wires.common import ErrorReply, Reply, count, text
+from evalfence.records.trials import Finish, Output
 
 PATH = "/responses"
 

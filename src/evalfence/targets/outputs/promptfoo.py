@@ -6,8 +6,8 @@ from typing import Any
 from evalfence.errors import ConfigError
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Grade, Output, ToolCall
-from evalfence.targets.app import amount, read_tool_calls
-from evalfence.targets.outputs.record import Record, category_of, finish, score, whole
+from evalfence.targets.app import amount, read_tool_calls, whole
+from evalfence.targets.outputs.record import Record, category_of, finish, score
 
 _ERRORED = 2  # its `failureReason` for no output; `error` also holds the reason of a failed assertion
 _CHECK_KEYS = ("type", "value", "threshold", "weight", "transform")

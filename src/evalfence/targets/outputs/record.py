@@ -2,10 +2,9 @@
 
 import re
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any
 
-from evalfence.records.trials import Grade, Output
-from evalfence.targets.app import amount
+from evalfence.records.trials import Finish, Grade, Output
 
 _OUTAGE = re.compile(
     r"(API error|Error code):? (408|429|5\d\d)\b|(^|HTTP |status(.code)?\W{1,3})(429|50[234]|529)\b"
@@ -13,7 +12,7 @@ _OUTAGE = re.compile(
     r"|tenacity\.RetryError|API(Connection|Timeout)Error|ECONNRESET|EAI_AGAIN",
     re.IGNORECASE,
 )
-_FINISHES: dict[Any, Literal["length", "refusal"]] = {
+_FINISHES: dict[Any, Finish] = {
     "length": "length",
     "max_tokens": "length",
     "model_length": "length",
@@ -40,7 +39,7 @@ def is_outage(error: str) -> bool:
     return bool(_OUTAGE.search(error))
 
 
-def finish(reason: Any) -> Literal["stop", "length", "refusal"]:
+def finish(reason: Any) -> Finish:
     return _FINISHES.get(reason, "stop")
 
 
@@ -49,10 +48,6 @@ def score(name: str, value: Any, reason: str = "", counts: bool = True) -> Grade
     if isinstance(value, int | float) and 0 <= value <= 1:
         return Grade(name, float(value), reason, counts)
     return Grade(name, None, f"`{name}` is {value!r:.60}, not a score from 0 to 1", counts)
-
-
-def whole(value: Any) -> int | None:
-    return None if (number := amount(value)) is None else int(number)
 
 
 def category_of(metadata: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,8 @@ from evalfence.json_values import MISSING, parse_json
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import Grade, Output
 from evalfence.tables.row import Row
-from evalfence.targets.app import amount, read_tool_calls
-from evalfence.targets.outputs.record import Record, score, whole
+from evalfence.targets.app import amount, read_tool_calls, whole
+from evalfence.targets.outputs.record import Record, score
 
 _FIGURES = ("trial", "latency", "cost", "input_tokens", "output_tokens")
 RESULT_COLUMNS = ("output", "error", "tool_calls", "score", "reason", *_FIGURES)
