@@ -12,8 +12,9 @@ from evalfence.gate.noise.types import RULES
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.report.difference import changed_part
 from evalfence.report.markdown import markdown, restated
+from evalfence.report.row_view import RULE_NOTES
 from evalfence.report.terminal import terminal
-from evalfence.report.view import RULE_NOTES, View
+from evalfence.report.view import View
 from tests.report import verdicts
 from tests.report.verdicts import ON_GITHUB
 

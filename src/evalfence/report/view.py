@@ -6,25 +6,12 @@ from functools import cached_property
 
 from evalfence.gate.labels import classification
 from evalfence.gate.measures import TITLES, dollars, seconds, shown
-from evalfence.gate.noise.intervals import interval
-from evalfence.gate.verdict import CAUSE, Row, Verdict, counted, named, percent
-from evalfence.records.names import as_text
+from evalfence.gate.verdict import CAUSE, Moved, Verdict, counted, named, percent
 from evalfence.records.run import Bill, Run, Spend
-from evalfence.records.trials import CaseRun, Trial
+from evalfence.records.trials import CaseRun
+from evalfence.report.case_view import CaseView
 from evalfence.report.judges import JudgeView, judges
-
-# Each rule in the few words that fit beside a row. The reasons give it in full.
-RULE_NOTES = {
-    "collapse": "every case broke",
-    "zero": "no case passes",
-    "wipeout": "every case broke",
-    "one-way": "too many broke for chance",
-    "drop": "fell by more than noise",
-    "flakier": "less reliable",
-    "cluster": "far more broke here",
-    "critical": "a critical case failed",
-    "floor": "floor missed",
-}
+from evalfence.report.row_view import RowView
 
 
 @dataclass(frozen=True)
@@ -37,100 +24,6 @@ class Setting:
     case_text: bool = True
     report_only: bool = False
     side: str = "This PR"
-
-
-@dataclass(frozen=True)
-class Score:
-    value: str
-    interval: str
-
-    @classmethod
-    def of(cls, score: float | None, cases: int) -> "Score":
-        if score is None or not cases:
-            return cls("", "")
-        low, high = interval(score, cases)
-        return cls(percent(score), f"{low * 100:.0f}-{high * 100:.0f}")
-
-
-@dataclass(frozen=True)
-class RowView:
-    name: str
-    row: Row
-    baseline: Score
-    candidate: Score
-    change: str
-    margin: str
-    note: str
-
-    @classmethod
-    def of(cls, name: str, row: Row, remark: str = "") -> "RowView":
-        margin = "" if row.margin is None else f"{row.margin * 100:.1f}"
-        notes = [
-            f"blocks: {RULE_NOTES.get(row.rule, row.rule)}" if row.rule else "",
-            f"needs {percent(row.floor)}" if row.floor else "",
-            remark,
-        ]
-        scores = Score.of(row.baseline, row.cases), Score.of(row.candidate, row.cases)
-        return cls(name, row, *scores, signed_points(row.change), margin, ", ".join(filter(None, notes)))
-
-
-def signed_points(change: float | None) -> str:
-    return "" if change is None else "0" if abs(change) < 0.0005 else f"{change * 100:+.1f}"
-
-
-@dataclass(frozen=True)
-class CaseView:
-    before: CaseRun | None
-    after: CaseRun
-    fixed: bool = False
-
-    @property
-    def input(self) -> str:
-        inputs = self.after.case.inputs
-        return as_text(next(iter(inputs.values())) if len(inputs) == 1 else inputs)
-
-    @property
-    def expected(self) -> str | None:
-        return None if self.after.case.expected is None else as_text(self.after.case.expected)
-
-    @property
-    def passed(self) -> str:
-        return " → ".join(passes(side) for side in (self.before, self.after) if side)
-
-    @property
-    def outputs(self) -> tuple[str | None, str]:
-        """From the two trials that show the move most plainly."""
-        before = output_text(_extreme(self.before, lowest=self.fixed)) if self.before else None
-        return before, output_text(_extreme(self.after, lowest=not self.fixed))
-
-    @property
-    def reason(self) -> str:
-        return failure_reason(_extreme(self.before if self.fixed and self.before else self.after, lowest=True))
-
-
-def _share(score: float | None) -> str:
-    return "never given" if score is None else percent(score)
-
-
-def passes(entry: CaseRun) -> str:
-    scores = entry.scores()
-    if all(score in (0, 1) for score in scores):
-        return f"{int(sum(scores))}/{len(scores)}"
-    return f"{entry.score():.2f} over {len(scores)}"
-
-
-def output_text(trial: Trial) -> str:
-    return "(no output)" if trial.output is None else trial.output.text() or "(empty)"
-
-
-def failure_reason(trial: Trial) -> str:
-    faults = (f"{grade.grader}: {grade.reason}" for grade in trial.grades if grade.counts and grade.score != 1)
-    return trial.error or "; ".join(faults)
-
-
-def _extreme(entry: CaseRun, lowest: bool) -> Trial:
-    scored = [trial for trial in entry.trials if trial.score is not None] or entry.trials
-    return (min if lowest else max)(scored, key=lambda trial: trial.score or 0)
 
 
 def spend_text(spend: Spend, noun: str) -> str:
@@ -234,9 +127,10 @@ class View:
         def weight(entry: CaseRun) -> tuple[bool, bool]:
             return not entry.case.critical, entry.case.category not in blocking
 
-        for moved in sorted(
-            self.verdict.moved, key=lambda moved: (weight(moved.after), moved.change, moved.after.case.line)
-        ):
+        def urgency(moved: Moved) -> tuple[tuple[bool, bool], float, int]:
+            return weight(moved.after), moved.change, moved.after.case.line
+
+        for moved in sorted(self.verdict.moved, key=urgency):
             groups[moved.kind].append(CaseView(moved.before, moved.after, fixed=moved.change > 0))
         for entry in sorted(self.verdict.failing, key=weight):
             groups["failing"].append(CaseView(self.verdict.before.get(entry.case.id), entry))
@@ -290,24 +184,25 @@ class View:
     def changes(self) -> list[str]:
         changes = self.verdict.changes
         groups = (("Added", changes.added), ("Removed", changes.removed), ("Edited", changes.edited))
-        return [
-            f"{verb} {counted(len(ids))}, not compared: {named(ids, 20)}." for verb, ids in groups if ids
-        ] + changes.other
+        listed = [f"{verb} {counted(len(ids))}, not compared: {named(ids, 20)}." for verb, ids in groups if ids]
+        return listed + changes.other
 
     @property
     def provenance(self) -> list[str]:
         return list(_provenance(self.verdict.baseline, self.verdict.candidate, self.verdict.bill))
 
 
+def _share(score: float | None) -> str:
+    return "never given" if score is None else percent(score)
+
+
 def _provenance(baseline: Run | None, candidate: Run | None, bill: Bill) -> Iterator[str]:
     if baseline:
         commit = f" `{baseline.commit[:7]}`," if baseline.commit else ""
-        age = (
-            _age((candidate.created - baseline.created).total_seconds())
-            if candidate
-            else f"{baseline.created:%Y-%m-%d}"
-        )
-        yield f"Baseline{commit} {age}"
+        if candidate:
+            yield f"Baseline{commit} {_age((candidate.created - baseline.created).total_seconds())}"
+        else:
+            yield f"Baseline{commit} {baseline.created:%Y-%m-%d}"
     if labels := dict.fromkeys(f"`{run.target.label}`" for run in (baseline, candidate) if run):
         yield " → ".join(labels)
     if bill.seconds or bill.target.calls:

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from evalfence.gate.measures import dollars, seconds
 from evalfence.records.trials import Trial
+from evalfence.report.case_view import CaseView, output_text
 from evalfence.report.text import printable
-from evalfence.report.view import CaseView, View, output_text
+from evalfence.report.view import View
 
 # Cases are given in full until the first is spent, and then by name and score until the second is.
 FULL_BYTES, ALL_BYTES = 24_000_000, 32_000_000
