@@ -69,9 +69,8 @@ def _evaluate(job: Job) -> Outcome:
             pull = job.repository.pull_request(job.inputs.pull_request)
         outcome = stage(job, _flow(job, pull))
     except Exception as error:
-        outcome = stage(
-            job, _failure(job, pull, error if isinstance(error, EvalfenceError) else _crash(job.env, error))
-        )
+        stop = error if isinstance(error, EvalfenceError) else _crash(job.env, error)
+        outcome = stage(job, _failure(job, pull, stop))
     outcome.started = started
     return outcome
 

@@ -59,7 +59,9 @@ def recall(
         if newest := next((memory for memory in verdicts if fits(memory.tag)), None):
             # Two runs at once are two rolls, and the luckier must not win.
             return next((memory for memory in verdicts if memory.tag == newest.tag and memory.blocked), newest)
-        if (looked := looked + any(status.state != "error" for status in statuses)) == _MOST_VERDICTS:
+        if any(status.state != "error" for status in statuses):
+            looked += 1
+        if looked == _MOST_VERDICTS:
             break
     return None
 

@@ -66,7 +66,9 @@ def _misses(floor: Floor, comparison: Comparison, reading: Reading, result: Abso
 def _critical_cases(comparison: Comparison, reading: Reading, result: Absolutes) -> None:
     matching = comparison.matching
     cases: list[tuple[Match | None, CaseRun]] = [(None, new) for new in matching.unmatched() if new.case.critical]
-    cases += [(m, m.after) for m in matching.like if m.stored.case.critical or m.after.case.critical]
+    cases += [
+        (match, match.after) for match in matching.like if match.stored.case.critical or match.after.case.critical
+    ]
     faults = defaultdict(list)
     for match, after in cases:
         _want(result.wanted.candidate, after, min(CRITICAL_TRIALS, comparison.after_limit(after)))

@@ -23,13 +23,7 @@ def advise(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
 def format_mismatch(moved: list[Moved]) -> str | None:
     """Where most broken cases hold the right answer, the grader is the likelier culprit."""
     broke = [case for case in moved if case.kind == "broke"]
-    graders = [
-        next(
-            (grade.grader for trial in case.after.trials for grade in trial.grades if grade.answer_inside),
-            None,
-        )
-        for case in broke
-    ]
+    graders = [_grader_with_answer_inside(case) for case in broke]
     inside = [name for name in graders if name]
     if len(inside) < 2 or 3 * len(inside) < 2 * len(broke):
         return None
@@ -40,6 +34,10 @@ def format_mismatch(moved: list[Moved]) -> str | None:
         f"{counted(len(broke), 'broken case')} have the right answer inside them. "
         "Give the grader a `field` or an `extract` pattern, or restore the format."
     )
+
+
+def _grader_with_answer_inside(case: Moved) -> str | None:
+    return next((grade.grader for trial in case.after.trials for grade in trial.grades if grade.answer_inside), None)
 
 
 def _too_few_cases(verdict: Verdict) -> Iterator[str]:
@@ -92,7 +90,9 @@ def _slow_decline(comparison: Comparison, verdict: Verdict) -> Iterator[str]:
     if not reference or verdict.verdict != "allow":
         return
     like = [match for match in comparison.matching.like if match.graded_alike]
-    since = comparison.settled((m.after.case.id, m.category, m.stored.reference, m.after.scores()) for m in like)
+    since = comparison.settled(
+        (match.id, match.category, match.stored.reference, match.after.scores()) for match in like
+    )
     if blocking := first_blocking(since):
         where, row = blocking
         commit = f" (`{reference.commit[:7]}`)" if reference.commit else ""

@@ -29,7 +29,8 @@ def review_changes(comparison: Comparison) -> None:
     if baseline is None:
         return
     changes = comparison.changes
-    changes.added, changes.removed = ([e.case.id for e in side] for side in (matching.added, matching.removed))
+    changes.added = [entry.case.id for entry in matching.added]
+    changes.removed = [entry.case.id for entry in matching.removed]
     changes.edited = [after.case.id for _, after in matching.edited]
     changes.other += _renames(matching.like)
     # Before any stored score is put back, while a regraded one still shows that the case asks for something else.
@@ -56,9 +57,9 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[str]:
     if not (passing and matching.like and comparison.target_changed):
         return
     kept = [
-        (m.after.case.id, m.category, m.before.scores(), m.after.scores())
-        for m in matching.like
-        if m.stored.case.id not in gone
+        (match.id, match.category, match.before.scores(), match.after.scores())
+        for match in matching.like
+        if match.stored.case.id not in gone
     ]
     lost = [
         (f"\0{key}", matching.present_name(entry.case.category), entry.scores(), [0.0] * len(entry.scores()))
@@ -86,21 +87,17 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[str]:
 def hidden_by_crashes(comparison: Comparison) -> Iterator[str]:
     """A base that crashes for want of an untracked file scores too low, and would excuse a regression."""
     like = comparison.matching.like if comparison.baseline_improvised else []
-    crashed = {m.after.case.id for m in like if not _answered(m.before) and _answered(m.after)}
-    sides = (
-        (key, m.category, [1.0] * len(m.before.trials) if key in crashed else m.before.scores(), m.after.scores())
-        for m in like
-        for key in [m.after.case.id]
-    )
+    crashed = {match.id for match in like if not match.before.first_output() and match.after.first_output()}
+
+    def had_it_passed(match: Match) -> list[float]:
+        return [1.0] * len(match.before.trials) if match.id in crashed else match.before.scores()
+
+    sides = ((match.id, match.category, had_it_passed(match), match.after.scores()) for match in like)
     if crashed and comparison.settled(sides).blocks:
         yield (
             f"The base, run from a bare checkout, crashed on {counted(len(crashed))} ({named(sorted(crashed))}). "
             "Had it passed there, this change would block. Record a baseline on the base branch to settle it."
         )
-
-
-def _answered(entry: CaseRun) -> bool:
-    return any(trial.output for trial in entry.trials)
 
 
 def _rewritten(match: Match) -> bool:
@@ -116,7 +113,7 @@ def _demand(grader: dict[str, Any]) -> dict[str, Any]:
 
 
 def _renames(like: list[Match]) -> Iterator[str]:
-    if renamed := [match.after.case.id for match in like if match.stored.case.id != match.after.case.id]:
+    if renamed := [match.id for match in like if match.stored.case.id != match.id]:
         yield f"{counted(len(renamed))} matched by content under a new id: {named(renamed)}."
     moves = Counter((match.stored.case.category, match.after.case.category) for match in like)
     for (old, new), count in sorted(moves.items()):

@@ -16,7 +16,7 @@ from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import RULES, Assessment, Reruns
 from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict, agreeing, counted, named, percent, points
 from evalfence.records.run import by_category
-from evalfence.records.trials import CaseRun
+from evalfence.records.trials import CaseRun, Trial
 
 
 @dataclass
@@ -45,10 +45,8 @@ def decide(comparison: Comparison) -> Verdict | Reruns:
     if unscored:
         text = f"{counted(unscored.total(), 'trial')} could not be scored"
         cause = f"{CAUSE}{unscored.most_common(1)[0][0]}"
-        them, they_pass = (
-            agreeing(unscored.total(), "it", "them"),
-            agreeing(unscored.total(), "it passes or fails", "they pass or fail"),
-        )
+        them = agreeing(unscored.total(), "it", "them")
+        they_pass = agreeing(unscored.total(), "it passes or fails", "they pass or fail")
         if readings[WORST].blocks != readings[BEST].blocks:
             findings.errors.append(f"{text}, and the verdict hangs on {them}. Run the check again.{cause}")
         else:
@@ -67,7 +65,8 @@ def mostly_unscored(entries: list[CaseRun], side: str) -> str | None:
 
 def crashed_throughout(entries: list[CaseRun]) -> str | None:
     trials = [trial for entry in entries for trial in entry.trials]
-    if any(trial.output for trial in trials) or not (errors := sorted(t.error for t in trials if t.error)):
+    errors = sorted(trial.error for trial in trials if trial.error)
+    if not errors or any(trial.output for trial in trials):
         return None
     return f"The target failed on every case.{CAUSE}{Counter(errors).most_common(1)[0][0]}"
 
@@ -75,7 +74,11 @@ def crashed_throughout(entries: list[CaseRun]) -> str | None:
 def _unscored(entries: list[CaseRun]) -> Counter[str]:
     """Why trials are unscored, in an order that does not hang on the cases'."""
     trials = (trial for entry in entries for trial in entry.trials if trial.score is None)
-    return Counter(sorted(t.error or next((g.reason for g in t.grades if g.score is None), "") for t in trials))
+    return Counter(sorted(map(_why_unscored, trials)))
+
+
+def _why_unscored(trial: Trial) -> str:
+    return trial.error or next((grade.reason for grade in trial.grades if grade.score is None), "")
 
 
 def _apply_rules(comparison: Comparison, reading: Reading) -> _Scores | Reruns:
@@ -126,12 +129,13 @@ def _add_evidence(verdict: Verdict, comparison: Comparison, scores: _Scores) -> 
     categories = {name: _lone(group) for name, group in by_category(entries).items() if name not in noise.categories}
     categories |= {name: rows.compared_row(row) for name, row in noise.categories.items()}
     verdict.categories = dict(sorted(categories.items()))
-    verdict.graders = rows.lone_grader_rows(entries) | {n: rows.compared_row(r) for n, r in noise.graders.items()}
+    verdict.graders = rows.lone_grader_rows(entries)
+    verdict.graders |= {name: rows.compared_row(row) for name, row in noise.graders.items()}
     if len(verdict.graders) == 1:  # its score is the suite's
         verdict.graders = {name: Row(verdict.overall.cases, verdict.overall.candidate) for name in verdict.graders}
     for name, row in [(None, verdict.overall), *verdict.categories.items()]:
         row.floor, row.rule = comparison.policy.floor(name), row.rule or scores.absolutes.rules.get(name)
-    like = {match.after.case.id: match for match in comparison.matching.like}
+    like = {match.id: match for match in comparison.matching.like}
     verdict.before = {key: match.before for key, match in like.items()}
     verdict.moved = [Moved(kind, like[key].before, like[key].after) for key, kind in noise.moved.items()]
     failing = {entry.case.id: entry for entry in scores.absolutes.failing if entry.case.id not in noise.moved}

@@ -16,6 +16,11 @@ class Match:
     category: str  # the baseline's, unless that was renamed, so that moving a case cannot hide its loss
 
     @property
+    def id(self) -> str:
+        """The candidate's."""
+        return self.after.case.id
+
+    @property
     def graded_alike(self) -> bool:
         return self.stored.graders == self.after.graders or set(self.stored.graders) == set(self.after.graders)
 

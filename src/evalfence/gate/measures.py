@@ -58,7 +58,7 @@ def case_latency(entry: CaseRun) -> float | None:
 def _values(entries: list[CaseRun], read: Callable[[CaseRun], float | None]) -> list[float]:
     """Empty, and so unknown, unless most answered cases have the figure."""
     values = sorted(value for entry in entries if (value := read(entry)) is not None)
-    return values if 2 * len(values) > sum(any(t.output for t in entry.trials) for entry in entries) else []
+    return values if 2 * len(values) > sum(entry.first_output() is not None for entry in entries) else []
 
 
 def _variance(values: list[float]) -> float:

@@ -14,7 +14,7 @@ def carry_forward(comparison: Comparison, accepted: bool) -> None:
     like = [match for match in comparison.matching.like if match.graded_alike]
     references = [match.stored.reference or tuple(match.stored.scores()) for match in like]
     pairs = list(zip(like, references, strict=True))
-    gain = comparison.settled((m.after.case.id, m.category, m.after.scores(), reference) for m, reference in pairs)
+    gain = comparison.settled((match.id, match.category, match.after.scores(), reference) for match, reference in pairs)
     if accepted or not like or gain.overall.rule:
         return
     run.reference = previous.reference or previous.milestone()

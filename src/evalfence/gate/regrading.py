@@ -49,10 +49,9 @@ def _loosening(comparison: Comparison) -> Iterator[str]:
         for name in stored.keys() & regraded.keys():
             new, old = ([score for score in side[name] if score is not None] for side in (regraded, stored))
             if new and old:
-                graders[name].append(Pair(match.after.case.id, match.category, new, old, len(new), len(old)))
-    lift = comparison.settled(
-        ((m.after.case.id, m.category, m.before.scores(), m.stored.scores()) for m in like), graders
-    )
+                graders[name].append(Pair(match.id, match.category, new, old, len(new), len(old)))
+    swapped = ((match.id, match.category, match.before.scores(), match.stored.scores()) for match in like)
+    lift = comparison.settled(swapped, graders)
     if blocking := first_blocking(lift):
         where, row = blocking
         yield (
@@ -68,7 +67,7 @@ def _shortfall(entry: CaseRun) -> float:
 def _keep_unreadable_scores(comparison: Comparison) -> None:
     """Old outputs that a new grader cannot read are no failures, or any change of format would look like a gain."""
     like, notes = comparison.matching.like, comparison.changes.other
-    if _total(m.before for m in like) < _SPARED * _total(m.stored for m in like):
+    if _total(match.before for match in like) < _SPARED * _total(match.stored for match in like):
         kept = like  # also where the target is the same: a gate that nothing can pass would see no drop again
     else:
         kept = _in_an_old_format(comparison)
@@ -90,7 +89,7 @@ def _in_an_old_format(comparison: Comparison) -> list[Match]:
         found += filter(_only_now_readable, changed)
         found += _failed_wholesale(changed, lambda match: match.after.graders, 2)
         found += _failed_wholesale(changed, lambda match: match.category, _FEWEST_IN_CATEGORY)
-    return list({match.after.case.id: match for match in found}.values())
+    return list({match.id: match for match in found}.values())
 
 
 def _crashed_a_grader(trial: Trial) -> bool:
@@ -99,10 +98,12 @@ def _crashed_a_grader(trial: Trial) -> bool:
 
 def _only_now_readable(match: Match) -> bool:
     """What an added grader cannot read, while the others are as they were, fails a new demand."""
-    was, now = (
-        all(g.readable for t in side.trials for g in t.grades if g.counts) for side in (match.before, match.after)
-    )
-    return now and not was and not set(match.stored.graders) <= set(match.after.graders)
+    only_added = set(match.stored.graders) <= set(match.after.graders)
+    return _readable(match.after) and not _readable(match.before) and not only_added
+
+
+def _readable(entry: CaseRun) -> bool:
+    return all(grade.readable for trial in entry.trials for grade in trial.grades if grade.counts)
 
 
 def _failed_wholesale(matches: list[Match], key: Callable[[Match], Hashable], fewest: int) -> Iterator[Match]:
@@ -128,5 +129,5 @@ def _total(entries: Iterator[CaseRun]) -> float:
 
 
 def _same_first_output(match: Match) -> bool:
-    old, new = (next((t.output for t in side.trials if t.output), None) for side in (match.stored, match.after))
+    old, new = match.stored.first_output(), match.after.first_output()
     return old is not None and new is not None and (old.value, old.tool_calls) == (new.value, new.tool_calls)

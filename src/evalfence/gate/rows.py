@@ -5,24 +5,19 @@ from collections.abc import Iterable, Sequence
 from statistics import fmean
 
 from evalfence.gate.comparison import Comparison, Reading, filled, trial_scores
+from evalfence.gate.matching import Match
 from evalfence.gate.noise.types import Pair, Slice
 from evalfence.gate.verdict import Row
 from evalfence.records.trials import CaseRun
 
 
 def paired(comparison: Comparison, reading: Reading) -> list[Pair]:
-    pairs = (
-        _pair(
-            comparison,
-            m.before,
-            m.after,
-            m.category,
-            trial_scores(m.before, reading.before),
-            trial_scores(m.after, reading.after),
-        )
-        for m in comparison.matching.like
-    )
-    return [pair for pair in pairs if pair.before and pair.after]
+    pairs = []
+    for match in comparison.matching.like:
+        old, new = trial_scores(match.before, reading.before), trial_scores(match.after, reading.after)
+        if old and new:
+            pairs.append(_pair(comparison, match, old, new))
+    return pairs
 
 
 def paired_by_grader(comparison: Comparison, reading: Reading) -> dict[str, list[Pair]]:
@@ -30,24 +25,20 @@ def paired_by_grader(comparison: Comparison, reading: Reading) -> dict[str, list
     slices = defaultdict(list)
     if any(len(match.after.graders) > 1 for match in comparison.matching.like):
         for match in comparison.matching.like:
-            before, after = (
-                grader_scores(match.before, counting=True),
-                grader_scores(match.after, counting=True),
-            )
+            before, after = grader_scores(match.before, counting=True), grader_scores(match.after, counting=True)
             for name in sorted(before.keys() & after.keys()):
                 old, new = filled(before[name], reading.before), filled(after[name], reading.after)
                 if old and new:
-                    slices[name].append(_pair(comparison, match.before, match.after, match.category, old, new))
+                    slices[name].append(_pair(comparison, match, old, new))
     return dict(sorted(slices.items()))
 
 
-def _pair(
-    comparison: Comparison, before: CaseRun, after: CaseRun, category: str, old: list[float], new: list[float]
-) -> Pair:
+def _pair(comparison: Comparison, match: Match, old: list[float], new: list[float]) -> Pair:
+    before, after = match.before, match.after
     # A side with a trial left out is not run further here: the count asked for would not be the count got.
     old_limit = comparison.before_limit(before) if len(old) == len(before.trials) else len(old)
     new_limit = comparison.after_limit(after) if len(new) == len(after.trials) else len(new)
-    return Pair(after.case.id, category, old, new, old_limit, new_limit)
+    return Pair(match.id, match.category, old, new, old_limit, new_limit)
 
 
 def grader_scores(entry: CaseRun, counting: bool = False) -> dict[str, list[float | None]]:

@@ -76,11 +76,8 @@ def _gather(part: Any, base: str, folder: str, project: Project, files: dict[str
     from urllib.parse import urljoin, urlsplit
 
     reference = part.get("$ref") if isinstance(part, dict) else None
-    if isinstance(reference, str) and (name := urljoin(base, reference).partition("#")[0]) not in (
-        "",
-        base,
-        *files,
-    ):
+    name = urljoin(base, reference).partition("#")[0] if isinstance(reference, str) else ""
+    if name and name != base and name not in files:
         if urlsplit(name).scheme:
             raise ConfigError(f"the $ref `{reference}` is never fetched. Save it beside the schema and name that file.")
         files[name] = project.read_value(project.confine(f"{folder}/{name}"), "config")

@@ -54,7 +54,8 @@ async def refresh_baseline(comparison: Comparison, runner: Runner, replay: Targe
             stale.append((match.after, len(match.after.trials)))
             match.after.trials = []
     await runner.extend("Running cached cases again", target, stale, fresh=True)
-    was, now = (mean_score(side) or 0 for side in ([m.stored for m in like], [m.before for m in like]))
+    was = mean_score(match.stored for match in like) or 0
+    now = mean_score(match.before for match in like) or 0
     comparison.findings.warnings.insert(
         0,
         f"The provider has drifted: the baseline's own requests now score {percent(now)} on {counted(len(like))}, "

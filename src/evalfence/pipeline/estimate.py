@@ -52,7 +52,7 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
 def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) -> Estimate:
     entries, result = [copy_of(entry) for entry in suite.entries], Estimate()
     old = stored.cases if stored else []
-    before = {match.after.case.id: match.stored for match in match_cases(old, entries).like}
+    before = {match.id: match.stored for match in match_cases(old, entries).like}
     reply_tokens = _mean([t.output.output_tokens for entry in old for t in entry.trials if t.output])
     same_target = stored is not None and stored.target.label == suite.target.info.label
     usual_cost = _mean([case_cost(entry) for entry in old]) if same_target else None

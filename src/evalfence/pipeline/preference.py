@@ -43,4 +43,5 @@ async def preferences(judge: Judge, verdict: Verdict, suite: Suite, options: Opt
 
 
 def _first_output(entry: CaseRun | None) -> str | None:
-    return next((trial.output.text() for trial in entry.trials if trial.output), None) if entry else None
+    output = entry.first_output() if entry else None
+    return output.text() if output else None

@@ -41,7 +41,7 @@ async def replay(suite: Suite, entries: list[CaseRun], baseline: Run | None, opt
         wanted = [(entry, options.first_trials(entry, TRIALS)) for entry in run.cases]
         await runner.extend("Running cases", suite.target, wanted)
     before = {after.case.id: stored for stored, after in matching.edited}
-    before |= {match.after.case.id: match.before for match in matching.like}
+    before |= {match.id: match.before for match in matching.like}
     return Replay(run, before if baseline else None, list(suite.warnings))
 
 
@@ -56,9 +56,8 @@ async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | No
                 earlier = (await replay(base, same, None, options.for_base(suite.project))).run
             except (CannotEvaluate, ConfigError) as error:
                 problem = f"it cannot be run. {error}"
-    result = await replay(
-        suite, entries, earlier and replace(earlier, partial=None, suite=suite.settings.name), options
-    )
+    baseline = replace(earlier, partial=None, suite=suite.settings.name) if earlier else None
+    result = await replay(suite, entries, baseline, options)
     if earlier:
         result.run.bill.add(earlier.bill)
     else:

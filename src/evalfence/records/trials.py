@@ -94,6 +94,9 @@ class CaseRun:
     trials: list[Trial] = field(default_factory=list)
     reference: tuple[Score, ...] = ()  # its scores in the run that Run.reference names
 
+    def first_output(self) -> Output | None:
+        return next((trial.output for trial in self.trials if trial.output), None)
+
     def scores(self) -> list[float]:
         return [trial.score for trial in self.trials if trial.score is not None]
 

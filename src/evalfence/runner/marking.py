@@ -21,9 +21,8 @@ class Marker:
 
     def remember(self, trials: Iterable[Trial]) -> None:
         """Stored judgements are not asked for again."""
-        self._judged |= {
-            g.judged_by: g for trial in trials for g in trial.grades if g.judged_by and g.score is not None
-        }
+        grades = (grade for trial in trials for grade in trial.grades)
+        self._judged |= {grade.judged_by: grade for grade in grades if grade.judged_by and grade.score is not None}
 
     async def mark(self, entry: CaseRun, output: Output, reused: bool) -> Trial:
         grades: list[Grade] = []

@@ -79,11 +79,9 @@ class Runner:
 
     def _scrubbed(self, output: Output) -> Output:
         scrub = self._scrubber.value
-        output.value, output.reasoning, output.model = (
-            scrub(output.value),
-            scrub(output.reasoning),
-            scrub(output.model),
-        )
+        output.value = scrub(output.value)
+        output.reasoning = scrub(output.reasoning)
+        output.model = scrub(output.model)
         output.recorded = tuple(replace(grade, reason=scrub(grade.reason)) for grade in output.recorded)
         if output.tool_calls:
             output.tool_calls = tuple(ToolCall(scrub(call.name), scrub(call.arguments)) for call in output.tool_calls)

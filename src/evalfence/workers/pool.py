@@ -106,15 +106,8 @@ class WorkerPool:
 
     async def _start(self) -> Process:
         folder, root = self._project.folder, self._project.root
-        command = [
-            self._interpreter,
-            "-B",
-            _CHILD,
-            str(folder / self._file),
-            str(folder),
-            str(root / "src"),
-            str(root),
-        ]
+        import_path = map(str, (folder, root / "src", root))
+        command = [self._interpreter, "-B", _CHILD, str(folder / self._file), *import_path]
         worker = await Process.start(command, folder, self._env)
         self._workers.add(worker)
         try:

@@ -74,8 +74,9 @@ class Process:
         return await self._process.wait()
 
     def last_words(self) -> str:
-        # The first line may have been cut, and part of a secret would escape the scrubber.
-        lines = self._errors.decode(errors="replace").splitlines()[len(self._errors) == _KEPT_ERROR_BYTES :]
+        lines = self._errors.decode(errors="replace").splitlines()
+        if len(self._errors) == _KEPT_ERROR_BYTES:
+            del lines[0]  # it may have been cut, and part of a secret would escape the scrubber
         return " ".join(lines[-3:])
 
     async def end(self) -> None:

@@ -116,9 +116,8 @@ def _wiped_out_on_a_grader(graders: dict[str, Group], categories: dict[str, Grou
         parts = {category: part for category, part in members.items() if len(part) >= CASES_TO_PROTECT}
         wiped = {category: part for category, part in sorted(parts.items()) if all(map(lost, part))}
         sizes, in_wipeouts = [len(part) for part in parts.values()], sum(map(len, wiped.values()))
-        if group.rule or not wipeout_rule(
-            sizes, len(group.pairs), group.evidence.lost, in_wipeouts, alpha / len(losing)
-        ):
+        share = alpha / len(losing)
+        if group.rule or not wipeout_rule(sizes, len(group.pairs), group.evidence.lost, in_wipeouts, share):
             continue
         for category, part in wiped.items():
             if len(members) > 1 and not (category in categories and categories[category].rule):

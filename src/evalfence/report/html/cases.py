@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import zip_longest
 
 from evalfence.gate.measures import dollars, seconds
 from evalfence.records.trials import Trial
@@ -27,10 +28,8 @@ class Packed:
 
 def pack(views: Mapping[str, View]) -> Packed:
     """Several views take turns, so that each keeps its weightiest cases."""
-    queues = [list(_by_weight(view)) for view in views.values()]
-    turns = (
-        (n, *queue[at]) for at in range(max(map(len, queues))) for n, queue in enumerate(queues) if queue[at : at + 1]
-    )
+    queues = [[(number, kind, case) for kind, case in _by_weight(view)] for number, view in enumerate(views.values())]
+    turns = (turn for one_each in zip_longest(*queues) for turn in one_each if turn)
     packer, rows, full = _Packer(), [], 0
     for number, kind, case in turns:
         if packer.size > ALL_BYTES:
