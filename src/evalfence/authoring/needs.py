@@ -1,6 +1,5 @@
 """The environment variables that a suite's target and judges read."""
 
-import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -51,6 +50,5 @@ def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
 def suite_needs(suite: Suite) -> list[Need]:
     needs = [need for user, settings in suite_models(suite) for need in model_needs(settings, user)]
     if isinstance(target := suite.settings.target, HttpSettings):
-        names = re.findall(r"\$\{(\w+)\}", " ".join([target.http, *target.headers.values()]))
-        needs += [Need("the target", (name,)) for name in names]
+        needs += [Need("the target", (name,)) for name in target.variables()]
     return list({need.names: need for need in reversed(needs)}.values())[::-1]

@@ -66,6 +66,10 @@ class HttpSettings(AppSettings):
     def build(self, project: Project, env: Mapping[str, str]) -> "HttpTarget":
         return HttpTarget(self, project, env)
 
+    def variables(self) -> list[str]:
+        """The environment variables that it needs."""
+        return _VARIABLE.findall(" ".join([self.http, *self.headers.values()]))
+
     def secret_variables(self) -> list[str]:
         texts = (self.http.partition("?")[2], *self.headers.values())
         return [name for value in texts for name in _VARIABLE.findall(value)]
