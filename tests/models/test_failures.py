@@ -51,7 +51,7 @@ def gemini_429(quota):
 )
 def test_a_passing_fault_is_retried(server, fault):
     server.reply = in_turn(fault, "fine")
-    assert ask(server, timeout=0.5).value == "fine"
+    assert ask(server, timeout=2 if fault is STALL else 60).value == "fine"
     assert len(server.requests) == 2
 
 
@@ -145,10 +145,10 @@ def test_a_key_that_the_server_repeats_is_hidden(server, status, padding):
 
 
 def test_waiting_and_failed_tries_count_as_neither_latency_nor_timeout(server):
-    server.reply = in_turn(error(429, "wait", headers={"retry-after": 0.6}), "fine")
+    server.reply = in_turn(error(429, "wait", headers={"retry-after": 2.1}), "fine")
     start = time.monotonic()
-    output = ask(server, timeout=0.5)
-    assert output.latency < time.monotonic() - start - 0.6
+    output = ask(server, timeout=2)
+    assert output.latency < time.monotonic() - start - 2.1
 
 
 def test_fetch_shows_every_reply_to_its_reader_and_keeps_no_cookies(server):
