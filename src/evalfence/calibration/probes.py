@@ -48,10 +48,13 @@ def position(pairs: Sequence[tuple[str, Sequence[str | None]]]) -> Probe:
 def verbosity(judged: Sequence[Judged]) -> Probe:
     lengths = [[len(as_text(output)) for output in row.outputs] for row, _ in judged]
     middle = median(sizes[0] for sizes in lengths)
-    marks = [
-        sizes[0] > middle if len(sizes) == 1 else None if sizes[0] == sizes[1] else sizes[0] > sizes[1]
-        for sizes in lengths
-    ]
+
+    def is_longer(sizes: list[int]) -> bool | None:
+        if len(sizes) == 1:
+            return sizes[0] > middle
+        return None if sizes[0] == sizes[1] else sizes[0] > sizes[1]
+
+    marks = list(map(is_longer, lengths))
     return _favouritism(judged, marks, "longer outputs") or Probe(None, "The outputs do not differ in length.")
 
 

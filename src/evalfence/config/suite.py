@@ -62,7 +62,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
             grading.share(grader)
     entries = [_prepare(case, target, grading) for case in cases]
     warnings += dict.fromkeys(text for grader in grading.graders.values() for text in grader.warnings(target.info))
-    if entries[0].request and len({e.request_key for e in entries}) == 1 < len({fingerprint(c.inputs) for c in cases}):
+    if _ignores_inputs(entries):
         warnings.append("Every case sends the model the same request. Name an input in the prompt, as `{{ name }}`.")
     _check_tool_calls_are_read(target, grading, locate)
     return Suite(config, settings, project, target, grading, entries, warnings)
@@ -75,6 +75,11 @@ def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:
     except ConfigError as error:
         raise ConfigError(f"{case.where}: case `{case.id}`: {error}") from None
     return entry
+
+
+def _ignores_inputs(entries: list[CaseRun]) -> bool:
+    one_request = bool(entries[0].request) and len({entry.request_key for entry in entries}) == 1
+    return one_request and len({fingerprint(entry.case.inputs) for entry in entries}) > 1
 
 
 def _check_tool_calls_are_read(target: Target, grading: Grading, locate: Locator) -> None:

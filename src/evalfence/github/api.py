@@ -9,15 +9,7 @@ from typing import Any
 from urllib.parse import quote
 
 from evalfence.github.errors import NotFound
-from evalfence.github.resources import (
-    Artifact,
-    Labelling,
-    PullRequest,
-    State,
-    Status,
-    WorkflowRun,
-    login_of,
-)
+from evalfence.github.resources import Artifact, Labelling, PullRequest, State, Status, WorkflowRun, login_of
 from evalfence.github.rest import Purpose, Rest
 from evalfence.github.retries import Retries
 
@@ -139,12 +131,7 @@ class Repository:
         description = _storable(description)
         if len(description) > MAX_DESCRIPTION:
             description = description[: MAX_DESCRIPTION - 1] + "…"
-        body = {
-            "context": _storable(context),
-            "state": state,
-            "description": description,
-            "target_url": target_url,
-        }
+        body = {"context": _storable(context), "state": state, "description": description, "target_url": target_url}
         self.rest.send("POST", f"/statuses/{_segment(sha)}", Purpose("set a commit status", "statuses: write"), body)
 
     def _commit_at(self, ref: str) -> str | None:

@@ -92,18 +92,10 @@ class Uploader:
         for start in range(0, len(archive), BLOCK_BYTES):
             block = b64encode(b"%048d" % start).decode()
             content = archive[start : start + BLOCK_BYTES]
-            put(
-                f"comp=block&blockid={quote(block, safe='')}",
-                content,
-                {"content-type": "application/octet-stream"},
-            )
+            put(f"comp=block&blockid={quote(block, safe='')}", content, {"content-type": "application/octet-stream"})
             listing += f"<Latest>{block}</Latest>"
         document = f'<?xml version="1.0" encoding="UTF-8"?><BlockList>{listing}</BlockList>'
-        put(
-            "comp=blocklist",
-            document.encode(),
-            {"content-type": "application/xml", "x-ms-blob-content-type": ZIP},
-        )
+        put("comp=blocklist", document.encode(), {"content-type": "application/xml", "x-ms-blob-content-type": ZIP})
 
     def _finalize(self, client: httpx.Client, name: str, archive: bytes) -> int:
         request = {"name": name, "size": str(len(archive)), "hash": _digest(archive)}
@@ -198,11 +190,7 @@ def _client() -> Iterator[httpx.Client]:
 
 
 def _exchange(
-    client: httpx.Client,
-    request: httpx.Request,
-    doing: str,
-    needs: str | None = None,
-    limit: int = MAX_DOWNLOAD_BYTES,
+    client: httpx.Client, request: httpx.Request, doing: str, needs: str | None = None, limit: int = MAX_DOWNLOAD_BYTES
 ) -> bytes:
     """The reply's body. Reading stops just past `limit`."""
     body = BytesIO()

@@ -49,10 +49,7 @@ class Rest:
         from requests.utils import parse_header_links
 
         url: str | None = self._root + path
-        filters = {
-            "per_page": PAGE_SIZE,
-            **{name: value for name, value in query.items() if value is not None},
-        }
+        filters = {"per_page": PAGE_SIZE, **{name: value for name, value in query.items() if value is not None}}
         while url:
             headers, page = self.retries.run(partial(self._request, "GET", url, purpose, filters))
             yield from page[key] if key else page

@@ -45,12 +45,9 @@ def annotate(
     """`file` is relative to the repository. The runner shows ten of each level for a step."""
     given = {"title": title, "file": file, "line": line}
     properties = ",".join(f"{key}={_escape(str(value), PROPERTY_ESCAPES)}" for key, value in given.items() if value)
-    _command(f"{level} {properties}".rstrip(" "), message)
-
-
-def _command(head: str, data: str) -> None:
+    command = f"{level} {properties}".rstrip(" ")
     sys.stderr.flush()
-    print(f"::{head}::{_escape(data, DATA_ESCAPES)}".encode(errors="replace").decode(), flush=True)
+    print(f"::{command}::{_escape(message, DATA_ESCAPES)}".encode(errors="replace").decode(), flush=True)
 
 
 def _escape(text: str, escapes: dict[str, str]) -> str:

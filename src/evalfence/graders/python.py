@@ -42,12 +42,7 @@ class PythonGrader(Grader):
     async def check(self, answer: Answer, services: Services) -> Result:
         case = answer.case
         calls = [{"name": call.name, "arguments": call.arguments} for call in answer.output.tool_calls]
-        reserved = {
-            "id": case.id,
-            "category": case.category,
-            "expected": case.expected,
-            "metadata": case.metadata,
-        }
+        reserved = {"id": case.id, "category": case.category, "expected": case.expected, "metadata": case.metadata}
         fields = {"inputs": case.inputs, "tool_calls": calls} | case.inputs | reserved
         try:
             returned, _ = await services.call_python(self._function, [answer.value], fields)

@@ -7,7 +7,7 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.verdict import Verdict, counted, percent
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
-from evalfence.runner.trials import Runner, copy_of
+from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target
 
 _SAMPLE, _REPLAYS = 6, 2
@@ -25,7 +25,7 @@ async def has_drifted(comparison: Comparison, verdict: Verdict, runner: Runner, 
     steady = [case for case in worse if len(set(case.before.scores())) == 1]
     suspects = [case for case in steady if case.kind == "broke"] or steady
     sample = sorted(suspects, key=lambda case: fingerprint(case.id))[:_SAMPLE]
-    replays = [copy_of(case.before) for case in sample]
+    replays = [without_trials(case.before) for case in sample]
     try:
         await runner.extend("Checking for provider drift", replay, [(entry, _REPLAYS) for entry in replays], fresh=True)
     except CannotEvaluate as error:  # as when the old model has been retired

@@ -18,7 +18,7 @@ from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import TRIALS, CaseRun, Output, Trial
 from evalfence.runner.cache import Cache, trial_key
-from evalfence.runner.trials import copy_of
+from evalfence.runner.trials import without_trials
 
 _CHARACTERS_A_TOKEN = 4
 # Where neither a stored run nor the config says how long replies are.
@@ -50,7 +50,7 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
 
 
 def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) -> Estimate:
-    entries, result = [copy_of(entry) for entry in suite.entries], Estimate()
+    entries, result = [without_trials(entry) for entry in suite.entries], Estimate()
     old = stored.cases if stored else []
     before = {match.id: match.stored for match in match_cases(old, entries).like}
     reply_tokens = _mean([t.output.output_tokens for entry in old for t in entry.trials if t.output])

@@ -21,7 +21,7 @@ from evalfence.records.trials import CRITICAL_TRIALS, Case, CaseRun
 from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
 from evalfence.runner.progress import Progress
-from evalfence.runner.trials import Runner, copy_of
+from evalfence.runner.trials import Runner, without_trials
 from evalfence.scrubbing import Scrubber
 from evalfence.services import Services
 from evalfence.workers.pool import Interpreter
@@ -123,5 +123,5 @@ def new_run(suite: Suite) -> Run:
         target=replace(info, fingerprint=fingerprint(info.fingerprint, others)) if suite.target.opaque else info,
         graders=suite.grading.infos,
         policy=suite.settings.gate,
-        cases=[copy_of(entry) for entry in suite.entries],
+        cases=[without_trials(entry) for entry in suite.entries],
     )

@@ -17,9 +17,9 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         "reasons": verdict.reasons,
         "warnings": verdict.warnings,
         "accepted_by": verdict.accepted_by,
-        "overall": row_summary(verdict.overall),
-        "categories": {name: row_summary(row) for name, row in verdict.categories.items()},
-        "graders": {name: row_summary(row) for name, row in verdict.graders.items()},
+        "overall": _row_summary(verdict.overall),
+        "categories": {name: _row_summary(row) for name, row in verdict.categories.items()},
+        "graders": {name: _row_summary(row) for name, row in verdict.graders.items()},
         "judges": [_judge_summary(judge) for judge in judges(verdict.candidate)],
         "moved": [
             {
@@ -63,7 +63,7 @@ def bill_summary(bill: Bill) -> dict[str, Any]:
     }
 
 
-def row_summary(row: Row) -> dict[str, Any]:
+def _row_summary(row: Row) -> dict[str, Any]:
     figures = {name: round(value, 12) + 0 if isinstance(value, float) else value for name, value in asdict(row).items()}
     intervals = {
         f"{name}_interval": None if score is None or not row.cases else interval(score, row.cases)

@@ -88,5 +88,5 @@ class Runner:
         return output
 
 
-def copy_of(entry: CaseRun, trials: Iterable[Trial] = ()) -> CaseRun:
-    return replace(entry, trials=list(trials))
+def without_trials(entry: CaseRun) -> CaseRun:
+    return replace(entry, trials=[])

@@ -104,7 +104,8 @@ class HttpTarget(AppTarget):
             raise ConfigError(f"`{settings.http}` does not give a URL. Start it with http:// or https://.")
         headers = {"content-type": "application/json"} if body else {}
         headers |= {name.lower(): _filled(value, services.env) for name, value in settings.headers.items()}
-        url += query and ("&" if "?" in url else "?") + query
+        if query:
+            url += f"&{query}" if "?" in url else f"?{query}"
         return await services.models.fetch(settings.method, url, headers, body, settings.timeout, self._read)
 
     def _read(self, response: Response) -> Output:
