@@ -56,7 +56,7 @@ def exchange_artifacts(hub, folder):
 def call_every_endpoint(hub, job):
     repository = Repository(hub.api_url, hub.repository, hub.token(PERMISSIONS | {"actions": "write"}))
     base = hub.tag("v1", annotated=True, release=True)
-    head = hub.commit("change", {"README.md": None, "moved.md": "An app.\n", "large": "x" * 2**21})
+    head = hub.commit("change", {"prompt.md": "Be brief.\n"})
     pr = hub.open_pr("change", fork=True)
     hub.label(pr, "accept")
     hub.unlabel(pr, "accept")
@@ -64,17 +64,15 @@ def call_every_endpoint(hub, job):
 
     repository.parents(head)
     repository.is_ancestor(base, head)
-    repository.file_bytes("large", head)
     repository.tag_commit(repository.latest_release_tag())
     repository.run(job.run_id)
     repository.rerun(job.run_id)
     repository.pull_request(pr.number)
     repository.open_pull_requests("outsider", "change")
     repository.pull_requests_of(head)
-    repository.changed_files(pr.number)
     repository.labels(pr.number)
     repository.last_labelling(pr.number, "accept")
-    repository.role("triager")
+    repository.can_write("triager")
     repository.set_status(head, "evals", "success", "Allowed", "https://example.com")
     for listing in repository.runs(), repository.runs("evals.yml"), repository.statuses(head):
         assert list(listing)

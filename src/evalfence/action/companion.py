@@ -10,9 +10,10 @@ from evalfence.action.job import Job
 from evalfence.action.memory import own_statuses, recall
 from evalfence.action.outcome import REPORT_FILES, report_name
 from evalfence.action.result import Gated, Result, Said
-from evalfence.gate.verdict import Outcome, Row, Verdict, named
+from evalfence.gate.verdict import Outcome, Row, Verdict
 from evalfence.github.resources import DEPENDABOT, PullRequest, WorkflowRun
 from evalfence.records.run import Trust
+from evalfence.wording import named
 
 _MAX_ARTIFACT_BYTES = 64 * 2**20  # it holds the HTML report too
 _MAX_REPORT_BYTES = 16 * 2**20

@@ -12,13 +12,14 @@ from evalfence.action.result import Gated
 from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.decide import crashed_throughout
-from evalfence.gate.verdict import Verdict, named
+from evalfence.gate.verdict import Verdict
 from evalfence.github.resources import PullRequest
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.git import git
 from evalfence.records.names import fingerprint
 from evalfence.targets.model import ModelTarget
+from evalfence.wording import named
 
 _PLAIN_MODES = {"000000", "100644", "100755"}
 _NOT_DATA = ("config", "code")

@@ -19,7 +19,6 @@ from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.settings import located
 from evalfence.files.text import write_atomically
-from evalfence.gate.verdict import named
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import UNCATEGORIZED, Case
 from evalfence.tables.read import Row, read_rows
@@ -28,6 +27,7 @@ from evalfence.tables.strict_json import parse_json
 from evalfence.targets.app import AppSettings
 from evalfence.targets.outputs.target import OutputsSettings
 from evalfence.templates import variable_name
+from evalfence.wording import named
 
 
 @dataclass

@@ -117,7 +117,7 @@ class _File:
         cells = [as_cell(value, f"Reword it, or {ELSEWHERE}") for value in _in_order(row, names)]
         cells = (cells + [""] * width)[: max(width, 1 + max(i for i, name in enumerate(names) if name.strip()))]
         spaced = header.cells[1:] and all(cell.startswith(" ") for cell in header.cells[1:] if cell)
-        gap = separator + " " * bool(spaced)
+        gap = f"{separator} " if spaced else separator
         last = self.text.rstrip().rpartition(self.newline)[2]
         always = last.startswith('"') and last.endswith('"')
         heading = "" if self.source.header or header.cells else gap.join(names) + self.newline

@@ -163,7 +163,7 @@ def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dic
     if not (name := next((name for name in names if not os.path.lexists(project.root / name)), None)):
         raise ConfigError(f"{names[-1]} is there already and does not run this suite. Nothing was changed. Rename it.")
     action, branch = choices.action or PLACEHOLDER, default_branch(project.root)
-    step = f"{action}\n" + "        id: evalfence\n" * ("evalfence" not in action.lower())
+    step = f"{action}\n" + ("" if "evalfence" in action.lower() else "        id: evalfence\n")
     inputs = {"config": _scalar(project.shown(DEFAULT_CONFIG))} if project.folder != project.root else {}
     if choices.python and (project.folder / "requirements.txt").is_file():
         inputs["requirements"] = _scalar(project.shown("requirements.txt"))

@@ -8,12 +8,12 @@ from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.settings import located
 from evalfence.files.yaml import as_typed
-from evalfence.gate.verdict import counted
 from evalfence.graders.judge.judge import Judge
 from evalfence.records.names import as_text, fingerprint
 from evalfence.tables.read import Row, read_rows
 from evalfence.tables.source import BareFile, TableSource
 from evalfence.templates import variable_name
+from evalfence.wording import counted
 
 T = TypeVar("T")
 

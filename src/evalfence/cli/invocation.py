@@ -11,7 +11,7 @@ import click
 from evalfence.cli.options import report_paths, run_options
 from evalfence.config.suite import Suite, load_suite
 from evalfence.files.text import write_atomically
-from evalfence.gate.verdict import Verdict, counted
+from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.base import check_against
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import compare
@@ -27,6 +27,7 @@ from evalfence.report.files import as_json, experiment_reports, verdict_reports,
 from evalfence.report.summary import bill_summary
 from evalfence.report.terminal import recorded, terminal
 from evalfence.report.view import Setting, View, spend_text
+from evalfence.wording import counted
 
 
 class Invocation:

@@ -143,10 +143,10 @@ def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags
     """Draw cases from a large export, so that every category gets in."""
     from evalfence.authoring.sample import draw
     from evalfence.files.settings import validated
-    from evalfence.gate.verdict import counted
     from evalfence.report.terminal import aligned
     from evalfence.report.text import for_log, one_line
     from evalfence.tables.source import TableSource
+    from evalfence.wording import counted
 
     given = flags | {"path": str(file), "columns": options.pairs(flags["columns"], "--column expected=answer")}
     drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed)

@@ -11,7 +11,6 @@ from evalfence.config.suite import load_suite
 from evalfence.demo.edits import EDITS
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.text import write_atomically
-from evalfence.gate.verdict import percent
 from evalfence.pipeline.check import Base, check
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
@@ -19,6 +18,7 @@ from evalfence.records.run_file import save_run
 from evalfence.report.files import verdict_reports, write_reports
 from evalfence.report.terminal import terminal
 from evalfence.report.view import Setting, View
+from evalfence.wording import percent
 
 _PROGRAM, _BASELINE = "extract.py", "baseline.json"
 _SHIPPED = (DEFAULT_CONFIG, "invoices.yaml", _PROGRAM)

@@ -9,10 +9,10 @@ from evalfence.gate.floors import floors
 from evalfence.gate.matching import Match
 from evalfence.gate.regrading import review_grading
 from evalfence.gate.strictness import overruled
-from evalfence.gate.verdict import agreeing, counted, named
 from evalfence.records.names import fold
 from evalfence.records.run import GraderInfo, Run
 from evalfence.records.trials import UNCATEGORIZED, CaseRun
+from evalfence.wording import agreeing, counted, named
 
 _TRUST = (None, "advisory", "unchecked", "calibrated")
 # These follow a change of format, and leave what a grader demands as it was.

@@ -14,9 +14,10 @@ from evalfence.gate.labels import classification
 from evalfence.gate.measures import apply_limits
 from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import RULES, Assessment, Reruns
-from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict, agreeing, counted, named, percent, points
+from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict
 from evalfence.records.run import by_category
 from evalfence.records.trials import CaseRun, Trial
+from evalfence.wording import agreeing, counted, named, percent, points
 
 
 @dataclass

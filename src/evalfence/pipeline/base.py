@@ -7,12 +7,13 @@ from pathlib import Path
 from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, OverBudget
 from evalfence.files.project import Project
-from evalfence.gate.verdict import CAUSE, Findings, Verdict, named
+from evalfence.gate.verdict import CAUSE, Findings, Verdict
 from evalfence.pipeline.check import Base, check
 from evalfence.pipeline.git import ask, checked_out
 from evalfence.pipeline.record import evaluate_in_full
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.run import Run
+from evalfence.wording import named
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 

@@ -18,7 +18,6 @@ from evalfence.calibration.splitting import assign, grouped, input_names, refuse
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
 from evalfence.files.text import write_atomically
-from evalfence.gate.verdict import named
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.session import Options, open_calls
@@ -29,6 +28,7 @@ from evalfence.runner.calls import Calls
 from evalfence.scrubbing import Scrubber
 from evalfence.tables.source import TableSource
 from evalfence.templates import variable_name
+from evalfence.wording import named
 
 _MOST_UNSCORED = 0.1
 _PROBED_ROWS, _REPEATS = 40, 2

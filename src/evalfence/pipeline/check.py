@@ -9,7 +9,7 @@ from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import decide
 from evalfence.gate.noise.types import Reruns
-from evalfence.gate.verdict import Findings, Verdict, named
+from evalfence.gate.verdict import Findings, Verdict
 from evalfence.pipeline.drift import has_drifted, refresh_baseline
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
@@ -20,6 +20,7 @@ from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner
 from evalfence.targets.base import Target
 from evalfence.targets.model import ModelTarget
+from evalfence.wording import named
 
 
 @dataclass

@@ -4,11 +4,12 @@ from statistics import fmean
 
 from evalfence.errors import CannotEvaluate
 from evalfence.gate.comparison import Comparison
-from evalfence.gate.verdict import Verdict, counted, percent
+from evalfence.gate.verdict import Verdict
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target
+from evalfence.wording import counted, percent
 
 _SAMPLE, _REPLAYS = 6, 2
 # A false alarm only costs calls, since the fresh comparison is as fair as the first.

@@ -6,7 +6,6 @@ from dataclasses import replace
 from evalfence.config.suite import Suite
 from evalfence.errors import CannotEvaluate, ConfigError, suggest
 from evalfence.gate.matching import match_cases
-from evalfence.gate.verdict import counted
 from evalfence.pipeline.base import base_source
 from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.reuse import reuse_stored
@@ -15,6 +14,7 @@ from evalfence.records.names import fold
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS, CaseRun
 from evalfence.report.replay import Replay
+from evalfence.wording import counted
 
 
 def chosen(suite: Suite, ids: Sequence[str], categories: Sequence[str]) -> list[CaseRun]:

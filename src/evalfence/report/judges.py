@@ -6,9 +6,9 @@ from statistics import fmean
 
 from evalfence.calibration.correction import corrected_rate
 from evalfence.gate.noise.evidence import ROUNDING
-from evalfence.gate.verdict import counted, percent
 from evalfence.records.agreement import Confusion
 from evalfence.records.run import GraderInfo, Run, Trust
+from evalfence.wording import counted, percent
 
 JUDGE_COLUMNS = ["Judge", "Standing", "Cases", "Passes", "Corrected (95% interval)"]
 _STANDINGS = {

@@ -7,13 +7,13 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from evalfence.gate.verdict import counted, percent
 from evalfence.records.names import as_text
 from evalfence.records.run import Run, mean_score
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.report.summary import bill_summary
 from evalfence.report.text import for_log, one_line
 from evalfence.report.view import bill_text
+from evalfence.wording import counted, percent
 
 
 @dataclass

@@ -6,12 +6,13 @@ from functools import cached_property
 
 from evalfence.gate.labels import classification
 from evalfence.gate.measures import TITLES, dollars, seconds, shown
-from evalfence.gate.verdict import CAUSE, Moved, Verdict, counted, named, percent
+from evalfence.gate.verdict import CAUSE, Moved, Verdict
 from evalfence.records.run import Bill, Run, Spend
 from evalfence.records.trials import CaseRun
 from evalfence.report.case_view import CaseView
 from evalfence.report.judges import JudgeView, judges
 from evalfence.report.row_view import RowView
+from evalfence.wording import counted, named, percent
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,6 @@ from evalfence.authoring.needs import model_needs, suite_models, suite_needs
 from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
-from evalfence.gate.verdict import counted
 from evalfence.models.endpoint import resolve
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check_fit
@@ -18,6 +17,7 @@ from evalfence.pipeline.imports import import_problems
 from evalfence.records.run import Run
 from evalfence.report.doctor import Finding, Sections
 from evalfence.targets.command import CommandSettings
+from evalfence.wording import counted
 
 
 def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:

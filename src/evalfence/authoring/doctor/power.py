@@ -8,7 +8,6 @@ from math import ceil
 from evalfence.config.suite import Suite
 from evalfence.gate.noise.evidence import MOVE, ROUNDING
 from evalfence.gate.noise.sensitivity import cases_to_catch, cases_to_protect, smallest_drop
-from evalfence.gate.verdict import counted, named, percent, points
 from evalfence.pipeline.estimate import estimate
 from evalfence.pipeline.session import Options
 from evalfence.records.policy import Policy
@@ -16,6 +15,7 @@ from evalfence.records.run import Run, by_category
 from evalfence.records.trials import TRIALS
 from evalfence.report.doctor import Finding
 from evalfence.report.view import spend_text
+from evalfence.wording import counted, named, percent, points
 
 _VERY_FLAKY = 0.2
 _MOST_CASES = 1_000_000
@@ -27,7 +27,7 @@ def sensitivity(suite: Suite, baseline: Run | None, catch: float | None) -> Iter
         yield Finding(
             "note",
             f"Overall, the smallest drop that blocks is {points(drop)}: {round(drop * total):,} of {counted(total)} "
-            "breaking while nothing else moves." + " Add --catch POINTS to size the suite." * (not catch),
+            "breaking while nothing else moves." + ("" if catch else " Add --catch POINTS to size the suite."),
         )
     else:
         yield Finding("warn", "No overall drop can block. Add cases, or lower `gate.tolerance`.")

@@ -125,7 +125,7 @@ def _contains(value: Any, ignore_case: bool, match: str | None) -> Grader:
         return grader | ({"match": match} if match else {})
     literals = [_literal(piece) for piece in pieces]
     pattern = r"(?s)\A" + "".join(f"(?=.*{each})" for each in literals) if match == "all" else "|".join(literals)
-    return _regex("(?i)" * ignore_case + pattern)
+    return _regex(f"(?i){pattern}" if ignore_case else pattern)
 
 
 def _equals(value: Any, negate: bool) -> list[Grader]:
@@ -143,7 +143,7 @@ def _from_javascript(pattern: str) -> str:
     if re.search(r"\\[AZzpPkc]", pattern.replace("\\\\", "")):
         raise Unconvertible("one of its escapes means something else outside JavaScript")
     same = _REGEX_TOKEN.sub(lambda token: {"$": r"\Z", "[^]": r"[\s\S]"}.get(token[0], token[0]), pattern)
-    return "(?a)" * bool(re.search(r"\\[dwbDWB]", pattern)) + same
+    return f"(?a){same}" if re.search(r"\\[dwbDWB]", pattern) else same
 
 
 def _regex(pattern: str) -> Grader:

@@ -7,8 +7,9 @@ from math import ceil, floor
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.measures import dollars
 from evalfence.gate.noise.intervals import interval
-from evalfence.gate.verdict import Row, Verdict, counted, percent
+from evalfence.gate.verdict import Row, Verdict
 from evalfence.report.experiment import columns
+from evalfence.wording import counted, percent
 
 _TICKS = 4
 
