@@ -11,12 +11,12 @@ from evalfence.config.suite import Suite
 from evalfence.errors import BrokenSystem, MissingKey
 from evalfence.gate.verdict import CAUSE
 from evalfence.github.resources import PullRequest
-from evalfence.pipeline.base import content_of, evaluate_base, load_base, same_content, unusable_base
+from evalfence.pipeline.base import evaluate_base, load_base, unusable_base
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import Base
 from evalfence.pipeline.session import new_run
 from evalfence.records.names import fingerprint
-from evalfence.records.run import Run
+from evalfence.records.run import Run, content_of, same_content
 
 
 class BaseSide:

@@ -13,14 +13,13 @@ from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
 from evalfence.graders.judge.grader import JudgeGrader
-from evalfence.pipeline.base import same_content
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.calibrate_recheck import recheck
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard, run_shard
-from evalfence.records.run import Bill, Run
+from evalfence.records.run import Bill, Run, same_content
 from evalfence.records.trials import TRIALS
 from evalfence.report.calibration import recheck_markdown, recheck_terminal
 

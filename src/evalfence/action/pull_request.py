@@ -14,12 +14,12 @@ from evalfence.action.result import Gated, Result, Said, Upload
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.github.resources import DEPENDABOT, PullRequest
-from evalfence.pipeline.base import content_of, same_content
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard, run_shard
 from evalfence.records.names import fingerprint
+from evalfence.records.run import content_of, same_content
 
 _UNRELATED = "This change touches nothing that the suite depends on."
 _ALONE = " alone"  # ends the tag of a block for want of a baseline

@@ -12,7 +12,7 @@ from evalfence.pipeline.check import Base, check
 from evalfence.pipeline.git import ask, checked_out
 from evalfence.pipeline.record import evaluate_in_full
 from evalfence.pipeline.session import Options, new_run
-from evalfence.records.run import Run
+from evalfence.records.run import Run, same_content
 from evalfence.wording import named
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
@@ -45,15 +45,6 @@ def base_source(suite: Suite, ref: str | None, env: Mapping[str, str]) -> Iterat
     root = suite.project.root
     with checked_out(root, commit := _base_commit(root, ref)) as tree:
         yield commit, load_base(tree, root, suite.project.shown(suite.config.name), env)
-
-
-def content_of(run: Run | None) -> tuple[str, str] | None:
-    """All that a suite depends on: its files, and what its target takes from the environment."""
-    return (run.fingerprint, run.target.fingerprint) if run else None
-
-
-def same_content(one: Run | None, other: Run | None) -> bool:
-    return one is not None and content_of(one) == content_of(other)
 
 
 def _base_commit(root: Path, ref: str | None) -> str:

@@ -9,7 +9,7 @@ from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.matching import match_cases
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
-from evalfence.records.run import Run, Shard
+from evalfence.records.run import Run, Shard, same_content
 from evalfence.records.trials import TRIALS
 
 MAX_SHARDS = 256
@@ -57,7 +57,7 @@ def resume(run: Run, shards: Sequence[Run]) -> Run:
     whole_set(shards)
     trials = {entry.case.id: entry.trials for shard in shards for entry in shard.cases}
     for shard in shards:
-        if (shard.fingerprint, shard.target.fingerprint) != (run.fingerprint, run.target.fingerprint):
+        if not same_content(shard, run):
             raise CannotEvaluate(f"The {shard.partial} was made from other files or settings. Run it again.")
         run.bill.add(shard.bill)
     run.bill.seconds = max(shard.bill.seconds for shard in shards)

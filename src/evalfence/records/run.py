@@ -101,6 +101,15 @@ class Run:
         return Milestone(self.commit, self.created, mean_score(self.cases), len(self.cases))
 
 
+def content_of(run: Run | None) -> tuple[str, str] | None:
+    """All that a suite depends on: its files, and what its target takes from the environment."""
+    return (run.fingerprint, run.target.fingerprint) if run else None
+
+
+def same_content(one: Run | None, other: Run | None) -> bool:
+    return one is not None and content_of(one) == content_of(other)
+
+
 def mean_score(entries: Iterable[CaseRun]) -> float | None:
     """Each scored case weighs the same, however many trials it has."""
     scores = [score for entry in entries if (score := entry.score()) is not None]
