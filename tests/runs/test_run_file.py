@@ -129,3 +129,15 @@ def test_the_order_of_a_schemas_properties_is_part_of_the_request(recorded, mode
         return recorded.check("--trials", "1")["calls"]["target"]
 
     assert [calls_with("why", "answer"), calls_with("why", "answer"), calls_with("answer", "why")] == [4, 0, 4]
+
+
+def test_an_unchanged_case_keeps_its_crashes_when_its_trials_are_reused(workspace):
+    workspace.cases(numbered(4))
+    source = "import itertools\ncalls = itertools.count()\n" + app("'right' if next(calls) % 3 else 1 / 0")
+    workspace.write("app.py", source)
+    workspace.configure(target={"python": "app.py:answer", "watch": ["app.py"]})
+    workspace.record("--concurrency", "1")
+    verdict = workspace.check("--no-cache")
+    assert (verdict["overall"]["change"], verdict["moved"], verdict["calls"]["target"]) == (0, [], 0)
+    again = workspace.record("--baseline", "baseline.json", "--no-cache", out="next.json")
+    assert [[trial["score"] for trial in entry["trials"]] for entry in again["cases"]] == [[0, 1, 1]] * 4
