@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from evalfence.action.job import Job
-from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.errors import ConfigError
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.errors import DamagedArtifact, NotFound
 from evalfence.github.resources import Artifact, PullRequest, WorkflowRun
@@ -16,7 +16,7 @@ RUN_FILE = "run.json"
 _RECORDING_EVENTS = ("push", "schedule", "workflow_dispatch")
 # Each run costs requests, and evaluating the base is always there to fall back on.
 _MOST_LISTED, _MOST_TRIED = 300, 30
-_POLL_SECONDS, _LISTING_LAG_SECONDS = 10, 20
+_POLL_SECONDS = 10
 
 
 class Baselines:
@@ -38,8 +38,8 @@ class Baselines:
 
     def await_commit(self, commit: str) -> Run | None:
         """Waits briefly, if `of_commit` saw a run that is still at work."""
-        pauses = _pauses(self._job.inputs.wait_seconds, f"the baseline of {commit[:7]}, which is being recorded")
-        while self._being_recorded and next(pauses, False):
+        waits = pauses(self._job.inputs.wait_seconds, f"the baseline of {commit[:7]}, which is being recorded")
+        while self._being_recorded and next(waits, False):
             if run := self.of_commit(commit):
                 return run
         return None
@@ -104,25 +104,7 @@ def download_run(job: Job, artifact: Artifact) -> Run:
         raise DamagedArtifact(artifact.name, artifact.id, "holds no run that this release can read") from None
 
 
-def shard_name(job: Job, index: int, count: int) -> str:
-    return artifact_name("evalfence-shard", job.suite_name, f"{index}of{count}")
-
-
-def download_shards(job: Job) -> list[Run]:
-    """Those that the other jobs of this run uploaded, if the job is to merge them."""
-    if not (count := job.inputs.merge_shards):
-        return []
-    names = [shard_name(job, index, count) for index in range(1, count + 1)]
-    pauses = _pauses(min(job.inputs.wait_seconds, _LISTING_LAG_SECONDS), "GitHub to list every shard")
-    while True:
-        newest = {artifact.name: artifact for artifact in reversed(job.repository.run_artifacts(job.event.run_id))}
-        if not (missing := [f"{index}/{count}" for index, name in enumerate(names, 1) if name not in newest]):
-            return [download_run(job, newest[name]) for name in names]
-        if not next(pauses, False):
-            raise CannotEvaluate(f"Shard {', '.join(missing)} is missing. Re-run the jobs that failed.")
-
-
-def _pauses(seconds: float, awaited: str) -> Iterator[bool]:
+def pauses(seconds: float, awaited: str) -> Iterator[bool]:
     """Each step is a short sleep, until the time is up."""
     deadline = time.monotonic() + seconds
     while (left := deadline - time.monotonic()) > 0:

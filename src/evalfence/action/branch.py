@@ -4,11 +4,12 @@ from dataclasses import replace
 from os.path import relpath
 
 from evalfence.action.acceptance import accepted_since
-from evalfence.action.baselines import Baselines, download_shards, shard_name
+from evalfence.action.baselines import Baselines
 from evalfence.action.checkout import check_checkout
 from evalfence.action.job import Job
 from evalfence.action.memory import recall
 from evalfence.action.result import Gated, Result, Said, Upload
+from evalfence.action.shards import download_shards, shard_to_upload
 from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
@@ -18,7 +19,7 @@ from evalfence.pipeline.calibrate_recheck import recheck
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import new_run
-from evalfence.pipeline.shards import parse_shard, run_shard
+from evalfence.pipeline.shards import parse_shard
 from evalfence.records.run import Bill, Run, same_content
 from evalfence.records.trials import TRIALS
 from evalfence.report.calibration import recheck_markdown, recheck_terminal
@@ -35,9 +36,7 @@ def record_baseline(job: Job) -> Result:
     if previous and event.name == "push" and _still_holds(job, previous):
         return _carried_over(job, replace(previous, commit=event.sha, bill=Bill()), baselines.name)
     if job.inputs.shard:
-        shard = parse_shard(job.inputs.shard, "run")
-        part = wait_for(run_shard(suite, shard, job.options(), previous, fresh=fresh))
-        return Said(f"Ran {part.partial}.", Upload(shard_name(job, shard.index, shard.count), part, needed=True))
+        return shard_to_upload(job, parse_shard(job.inputs.shard, "run"), previous, fresh)
     options = replace(job.options(), shards=download_shards(job))
     since = previous.commit if previous else None
     verdict = wait_for(record(suite, options, previous, fresh=fresh, accepter=lambda: accepted_since(job, since)))

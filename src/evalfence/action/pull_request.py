@@ -6,18 +6,18 @@ from dataclasses import replace
 from evalfence.action import forks
 from evalfence.action.acceptance import apply_label, is_about_accepting
 from evalfence.action.base import BaseSide
-from evalfence.action.baselines import download_shards, shard_name
 from evalfence.action.checkout import merged_onto, tree_of
 from evalfence.action.job import Job, name_in
 from evalfence.action.memory import Memory, heads, own_statuses, recall
-from evalfence.action.result import Gated, Result, Said, Upload
+from evalfence.action.result import Gated, Result, Said
+from evalfence.action.shards import download_shards, shard_to_upload
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.github.resources import DEPENDABOT, PullRequest
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.session import new_run
-from evalfence.pipeline.shards import parse_shard, run_shard
+from evalfence.pipeline.shards import parse_shard
 from evalfence.records.names import fingerprint
 from evalfence.records.run import content_of, same_content
 
@@ -59,9 +59,7 @@ def _gate(job: Job, pull: PullRequest, commit: str, stack: ExitStack) -> Result:
     if error := _standing_error(job, pull):
         return error
     if job.inputs.shard:
-        shard = parse_shard(job.inputs.shard, "check")
-        part = wait_for(run_shard(job.suite, shard, job.options(), base.stored_answers))
-        return Said(f"Ran {part.partial}.", Upload(shard_name(job, shard.index, shard.count), part, needed=True))
+        return shard_to_upload(job, parse_shard(job.inputs.shard, "check"), base.stored_answers)
     verdict = _check(job, base, has_secrets)
     if verdict.verdict == "block" and verdict.baseline is None:
         tag += _ALONE
