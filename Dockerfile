@@ -18,7 +18,7 @@ RUN python -m venv --without-pip /opt/evalfence \
 COPY . /usr/src/evalfence/
 RUN python -m pip --python /opt/evalfence/bin/python install --quiet --disable-pip-version-check --no-cache-dir \
         --no-compile --no-index --no-deps --no-build-isolation /usr/src/evalfence \
-    && /opt/evalfence/bin/python -I -c "import evalfence.cli, evalfence.action.main, github, jsonschema"
+    && /opt/evalfence/bin/python -I -c "import evalfence.cli, evalfence.github.action.main, github, jsonschema"
 
 # No shell, which would drop inputs with hyphens. -I keeps the checkout's files from standing in for our imports.
 ENTRYPOINT ["/opt/evalfence/bin/python", "-I", "-m", "evalfence", "action"]

@@ -18,7 +18,7 @@ import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from evalfence.demo.edits import EDITS
+from evalfence.authoring.demo.edits import EDITS
 from tests.support.github.hub import Hub
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -85,7 +85,7 @@ def run_job(buildah, job, name):
 
 
 def gate_a_pull_request(buildah, hub):
-    project = {path.name: path.read_text() for path in (ROOT / "src/evalfence/demo/project").glob("*.*")}
+    project = {path.name: path.read_text() for path in (ROOT / "src/evalfence/authoring/demo/project").glob("*.*")}
     hub.commit("main", project)
     step = run_job(buildah, hub.job("push", "main"), "Push")
     assert step.exit_code == 0, step.log

@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import settings
 
-from evalfence.models import pacing
+from evalfence.clients.models import pacing
 from tests.support.github.fixture import hub  # noqa: F401
 from tests.support.model_server import ModelServer
 from tests.support.workspace import Workspace

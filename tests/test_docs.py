@@ -6,13 +6,13 @@ from typing import get_args
 import pytest
 from pydantic import BaseModel, TypeAdapter
 
-from evalfence.config.settings import SuiteSettings
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.files.tables.source import TableSource
 from evalfence.files.yaml import parse_yaml
 from evalfence.graders.base import Grader
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.graders.kinds import AnyGrader
-from evalfence.models.settings import ModelSettings
-from evalfence.tables.source import TableSource
+from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.base import TargetSettings
 from tests.support.shared import REPOSITORY
 

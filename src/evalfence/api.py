@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
-from evalfence.budget import Budget
-from evalfence.config.settings import DEFAULT_CONFIG
-from evalfence.config.suite import load_suite
+from evalfence.clients.budget import Budget
 from evalfence.errors import ConfigError, EvalfenceError, suggest
+from evalfence.files.project import DEFAULT_CONFIG
+from evalfence.files.run_file import load_run, save_run
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.pipeline import check as checking
 from evalfence.pipeline.base import check_against
@@ -15,10 +15,10 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
-from evalfence.records.run_file import load_run, save_run
 from evalfence.report.files import verdict_reports
 from evalfence.report.terminal import terminal
 from evalfence.report.view import Setting, View
+from evalfence.suite.load import load_suite
 
 __all__ = ["ConfigError", "EvalfenceError", "Result", "Row", "Run", "check", "compare", "run"]
 

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
-from evalfence.config.suite import load_suite
+from evalfence.suite.load import load_suite
 from tests.support.workspace import Workspace, app
 
 NEW = ("add", "--input", "q=é, b", "--expected", "y")

@@ -5,8 +5,8 @@ import jsonschema
 import pytest
 
 from evalfence.authoring import init
+from evalfence.clients.models.providers import PROVIDERS
 from evalfence.files.yaml import parse_yaml
-from evalfence.models.providers import PROVIDERS
 from tests.support.action import BAD, act, gate, propose, suite_files
 from tests.support.shared import REPOSITORY
 from tests.support.workspace import Workspace

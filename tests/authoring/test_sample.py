@@ -2,9 +2,9 @@ from collections import Counter
 
 import pytest
 
-from evalfence.cases.load import load_cases
 from evalfence.files.project import Project
-from evalfence.tables.source import TableSource
+from evalfence.files.tables.source import TableSource
+from evalfence.suite.cases.load import load_cases
 from tests.support.workspace import jsonl
 
 ROWS = [

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from evalfence.models import transport
+from evalfence.clients.models import transport
 from tests.faults.suite import BAD, CASES, CHECK, GOOD, RUN, answer, is_judge, scores, write_suite
 from tests.support.model_server import CUT_OFF, DROP, STALL, error, last_text
 

@@ -1,8 +1,8 @@
 import pytest
 
 from evalfence.files.project import Project
-from evalfence.tables.read import read_rows
-from evalfence.tables.source import TableSource
+from evalfence.files.tables.read import read_rows
+from evalfence.files.tables.source import TableSource
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
-from evalfence.tables.read import read_rows
-from evalfence.tables.source import TableSource
+from evalfence.files.tables.read import read_rows
+from evalfence.files.tables.source import TableSource
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from openpyxl import Workbook
 
 from evalfence.errors import ConfigError
-from evalfence.tables import workbook
+from evalfence.files.tables import workbook
 
 
 def book(*table):
@@ -146,5 +146,5 @@ def test_a_file_under_the_wrong_name_is_an_error(rows):
 
 
 def test_openpyxl_is_not_imported_until_a_workbook_is_read():
-    code = "import sys, evalfence.cases.load; sys.exit('openpyxl' in sys.modules)"
+    code = "import sys, evalfence.suite.cases.load; sys.exit('openpyxl' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

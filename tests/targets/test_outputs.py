@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.integrations.record import Record, is_outage
 from evalfence.records.trials import Case
 from evalfence.targets.outputs.matching import Index
-from evalfence.targets.outputs.record import Record, is_outage
 from tests.support.workspace import jsonl, numbered
 
 WRITTEN = Path(__file__).parent / "outputs"

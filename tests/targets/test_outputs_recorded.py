@@ -6,7 +6,7 @@ import pytest
 from tests.support.workspace import jsonl, numbered
 
 WRITTEN = Path(__file__).parent / "outputs"
-SHOP = Path(__file__).parents[1] / "authoring/promptfoo/results.json"
+SHOP = Path(__file__).parents[1] / "integrations/promptfoo/results.json"
 
 
 def gate_on(workspace, file, score=None, **choice):

@@ -10,24 +10,24 @@ from typing import Any
 
 from evalfence.authoring.appending import ELSEWHERE, appended
 from evalfence.authoring.draft import Draft
-from evalfence.cases.fields import RESERVED, Layout
-from evalfence.cases.load import load_cases
-from evalfence.config.grading import Grading
-from evalfence.config.settings import SuiteSettings
-from evalfence.config.suite import load_settings
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
-from evalfence.files.settings import located
+from evalfence.files.tables.read import Row, read_rows
+from evalfence.files.tables.source import TableSource
+from evalfence.files.tables.strict_json import parse_json
+from evalfence.files.templates import variable_name
 from evalfence.files.text import write_atomically
 from evalfence.records.names import as_text, fold
-from evalfence.records.trials import UNCATEGORIZED, Case
-from evalfence.tables.read import Row, read_rows
-from evalfence.tables.source import TableSource
-from evalfence.tables.strict_json import parse_json
+from evalfence.records.settings import located
+from evalfence.records.trials import RESERVED, UNCATEGORIZED, Case
+from evalfence.records.wording import named
+from evalfence.suite.cases.fields import Layout
+from evalfence.suite.cases.load import load_cases
+from evalfence.suite.grading import Grading
+from evalfence.suite.load import load_settings
+from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.app import AppSettings
 from evalfence.targets.outputs.target import OutputsSettings
-from evalfence.templates import variable_name
-from evalfence.wording import named
 
 
 @dataclass

@@ -16,10 +16,10 @@ from evalfence.authoring.draft import Draft
 from evalfence.authoring.spelling import as_cell, as_json, as_yaml_item, quoted
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
+from evalfence.files.tables.grid import TOP_ROWS, Line, has_text, header_index, known_names
+from evalfence.files.tables.read import Row, read_rows
+from evalfence.files.tables.source import TableSource
 from evalfence.records.names import fold
-from evalfence.tables.grid import TOP_ROWS, Line, has_text, header_index, known_names
-from evalfence.tables.read import Row, read_rows
-from evalfence.tables.source import TableSource
 
 ELSEWHERE = "list a file such as incidents.jsonl under `cases` too, and add the case there with --to."
 TABLES = (".csv", ".tsv")

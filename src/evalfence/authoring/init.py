@@ -14,14 +14,13 @@ from urllib.parse import urlsplit
 from evalfence.authoring.needs import Need, model_needs, suite_needs
 from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_uses
 from evalfence.authoring.schema import FILE_NAMES, schema_text
-from evalfence.config.settings import DEFAULT_CONFIG
-from evalfence.config.suite import load_suite
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.workers.pool import Function
 from evalfence.errors import ConfigError
-from evalfence.files.project import Project
-from evalfence.files.settings import validated
+from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.text import check_writable, write_atomically
-from evalfence.models.settings import ModelSettings
-from evalfence.workers.pool import Function
+from evalfence.records.settings import validated
+from evalfence.suite.load import load_suite
 
 # In the order in which their keys are looked for.
 SMALL_MODELS = ("openai/gpt-6-luna", "anthropic/claude-haiku-5-5", "gemini/gemini-3.8-flash")

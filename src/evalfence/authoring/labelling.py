@@ -10,12 +10,12 @@ from typing import Any
 from evalfence.authoring.strata import in_turns
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
+from evalfence.files.tables.read import read_rows
+from evalfence.files.tables.source import TableSource
 from evalfence.files.text import write_atomically
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.run import Run
 from evalfence.records.trials import Case
-from evalfence.tables.read import read_rows
-from evalfence.tables.source import TableSource
 
 _OWN_COLUMNS = {"output", "label", "reason", "split"}
 _FILLER = frozenset(

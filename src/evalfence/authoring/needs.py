@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from evalfence.config.suite import Suite
-from evalfence.models.providers import PROVIDERS
-from evalfence.models.settings import ModelSettings
+from evalfence.clients.models.providers import PROVIDERS
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.suite.load import Suite
 from evalfence.targets.http import HttpSettings
 
 

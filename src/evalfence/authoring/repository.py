@@ -9,9 +9,8 @@ from glob import escape
 from pathlib import Path
 from typing import Any
 
-from evalfence.config.settings import DEFAULT_CONFIG
 from evalfence.errors import ConfigError
-from evalfence.files.project import Project
+from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.yaml import Document, parse_yaml
 from evalfence.pipeline.git import ask
 

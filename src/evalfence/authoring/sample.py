@@ -11,19 +11,20 @@ from typing import Any
 from evalfence.authoring.draft import Draft
 from evalfence.authoring.spelling import as_cell, as_json, as_yaml_item, quoted
 from evalfence.authoring.strata import in_turns
-from evalfence.cases.fields import RESERVED, Layout
-from evalfence.cases.identity import identify
-from evalfence.cases.load import load_cases
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
-from evalfence.files.settings import located
+from evalfence.files.tables.columns import find
+from evalfence.files.tables.read import Row, read_rows
+from evalfence.files.tables.source import TableSource
+from evalfence.files.tables.strict_json import held_in
 from evalfence.files.text import write_atomically
 from evalfence.files.yaml import as_typed
 from evalfence.records.names import as_text, fingerprint, fold
-from evalfence.tables.columns import find
-from evalfence.tables.read import Row, read_rows
-from evalfence.tables.source import TableSource
-from evalfence.tables.strict_json import held_in
+from evalfence.records.settings import located
+from evalfence.records.trials import RESERVED
+from evalfence.suite.cases.fields import Layout
+from evalfence.suite.cases.identity import identify
+from evalfence.suite.cases.load import load_cases
 
 _FORMATS = (".jsonl", ".json", ".yaml", ".yml", ".csv", ".tsv")
 _AS_JSONL = "End --out with .jsonl, which keeps every value as it is."

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
 from pydantic_core import core_schema
 
-from evalfence.config.settings import SuiteSettings
-from evalfence.files.settings import Settings
+from evalfence.files.tables.source import TableSource
 from evalfence.graders.judge.settings import JudgeSettings
-from evalfence.tables.source import TableSource
+from evalfence.records.settings import Settings
+from evalfence.suite.settings import SuiteSettings
 
 FILE_NAMES = {"config": "evalfence.schema.json", "judge": "judge.schema.json"}
 _MODELS: dict[str, type[BaseModel]] = {"config": SuiteSettings, "judge": JudgeSettings}

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 from evalfence.calibration.rows import Labelled, Split
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
-from evalfence.files.settings import located
+from evalfence.files.tables.read import Row, read_rows
+from evalfence.files.tables.source import BareFile, TableSource
+from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.judge.judge import Judge
 from evalfence.records.names import as_text, fingerprint
-from evalfence.tables.read import Row, read_rows
-from evalfence.tables.source import BareFile, TableSource
-from evalfence.templates import variable_name
-from evalfence.wording import counted
+from evalfence.records.settings import located
+from evalfence.records.wording import counted
 
 T = TypeVar("T")
 

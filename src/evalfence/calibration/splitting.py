@@ -7,10 +7,10 @@ from typing import Any
 
 from evalfence.calibration.rows import Labelled, Split
 from evalfence.errors import ConfigError
+from evalfence.files.templates import variable_name
 from evalfence.graders.judge.settings import Example
 from evalfence.records.names import as_text, fingerprint, fold
-from evalfence.templates import variable_name
-from evalfence.wording import named
+from evalfence.records.wording import named
 
 PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}
 # An output this long is not written twice by chance, so it marks an example as a copy whatever its inputs.

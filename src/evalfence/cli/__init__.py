@@ -12,7 +12,7 @@ import click
 
 from evalfence.cli import calibrating, demo, gating, importing, labelling, upkeep
 from evalfence.errors import EvalfenceError
-from evalfence.signals import handling
+from evalfence.pipeline.signals import handling
 
 _CANNOT_EVALUATE = 3
 _CANNOT_WRITE = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EROFS)

@@ -26,13 +26,13 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     Exits 1 when --test finds that the judge may not count, or --recheck that it has drifted.
     """
     from evalfence.files.project import Project
-    from evalfence.files.settings import validated
+    from evalfence.files.tables.source import TableSource
     from evalfence.pipeline import calibrate as measuring
     from evalfence.pipeline.blocking import wait_for
     from evalfence.pipeline.calibrate_recheck import recheck
+    from evalfence.records.settings import validated
     from evalfence.report import calibration as report
     from evalfence.report.files import write_reports
-    from evalfence.tables.source import TableSource
 
     if flags["recheck"] and (columns or flags["test"] or flags["probes"]):
         raise click.UsageError("--recheck goes by the record, and takes no --column, --test or --probes.")

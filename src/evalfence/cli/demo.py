@@ -27,7 +27,7 @@ def demo(folder: Path | None, **flags: Any) -> int:
     """
     from tempfile import TemporaryDirectory
 
-    from evalfence.demo.story import next_check, play
+    from evalfence.authoring.demo.story import next_check, play
     from evalfence.pipeline.blocking import wait_for
 
     with nullcontext(folder) if folder else TemporaryDirectory(prefix="evalfence-demo-") as place:

@@ -105,7 +105,7 @@ def experiment(models: tuple[str, ...], prompts: tuple[Path, ...], **flags: Any)
 @click.argument("phase", type=click.Choice(["evaluate", "upload", "publish"]), required=False)
 def action(phase: str | None) -> int:
     """The GitHub Action's entry point. With no PHASE it runs all three."""
-    from evalfence.action.main import run_action
+    from evalfence.github.action.main import run_action
 
     return run_action(dict(os.environ), phase)
 

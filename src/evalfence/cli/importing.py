@@ -16,9 +16,9 @@ import click
 )
 def import_suite(file: Path, folder: Path) -> None:
     """Convert a promptfoo config or test file, and list what could not be converted."""
-    from evalfence.authoring.promptfoo.convert import NOTES, convert
+    from evalfence.integrations.promptfoo.convert import NOTES, convert
+    from evalfence.records.wording import counted
     from evalfence.report.text import for_log
-    from evalfence.wording import counted
 
     conversion = convert(file)
     conversion.write(folder)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import click
 
 from evalfence.cli.options import report_paths, run_options
-from evalfence.config.suite import Suite, load_suite
+from evalfence.files.run_file import load_run, save_run
 from evalfence.files.text import write_atomically
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.base import check_against
@@ -20,14 +20,14 @@ from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
 from evalfence.pipeline.shards import parse_shard, run_shard, whole_set
 from evalfence.records.run import Run
-from evalfence.records.run_file import load_run, save_run
 from evalfence.records.trials import TRIALS
+from evalfence.records.wording import counted
 from evalfence.report.experiment import experiment_terminal
 from evalfence.report.files import as_json, experiment_reports, verdict_reports, write_reports
 from evalfence.report.summary import bill_summary
 from evalfence.report.terminal import recorded, terminal
 from evalfence.report.view import Setting, View, spend_text
-from evalfence.wording import counted
+from evalfence.suite.load import Suite, load_suite
 
 
 class Invocation:

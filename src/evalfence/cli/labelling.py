@@ -22,7 +22,7 @@ _KEYS = "[p]ass  [f]ail  [s]kip  [u]ndo  [q]uit"
 def label(run: Path, out: Path, count: int) -> int:
     """Label a sample of a run's outputs as pass or fail, to calibrate a judge with."""
     from evalfence.authoring.labelling import LabelsFile, items_to_label
-    from evalfence.records.run_file import load_run
+    from evalfence.files.run_file import load_run
 
     labels = LabelsFile(out)
     done = {str(row.get("id")) for row in labels.rows}

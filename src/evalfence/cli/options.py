@@ -86,7 +86,7 @@ def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
 
 
 def run_options(flags: dict[str, Any]) -> "Options":
-    from evalfence.budget import Budget
+    from evalfence.clients.budget import Budget
     from evalfence.pipeline.session import Options
     from evalfence.report.progress import progress_display
 

@@ -9,12 +9,12 @@ import click
 
 from evalfence.cli.invocation import Invocation
 from evalfence.errors import ConfigError
+from evalfence.files.run_file import load_run, save_run
 from evalfence.files.text import is_stream, write_atomically
 from evalfence.gate.verdict import EXIT_CODES
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.estimate import estimate
 from evalfence.pipeline.replay import chosen, replay, replay_against_ref
-from evalfence.records.run_file import load_run, save_run
 from evalfence.records.trials import TRIALS
 from evalfence.report.files import as_json
 from evalfence.report.replay import replay_summary, replay_terminal

@@ -65,7 +65,7 @@ def doctor(config: Path, baseline: Path | None, catch: float | None) -> int:
     Exits 2 when something would stop the gate.
     """
     from evalfence.authoring.doctor.examine import examine
-    from evalfence.records.run_file import load_run
+    from evalfence.files.run_file import load_run
     from evalfence.report.doctor import count_of, doctor_terminal
 
     sections = examine(config, load_run(baseline) if baseline else None, catch and catch / 100, os.environ)
@@ -96,8 +96,8 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
     With no --input, the case is read from stdin as one JSON object.
     """
     from evalfence.authoring.add import add_case, category_note, taking_turns
-    from evalfence.cases.fields import RESERVED
     from evalfence.records.names import fold
+    from evalfence.records.trials import RESERVED
     from evalfence.report.text import for_log
 
     typed = options.pairs(inputs, "--input question=TEXT")
@@ -118,8 +118,8 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
 
 
 def _piped_case() -> dict[str, Any]:
+    from evalfence.files.tables.strict_json import parse_json
     from evalfence.files.text import decode
-    from evalfence.tables.strict_json import parse_json
 
     piped = b"" if sys.stdin.isatty() else getattr(sys.stdin, "buffer", sys.stdin).read()
     text = piped if isinstance(piped, str) else decode(piped, "stdin")
@@ -142,11 +142,11 @@ def _piped_case() -> dict[str, Any]:
 def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags: Any) -> None:
     """Draw cases from a large export, so that every category gets in."""
     from evalfence.authoring.sample import draw
-    from evalfence.files.settings import validated
+    from evalfence.files.tables.source import TableSource
+    from evalfence.records.settings import validated
+    from evalfence.records.wording import counted
     from evalfence.report.terminal import aligned
     from evalfence.report.text import for_log, one_line
-    from evalfence.tables.source import TableSource
-    from evalfence.wording import counted
 
     given = flags | {"path": str(file), "columns": options.pairs(flags["columns"], "--column expected=answer")}
     drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed)

@@ -13,6 +13,8 @@ from evalfence.errors import ConfigError
 from evalfence.files.text import MAX_FILE_BYTES, decode, read_bytes
 from evalfence.files.yaml import Document, parse_yaml
 
+DEFAULT_CONFIG = "evalfence.yaml"
+
 Role = Literal["config", "code", "prompt", "cases"]
 
 

@@ -11,7 +11,7 @@ from evalfence.gate.noise.evidence import ROUNDING, mean
 from evalfence.gate.noise.types import Reruns
 from evalfence.gate.verdict import Findings
 from evalfence.records.trials import CRITICAL_TRIALS, TRIALS, CaseRun
-from evalfence.wording import counted, named, percent
+from evalfence.records.wording import counted, named, percent
 
 _RELIABLE, _UNRELIABLE = 4 / 5 - ROUNDING, 2 / 5 + ROUNDING
 # Three standard errors of one trial, where a fifth of the cases are flaky.

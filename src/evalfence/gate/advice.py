@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from evalfence.gate.comparison import Comparison, first_blocking
 from evalfence.gate.noise.sensitivity import cases_to_protect
 from evalfence.gate.verdict import Moved, Row, Verdict
-from evalfence.wording import agreeing, counted, named, percent, points
+from evalfence.records.wording import agreeing, counted, named, percent, points
 
 _FAILING, _GOOD = 0.25, 0.7
 # The fewest cases whose 95% interval, were they all to fail, lies under one half.

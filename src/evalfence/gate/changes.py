@@ -12,7 +12,7 @@ from evalfence.gate.strictness import overruled
 from evalfence.records.names import fold
 from evalfence.records.run import GraderInfo, Run
 from evalfence.records.trials import UNCATEGORIZED, CaseRun
-from evalfence.wording import agreeing, counted, named
+from evalfence.records.wording import agreeing, counted, named
 
 _TRUST = (None, "advisory", "unchecked", "calibrated")
 # These follow a change of format, and leave what a grader demands as it was.

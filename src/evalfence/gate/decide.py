@@ -17,7 +17,7 @@ from evalfence.gate.noise.types import RULES, Assessment, Reruns
 from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict
 from evalfence.records.run import by_category
 from evalfence.records.trials import CaseRun, Trial
-from evalfence.wording import agreeing, counted, named, percent, points
+from evalfence.records.wording import agreeing, counted, named, percent, points
 
 
 @dataclass

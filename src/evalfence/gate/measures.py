@@ -12,7 +12,7 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.verdict import Findings, Measure, MeasureName
 from evalfence.records.policy import Limit
 from evalfence.records.trials import CaseRun
-from evalfence.wording import percent
+from evalfence.records.wording import percent
 
 _Z = 2.33  # one-sided 1%
 # A busy machine alone moves a latency by this much.

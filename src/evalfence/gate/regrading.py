@@ -9,7 +9,7 @@ from evalfence.gate.matching import Match
 from evalfence.gate.noise.types import Pair
 from evalfence.gate.rows import grader_scores
 from evalfence.records.trials import CaseRun, Trial
-from evalfence.wording import counted, named, percent
+from evalfence.records.wording import counted, named, percent
 
 # A grader edit that spares no more than this share of what passed is grading another format.
 _SPARED = 0.1

@@ -8,16 +8,16 @@ from typing import Any
 
 from pydantic import Field
 
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.services import Services
 from evalfence.errors import Unscored
+from evalfence.files.json_values import MISSING, JsonPath, find_json, picker
 from evalfence.files.project import Project
-from evalfence.files.settings import Settings
 from evalfence.graders.timed_regex import Pattern, last_match
-from evalfence.json_values import MISSING, JsonPath, find_json, picker
-from evalfence.models.settings import ModelSettings
 from evalfence.records.names import as_text, fold
 from evalfence.records.run import GraderInfo, TargetInfo
+from evalfence.records.settings import Settings
 from evalfence.records.trials import Case, Grade, Output
-from evalfence.services import Services
 
 LONGEST_LABEL = 60
 _CUT_SHORT = {"length": " (the output was cut off at the token limit)", "refusal": " (the model refused)"}

@@ -2,9 +2,9 @@
 
 from typing import ClassVar, Literal
 
+from evalfence.clients.services import Services
 from evalfence.graders.base import Answer, Result, quoted
 from evalfence.graders.reference import TextGrader
-from evalfence.services import Services
 
 
 class Contains(TextGrader):

@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from typing import Any, Literal
 from unicodedata import normalize
 
+from evalfence.clients.services import Services
+from evalfence.files.json_values import MISSING, parse_json
 from evalfence.graders.base import Answer, Result, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
-from evalfence.json_values import MISSING, parse_json
-from evalfence.services import Services
 
 _FIELDS_NAMED = 5
 

@@ -6,11 +6,11 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, Unscored
+from evalfence.files.json_values import MISSING, parse_json
 from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Grader, Result
-from evalfence.json_values import MISSING, parse_json
-from evalfence.services import Services
 
 
 class JsonSchema(Grader):

@@ -5,8 +5,8 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
+from evalfence.clients.services import Services
 from evalfence.graders.base import Answer, Grader, Result
-from evalfence.services import Services
 
 
 class Length(Grader):

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
+from evalfence.files.json_values import parse_json
 from evalfence.graders.base import Answer, Result, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
-from evalfence.json_values import parse_json
 from evalfence.records.names import as_text
 from evalfence.records.trials import Case
-from evalfence.services import Services
 
 _SYMBOLS = {
     "USD": "$",

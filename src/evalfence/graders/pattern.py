@@ -4,9 +4,9 @@ from typing import Literal
 
 from pydantic import Field
 
+from evalfence.clients.services import Services
 from evalfence.graders.base import Answer, Grader, Result, quoted
 from evalfence.graders.timed_regex import Pattern, first_match
-from evalfence.services import Services
 
 
 class Regex(Grader):

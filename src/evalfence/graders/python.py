@@ -5,12 +5,12 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from evalfence.clients.services import Services
+from evalfence.clients.workers.pool import Function
 from evalfence.errors import TrialFailed
 from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Grader, GraderCrashed, Result, quoted
 from evalfence.records.names import as_text
-from evalfence.services import Services
-from evalfence.workers.pool import Function
 
 
 class PythonGrader(Grader):

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from evalfence.clients.services import Services
 from evalfence.errors import Unscored, suggest
 from evalfence.graders.base import Answer, Grader, Result
-from evalfence.services import Services
 
 
 class Recorded(Grader):

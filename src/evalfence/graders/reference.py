@@ -7,14 +7,14 @@ from unicodedata import normalize
 from pydantic import BeforeValidator
 
 from evalfence.errors import ConfigError
+from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
+from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.base import LONGEST_LABEL, Grader
 from evalfence.graders.boundaries import stands_in
-from evalfence.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
-from evalfence.templates import variable_name
 
 
 class ReferenceGrader(Grader):

@@ -7,14 +7,14 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, TrialFailed, Unscored
 from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Result, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
-from evalfence.models.settings import ModelSettings
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case, Output
-from evalfence.services import Services
 
 
 class Similar(ReferenceGrader, ModelSettings):

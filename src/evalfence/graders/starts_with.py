@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from evalfence.clients.services import Services
 from evalfence.graders.base import Answer, Result, quoted
 from evalfence.graders.reference import TextGrader
-from evalfence.services import Services
 
 
 class StartsWith(TextGrader):

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, Literal
 
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
+from evalfence.files.json_values import MISSING, parse_json
 from evalfence.graders.base import Answer, Result, quoted
 from evalfence.graders.exact import differences
 from evalfence.graders.reference import ReferenceGrader
-from evalfence.json_values import MISSING, parse_json
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case, ToolCall
-from evalfence.services import Services
 
 MAX_WANTED_CALLS = 100
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, OverBudget
 from evalfence.files.project import Project
 from evalfence.gate.verdict import CAUSE, Findings, Verdict
@@ -13,7 +12,8 @@ from evalfence.pipeline.git import ask, checked_out
 from evalfence.pipeline.record import evaluate_in_full
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.run import Run, same_content
-from evalfence.wording import named
+from evalfence.records.wording import named
+from evalfence.suite.load import Suite, load_suite
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 

@@ -10,7 +10,7 @@ from contextlib import ExitStack
 from typing import Any, TypeVar
 
 from evalfence.errors import CannotEvaluate
-from evalfence.signals import handling
+from evalfence.pipeline.signals import handling
 
 T = TypeVar("T")
 

@@ -15,20 +15,21 @@ from evalfence.calibration.result import Findings, ShownRow, Standing
 from evalfence.calibration.rows import PASS_FAIL, PREFERENCES, Judged, Labelled, Split
 from evalfence.calibration.sentinel import MOST_SENTINELS, row_hash, sample
 from evalfence.calibration.splitting import assign, grouped, input_names, refuse_leaks, split_warnings
+from evalfence.clients.secrets import Scrubber
 from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
+from evalfence.files.tables.source import TableSource
+from evalfence.files.templates import variable_name
 from evalfence.files.text import write_atomically
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.session import Options, open_calls
-from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, read_record, record_name
+from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, record_name
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill
+from evalfence.records.wording import named
 from evalfence.runner.calls import Calls
-from evalfence.scrubbing import Scrubber
-from evalfence.tables.source import TableSource
-from evalfence.templates import variable_name
-from evalfence.wording import named
 
 _MOST_UNSCORED = 0.1
 _PROBED_ROWS, _REPEATS = 40, 2

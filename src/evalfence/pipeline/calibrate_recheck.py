@@ -7,13 +7,14 @@ from evalfence.calibration.labels import load_labels
 from evalfence.calibration.rows import Labelled
 from evalfence.calibration.sentinel import LEAST_SENTINELS, Recheck, compare, row_hash
 from evalfence.errors import CannotEvaluate
+from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
+from evalfence.files.tables.source import TableSource
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.calibrate import require_verdicts
 from evalfence.pipeline.session import Options, open_calls
-from evalfence.records.calibration import Calibration, read_record
+from evalfence.records.calibration import Calibration
 from evalfence.records.run import Bill
-from evalfence.tables.source import TableSource
 
 
 async def recheck(name: str, project: Project, options: Options, labels: str | None = None) -> Recheck:

@@ -3,7 +3,6 @@
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
-from evalfence.config.suite import Suite
 from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
@@ -17,10 +16,11 @@ from evalfence.pipeline.shards import resume
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
+from evalfence.records.wording import named
 from evalfence.runner.trials import Runner
+from evalfence.suite.load import Suite
 from evalfence.targets.base import Target
 from evalfence.targets.model import ModelTarget
-from evalfence.wording import named
 
 
 @dataclass

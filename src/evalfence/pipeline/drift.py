@@ -7,9 +7,9 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.verdict import Verdict
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
+from evalfence.records.wording import counted, percent
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target
-from evalfence.wording import counted, percent
 
 _SAMPLE, _REPLAYS = 6, 2
 # A false alarm only costs calls, since the fresh comparison is as fair as the first.

@@ -5,12 +5,11 @@ from contextlib import closing
 from dataclasses import dataclass, field
 from statistics import fmean
 
-from evalfence.config.suite import Suite
+from evalfence.clients.models import prices
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.models.wires.common import CAP_NAMES
 from evalfence.gate.matching import match_cases
 from evalfence.gate.measures import case_cost
-from evalfence.models import prices
-from evalfence.models.settings import ModelSettings
-from evalfence.models.wires.common import CAP_NAMES
 from evalfence.pipeline.base import base_source
 from evalfence.pipeline.reuse import takes_over
 from evalfence.pipeline.session import Options, new_run
@@ -19,6 +18,7 @@ from evalfence.records.run import Bill, Run
 from evalfence.records.trials import TRIALS, CaseRun, Output, Trial
 from evalfence.runner.cache import Cache, trial_key
 from evalfence.runner.trials import without_trials
+from evalfence.suite.load import Suite
 
 _CHARACTERS_A_TOKEN = 4
 # Where neither a stored run nor the config says how long replies are.

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-from evalfence.config.suite import Suite, load_suite
 from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.pipeline.check import Base, check
@@ -12,6 +11,7 @@ from evalfence.pipeline.preference import pairwise_judge, preferences
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
+from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.model import ModelTargetSettings
 
 MAX_VARIANTS = 20

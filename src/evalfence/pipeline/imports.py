@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 
-from evalfence.config.suite import Suite
+from evalfence.clients.secrets import Scrubber, user_environment
+from evalfence.clients.workers.pool import Function, Interpreter, WorkerPool
 from evalfence.errors import ConfigError, TrialFailed
 from evalfence.graders.python import PythonGrader
-from evalfence.scrubbing import Scrubber, user_environment
+from evalfence.suite.load import Suite
 from evalfence.targets.python import PythonSettings
-from evalfence.workers.pool import Function, Interpreter, WorkerPool
 
 _SECONDS = 30
 

@@ -3,14 +3,14 @@
 from collections import Counter
 
 from evalfence.calibration.asking import head_to_head
-from evalfence.config.suite import Suite
 from evalfence.errors import ConfigError, Unscored
-from evalfence.files.settings import located
 from evalfence.gate.verdict import Verdict
 from evalfence.graders.judge.grader import rubric_fields
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.session import Options, open_calls
+from evalfence.records.settings import located
 from evalfence.records.trials import CaseRun
+from evalfence.suite.load import Suite
 
 
 def pairwise_judge(name: str, suite: Suite, options: Options) -> Judge:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from evalfence.config.suite import Suite
 from evalfence.errors import BrokenSystem, CannotEvaluate
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
@@ -16,6 +15,7 @@ from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import resume
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS
+from evalfence.suite.load import Suite
 from evalfence.targets.model import ModelTarget
 
 

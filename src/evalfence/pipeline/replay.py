@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalfence.config.suite import Suite
 from evalfence.errors import CannotEvaluate, ConfigError, suggest
 from evalfence.gate.matching import match_cases
 from evalfence.pipeline.base import base_source
@@ -13,8 +12,9 @@ from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.names import fold
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS, CaseRun
+from evalfence.records.wording import counted
 from evalfence.report.replay import Replay
-from evalfence.wording import counted
+from evalfence.suite.load import Suite
 
 
 def chosen(suite: Suite, ids: Sequence[str], categories: Sequence[str]) -> list[CaseRun]:

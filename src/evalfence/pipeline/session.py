@@ -10,8 +10,10 @@ from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
 
-from evalfence.budget import Budget
-from evalfence.config.suite import Suite
+from evalfence.clients.budget import Budget
+from evalfence.clients.secrets import Scrubber
+from evalfence.clients.services import Services
+from evalfence.clients.workers.pool import Interpreter
 from evalfence.errors import EvalfenceError
 from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, may_be_tracked, tree_digest
@@ -22,9 +24,7 @@ from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
 from evalfence.runner.progress import Progress
 from evalfence.runner.trials import Runner, without_trials
-from evalfence.scrubbing import Scrubber
-from evalfence.services import Services
-from evalfence.workers.pool import Interpreter
+from evalfence.suite.load import Suite
 
 
 @dataclass

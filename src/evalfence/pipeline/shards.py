@@ -4,13 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal
 
-from evalfence.config.suite import Suite
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.matching import match_cases
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.run import Run, Shard, same_content
 from evalfence.records.trials import TRIALS
+from evalfence.suite.load import Suite
 
 MAX_SHARDS = 256
 

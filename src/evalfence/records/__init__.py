@@ -1,1 +1,1 @@
-"""The plain types that the other packages pass around, and the stored run file."""
+"""The plain types that the other packages pass around: cases, runs, findings and settings."""

@@ -10,7 +10,6 @@ from typing import Literal, TypeVar
 from pydantic import TypeAdapter, ValidationError
 
 from evalfence.errors import ConfigError
-from evalfence.files.project import Project
 from evalfence.records.agreement import Confusion
 
 T = TypeVar("T")
@@ -86,13 +85,6 @@ def decoded(kind: type[T], content: str, shown: str, remedy: str) -> T:
 
 def record_name(judge: str) -> str:
     return str(PurePosixPath(judge).with_suffix(".calibration.json"))
-
-
-def read_record(judge: str, project: Project) -> Calibration | None:
-    name = record_name(judge)
-    if not (project.folder / name).exists():
-        return None
-    return Calibration.decode(project.read_text(name, "config"), project.shown(name))
 
 
 def labels_digest(content: bytes) -> str:

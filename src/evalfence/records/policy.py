@@ -4,8 +4,8 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from evalfence.files.settings import Settings
 from evalfence.records.names import fold
+from evalfence.records.settings import Settings
 from evalfence.records.trials import Score
 
 

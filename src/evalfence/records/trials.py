@@ -7,12 +7,19 @@ from pydantic import Field
 
 from evalfence.records.names import as_text, fingerprint, fold
 
+# The columns of a case file that are not inputs.
+RESERVED = ("id", "category", "expected", "critical", "graders", "metadata")
 UNCATEGORIZED = "uncategorized"
 TRIALS = 3
 CRITICAL_TRIALS = 5
 
 Score = Annotated[float, Field(ge=0, le=1)]
 Finish = Literal["stop", "length", "refusal"]
+
+
+def input_name(variable: str) -> str:
+    """Another tool's variable such as `category` would be read as the case's own."""
+    return f"var_{variable}" if fold(variable) in RESERVED else variable
 
 
 @dataclass(slots=True)

@@ -12,10 +12,10 @@ from evalfence.calibration.sentinel import Recheck
 from evalfence.gate.verdict import EXIT_CODES
 from evalfence.records.calibration import LEAST_KAPPA
 from evalfence.records.run import Spend
+from evalfence.records.wording import counted, named
 from evalfence.report.calibration_page import Block, Entries, Table, as_markdown, as_terminal
 from evalfence.report.files import Renderers, as_json
 from evalfence.report.html.pages import calibration_html
-from evalfence.wording import counted, named
 
 _VERSIONS, _TRAIN_ROWS = 10, 20
 _FLAGS = {True: "FLAGGED", False: "not flagged", None: "not measured"}

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from evalfence.records.wording import counted
 from evalfence.report.text import for_log
-from evalfence.wording import counted
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from typing import Any
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.gate.measures import dollars, seconds
 from evalfence.gate.verdict import Row
+from evalfence.records.wording import counted, named
 from evalfence.report.gfm import code, prose, table
 from evalfence.report.judges import judges
 from evalfence.report.row_view import RowView
@@ -14,7 +15,6 @@ from evalfence.report.summary import summary
 from evalfence.report.terminal import aligned, score_text
 from evalfence.report.text import for_log, one_line
 from evalfence.report.view import Setting, View, bill_text
-from evalfence.wording import counted, named
 
 _CATEGORIES, _JUDGES = 200, 8
 LEGEND = "In brackets is the 95% interval. Change and margin are in points; a drop within the margin is noise."

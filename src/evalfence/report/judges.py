@@ -8,7 +8,7 @@ from evalfence.calibration.correction import corrected_rate
 from evalfence.gate.noise.evidence import ROUNDING
 from evalfence.records.agreement import Confusion
 from evalfence.records.run import GraderInfo, Run, Trust
-from evalfence.wording import counted, percent
+from evalfence.records.wording import counted, percent
 
 JUDGE_COLUMNS = ["Judge", "Standing", "Cases", "Passes", "Corrected (95% interval)"]
 _STANDINGS = {

@@ -6,13 +6,13 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalfence.gate.rows import grader_scores
 from evalfence.records.trials import CaseRun
+from evalfence.records.wording import counted, named
 from evalfence.report.case_view import CaseView
 from evalfence.report.judges import JUDGE_COLUMNS
 from evalfence.report.row_view import RowView
 from evalfence.report.terminal import score_text
 from evalfence.report.text import one_line, printable
 from evalfence.report.view import View
-from evalfence.wording import counted, named
 
 _MOST_CASES, _NAMED_CASES, _TEXT = 1000, 50, 1000
 _FAULTS = {"allow": None, "block": "failure", "error": "error"}

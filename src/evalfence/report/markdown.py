@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from textwrap import wrap
 
+from evalfence.records.wording import agreeing, counted
 from evalfence.report.case_view import CaseView
 from evalfence.report.difference import changed_part
 from evalfence.report.gfm import alert, code, fenced, folded, prose, table
@@ -10,7 +11,6 @@ from evalfence.report.judges import JUDGE_COLUMNS
 from evalfence.report.row_view import RowView, Score
 from evalfence.report.text import one_line
 from evalfence.report.view import View
-from evalfence.wording import agreeing, counted
 
 MAX_COMMENT_BYTES = 60_000
 _OPEN_ROWS, _OPEN_CASES, _SENTENCES, _WIDTH, _CELL = 8, 3, 4, 90, 50

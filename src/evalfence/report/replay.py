@@ -10,10 +10,10 @@ from pydantic import TypeAdapter
 from evalfence.records.names import as_text
 from evalfence.records.run import Run, mean_score
 from evalfence.records.trials import CaseRun, Trial
+from evalfence.records.wording import counted, percent
 from evalfence.report.summary import bill_summary
 from evalfence.report.text import for_log, one_line
 from evalfence.report.view import bill_text
-from evalfence.wording import counted, percent
 
 
 @dataclass

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row
-from evalfence.wording import percent
+from evalfence.records.wording import percent
 
 # Each rule in the few words that fit beside a row. The reasons give it in full.
 RULE_NOTES = {

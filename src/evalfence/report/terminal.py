@@ -3,13 +3,13 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from evalfence.records.wording import counted
 from evalfence.report.case_view import CaseView
 from evalfence.report.difference import changed_part
 from evalfence.report.judges import JUDGE_COLUMNS
 from evalfence.report.row_view import RowView, Score
 from evalfence.report.text import for_log, one_line
 from evalfence.report.view import View
-from evalfence.wording import counted
 
 _ROWS, _CASES = 20, 5
 

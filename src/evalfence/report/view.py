@@ -9,10 +9,10 @@ from evalfence.gate.measures import TITLES, dollars, seconds, shown
 from evalfence.gate.verdict import CAUSE, Moved, Verdict
 from evalfence.records.run import Bill, Run, Spend
 from evalfence.records.trials import CaseRun
+from evalfence.records.wording import counted, named, percent
 from evalfence.report.case_view import CaseView
 from evalfence.report.judges import JudgeView, judges
 from evalfence.report.row_view import RowView
-from evalfence.wording import counted, named, percent
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from evalfence.clients.secrets import Scrubber
+from evalfence.clients.services import Services
 from evalfence.runner.cache import Cache
 from evalfence.runner.progress import Progress
-from evalfence.scrubbing import Scrubber
-from evalfence.services import Services
 
 T = TypeVar("T")
 

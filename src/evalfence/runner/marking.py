@@ -4,10 +4,10 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import replace
 
-from evalfence.config.grading import Grading
-from evalfence.models.pacing import finishing
+from evalfence.clients.models.pacing import finishing
 from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
 from evalfence.runner.calls import Calls
+from evalfence.suite.grading import Grading
 
 _LONGEST_REASON = 4000
 

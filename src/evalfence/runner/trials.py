@@ -4,12 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from evalfence.config.grading import Grading
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.trials import CaseRun, Output, ToolCall, Trial
 from evalfence.runner.cache import trial_key
 from evalfence.runner.calls import Calls
 from evalfence.runner.marking import Marker
+from evalfence.suite.grading import Grading
 from evalfence.targets.base import Target
 
 _LONGEST_ERROR = 2000

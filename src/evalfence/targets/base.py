@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import ClassVar
 
+from evalfence.clients.services import Services
 from evalfence.files.project import Project
-from evalfence.files.settings import Settings
+from evalfence.files.tables.source import TableSource
 from evalfence.records.run import TargetInfo
+from evalfence.records.settings import Settings
 from evalfence.records.trials import Case, CaseRun, Output
-from evalfence.services import Services
-from evalfence.tables.source import TableSource
 
 
 class Target(ABC):

@@ -11,12 +11,12 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
+from evalfence.clients.services import Services
+from evalfence.clients.workers.process import MAX_OUTPUT_BYTES, Process
 from evalfence.errors import Transient, TrialFailed
 from evalfence.files.project import Project
 from evalfence.records.trials import CaseRun, Output
-from evalfence.services import Services
 from evalfence.targets.app import AppSettings, AppTarget
-from evalfence.workers.process import MAX_OUTPUT_BYTES, Process
 
 _TRY_AGAIN = 75  # EX_TEMPFAIL
 

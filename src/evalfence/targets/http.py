@@ -8,15 +8,15 @@ from urllib.parse import urlencode
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from evalfence.clients.models.response import Response
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, MissingKey, TrialFailed
+from evalfence.files.json_values import MISSING, parse_json
 from evalfence.files.project import Project
-from evalfence.json_values import MISSING, parse_json
-from evalfence.models.response import Response
+from evalfence.files.templates import compile_tree
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case, CaseRun, Output
-from evalfence.services import Services
 from evalfence.targets.app import AppSettings, AppTarget
-from evalfence.templates import compile_tree
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 _OTHER_SPELLING = re.compile(r"\$\{(?!\w+\})[^}]*\}|(?<!\S)\$[A-Z][A-Z\d_]+(?!\S)")

@@ -6,14 +6,14 @@ from typing import Any, ClassVar, Self
 
 from pydantic import Field, model_validator
 
+from evalfence.clients.models.request import Request, check_messages
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, Unscored
 from evalfence.files.project import Project
-from evalfence.models.request import Request, check_messages
-from evalfence.models.settings import ModelSettings
 from evalfence.records.names import fingerprint
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
-from evalfence.services import Services
 from evalfence.targets.base import Target, TargetSettings
 from evalfence.targets.prompt import Prompt, inline_files
 

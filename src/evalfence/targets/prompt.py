@@ -5,14 +5,14 @@ from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from evalfence.clients.models.request import MEDIA_TYPES
 from evalfence.errors import ConfigError, suggest
+from evalfence.files.json_values import parse_json
 from evalfence.files.project import Project
+from evalfence.files.templates import Template, compile_tree, variable_name
 from evalfence.files.yaml import parse_yaml
-from evalfence.json_values import parse_json
-from evalfence.models.request import MEDIA_TYPES
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case
-from evalfence.templates import Template, compile_tree, variable_name
 
 Message = dict[str, Any]
 

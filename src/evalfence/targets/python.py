@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import ClassVar
 
+from evalfence.clients.services import Services
+from evalfence.clients.workers.pool import Function
 from evalfence.files.project import Project
 from evalfence.records.trials import CaseRun, Output
-from evalfence.services import Services
 from evalfence.targets.app import AppSettings, AppTarget
-from evalfence.workers.pool import Function
 
 
 class PythonSettings(AppSettings):

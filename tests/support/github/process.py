@@ -9,7 +9,7 @@ from evalfence.cli import main
 from tests.support.workspace import COMMAND
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([__name__, "evalfence.action.main", "github", "httpcore", "genai_prices"])
+_forks.set_forkserver_preload([__name__, "evalfence.github.action.main", "github", "httpcore", "genai_prices"])
 
 
 def run_process(command, folder, env, log, timeout, fresh):

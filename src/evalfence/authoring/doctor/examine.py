@@ -7,17 +7,17 @@ from pathlib import Path
 from evalfence.authoring.doctor.power import costs, flakiness, sensitivity
 from evalfence.authoring.doctor.workflows import workflow_findings
 from evalfence.authoring.needs import model_needs, suite_models, suite_needs
-from evalfence.config.suite import Suite, load_suite
+from evalfence.clients.models.endpoint import resolve
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
-from evalfence.models.endpoint import resolve
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.imports import import_problems
 from evalfence.records.run import Run
+from evalfence.records.wording import counted
 from evalfence.report.doctor import Finding, Sections
+from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.command import CommandSettings
-from evalfence.wording import counted
 
 
 def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:

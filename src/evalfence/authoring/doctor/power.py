@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from math import ceil
 
-from evalfence.config.suite import Suite
 from evalfence.gate.noise.evidence import MOVE, ROUNDING
 from evalfence.gate.noise.sensitivity import cases_to_catch, cases_to_protect, smallest_drop
 from evalfence.pipeline.estimate import estimate
@@ -13,9 +12,10 @@ from evalfence.pipeline.session import Options
 from evalfence.records.policy import Policy
 from evalfence.records.run import Run, by_category
 from evalfence.records.trials import TRIALS
+from evalfence.records.wording import counted, named, percent, points
 from evalfence.report.doctor import Finding
 from evalfence.report.view import spend_text
-from evalfence.wording import counted, named, percent, points
+from evalfence.suite.load import Suite
 
 _VERY_FLAKY = 0.2
 _MOST_CASES = 1_000_000

@@ -7,8 +7,8 @@ from typing import Any
 
 from evalfence.authoring.needs import Need
 from evalfence.authoring.repository import Use, default_branch, find_uses, listed, mapping
+from evalfence.records.wording import named
 from evalfence.report.doctor import Finding
-from evalfence.wording import named
 
 _DEFAULT_TYPES = ["opened", "synchronize", "reopened"]
 _LEVELS = {"read": 1, "write": 2}

@@ -4,18 +4,19 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
+from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
 from evalfence.graders.base import Answer, Grader, Result
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
-from evalfence.models.settings import ModelSettings
 from evalfence.records.agreement import Confusion
-from evalfence.records.calibration import Calibration, labels_digest, read_record
+from evalfence.records.calibration import Calibration, labels_digest
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.run import GraderInfo, TargetInfo, Trust
 from evalfence.records.trials import Case, Output
-from evalfence.services import Services
 
 
 class JudgeGrader(Grader):

@@ -7,15 +7,15 @@ from functools import partial
 from math import fsum
 from typing import Any
 
+from evalfence.clients.models.request import Request
+from evalfence.clients.services import Services
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.files.project import Project
-from evalfence.files.settings import located, validated
+from evalfence.files.templates import Template
 from evalfence.graders.judge.reply import read_reply, reply_schema
 from evalfence.graders.judge.settings import JudgeSettings
-from evalfence.models.request import Request
 from evalfence.records.names import as_text, fingerprint
-from evalfence.services import Services
-from evalfence.templates import Template
+from evalfence.records.settings import located, validated
 
 Message = dict[str, Any]
 

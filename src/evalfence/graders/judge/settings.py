@@ -5,8 +5,8 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from evalfence.files.settings import Settings
-from evalfence.models.settings import ModelSettings
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.records.settings import Settings
 
 
 def _written_out(rubric: str) -> str:

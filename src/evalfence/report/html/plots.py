@@ -8,8 +8,8 @@ from evalfence.gate.experiment import Experiment
 from evalfence.gate.measures import dollars
 from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row, Verdict
+from evalfence.records.wording import counted, percent
 from evalfence.report.experiment import columns
-from evalfence.wording import counted, percent
 
 _TICKS = 4
 

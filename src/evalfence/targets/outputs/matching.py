@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, parse_json
+from evalfence.integrations.record import Record
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.trials import Case
-from evalfence.targets.outputs.record import Record
 
 
 def choose(records: list[Record], wanted: Mapping[str, str | int | None]) -> list[Record]:

@@ -6,12 +6,12 @@ from typing import Any
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project, Role
+from evalfence.files.tables.read import read_rows
+from evalfence.files.tables.source import TableSource
 from evalfence.files.text import decode
-from evalfence.tables.read import read_rows
-from evalfence.tables.source import TableSource
-from evalfence.targets.outputs.inspect_log import archive_records, inspect_records, is_inspect
-from evalfence.targets.outputs.promptfoo import is_promptfoo, promptfoo_records
-from evalfence.targets.outputs.record import Record
+from evalfence.integrations.inspect_log import archive_records, inspect_records, is_inspect
+from evalfence.integrations.promptfoo.results import is_promptfoo, promptfoo_records
+from evalfence.integrations.record import Record
 from evalfence.targets.outputs.table import table_records
 
 _OPENS_A_MAPPING = re.compile(r"\s*\{")

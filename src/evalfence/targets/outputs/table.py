@@ -4,12 +4,12 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalfence.errors import ConfigError, TrialFailed
-from evalfence.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.tables.row import Row
+from evalfence.integrations.record import Record, score
+from evalfence.integrations.replies import amount, read_tool_calls, whole
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import Grade, Output
-from evalfence.tables.row import Row
-from evalfence.targets.app import amount, read_tool_calls, whole
-from evalfence.targets.outputs.record import Record, score
 
 _FIGURES = ("trial", "latency", "cost", "input_tokens", "output_tokens")
 RESULT_COLUMNS = ("output", "error", "tool_calls", "score", "reason", *_FIGURES)

@@ -4,19 +4,19 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import ClassVar
 
+from evalfence.clients.services import Services
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.files.project import Project
+from evalfence.files.tables.source import TableSource
+from evalfence.files.templates import variable_name
+from evalfence.integrations.record import Record, is_outage
 from evalfence.records.names import fingerprint
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
-from evalfence.services import Services
-from evalfence.tables.source import TableSource
 from evalfence.targets.base import Target, TargetSettings
 from evalfence.targets.outputs.matching import Index, choose
 from evalfence.targets.outputs.read import read_records
-from evalfence.targets.outputs.record import Record, is_outage
 from evalfence.targets.outputs.table import RESULT_COLUMNS
-from evalfence.templates import variable_name
 
 
 class OutputsSettings(TargetSettings):

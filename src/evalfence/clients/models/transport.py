@@ -1,0 +1,108 @@
+"""One try of one HTTP request. The only module that knows aiohttp, which is slow to import."""
+
+import asyncio
+import os
+import time
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
+
+import aiohttp
+
+from evalfence.clients.models.pacing import Unreachable
+from evalfence.clients.models.response import Response
+from evalfence.errors import CannotEvaluate, Transient, Unscored
+
+MAX_BODY = 32 * 2**20
+_CONNECT_TIMEOUT = 10
+
+
+class Transport:
+    def __init__(self, env: Mapping[str, str]) -> None:
+        self._env = env
+        self._proxies: dict[str, str | None] = {}
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0, ttl_dns_cache=300),  # the pacer is the limit
+            cookie_jar=aiohttp.DummyCookieJar(),  # one case must not affect the next
+            timeout=aiohttp.ClientTimeout(total=None, sock_connect=_CONNECT_TIMEOUT),
+            headers={"User-Agent": "evalfence"},
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    async def send(
+        self,
+        origin: str,
+        method: str,
+        url: str,
+        headers: Mapping[str, str],
+        body: bytes | None,
+        timeout: float,
+    ) -> Response:
+        """Messages name only the origin: the rest of a URL, and aiohttp's own texts, may hold secrets."""
+        if origin not in self._proxies:
+            self._proxies[origin] = find_proxy(origin, self._env)
+        start = time.monotonic()
+        try:
+            async with (
+                asyncio.timeout(timeout),
+                self._session.request(
+                    method,
+                    url,
+                    headers=headers,
+                    data=body,
+                    proxy=self._proxies[origin],
+                    allow_redirects=False,
+                ) as reply,
+            ):
+                content = await _read_capped(reply, origin)
+                return Response(reply.status, reply.headers, content, time.monotonic() - start)
+        except aiohttp.ClientConnectorCertificateError:
+            raise CannotEvaluate(
+                f"The certificate of {origin} is not trusted. For a private authority, set SSL_CERT_FILE."
+            ) from None
+        except ValueError:
+            raise Unscored(f"The request to {origin} has an invalid URL, header or proxy address.") from None
+        except (aiohttp.ClientError, OSError) as error:
+            route = " through the proxy" if self._proxies[origin] else ""
+            unconnected = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
+            failure = Unreachable if unconnected else Transient
+            raise failure(f"{origin}{route} {_what_happened(error, timeout)}") from None
+
+
+async def _read_capped(reply: aiohttp.ClientResponse, origin: str) -> bytes:
+    chunks, size = [], 0
+    while chunk := await reply.content.readany():
+        size += len(chunk)
+        if size > MAX_BODY:
+            raise Unscored(f"{origin} sent a reply of over {MAX_BODY // 2**20} MB.")
+        chunks.append(chunk)
+    return b"".join(chunks)
+
+
+def _what_happened(error: Exception, timeout: float) -> str:
+    match error:
+        case aiohttp.ConnectionTimeoutError():
+            return f"accepted no connection within {_CONNECT_TIMEOUT} s"
+        case TimeoutError():
+            return f"did not answer within the `timeout` of {timeout:g} s"
+        case aiohttp.ClientConnectorDNSError():
+            return "cannot be reached: the host name was not found"
+        case aiohttp.ClientSSLError():
+            return "cannot be reached: the TLS handshake failed"
+        case aiohttp.ClientConnectorError():
+            return f"cannot be reached: {os.strerror(error.errno) if error.errno else 'no connection'}"
+        case aiohttp.ClientHttpProxyError():
+            return f"cannot be reached: the proxy answered {error.status}"
+        case aiohttp.ClientPayloadError() | aiohttp.ClientResponseError():
+            return "sent a reply that is cut off or damaged"
+    return "dropped the connection"
+
+
+def find_proxy(origin: str, env: Mapping[str, str]) -> str | None:
+    parts = urlsplit(origin)
+    proxy, exempt = (env.get(name) or env.get(name.upper(), "") for name in (f"{parts.scheme}_proxy", "no_proxy"))
+    if not proxy or proxy_bypass_environment(parts.netloc, {"no": exempt}):
+        return None
+    return proxy if "://" in proxy else f"http://{proxy}"

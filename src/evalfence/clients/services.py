@@ -1,0 +1,64 @@
+"""The clients that targets and graders share during one command."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from types import TracebackType
+from typing import Any, Self, TypeVar
+
+from evalfence.clients.budget import Budget
+from evalfence.clients.models.client import ModelClient
+from evalfence.clients.models.pacing import Pacer
+from evalfence.clients.secrets import user_environment
+from evalfence.clients.workers.pool import Function, Interpreter, WorkerPool
+from evalfence.errors import TrialFailed
+from evalfence.records.run import Bill, Spend
+
+T = TypeVar("T")
+
+PROCESSES = 16
+
+
+class Services:
+    def __init__(
+        self, env: Mapping[str, str], concurrency: int | None, interpreter: Interpreter, bill: Bill, budget: Budget
+    ) -> None:
+        self.env = user_environment(env)
+        self.models = ModelClient(env, concurrency)
+        self.bill, self._budget = bill, budget
+        self._concurrency, self.interpreter = concurrency, interpreter
+        self._pacers: dict[object, Pacer] = {}
+        self._pools: dict[object, WorkerPool] = {}
+
+    async def pay(self, spend: Spend, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
+        """Makes a call within the budget, and puts it on the bill."""
+        try:
+            result = await self._budget.paying(call, cost_of)
+        except TrialFailed:
+            spend.add(1, 0)
+            raise
+        spend.add(1, cost_of(result))
+        return result
+
+    def process_pacer(self, program: object) -> Pacer:
+        if program not in self._pacers:
+            self._pacers[program] = Pacer(self._concurrency or PROCESSES)
+        return self._pacers[program]
+
+    async def call_python(
+        self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]
+    ) -> tuple[Any, float]:
+        program = (function.project.folder, function.file, function.interpreter)
+        if program not in self._pools:
+            self._pools[program] = WorkerPool(function, self.env, self.interpreter)
+        pool = self._pools[program]
+        return await self.process_pacer(program).call(lambda: pool.call(function, arguments, fields))
+
+    async def __aenter__(self) -> Self:
+        await self.models.__aenter__()
+        return self
+
+    async def __aexit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        for pool in self._pools.values():
+            await pool.close()
+        await self.models.__aexit__(kind, error, trace)

@@ -1,0 +1,86 @@
+"""The `columns` setting: new names for a file's columns, or for values inside them."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any
+
+from evalfence.errors import ConfigError, suggest
+from evalfence.files.tables.row import Row
+from evalfence.files.tables.strict_json import held_in
+from evalfence.records.names import fold
+
+Path = tuple[str | int, ...]
+Opener = Callable[[Any], Any]
+
+# What a target or a judge is measured against must not reach it inside another column.
+_ANSWERS = ("expected", "label")
+
+
+def find(value: Any, name: str, opened: Opener) -> tuple[Path, Any] | None:
+    """The keys that a name or dotted path leads through, and the value there. A whole key comes first."""
+    path: Path = ()
+    while (key := _key(value, name)) is None:
+        head, dot, name = name.partition(".")
+        if not dot or (key := _key(value, head)) is None:
+            return None
+        path, value = (*path, key), opened(value[key])
+    return (*path, key), value[key]
+
+
+def rename(rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Row]:
+    """One file's rows. A row may lack a column, but a column that they all lack is a mistake."""
+    unseen = dict(columns)
+    present: set[str] = set()
+    row = None
+    for row in rows:
+        opened = partial(held_in, shown=row.file, line=row.line)
+        found = {ours: hit for ours, theirs in columns.items() if (hit := find(row.values, theirs, opened))}
+        if unseen:
+            unseen = {ours: theirs for ours, theirs in unseen.items() if ours not in found}
+            present.update(row.values)
+        row.values = _renamed(row.values, found, opened)
+        yield row
+    if row and unseen:
+        ours, theirs = next(iter(unseen.items()))
+        raise ConfigError(
+            f"{row.file}: no row has `{theirs}`, which `columns` gives for `{ours}`. " + suggest(theirs, present)
+        )
+
+
+def _key(value: Any, name: str) -> str | int | None:
+    if isinstance(value, dict):
+        if name in value:
+            return name
+        wanted = fold(name)
+        return next((key for key in value if fold(key) == wanted), None)
+    if isinstance(value, list) and name.removeprefix("-").isdecimal() and len(name) < 10:
+        return int(name) % len(value) if -len(value) <= int(name) < len(value) else None
+    return None
+
+
+def _renamed(values: dict[str, Any], found: dict[str, tuple[Path, Any]], opened: Opener) -> dict[str, Any]:
+    renamed = {ours: value for ours, (_, value) in found.items()}
+    for name, (answer, _) in found.items():
+        if len(answer) > 1 and fold(name) in _ANSWERS:
+            values = _without(values, answer, opened)
+            for ours, (path, _) in found.items():
+                if len(path) < len(answer) and answer[: len(path)] == path:
+                    renamed[ours] = _without(renamed[ours], answer[len(path) :], opened)
+    moved = {path[0] for path, _ in found.values() if len(path) == 1}
+    taken = {fold(ours) for ours in found}
+    return {key: value for key, value in values.items() if key not in moved and fold(key) not in taken} | renamed
+
+
+def _without(value: Any, path: Path, opened: Opener) -> Any:
+    """A copy, since YAML aliases share their values among rows."""
+    if isinstance(value, str):
+        return json.dumps(_without(opened(value), path, opened), ensure_ascii=False)
+    copy, key = value.copy(), path[0]
+    if _key(copy, str(key)) is None:
+        return copy
+    if len(path) == 1:
+        del copy[key]
+    else:
+        copy[key] = _without(copy[key], path[1:], opened)
+    return copy

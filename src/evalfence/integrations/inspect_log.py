@@ -1,0 +1,114 @@
+"""Records from an Inspect log, as .eval or .json."""
+
+import io
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from evalfence.errors import ConfigError
+from evalfence.files.json_values import parse_json
+from evalfence.files.text import MAX_FILE_BYTES
+from evalfence.integrations.record import Record, category_of, finish, score
+from evalfence.records.names import as_text
+from evalfence.records.trials import Grade, Output, ToolCall
+
+MAX_UNPACKED_BYTES = 8 * MAX_FILE_BYTES
+
+_WORDS = {"c": 1, "p": 0.5, "i": 0, "n": 0, "yes": 1, "true": 1, "no": 0, "false": 0}
+
+
+def is_inspect(document: dict[str, Any]) -> bool:
+    return isinstance(document.get("eval"), dict) and "status" in document
+
+
+def archive_records(content: bytes, shown: str) -> list[Record]:
+    # Inspect packs with Zstandard, which the standard library reads from 3.14 on.
+    if sys.version_info >= (3, 14):
+        import zipfile
+
+        from compression.zstd import ZstdError
+    else:
+        from backports.zstd import ZstdError, zipfile
+    from zlib import error as deflate_error
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
+            if sum(sizes.values()) > MAX_UNPACKED_BYTES or max(sizes.values(), default=0) > MAX_FILE_BYTES:
+                raise ConfigError(f"{shown}: unpacks to more than can be read. Split the task.")
+            header = json.loads(archive.read("header.json")) if "header.json" in sizes else {"status": "started"}
+            names = (name for name in sizes if name.startswith("samples/") and name.endswith(".json"))
+            return inspect_records(header, (json.loads(archive.read(name)) for name in names), shown)
+    except (zipfile.BadZipFile, ZstdError, deflate_error, EOFError, NotImplementedError) as error:
+        raise ConfigError(f"{shown}: is not a whole Inspect log ({error}). Run the task again.") from None
+
+
+def inspect_records(header: dict[str, Any], samples: Iterable[dict[str, Any]], shown: str) -> list[Record]:
+    if header["status"] != "success":
+        raise ConfigError(
+            f"{shown}: the log's status is `{header['status']}`, so it may lack samples. "
+            "Run the task to its end; with --no-fail-on-error, one sample's error does not stop it."
+        )
+    variant = {"task": header["eval"]["task"], "provider": header["eval"]["model"]}
+    return sorted((_record(sample, variant, shown) for sample in samples), key=lambda record: record.id)
+
+
+def _record(sample: dict[str, Any], variant: dict[str, str], shown: str) -> Record:
+    attachments = sample.get("attachments") or {}
+    given = _attached(sample["input"], attachments)
+    if isinstance(given, list):  # each message also has an id, new in every run
+        given = [{"role": message["role"], "content": message["content"]} for message in given]
+    inputs = {"input": given} | ({"choices": sample["choices"]} if sample.get("choices") else {})
+    record = Record(f"{shown}: sample {sample['id']}", str(sample["id"]), inputs, sample["epoch"], variant=variant)
+    record.case = {"expected": sample.get("target") or None, **category_of(sample.get("metadata") or {})}
+    if error := sample.get("error"):
+        # The message may quote the whole request, whose words must not pass for an outage.
+        record.error = (error.get("traceback") or error["message"]).strip().rpartition("\n")[2]
+    else:
+        record.output = _output(sample, attachments)
+        record.scores = tuple(
+            grade for name, each in (sample.get("scores") or {}).items() for grade in _scores(name, each)
+        )
+    return record
+
+
+def _attached(value: Any, attachments: dict[str, str]) -> Any:
+    if isinstance(value, dict):
+        return {key: _attached(item, attachments) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_attached(item, attachments) for item in value]
+    if isinstance(value, str) and value.startswith("attachment://"):
+        return attachments.get(value.removeprefix("attachment://"), value)
+    return value
+
+
+def _output(sample: dict[str, Any], attachments: dict[str, str]) -> Output:
+    reply = _attached(sample["output"], attachments)
+    choice = (reply.get("choices") or [{}])[0]
+    content = choice.get("message", {}).get("content", "")
+    text = content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
+    calls = tuple(
+        ToolCall(call["function"], _attached(call.get("arguments"), attachments))
+        for message in sample.get("messages") or ()
+        if message.get("source") != "input"
+        for call in message.get("tool_calls") or ()
+    )
+    output = Output(reply.get("completion") or text, calls, finish(choice.get("stop_reason")), model=reply.get("model"))
+    # A sample's own totals include its scorers' calls, so only a single turn's figures are known.
+    if sum(m["role"] == "assistant" and m.get("source") != "input" for m in sample.get("messages") or ()) == 1:
+        usage, output.latency = reply.get("usage") or {}, reply.get("time")
+        if usage:
+            kinds = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
+            output.input_tokens = sum(usage.get(kind) or 0 for kind in kinds)
+            output.output_tokens, output.cost = usage.get("output_tokens"), usage.get("total_cost")
+    return output
+
+
+def _scores(name: str, result: dict[str, Any]) -> Iterator[Grade]:
+    value = result.get("value")
+    parts = {f"{name}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {name: value}
+    for title, item in parts.items():
+        number = _WORDS.get(item.lower(), parse_json(item)) if isinstance(item, str) else item
+        reason = as_text(result.get("explanation") or "")
+        yield score(title, number if isinstance(number, int | float) else item, reason)

@@ -1,0 +1,112 @@
+"""promptfoo's tests to cases."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+from typing import Any
+
+from evalfence.errors import ConfigError
+from evalfence.files.tables.read import read_rows
+from evalfence.files.tables.source import BareFile
+from evalfence.files.yaml import MAX_DEPTH
+from evalfence.integrations.promptfoo.assertions import Assertions, Grader
+from evalfence.integrations.promptfoo.rows import as_test
+from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_data
+from evalfence.integrations.promptfoo.variables import combinations, declared
+from evalfence.records.names import as_text, fingerprint
+from evalfence.records.trials import input_name
+
+_KEYS = ("description", "vars", "assert", "metadata", "options")
+# Those that change a verdict are listed with each assertion that they affect.
+_OPTIONS = ("provider", "disableVarExpansion")
+
+
+def find_tests(entries: Part, source: Source, folder: str = "", depth: int = 0) -> Iterator[tuple[Part, str]]:
+    """Each test, with the folder of its file."""
+    if depth > MAX_DEPTH:
+        raise ConfigError(f"{entries.where}: the test files name each other in a circle. Break it.")
+    for entry in entries.listed():
+        if isinstance(entry.value, dict) and "path" not in entry.value:
+            yield entry, folder
+            continue
+        reference = str(entry["path"].value if isinstance(entry.value, dict) else entry.value)
+        try:
+            names = source.files(reference, folder)
+        except Unconvertible as why:
+            source.note(entry.where, f"the tests of `{reference}` were not converted: {why}.")
+            continue
+        for name in names:
+            yield from find_tests_in(name, source, depth)
+
+
+def find_tests_in(name: str, source: Source, depth: int = 0) -> Iterator[tuple[Part, str]]:
+    folder = str(PurePosixPath(name).parent)
+    if is_data(name):
+        yield from find_tests(source.document(name), source, folder, depth + 1)
+        return
+    for row in read_rows(BareFile(path=name), source.project):
+        yield Part(as_test(row.values) if row.from_cells else row.values, row.where), folder
+
+
+@dataclass
+class CaseMaker:
+    source: Source
+    assertions: Assertions
+    default: Part
+    default_checks: list[Part]
+    prompt_variables: set[str]
+
+    def cases(self, test: Part, folder: str) -> list[dict[str, Any]]:
+        options: dict[str, Part] = {}
+        for part in (self.default, test):
+            self.source.note_others(part, (*_KEYS, "threshold"))
+            self.source.note_others(part["options"], (*_OPTIONS, "disableDefaultAsserts"))
+            options |= {key: part["options"][key] for key in part["options"].mapping()}
+            if part["threshold"].value is not None:
+                self.source.note(part["threshold"].where, "`threshold` was not converted: every grader must pass.")
+        flags = {key for key, option in options.items() if option.value}
+        try:
+            variables = declared(self.default["vars"], "", self.source) | declared(test["vars"], folder, self.source)
+            expanded = combinations(variables, "disableVarExpansion" not in flags, self.source)
+        except Unconvertible as why:
+            self.source.note(test.where, f"the test and its assertions were left out, for its `vars`: {why}.")
+            return []
+        checks = [*([] if "disableDefaultAsserts" in flags else self.default_checks), *checks_of(test)]
+        return [self._case(test, each, checks, options) for each in expanded]
+
+    def _case(
+        self, test: Part, variables: dict[str, Any], checks: list[Part], options: dict[str, Part]
+    ) -> dict[str, Any]:
+        graders: list[Grader] = []
+        for check in checks:
+            try:
+                graders += [new for new in self.assertions.graders(check, variables, options) if new not in graders]
+            except Unconvertible as why:
+                value = check["value"].value
+                shown = "" if value is None else f" ({' '.join(as_text(value).split())[:60]})"
+                self.source.note(check.where, f"`{check['type'].value}`{shown} was not converted: {why}.")
+        if not graders:
+            self.source.note(test.where, "the case has no grader. The suite will not run until it has one.")
+        # promptfoo fills a variable that a test lacks with nothing.
+        read = self.prompt_variables.union(
+            *(self.assertions.rubric_variables[g["judge"]] for g in graders if "judge" in g)
+        )
+        variables = variables | dict.fromkeys(sorted(read - variables.keys()), "")
+        case = {input_name(name): value for name, value in variables.items()} or {"id": fingerprint(test.value)[:12]}
+        metadata = self.default["metadata"].mapping() | test["metadata"].mapping()
+        if isinstance(metadata.get("category"), str):
+            case["category"] = metadata.pop("category")
+        if exact := next((grader for grader in graders if grader["type"] == "exact" and grader["value"]), None):
+            case["expected"] = exact.pop("value")
+        if description := test["description"].value:
+            metadata["description"] = description
+        return case | ({"metadata": metadata} if metadata else {}) | {"graders": graders}
+
+
+def checks_of(holder: Part) -> Iterator[Part]:
+    """A set with no threshold of its own is just its members."""
+    for check in holder["assert"].listed():
+        if check["type"].value == "assert-set" and check.mapping().keys() <= {"type", "assert", "metric"}:
+            yield from checks_of(check)
+        else:
+            yield check

@@ -1,0 +1,136 @@
+"""A promptfoo config or test file to the files of a suite."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from evalfence.errors import ConfigError
+from evalfence.files.project import DEFAULT_CONFIG, Project
+from evalfence.files.text import write_atomically
+from evalfence.integrations.promptfoo.assertions import Assertions, Grader
+from evalfence.integrations.promptfoo.cases import CaseMaker, checks_of, find_tests, find_tests_in
+from evalfence.integrations.promptfoo.prompts import convert_prompts
+from evalfence.integrations.promptfoo.providers import model_settings
+from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_data, is_file
+
+FOLDER = "evals"
+NOTES = f"{FOLDER}/not-converted.txt"
+_CASES = f"{FOLDER}/cases.yaml"
+_SECTIONS = ("prompts", "providers", "tests", "defaultTest")
+_LIMITS = {"cost": ("cost", 1, "the mean cost"), "latency": ("latency_p95", 1000, "the 95th percentile")}
+
+
+@dataclass
+class Conversion:
+    files: dict[str, str]
+    cases: int
+    notes: list[str]
+
+    def write(self, folder: Path) -> None:
+        if taken := [name for name in self.files if (folder / name).exists() or (folder / name).is_symlink()]:
+            raise ConfigError(
+                f"Nothing was written, as {', '.join(taken)} would be lost. Name another folder with --dir."
+            )
+        for name, content in self.files.items():
+            write_atomically(folder / name, content)
+
+
+def convert(path: Path) -> Conversion:
+    source = Source(Project.at(path.parent))
+    config = source.document(path.name) if is_data(path.name) else Part(None, path.name)
+    if isinstance(config.value, dict) and config.value.keys() & _SECTIONS:
+        source.note_others(config, (*_SECTIONS, "description", "$schema"))
+        tests = find_tests(config["tests"], source)
+    else:
+        config, tests = Part(None, source.project.shown(path.name)), find_tests_in(path.name, source)
+    files: dict[str, str] = {}
+    target, variables = _target(config, source, files)
+    default = config["defaultTest"]
+    if is_file(default.value):
+        default = source.document(default.value.removeprefix("file://"))
+    gate, default_checks = _limits(default, source)
+    maker = CaseMaker(source, Assertions(source, f"{FOLDER}/judges"), default, default_checks, variables)
+    if not (cases := [case for test, folder in tests for case in maker.cases(test, folder)]):
+        raise ConfigError("\n".join([f"{path}: holds no test that can be converted. Add `tests`.", *source.notes]))
+    name = re.sub(r"\W+", "-", str(config["description"].value or "").lower()).strip("-")[:60] or "evals"
+    settings = {"name": name, "cases": _CASES, "target": target, "graders": _take_shared(cases), "gate": gate}
+    files = {
+        DEFAULT_CONFIG: _yaml({key: value for key, value in settings.items() if value}),
+        _CASES: _yaml(cases),
+    } | files
+    files |= {name: _yaml(judge) for name, judge in maker.assertions.judges.items()}
+    if source.notes:
+        files[NOTES] = "".join(f"{note}\n" for note in source.notes)
+    return Conversion(files, len(cases), list(source.notes))
+
+
+def _target(config: Part, source: Source, files: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
+    """The first prompt on the first provider, with the variables that it reads."""
+    prompts, names = convert_prompts(config["prompts"], source), []
+    for number, prompt in enumerate(prompts, 1):
+        text = prompt.content if isinstance(prompt.content, str) else None
+        names.append(f"{FOLDER}/prompt{f'-{number}' * (number > 1)}.{'yaml' if text is None else 'md'}")
+        files[names[-1]] = _yaml(prompt.content) if text is None else text
+    if names[1:]:
+        source.note(config["prompts"].where, f"a suite has one prompt, so it does not use {', '.join(names[1:])}.")
+    model = None
+    for provider in config["providers"].listed():
+        try:
+            if model:
+                raise Unconvertible("a suite has one target")
+            model = model_settings(provider, source)
+        except Unconvertible as why:
+            source.note(provider.where, f"the provider was not converted: {why}.")
+    if model and prompts:
+        return model | {"prompt": names[0]}, prompts[0].variables
+    source.note(
+        config.where,
+        "with no prompt and model to call, the target reads what `promptfoo eval -o results.json` writes. "
+        "Keep that, or set your own `target`.",
+    )
+    return {"outputs": "results.json"}, set()
+
+
+def _limits(default: Part, source: Source) -> tuple[dict[str, Any], list[Part]]:
+    """The gate's limits, from those that hold for every test, and the other assertions."""
+    gate: dict[str, Any] = {}
+    others = []
+    for check in checks_of(default):
+        kind, most = str(check["type"].value), check["threshold"].value
+        if kind in _LIMITS and type(most) in (int, float) and check["weight"].value != 0:
+            setting, per_unit, measure = _LIMITS[kind]
+            gate[setting] = {"max": min(most / per_unit, gate.get(setting, {}).get("max", most))}
+            source.note(check.where, f"`{kind}` became `gate.{setting}`, which limits {measure} and not each call.")
+        else:
+            others.append(check)
+    return gate, others
+
+
+def _take_shared(cases: list[dict[str, Any]]) -> list[Grader]:
+    """Graders that every case has become the suite's."""
+    shared = [grader for grader in cases[0]["graders"] if all(grader in case["graders"] for case in cases)]
+    for case in cases:
+        if own := [grader for grader in case.pop("graders") if grader not in shared]:
+            case["graders"] = own
+    return shared
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
+    # PyYAML leaves 1e5 bare, which is read as a number, and writes these line breaks so that they fold.
+    quoted = re.fullmatch(r"-?[\d.]+[eE][-+]?\d+", text) or re.search("[\x85\u2028\u2029]", text)
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if quoted else "|" if "\n" in text else None)
+
+
+_Dumper.add_representer(str, _text)
+
+
+def _yaml(value: Any) -> str:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)

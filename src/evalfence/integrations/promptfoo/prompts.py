@@ -1,0 +1,66 @@
+"""A promptfoo prompt to a prompt file."""
+
+import re
+from dataclasses import dataclass
+from typing import Any
+
+from evalfence.files.json_values import parse_json
+from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_code, is_data, is_file
+from evalfence.integrations.promptfoo.variables import over_inputs
+
+_PATH = re.compile(r"[^\s{}]+\.(txt|md|j2|json|jsonl|ya?ml|csv)|exec:.*|\w+://\S+")
+_SEPARATOR = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
+
+
+@dataclass
+class Prompt:
+    content: str | list[dict[str, Any]]  # text, or messages
+    variables: set[str]
+
+
+def convert_prompts(declared: Part, source: Source) -> list[Prompt]:
+    entries = declared.listed()
+    if isinstance(declared.value, dict):  # files to their labels
+        entries = [Part(name, declared[name].where) for name in declared.value]
+    prompts = []
+    for entry in entries:
+        try:
+            prompts += [_prompt(content, source) for content in _contents(entry, source)]
+        except Unconvertible as why:
+            source.note(entry.where, f"the prompt was not converted: {why}.")
+    return prompts
+
+
+def _contents(entry: Part, source: Source) -> list[Any]:
+    if isinstance(text := entry.value, dict):
+        source.note_others(entry, ("id", "raw", "label"))
+        text = text.get("raw") or text.get("id")
+    if not isinstance(text, str):
+        return [text]
+    if not (is_file(text) or _PATH.fullmatch(text) or (is_code(text) and " " not in text)):
+        return [text]
+    contents: list[Any] = []
+    for name in source.files(text):
+        if name.lower().endswith((".csv", ".jsonl")):
+            raise Unconvertible("it is a table of prompts")
+        content = source.value(name) if is_data(name) else source.text(name)
+        contents += filter(None, map(str.strip, _SEPARATOR.split(content))) if name.endswith(".txt") else [content]
+    return contents
+
+
+def _prompt(content: Any, source: Source) -> Prompt:
+    if isinstance(content, str) and not isinstance(parse_json(content), list):
+        if content.lstrip().startswith("[") and '"role"' in content:
+            raise Unconvertible("its template builds the list of messages")
+        return Prompt(*over_inputs(content, source))
+    messages = parse_json(content)
+    if not isinstance(messages, list) or not all(
+        isinstance(message, dict) and isinstance(text := message.get("content"), str) and not is_file(text)
+        for message in messages
+    ):
+        raise Unconvertible("it is neither text nor a list of text messages")
+    turns = [over_inputs(message["content"], source) for message in messages]
+    return Prompt(
+        [message | {"content": text} for message, (text, _) in zip(messages, turns, strict=True)],
+        {name for _, names in turns for name in names},
+    )

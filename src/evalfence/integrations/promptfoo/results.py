@@ -1,0 +1,102 @@
+"""Records from the file that `promptfoo eval -o results.json` writes."""
+
+from collections import Counter, defaultdict
+from typing import Any
+
+from evalfence.errors import ConfigError
+from evalfence.integrations.record import Record, category_of, finish, score
+from evalfence.integrations.replies import amount, read_tool_calls, whole
+from evalfence.records.names import as_text, fingerprint
+from evalfence.records.trials import Grade, Output, ToolCall
+
+_ERRORED = 2  # its `failureReason` for no output; `error` also holds the reason of a failed assertion
+_CHECK_KEYS = ("type", "value", "threshold", "weight", "transform")
+
+
+def is_promptfoo(document: dict[str, Any]) -> bool:
+    return isinstance(results := document.get("results"), dict) and "results" in results and "stats" in results
+
+
+def promptfoo_records(document: dict[str, Any], shown: str) -> list[Record]:
+    if (version := document["results"].get("version")) != 3:
+        raise ConfigError(
+            f"{shown}: holds promptfoo results of version {version!r}, not 3. Write it with a later release."
+        )
+    # The file is in the order in which calls ended.
+    rows = sorted(document["results"]["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
+    records = [_record(row, shown) for row in rows]
+    # Tests have no ids, and each repeat has a `testIdx` of its own, so a test is known by what it holds.
+    contents = [
+        fingerprint(record.case, row["testCase"].get("description")) for record, row in zip(records, rows, strict=True)
+    ]
+    sharing = defaultdict(set)
+    for record, content in zip(records, contents, strict=True):
+        sharing[record.id].add(content)
+    seen: Counter[tuple[int, str]] = Counter()
+    for record, row, content in zip(records, rows, contents, strict=True):
+        if len(sharing[record.id]) > 1:
+            record.id += f"-{content[:12]}"
+        seen[row["promptIdx"], record.id] += 1
+        record.trial = seen[row["promptIdx"], record.id]
+    return records
+
+
+def _record(row: dict[str, Any], shown: str) -> Record:
+    test, response, provider = row["testCase"], row.get("response") or {}, row["provider"]
+    inputs = test.get("vars") or {}
+    record = Record(f"{shown}: test {row['testIdx'] + 1}", fingerprint(inputs)[:12], inputs, None)
+    record.variant = {"prompt": row["prompt"]["label"], "provider": provider.get("label") or provider["id"]}
+    # As `expected`, an edit to the assertions shows as an edit to the eval, and not as a gain.
+    record.case = {"expected": _checks(test) or None, **category_of(test.get("metadata") or {})}
+    if description := test.get("description"):
+        record.case["metadata"] = {"description": description}
+    if row.get("failureReason") == _ERRORED or response.get("output") is None:
+        record.error = as_text(row.get("error") or response.get("error") or "promptfoo recorded no output")
+    else:
+        record.output, record.scores = _output(response, row), _scores(row)
+    return record
+
+
+def _checks(holder: dict[str, Any]) -> list[dict[str, Any]]:
+    return [
+        {key: check[key] for key in _CHECK_KEYS if key in check}
+        | ({"assert": _checks(check)} if "assert" in check else {})
+        for check in holder.get("assert") or ()
+    ]
+
+
+def _output(response: dict[str, Any], row: dict[str, Any]) -> Output:
+    value, usage = response["output"], response.get("tokenUsage") or {}
+    output = Output(value, _tool_calls(value), finish(response.get("finishReason")))
+    if not response.get("cached"):  # a cached reply's figures are those of reading the cache
+        output.input_tokens, output.output_tokens = whole(usage.get("prompt")), whole(usage.get("completion"))
+        output.cost = amount(response.get("cost"))
+        output.latency = None if (milliseconds := amount(row.get("latencyMs"))) is None else milliseconds / 1000
+    return output
+
+
+def _tool_calls(value: Any) -> tuple[ToolCall, ...]:
+    parts = value.get("tool_calls") if isinstance(value, dict) else value
+    return read_tool_calls(
+        [
+            part
+            for part in (parts if isinstance(parts, list) else ())
+            if isinstance(part, dict) and part.get("type") in ("function", "function_call", "tool_use")
+            if isinstance(named := part.get("function", part), dict) and isinstance(named.get("name"), str)
+        ]
+    )
+
+
+def _scores(row: dict[str, Any]) -> tuple[Grade, ...]:
+    grading = row.get("gradingResult") or {}
+    reason, parts = as_text(grading.get("reason") or ""), grading.get("componentResults") or []
+    figures = {**(row.get("namedScores") or {}), "score": row.get("score"), "pass": row["success"]}
+    scores = [score(name, value, reason, counts=name == "pass") for name, value in figures.items()]
+    failed = [part for part in parts if not part.get("pass") and "componentResults" not in part]
+    if not parts:
+        return tuple(
+            Grade(s.grader, None, "the test has no assertions, so it could never fail", s.counts) for s in scores
+        )
+    if failed and all((part.get("metadata") or {}).get("graderError") for part in failed):
+        return tuple(Grade(s.grader, None, f"promptfoo's grader failed: {reason}", s.counts) for s in scores)
+    return tuple(scores)

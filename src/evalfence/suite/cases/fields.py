@@ -1,0 +1,96 @@
+"""One row to one case: which columns are reserved, and what their values mean."""
+
+from difflib import get_close_matches
+from typing import Any
+
+from evalfence.errors import ConfigError
+from evalfence.files.tables.row import Row
+from evalfence.files.tables.strict_json import held_in
+from evalfence.files.yaml import as_typed, parse_yaml
+from evalfence.records.names import as_text, fold
+from evalfence.records.trials import RESERVED, Case
+
+_CRITICAL = dict.fromkeys(("true", "yes", "1", "1.0", "x"), True) | dict.fromkeys(
+    ("false", "no", "0", "0.0", ""), False
+)
+_STEMS = {"expect": "expected", "categor": "category"}
+
+
+class Layout:
+    """What each column of a row is for. Most rows of a file share one."""
+
+    def __init__(self, row: Row) -> None:
+        keys: dict[str, str] = {}
+        for key in row.values:
+            if (first := keys.setdefault(fold(key), key)) != key:
+                raise ConfigError(
+                    f"{row.where}: `{first}` and `{key}` are the same name, as letter case and spaces "
+                    "make no difference. Rename one of them."
+                )
+        self._reserved = {name: keys.pop(name) for name in RESERVED if name in keys}
+        self.inputs = {key.strip(): key for key in keys.values()}
+
+    def likely_slip(self, name: str) -> str | None:
+        """The reserved name that an input's name was probably meant to be."""
+        name = fold(name).strip("_")
+        near = [reserved for stem, reserved in _STEMS.items() if name.startswith(stem)]
+        near += get_close_matches(name[:40], RESERVED, n=1, cutoff=0.84)
+        return next((reserved for reserved in near if reserved not in self._reserved), None)
+
+    def case(self, row: Row) -> Case:
+        """Its id and category are blank where the row gives none."""
+        values = row.values
+        if row.from_cells:
+            # Git may rewrite line ends on checkout, and that must not change a request or an id.
+            values = {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in values.items()}
+        given = {name: values[key] for name, key in self._reserved.items()}
+        if row.from_cells:
+            # A blank cell is an omission: as an expected text, it would be contained in every output.
+            given = {name: value for name, value in given.items() if not isinstance(value, str) or value.strip()}
+        case = Case(
+            id=_label(given.get("id"), "id", row),
+            inputs={name: values[key] for name, key in self.inputs.items()},
+            expected=as_typed(given.get("expected")),
+            category=_label(given.get("category"), "category", row),
+            file=row.file,
+            line=row.line,
+        )
+        if "critical" in given:
+            case.critical = _critical(given["critical"], row)
+        if "graders" in given:
+            case.graders = _graders(given["graders"], row)
+        if "metadata" in given:
+            case.metadata = held_in(given["metadata"], row.file, row.line)
+        return case
+
+
+def _label(value: Any, name: str, row: Row) -> str:
+    if isinstance(value, str):
+        return value.strip()
+    if isinstance(value, dict | list):
+        raise ConfigError(f"{row.where}: `{name}` is `{as_text(value)[:60]}`. Give one text or number.")
+    return "" if value is None else as_text(value)
+
+
+def _critical(value: Any, row: Row) -> bool:
+    word = _label(value, "critical", row)
+    if (critical := _CRITICAL.get(word.lower())) is None:
+        raise ConfigError(
+            f"{row.where}: `critical` is `{word[:60]}`. Write true, yes, 1 or x; or false, no, 0 or nothing."
+        )
+    return critical
+
+
+def _graders(given: Any, row: Row) -> tuple[dict[str, Any], ...]:
+    value = held_in(given, row.file, row.line)
+    if isinstance(value, str):
+        value = parse_yaml(value, f"{row.where}: in `graders`").value
+        if value is None and given.strip():  # such as a comment, which would grade nothing
+            value = given
+    graders = [] if value is None else value if isinstance(value, list) else [value]
+    if not all(isinstance(grader, dict) for grader in graders):
+        raise ConfigError(
+            f"{row.where}: `graders` is `{as_text(given)[:60]}`, not a list of mappings. "
+            "Write it like [{type: contains, value: refund}]."
+        )
+    return tuple(graders)

@@ -1,0 +1,75 @@
+"""The cases of a suite, from all of its files."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from evalfence.errors import ConfigError
+from evalfence.files.project import Project
+from evalfence.files.tables.source import TableSource
+from evalfence.files.templates import variable_name
+from evalfence.records.names import fold
+from evalfence.records.trials import RESERVED, Case
+from evalfence.suite.cases.fields import Layout
+from evalfence.suite.cases.identity import identify, unify_categories
+from evalfence.suite.cases.logged import case_rows
+
+
+def load_cases(
+    sources: Sequence[TableSource],
+    project: Project,
+    results_in: Callable[[TableSource, Project], set[str]] = lambda *_: set(),
+) -> tuple[list[Case], list[str]]:
+    """The cases in file order, and warnings. There is at least one case, and ids are unique."""
+    if not sources:
+        raise ConfigError("`cases` names no file. Give it the path of a case file.")
+    cases: list[Case] = []
+    warnings: list[str] = []
+    for source in sources:
+        cases += _source_cases(source, project, results_in(source, project), warnings)
+    unify_categories(cases)
+    cases, repeats = identify(cases)
+    return cases, warnings + repeats
+
+
+def _source_cases(source: TableSource, project: Project, results: set[str], warnings: list[str]) -> list[Case]:
+    cases = []
+    layouts: dict[tuple[str, ...], Layout] = {}
+    checked = {name.strip() for name in source.columns}  # a name in `columns` is meant
+    doubts = []
+    for row in case_rows(_with_case_columns(source, project), project):
+        if results:
+            row = replace(row, values={k: v for k, v in row.values.items() if variable_name(k) not in results})
+        if not (names := tuple(row.values)):
+            continue
+        if not (layout := layouts.get(names)):
+            layout = layouts[names] = Layout(row)
+            warnings += [
+                f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, "
+                f"rename it; if not, set `columns: {{{name}: {name}}}`."
+                for name in layout.inputs
+                if name not in checked and (meant := layout.likely_slip(name))
+            ]
+            checked.update(layout.inputs)
+        if row.warning:
+            doubts.append(row.warning)
+        cases.append(layout.case(row))
+    if not cases:
+        raise ConfigError(
+            f"{project.shown(source.path)}: holds no cases. Add one. A table with no header needs `header`."
+        )
+    warnings += doubts[:3]
+    return cases
+
+
+def _with_case_columns(source: TableSource, project: Project) -> TableSource:
+    columns = {fold(ours): fold(theirs) for ours, theirs in source.columns.items()}
+    for ours, theirs in columns.items():
+        if ours not in RESERVED and theirs == columns.get("expected"):
+            raise ConfigError(
+                f"{project.shown(source.path)}: `columns` makes `{theirs}` both `expected` and the input "
+                f"`{ours}`, so the target would be sent the answer. Remove one of them."
+            )
+    # A classifier's label is often its `category` column, which then serves as both.
+    if columns.get("expected") == "category" and "category" not in columns:
+        return source.model_copy(update={"columns": source.columns | {"category": "category"}})
+    return source

@@ -1,0 +1,105 @@
+"""A config file to a suite that is ready to run. Every mistake shows here, before any call."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from evalfence.errors import ConfigError, suggest
+from evalfence.files.project import Project
+from evalfence.graders.tool_calls import ToolCalls
+from evalfence.records.names import fingerprint, fold
+from evalfence.records.settings import Locator, located, validated
+from evalfence.records.trials import Case, CaseRun
+from evalfence.suite.cases.load import load_cases
+from evalfence.suite.grading import Grading
+from evalfence.suite.settings import SuiteSettings
+from evalfence.targets.base import Target
+
+
+@dataclass
+class Suite:
+    config: Path
+    settings: SuiteSettings
+    project: Project
+    target: Target
+    grading: Grading
+    entries: list[CaseRun]  # rendered, with no trials yet
+    warnings: list[str]
+
+    @property
+    def opaque(self) -> bool:
+        """Whether the user's code may read files that the config does not name."""
+        return self.target.opaque or any(grader.opaque for grader in self.grading.graders.values())
+
+    def secret_variables(self) -> list[str]:
+        graders = self.grading.graders.values()
+        return [name for part in (self.settings.target, *graders) for name in part.secret_variables()]
+
+
+def load_settings(
+    config: Path, project: Project, target_changes: Mapping[str, Any] | None = None
+) -> tuple[SuiteSettings, Locator]:
+    if not config.exists():
+        raise ConfigError(f"{config}: no such file. Name the suite's file with --config, or run `evalfence init`.")
+    document = project.read_document(config.name, "config")
+    value = document.value
+    if target_changes:
+        value = value | {"target": value["target"] | target_changes}
+    return validated(SuiteSettings.model_validate, value, document.where), document.where
+
+
+def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str, Any] | None = None) -> Suite:
+    project = Project.at(config.parent)
+    settings, locate = load_settings(config, project, target_changes)
+    cases, warnings = load_cases(settings.cases, project, settings.target.results_in)
+    _check_categories(settings, cases, locate)
+    with located(locate(["target"])):
+        target = settings.target.build(project, env)
+    grading = Grading(project, env)
+    for index, grader in enumerate(settings.graders):
+        with located(locate(["graders", index])):
+            grading.share(grader)
+    entries = [_prepare(case, target, grading) for case in cases]
+    warnings += dict.fromkeys(text for grader in grading.graders.values() for text in grader.warnings(target.info))
+    if _ignores_inputs(entries):
+        warnings.append("Every case sends the model the same request. Name an input in the prompt, as `{{ name }}`.")
+    _check_tool_calls_are_read(target, grading, locate)
+    return Suite(config, settings, project, target, grading, entries, warnings)
+
+
+def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:
+    try:
+        entry = target.prepare(case)
+        entry.graders = grading.for_case(case)
+    except ConfigError as error:
+        raise ConfigError(f"{case.where}: case `{case.id}`: {error}") from None
+    return entry
+
+
+def _ignores_inputs(entries: list[CaseRun]) -> bool:
+    one_request = bool(entries[0].request) and len({entry.request_key for entry in entries}) == 1
+    return one_request and len({fingerprint(entry.case.inputs) for entry in entries}) > 1
+
+
+def _check_tool_calls_are_read(target: Target, grading: Grading, locate: Locator) -> None:
+    """Otherwise a forbidden call would never be seen."""
+    graded = any(isinstance(grader, ToolCalls) for grader in grading.graders.values())
+    if graded and target.to_report_tool_calls:
+        raise ConfigError(
+            f"{locate(['target'])}: a grader checks tool calls, but the target reports none. "
+            + target.to_report_tool_calls
+        )
+
+
+def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:
+    """A floor or a grader on a misspelt category would guard nothing."""
+    present = {fold(category) for category in {case.category for case in cases}}
+    named: list[tuple[str, list[str | int]]] = [
+        (name, ["gate", "categories", name]) for name in settings.gate.categories
+    ]
+    for index, grader in enumerate(settings.graders):
+        named += [(name, ["graders", index, "categories"]) for name in grader.categories or ()]
+    for name, path in named:
+        if fold(name) not in present:
+            raise ConfigError(f"{locate(path)}: no case has the category `{name}`. {suggest(name, present)}")
