@@ -10,12 +10,14 @@ from evalfence.errors import ConfigError
 from evalfence.files.json_values import parse_json
 from evalfence.files.text import MAX_FILE_BYTES
 from evalfence.integrations.record import Record, category_of, finish, score
+from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text
 from evalfence.records.trials import Grade, Output, ToolCall
 
 MAX_UNPACKED_BYTES = 8 * MAX_FILE_BYTES
 
-_WORDS = {"c": 1, "p": 0.5, "i": 0, "n": 0, "yes": 1, "true": 1, "no": 0, "false": 0}
+# Correct, partly correct, incorrect and no answer.
+_LETTER_GRADES = {"c": 1, "p": 0.5, "i": 0, "n": 0}
 
 
 def is_inspect(document: dict[str, Any]) -> bool:
@@ -109,6 +111,14 @@ def _scores(name: str, result: dict[str, Any]) -> Iterator[Grade]:
     value = result.get("value")
     parts = {f"{name}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {name: value}
     for title, item in parts.items():
-        number = _WORDS.get(item.lower(), parse_json(item)) if isinstance(item, str) else item
+        number = _number_in(item) if isinstance(item, str) else item
         reason = as_text(result.get("explanation") or "")
         yield score(title, number if isinstance(number, int | float) else item, reason)
+
+
+def _number_in(text: str) -> Any:
+    """The score that a letter grade, a verdict or a numeral stands for."""
+    if text.lower() in _LETTER_GRADES:
+        return _LETTER_GRADES[text.lower()]
+    passed = pass_or_fail(text)
+    return parse_json(text) if passed is None else int(passed)

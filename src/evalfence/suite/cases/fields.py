@@ -7,12 +7,10 @@ from evalfence.errors import ConfigError
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
 from evalfence.files.yaml import as_typed, parse_yaml
+from evalfence.records.booleans import yes_or_no
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import RESERVED, Case
 
-_CRITICAL = dict.fromkeys(("true", "yes", "1", "1.0", "x"), True) | dict.fromkeys(
-    ("false", "no", "0", "0.0", ""), False
-)
 _STEMS = {"expect": "expected", "categor": "category"}
 
 
@@ -74,7 +72,12 @@ def _label(value: Any, name: str, row: Row) -> str:
 
 def _critical(value: Any, row: Row) -> bool:
     word = _label(value, "critical", row)
-    if (critical := _CRITICAL.get(word.lower())) is None:
+    if not word:
+        return False
+    if word.lower() == "x":  # a ticked cell
+        return True
+    critical = yes_or_no(word)
+    if critical is None:
         raise ConfigError(
             f"{row.where}: `critical` is `{word[:60]}`. Write true, yes, 1 or x; or false, no, 0 or nothing."
         )
