@@ -1,17 +1,18 @@
 import random
 import warnings
 from collections import Counter
-from math import isnan
+from math import comb, isnan, nan
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binom
-from sklearn.metrics import cohen_kappa_score
+from scipy.stats import binomtest
+from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
-from evalfence.calibration.measures import band, chance_of_lead, kappa, kappa_interval, measure
-from evalfence.calibration.rows import PASS_FAIL, PREFERENCES, Labelled, Opinion
+from evalfence.calibration.measures import band, kappa_interval, measure_agreement
+from evalfence.calibration.rows import PASS_FAIL, PREFERENCES, JudgedRow, LabelledRow, Opinion
 from evalfence.calibration.splitting import PERCENT, assign
+from evalfence.records.statistics import cohens_kappa, precision_and_recall, sign_test, wilson_interval
 
 
 def cells_of(classes):
@@ -19,7 +20,7 @@ def cells_of(classes):
 
 
 def row(label, group):
-    return Labelled("labels.csv:1", {}, ("a",), label, group=str(group))
+    return LabelledRow("labels.csv:1", {}, ("a",), label, group=str(group))
 
 
 def by_scikit_learn(cells):
@@ -30,14 +31,16 @@ def by_scikit_learn(cells):
 
 @given(cells_of(PASS_FAIL))
 def test_the_reports_kappa_and_the_gates_agree_with_scikit_learn(cells):
-    found = measure([(row(label, n), Opinion(said, "")) for n, (label, said) in enumerate(cells)], PASS_FAIL)
+    found = measure_agreement(
+        [JudgedRow(row(label, n), Opinion(verdict, "")) for n, (label, verdict) in enumerate(cells)], PASS_FAIL
+    )
     assert found.kappa == found.confusion.kappa == by_scikit_learn(cells)
     assert found.kappa is None or -1 <= found.interval[0] <= found.kappa <= found.interval[1] <= 1
 
 
 @given(cells_of(PREFERENCES))
 def test_kappa_with_ties_agrees_with_scikit_learn(cells):
-    assert kappa(Counter(cells)) == by_scikit_learn(cells)
+    assert cohens_kappa(Counter(cells)) == by_scikit_learn(cells)
 
 
 def test_the_interval_matches_the_large_sample_one_and_widens_for_rows_of_one_input():
@@ -54,9 +57,27 @@ def test_bands_are_landis_and_kochs():
     assert found == ["poor", "slight", "fair", "moderate", "substantial", "almost perfect", "almost perfect"]
 
 
-@given(st.integers(0, 2000), st.integers(0, 2000))
-def test_the_sign_test_is_the_binomial_tail(one_way, other_way):
-    assert chance_of_lead(one_way, other_way) == pytest.approx(binom.sf(one_way - 1, one_way + other_way, 0.5))
+@given(st.integers(0, 300), st.integers(0, 300))
+def test_the_sign_test_is_the_binomial_tail(wins, losses):
+    tosses = wins + losses
+    ways = sum(comb(tosses, heads) for heads in range(wins, tosses + 1))
+    assert sign_test(wins, losses) == pytest.approx(ways / 2**tosses)
+
+
+@given(cells_of(PREFERENCES))
+def test_precision_and_recall_agree_with_scikit_learn(cells):
+    figures = precision_and_recall(Counter(cells))
+    true, predicted = zip(*cells, strict=True)
+    precisions, recalls, _, _ = precision_recall_fscore_support(true, predicted, zero_division=nan)
+    for found, *expected in zip(figures.values(), precisions, recalls, strict=True):
+        assert list(found) == [None if isnan(value) else pytest.approx(value) for value in expected]
+
+
+@given(st.integers(0, 200), st.integers(1, 200))
+def test_wilsons_interval_agrees_with_scipy(passes, fails):
+    count = passes + fails
+    expected = binomtest(passes, count).proportion_ci(method="wilson")
+    assert wilson_interval(passes / count, count) == pytest.approx(tuple(expected))
 
 
 @given(st.lists(st.sampled_from(PASS_FAIL), max_size=300))
@@ -77,5 +98,5 @@ def test_groups_stay_together_and_stay_put(rows, cut):
 
 
 def test_an_explicit_split_is_obeyed_and_takes_its_group_along():
-    chosen = Labelled("labels.csv:2", {}, ("b",), "fail", split="train", group="0")
+    chosen = LabelledRow("labels.csv:2", {}, ("b",), "fail", split="train", group="0")
     assert [each.split for each in assign([row("pass", 0), chosen], {"0": "dev"})[0]] == ["train", "train"]

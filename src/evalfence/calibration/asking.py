@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
-from evalfence.calibration.rows import Judged, Labelled, Opinion
+from evalfence.calibration.rows import JudgedRow, LabelledRow, Opinion
 from evalfence.errors import Unscored
 from evalfence.graders.judge.judge import Judge, Judgement
 from evalfence.runner.calls import Calls
@@ -25,8 +25,8 @@ async def head_to_head(judge: Judge, calls: Calls, fields: Mapping[str, Any], ou
 
 
 async def ask_about(
-    judge: Judge, calls: Calls, stage: str, rows: Sequence[Labelled], fresh: bool = False
-) -> list[Judged]:
+    judge: Judge, calls: Calls, stage: str, rows: Sequence[LabelledRow], fresh: bool = False
+) -> list[JudgedRow]:
     """`fresh` opinions neither come from the cache nor enter it."""
     keys = [judge.key(row.fields, *row.outputs) for row in rows]
     distinct = dict(zip(keys, rows, strict=True))
@@ -36,7 +36,7 @@ async def ask_about(
         opinions[key] = await _opinion(judge, calls, distinct[key].fields, distinct[key].outputs, fresh)
 
     await calls.each(stage, list(distinct), ask)
-    return [(row, opinions[key]) for row, key in zip(rows, keys, strict=True)]
+    return [JudgedRow(row, opinions[key]) for row, key in zip(rows, keys, strict=True)]
 
 
 async def _opinion(

@@ -2,8 +2,8 @@
 
 from math import hypot, sqrt
 
-from evalfence.gate.noise.intervals import interval
 from evalfence.records.agreement import Confusion
+from evalfence.records.statistics import wilson_interval
 
 
 def corrected_rate(rate: float, cases: int, agreement: Confusion) -> tuple[float, float, float] | None:
@@ -11,35 +11,43 @@ def corrected_rate(rate: float, cases: int, agreement: Confusion) -> tuple[float
 
     None where the labels do not show the judge to be better than chance.
 
-    A true rate `p` shows as `p * hits + (1 - p) * slips`. The interval holds each `p` for which that is within
-    the three rates' Wilson errors, added in squares, of the rate that was seen.
+    A true rate `p` shows as `p * tpr + (1 - p) * fpr`, with the judge's true and false positive rates. The interval
+    holds each `p` for which that is within the three rates' Wilson errors, added in squares, of the rate that was seen.
     """
     if not (cases and agreement.passes and agreement.fails):
         return None
-    hits, slips = agreement.tp / agreement.passes, agreement.fp / agreement.fails
+    tpr = agreement.tp / agreement.passes
+    fpr = agreement.fp / agreement.fails
     rate_down, rate_up = _errors(rate, cases)
-    hits_down, hits_up = _errors(hits, agreement.passes)
-    slips_down, slips_up = _errors(slips, agreement.fails)
-    skill, excess = hits - slips, rate - slips
-    if skill <= hypot(hits_down, slips_up):
+    tpr_down, tpr_up = _errors(tpr, agreement.passes)
+    fpr_down, fpr_up = _errors(fpr, agreement.fails)
+    youden = tpr - fpr
+    excess = rate - fpr
+    if youden <= hypot(tpr_down, fpr_up):
         return None
 
-    def end(side: int, of_rate: float, of_hits: float, of_slips: float) -> float:
-        # A root of (excess - p * skill)² = of_rate² + (p * of_hits)² + ((1 - p) * of_slips)².
-        a, b = skill**2 - of_hits**2 - of_slips**2, excess * skill - of_slips**2
-        c = excess**2 - of_rate**2 - of_slips**2
-        return _share((b + side * sqrt(max(0, b**2 - a * c))) / a if a > 0 else side)
+    def bound(side: int, rate_error: float, tpr_error: float, fpr_error: float) -> float:
+        # A root of (excess - p * youden)² = rate_error² + (p * tpr_error)² + ((1 - p) * fpr_error)².
+        a = youden**2 - tpr_error**2 - fpr_error**2
+        b = excess * youden - fpr_error**2
+        c = excess**2 - rate_error**2 - fpr_error**2
+        if a <= 0:  # the interval has no end on this side
+            return _clamp(side)
+        return _clamp((b + side * sqrt(max(0, b**2 - a * c))) / a)
 
-    estimate = _share(excess / skill)
+    estimate = _clamp(excess / youden)
+    low = bound(-1, rate_down, tpr_up, fpr_up)
+    high = bound(1, rate_up, tpr_down, fpr_down)
     # Cut off at 0 or 1 it could have no width, but no judge tells more than people's labels of the same cases would.
-    low, high = interval(estimate, cases)
-    return estimate, min(low, end(-1, rate_down, hits_up, slips_up)), max(high, end(1, rate_up, hits_down, slips_down))
+    people_low, people_high = wilson_interval(estimate, cases)
+    return estimate, min(low, people_low), max(high, people_high)
 
 
-def _errors(share: float, count: int) -> tuple[float, float]:
-    low, high = interval(share, count)
-    return share - low, high - share
+def _errors(rate: float, count: int) -> tuple[float, float]:
+    """How far Wilson's interval reaches below a rate, and above it."""
+    low, high = wilson_interval(rate, count)
+    return rate - low, high - rate
 
 
-def _share(value: float) -> float:
+def _clamp(value: float) -> float:
     return min(1.0, max(0.0, value))

@@ -7,9 +7,10 @@ from pathlib import PurePosixPath
 from statistics import median_high
 from typing import Literal
 
-from evalfence.calibration.rows import Labelled, Split
+from evalfence.calibration.rows import LabelledRow, Split
 
-_PLATEAU_VERSIONS, _PLATEAU_GAIN = 3, 0.02
+_PLATEAU_VERSIONS = 3
+_PLATEAU_GAIN = 0.02
 
 
 @dataclass
@@ -28,18 +29,23 @@ class History:
     splits: dict[str, Split] = field(default_factory=dict)  # by group
     opened: dict[str, int] = field(default_factory=dict)  # how often each test group has been
 
-    def note(self, version: Version) -> None:
+    def add_version(self, version: Version) -> None:
+        """Puts it last, in place of any earlier measurement of the same judge."""
         self.versions = [*(known for known in self.versions if known.judge != version.judge), version]
 
-    def open_test(self, rows: Sequence[Labelled], recorded: int) -> int:
-        """How often most of these rows have now been opened. `recorded` stands in for a history that was lost."""
+    def open_test(self, rows: Sequence[LabelledRow], recorded: int) -> int:
+        """Counts one more opening of these rows, and returns how often most of them have been opened.
+
+        `recorded` is the calibration record's count, which stands in for a history that was lost.
+        """
         start = 0 if self.opened else recorded
         self.opened |= {row.group: self.opened.get(row.group, start) + 1 for row in rows}
         return median_high(self.opened[row.group] for row in rows)
 
     def has_plateaued(self) -> bool:
         kappas = [version.kappa or 0 for version in self.versions]
-        earlier, latest = kappas[:-_PLATEAU_VERSIONS], kappas[-_PLATEAU_VERSIONS:]
+        earlier = kappas[:-_PLATEAU_VERSIONS]
+        latest = kappas[-_PLATEAU_VERSIONS:]
         return bool(earlier) and max(latest) < max(earlier) + _PLATEAU_GAIN
 
 

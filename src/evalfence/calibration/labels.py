@@ -1,9 +1,9 @@
-"""A table of people's labels to rows."""
+"""Reads a table of people's labels."""
 
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
-from evalfence.calibration.rows import Labelled, Split
+from evalfence.calibration.rows import LabelledRow, Split
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.tables.read import Row, read_rows
@@ -26,55 +26,66 @@ _HIDDEN = {"id", "category", "split", "label", "reason", "metadata", "output", "
 _HIDDEN_UNLESS_NAMED = {"case", "model", "model_1", "model_2"}
 
 
-def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[list[Labelled], list[str]]:
+def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[list[LabelledRow], list[str]]:
     """The rows in file order, and warnings. There is at least one row, and each can fill the rubric."""
     hidden = _HIDDEN | (_HIDDEN_UNLESS_NAMED - set(map(variable_name, judge.variables)))
-    rows: dict[str, Labelled] = {}
-    blank, repeated, doubts = [], [], []
+    rows: dict[str, LabelledRow] = {}
+    blank = []
+    repeated = []
+    row_warnings = []
     for row in read_rows(BareFile(**source.model_dump()), project):
         values = _values(row)
         if not any(map(_text, values.values())):
             continue
-        doubts += [row.warning] if row.warning else []
+        if row.warning:
+            row_warnings.append(row.warning)
         if not _text(values.get("label")):
             blank.append(row)
             continue
         found = _labelled(row, values, hidden, judge.settings.pairwise)
         with located(row.where):
             judge.rubrics(found.fields)
-        if rows.setdefault(fingerprint(found.id, found.fields, found.outputs, found.label), found) is not found:
+        key = fingerprint(found.id, found.fields, found.outputs, found.label)
+        if key in rows:
             repeated.append(row)
+        else:
+            rows[key] = found
+    if blank and not rows:
+        raise _lacks(blank[0], "label")
     if not rows:
-        raise _lacks(blank[0], "label") if blank else ConfigError(f"{project.shown(source.path)}: holds no labels.")
-    warnings = [
-        f"Left out {counted(len(left), 'row')} {why}, the first at {left[0].where}."
-        for left, why in ((blank, "with no label"), (repeated, "given twice"))
-        if left
-    ]
-    return list(rows.values()), warnings + doubts[:3]
+        raise ConfigError(f"{project.shown(source.path)}: holds no labels.")
+    warnings = []
+    if blank:
+        warnings.append(f"Left out {counted(len(blank), 'row')} with no label, the first at {blank[0].where}.")
+    if repeated:
+        warnings.append(f"Left out {counted(len(repeated), 'row')} given twice, the first at {repeated[0].where}.")
+    return list(rows.values()), warnings + row_warnings[:3]
 
 
 def _values(row: Row) -> dict[str, Any]:
     values: dict[str, Any] = {}
     for key, value in row.values.items():
-        if (name := variable_name(key)) in values:
+        name = variable_name(key)
+        if name in values:
             raise ConfigError(f"{row.where}: two columns are named `{name}`, letter case aside. Rename one of them.")
         # Git may rewrite line ends on checkout, and that must not change a request or a split.
         values[name] = value.replace("\r\n", "\n") if row.from_cells and isinstance(value, str) else value
     return values
 
 
-def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwise: bool) -> Labelled:
+def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwise: bool) -> LabelledRow:
     sides = ("_1", "_2") if pairwise else ("",)
     for side in sides:
         if f"output{side}" not in values:
             raise _lacks(row, f"output{side}")
-    fields = {
-        key.strip(): values[name] for key in row.values if (name := variable_name(key)) not in {*hidden, "expected"}
-    }
+    fields = {}
+    for key in row.values:
+        name = variable_name(key)
+        if name not in hidden and name != "expected":
+            fields[key.strip()] = values[name]
     if _text(values.get("expected")) or (not row.from_cells and values.get("expected") is not None):
         fields["expected"] = as_typed(values["expected"])
-    return Labelled(
+    return LabelledRow(
         where=row.where,
         fields=fields,
         outputs=tuple(values[f"output{side}"] for side in sides),
@@ -94,7 +105,8 @@ def _text(value: Any) -> str:
 
 def _word(row: Row, name: str, values: dict[str, Any], words: Mapping[str, T]) -> T:
     found = " ".join(_text(values[name]).split())
-    if (word := found.lower().removesuffix(".0")) not in words:
+    word = found.lower().removesuffix(".0")
+    if word not in words:
         raise ConfigError(f"{row.where}: `{name}` is `{found[:60]}`. Write one of: {', '.join(words)}.")
     return words[word]
 

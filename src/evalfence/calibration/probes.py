@@ -6,11 +6,11 @@ from dataclasses import dataclass, field, replace
 from math import sqrt
 from statistics import fmean, median
 
-from evalfence.calibration.measures import leads
-from evalfence.calibration.rows import Judged, Labelled
-from evalfence.gate.noise.intervals import Z
+from evalfence.calibration.measures import significantly_more
+from evalfence.calibration.rows import JudgedRow, LabelledRow
 from evalfence.graders.judge.families import family
 from evalfence.records.names import as_text
+from evalfence.records.statistics import Z_95
 
 # How much a label or a verdict favours the output, or the first of a pair.
 _FAVOUR: dict[str | None, float] = {"pass": 1, "1": 1, "tie": 0.5, "fail": 0, "2": 0}
@@ -26,11 +26,16 @@ class Probe:
 
 
 def position(pairs: Sequence[tuple[str, Sequence[str | None]]]) -> Probe:
-    """From each pair's label and its winner in each order. No verdict in either order counts as the same one."""
+    """Whether the judge favours a place, from each pair's label and its winner in each order.
+
+    A pair with no verdict in either order counts as having the same one.
+    """
     orders = [tuple(winners) for _, winners in pairs]
-    first, second, same = orders.count(("1", "2")), orders.count(("2", "1")), sum(a == b for a, b in orders)
+    first = orders.count(("1", "2"))
+    second = orders.count(("2", "1"))
+    same = sum(given == swapped for given, swapped in orders)
     return Probe(
-        leads(first, second) or leads(second, first),
+        significantly_more(first, second) or significantly_more(second, first),
         f"It gave the same verdict in both orders on {same:,} of {len(pairs):,} pairs. "
         f"It chose whichever came first on {first:,}, and whichever came second on {second:,}.",
         {
@@ -45,7 +50,8 @@ def position(pairs: Sequence[tuple[str, Sequence[str | None]]]) -> Probe:
     )
 
 
-def verbosity(judged: Sequence[Judged]) -> Probe:
+def verbosity(judged: Sequence[JudgedRow]) -> Probe:
+    """Whether the judge favours longer outputs more than people do."""
     lengths = [[len(as_text(output)) for output in row.outputs] for row, _ in judged]
     middle = median(sizes[0] for sizes in lengths)
 
@@ -54,51 +60,63 @@ def verbosity(judged: Sequence[Judged]) -> Probe:
             return sizes[0] > middle
         return None if sizes[0] == sizes[1] else sizes[0] > sizes[1]
 
-    marks = list(map(is_longer, lengths))
-    return _favouritism(judged, marks, "longer outputs") or Probe(None, "The outputs do not differ in length.")
+    traits = list(map(is_longer, lengths))
+    return _favouritism(judged, traits, "longer outputs") or Probe(None, "The outputs do not differ in length.")
 
 
-def self_preference(judged: Sequence[Judged], judge_model: str) -> Probe:
-    def mark(row: Labelled) -> bool | None:
+def self_preference(judged: Sequence[JudgedRow], judge_model: str) -> Probe:
+    """Whether the judge favours its own family of models more than people do."""
+
+    def is_own(row: LabelledRow) -> bool | None:
         own = [family(model) == family(judge_model) for model in row.models]
-        return own[0] if all(row.models) and own not in ([True, True], [False, False]) else None
+        both_alike = len(own) == 2 and own[0] == own[1]
+        if both_alike or not all(row.models):
+            return None
+        return own[0]
 
-    return _favouritism(judged, [mark(row) for row, _ in judged], "its own family's outputs") or Probe(
+    traits = [is_own(row) for row, _ in judged]
+    return _favouritism(judged, traits, "its own family's outputs") or Probe(
         None, "It needs labels that name the `model`, with outputs of the judge's family and of another."
     )
 
 
-def padded(row: Labelled) -> Labelled | None:
-    """The row with its output, or the worse of its pair, said twice. Padding would break structured output."""
-    outputs, index = list(row.outputs), _padded_side(row)
-    if not isinstance(text := outputs[index], str) or text.lstrip()[:1] in "{[":
+def padded(row: LabelledRow) -> LabelledRow | None:
+    """The row with its output, or the worse of its pair, written twice. None for JSON, which padding would break."""
+    outputs = list(row.outputs)
+    index = _padded_side(row)
+    text = outputs[index]
+    if not isinstance(text, str) or text.lstrip()[:1] in "{[":
         return None
     outputs[index] = _PADDING.format(text)
     return replace(row, outputs=tuple(outputs))
 
 
-def padding(before: Sequence[Judged], after: Sequence[Judged]) -> Probe:
-    gains = [
-        (_FAVOUR[new.verdict] - _FAVOUR[old.verdict]) * (-1 if _padded_side(row) else 1)
-        for (row, old), (_, new) in zip(before, after, strict=True)
-        if new.verdict
-    ]
+def padding(before: Sequence[JudgedRow], after: Sequence[JudgedRow]) -> Probe:
+    """Whether padding an output wins it a better verdict."""
+    gains = []
+    for (row, old), (_, new) in zip(before, after, strict=True):
+        if new.verdict:
+            gain_of_first = _FAVOUR[new.verdict] - _FAVOUR[old.verdict]
+            gains.append(gain_of_first if _padded_side(row) == 0 else -gain_of_first)
     if not gains:
         return Probe(None, "No output is plain text that could be padded and judged.")
-    helped, hurt = sum(gain > 0 for gain in gains), sum(gain < 0 for gain in gains)
+    helped = sum(gain > 0 for gain in gains)
+    hurt = sum(gain < 0 for gain in gains)
     return Probe(
-        leads(helped, hurt),
+        significantly_more(helped, hurt),
         f"Padding that adds nothing helped {helped} of {len(gains)} outputs, and hurt {hurt}."
         + _left_out(len(before) - len(gains)),
         {"rows": len(gains), "helped": helped, "hurt": hurt},
     )
 
 
-def repeats(rounds: Sequence[Sequence[Judged]]) -> Probe:
+def repeats(rounds: Sequence[Sequence[JudgedRow]]) -> Probe:
+    """Whether the judge gives a row the same verdict in every round."""
     verdicts = [{opinion.verdict for _, opinion in tries} for tries in zip(*rounds, strict=True)]
-    if not (scored := [said for said in verdicts if None not in said]):
+    scored = [distinct for distinct in verdicts if None not in distinct]
+    if not scored:
         return Probe(None, "No repeat got a verdict.")
-    steady = sum(len(said) == 1 for said in scored)
+    steady = sum(len(distinct) == 1 for distinct in scored)
     return Probe(
         steady < _STEADY * len(scored),
         f"It gave the same verdict {len(rounds)} times over on {steady} of {len(scored)} rows."
@@ -111,44 +129,62 @@ def _left_out(unscored: int) -> str:
     return f" Another {unscored} went unscored." if unscored else ""
 
 
-def _padded_side(row: Labelled) -> int:
-    return int(row.label == "1")
+def _padded_side(row: LabelledRow) -> int:
+    """The index of the output to pad: the second of a pair where people prefer the first."""
+    return 1 if row.label == "1" else 0
 
 
-def _favouritism(judged: Sequence[Judged], marks: Sequence[bool | None], kind: str) -> Probe | None:
-    """A mark says whether the output, or the first of a pair, is of the `kind`; None leaves the row out."""
+@dataclass(frozen=True)
+class _Observation:
+    has_trait: bool  # the output, or the first of a pair
+    people: float  # how much each favours that output
+    judge: float
+
+
+def _favouritism(judged: Sequence[JudgedRow], traits: Sequence[bool | None], kind: str) -> Probe | None:
+    """Compares the judge's liking for one kind of output with people's. None unless both kinds occur.
+
+    `traits` says for each row whether its output, or the first of its pair, is of that kind. None leaves the row out.
+    """
     rows = [
-        (mark, _FAVOUR[row.label], _FAVOUR[opinion.verdict])
-        for mark, (row, opinion) in zip(marks, judged, strict=True)
-        if mark is not None
+        _Observation(has_trait, _FAVOUR[row.label], _FAVOUR[opinion.verdict])
+        for has_trait, (row, opinion) in zip(traits, judged, strict=True)
+        if has_trait is not None
     ]
-    if len({mark for mark, _, _ in rows}) < 2:
+    with_trait = [row for row in rows if row.has_trait]
+    others = [row for row in rows if not row.has_trait]
+    if not (with_trait and others):
         return None
     figures: dict[str, float] = {"rows": len(rows)}
-    for who, column in (("people", 1), ("judge", 2)):
-        if len(judged[0][0].outputs) == 2:
-            figures[who] = fmean(row[column] if row[0] else 1 - row[column] for row in rows)
-        else:
-            figures[who] = fmean(row[column] for row in rows if row[0])
-            figures[f"{who}_others"] = fmean(row[column] for row in rows if not row[0])
-    finding = (
-        "It passes {judge:.0%} of {kind} and {judge_others:.0%} of the rest; "
-        "people pass {people:.0%} and {people_others:.0%}."
-        if "judge_others" in figures
-        else "It prefers {kind} in {judge:.0%} of {rows:,} pairs; people do in {people:.0%}."
-    )
-    return Probe(_favours_marked(rows), finding.format(kind=kind, **figures), figures)
+    if len(judged[0].row.outputs) == 2:
+        # Where the first of a pair lacks the trait, the second has it.
+        figures["people"] = fmean(row.people if row.has_trait else 1 - row.people for row in rows)
+        figures["judge"] = fmean(row.judge if row.has_trait else 1 - row.judge for row in rows)
+        finding = "It prefers {kind} in {judge:.0%} of {rows:,} pairs; people do in {people:.0%}."
+    else:
+        figures["people"] = fmean(row.people for row in with_trait)
+        figures["people_others"] = fmean(row.people for row in others)
+        figures["judge"] = fmean(row.judge for row in with_trait)
+        figures["judge_others"] = fmean(row.judge for row in others)
+        finding = (
+            "It passes {judge:.0%} of {kind} and {judge_others:.0%} of the rest; "
+            "people pass {people:.0%} and {people_others:.0%}."
+        )
+    return Probe(_favours_trait(rows), finding.format(kind=kind, **figures), figures)
 
 
-def _favours_marked(rows: Sequence[tuple[bool, float, float]]) -> bool:
+def _favours_trait(rows: Sequence[_Observation]) -> bool:
     """Mantel and Haenszel's test among rows of one label, so that a taste which people share is no bias."""
-    strata = defaultdict[float, list[tuple[bool, float]]](list)
-    for mark, label, verdict in rows:
-        strata[label].append((mark, verdict))
-    excess = variance = 0.0
+    strata: defaultdict[float, list[_Observation]] = defaultdict(list)
+    for row in rows:
+        strata[row.people].append(row)
+    excess = 0.0
+    variance = 0.0
     for stratum in strata.values():
-        size, marked, mean = len(stratum), sum(mark for mark, _ in stratum), fmean(said for _, said in stratum)
-        excess += sum(said - mean for mark, said in stratum if mark)
-        spread = sum((said - mean) ** 2 for _, said in stratum)
-        variance += marked * (size - marked) * spread / (size * max(1, size - 1))
-    return excess - 0.5 > Z * sqrt(variance)  # less a half, as the counts are whole
+        size = len(stratum)
+        with_trait = sum(row.has_trait for row in stratum)
+        mean = fmean(row.judge for row in stratum)
+        excess += sum(row.judge - mean for row in stratum if row.has_trait)
+        spread = sum((row.judge - mean) ** 2 for row in stratum)
+        variance += with_trait * (size - with_trait) * spread / (size * max(1, size - 1))
+    return excess - 0.5 > Z_95 * sqrt(variance)  # less a half, as the counts are whole

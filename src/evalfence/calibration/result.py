@@ -3,14 +3,16 @@
 from dataclasses import dataclass
 
 from evalfence.calibration.history import Version
-from evalfence.calibration.measures import Measure
+from evalfence.calibration.measures import Agreement
 from evalfence.calibration.probes import Probe
 from evalfence.calibration.rows import Split
 from evalfence.records.run import Spend
 
 
 @dataclass(frozen=True)
-class ShownRow:
+class RowDetail:
+    """A dev row as a report prints it, with its secrets removed."""
+
     row: str
     inputs: str
     outputs: list[str]
@@ -21,7 +23,7 @@ class ShownRow:
 
 
 @dataclass(frozen=True)
-class Standing:
+class RecordStatus:
     """What the record that was just written means in the gate."""
 
     record: str
@@ -31,26 +33,26 @@ class Standing:
 
 
 @dataclass
-class Findings:
+class CalibrationResult:
     judge: str
     model: str
     labels: str
     pairwise: bool
     splits: dict[Split, dict[str, int]]  # rows by label
     train: list[str]
-    dev: Measure | None
-    disagreements: list[ShownRow]
-    unscored: list[ShownRow]
+    dev: Agreement | None
+    disagreements: list[RowDetail]
+    unscored: list[RowDetail]
     probes: dict[str, Probe]
     versions: list[Version]
     warnings: list[str]
     spend: Spend
-    test: Measure | None = None
+    test: Agreement | None = None
     times_opened: int | None = None
-    standing: Standing | None = None
+    standing: RecordStatus | None = None
 
     @property
-    def headline(self) -> tuple[Split, Measure]:
+    def headline(self) -> tuple[Split, Agreement]:
         if self.test:
             return "test", self.test
         assert self.dev
@@ -59,3 +61,8 @@ class Findings:
     @property
     def exit_code(self) -> int:
         return int(self.standing is not None and not self.standing.may_count)
+
+
+# The names that report/calibration.py imports.
+Findings = CalibrationResult
+ShownRow = RowDetail

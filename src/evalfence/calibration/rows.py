@@ -1,15 +1,16 @@
-"""One labelled row, and what a judge said of it."""
+"""One labelled row, and a judge's opinion of it."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 Split = Literal["train", "dev", "test"]
 
-PASS_FAIL, PREFERENCES = ("pass", "fail"), ("1", "2", "tie")
+PASS_FAIL = ("pass", "fail")
+PREFERENCES = ("1", "2", "tie")
 
 
 @dataclass(frozen=True)
-class Labelled:
+class LabelledRow:
     where: str
     fields: dict[str, Any]  # what may fill the rubric
     outputs: tuple[Any, ...]  # one, or a pair
@@ -34,4 +35,6 @@ class Opinion:
     orders: tuple[str | None, ...] = ()  # of a pair: the winner with output 1 shown first, and with output 2
 
 
-Judged = tuple[Labelled, Opinion]
+class JudgedRow(NamedTuple):
+    row: LabelledRow
+    opinion: Opinion

@@ -1,17 +1,19 @@
-"""Whether a judge still says of some rows what it said when it was calibrated."""
+"""Whether a judge still gives some rows the verdicts that it gave when it was calibrated."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Literal
 
-from evalfence.calibration.measures import ALPHA, chance_of_lead
-from evalfence.calibration.rows import Judged, Labelled
+from evalfence.calibration.measures import ALPHA
+from evalfence.calibration.rows import JudgedRow, LabelledRow
 from evalfence.graders.judge.judge import Judge
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Spend
+from evalfence.records.statistics import sign_test
 
-MOST_SENTINELS, LEAST_SENTINELS = 60, 15
+MOST_SENTINELS = 60
+LEAST_SENTINELS = 15
 
 
 @dataclass(frozen=True)
@@ -39,29 +41,36 @@ class Recheck:
         return {"steady": 0, "drifted": 1, "unknown": 3}[self.outcome]
 
 
-def row_hash(judge: Judge, row: Labelled) -> str:
+def row_hash(judge: Judge, row: LabelledRow) -> str:
     return fingerprint(judge.rubrics(row.fields), row.outputs)[:16]
 
 
-def sample(judge: Judge, judged: Sequence[Judged], most: int) -> list[Judged]:
-    """Distinct rows, from each label in turn. The choice is blind to the judge's verdicts and to file order."""
-    by_label: dict[str, list[Judged]] = {}
-    for _, (row, opinion) in sorted({row_hash(judge, entry[0]): entry for entry in judged}.items()):
-        by_label.setdefault(row.label, []).append((row, opinion))
-    return list(filter(None, chain(*zip_longest(*by_label.values()))))[:most]
+def sample(judge: Judge, judged: Sequence[JudgedRow], most: int) -> list[JudgedRow]:
+    """Picks distinct rows, from each label in turn. The choice is blind to the judge's verdicts and to file order."""
+    distinct = {row_hash(judge, each.row): each for each in judged}
+    by_label: dict[str, list[JudgedRow]] = {}
+    for key in sorted(distinct):
+        by_label.setdefault(distinct[key].row.label, []).append(distinct[key])
+    in_turn = chain.from_iterable(zip_longest(*by_label.values()))
+    return [each for each in in_turn if each is not None][:most]
 
 
-def compare(name: str, judge: Judge, passed_before: Mapping[str, bool], judged: Sequence[Judged]) -> Recheck:
-    """A judge's own noise flips rows as often one way as the other, so only a lopsided change is drift."""
+def compare(name: str, judge: Judge, passed_before: Mapping[str, bool], judged: Sequence[JudgedRow]) -> Recheck:
+    """Compares today's verdicts with those in the record.
+
+    A judge's own noise flips rows as often one way as the other, so only a lopsided change is drift.
+    """
     scored = [(row, opinion.verdict, opinion.reasoning) for row, opinion in judged if opinion.verdict]
     flips = [
         Flip(row.name, row.label, verdict, reasoning)
         for row, verdict, reasoning in scored
         if (verdict == "pass") != passed_before[row_hash(judge, row)]
     ]
-    worse, kinder = sum(flip.verdict != flip.label for flip in flips), sum(flip.verdict == "pass" for flip in flips)
+    worse = sum(flip.verdict != flip.label for flip in flips)
+    better = len(flips) - worse
+    kinder = sum(flip.verdict == "pass" for flip in flips)
     ways = {"agrees with people less": worse, "is more lenient": kinder, "is harsher": len(flips) - kinder}
-    drifts = [way for way, count in ways.items() if chance_of_lead(count, len(flips) - count) <= ALPHA / len(ways)]
+    drifts = [way for way, count in ways.items() if sign_test(count, len(flips) - count) <= ALPHA / len(ways)]
     changed = f"It changed its verdict on {len(flips)} of {len(scored)} rows"
     agreed = sum(row.label == verdict for row, verdict, _ in scored)
     return Recheck(
@@ -70,7 +79,7 @@ def compare(name: str, judge: Judge, passed_before: Mapping[str, bool], judged: 
         reason=f"{changed}, and now {' and '.join(drifts)}." if drifts else f"{changed}, which shows no drift.",
         rows=len(scored),
         unscored=len(judged) - len(scored),
-        agreed_before=agreed + worse - (len(flips) - worse),
+        agreed_before=agreed + worse - better,
         agreed_now=agreed,
         flips=flips,
     )

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from evalfence.calibration.rows import Labelled, Split
+from evalfence.calibration.rows import LabelledRow, Split
 from evalfence.errors import ConfigError
 from evalfence.files.templates import variable_name
 from evalfence.graders.judge.settings import Example
@@ -17,7 +17,7 @@ PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}
 _DISTINCTIVE = 60
 
 
-def input_names(rows: Sequence[Labelled], variables: Collection[str], before: Sequence[str]) -> list[str]:
+def input_names(rows: Sequence[LabelledRow], variables: Collection[str], before: Sequence[str]) -> list[str]:
     """The columns that make a row's input. They stay as they were `before`, so that a rubric edit moves no row."""
     present = {variable_name(name) for row in rows for name in row.fields}
     if before and present.issuperset(before):
@@ -26,16 +26,20 @@ def input_names(rows: Sequence[Labelled], variables: Collection[str], before: Se
     return sorted(present.intersection(map(variable_name, variables)) or present)
 
 
-def grouped(rows: Sequence[Labelled], inputs: Sequence[str]) -> list[Labelled]:
-    def group(row: Labelled) -> str:
-        values = _plain(row.fields)
-        shared = sorted(filter(None, map(values.get, inputs))) or sorted(map(_flat, row.outputs))
+def grouped(rows: Sequence[LabelledRow], inputs: Sequence[str]) -> list[LabelledRow]:
+    """The rows, each with the hash that the rows of its input share."""
+
+    def group(row: LabelledRow) -> str:
+        values = _folded_fields(row.fields)
+        shared = sorted(values[name] for name in inputs if values.get(name))
+        if not shared:
+            shared = sorted(map(_folded, row.outputs))
         return fingerprint(row.case or shared)[:12]
 
     return [replace(row, group=group(row)) for row in rows]
 
 
-def assign(rows: Sequence[Labelled], known: Mapping[str, Split]) -> tuple[list[Labelled], dict[str, Split]]:
+def assign(rows: Sequence[LabelledRow], known: Mapping[str, Split]) -> tuple[list[LabelledRow], dict[str, Split]]:
     """The rows, each with a split, and the split of every group, the `known` ones included.
 
     A new group goes, in file order, to the split that is shortest of its first row's label.
@@ -52,11 +56,12 @@ def assign(rows: Sequence[Labelled], known: Mapping[str, Split]) -> tuple[list[L
     return [replace(row, split=row.split or places[row.group]) for row in rows], places | dict(known)
 
 
-def split_warnings(rows: Sequence[Labelled], places: Mapping[str, Split]) -> Iterator[str]:
+def split_warnings(rows: Sequence[LabelledRow], places: Mapping[str, Split]) -> Iterator[str]:
     seen = {row.group for row in rows if row.split != "test" or places[row.group] != "test"}
-    if leaked := sum(row.split == "test" and row.group in seen for row in rows):
+    leaked = sum(row.split == "test" and row.group in seen for row in rows)
+    if leaked:
         yield f"`split` puts in test {leaked:,} rows whose input is or was in train or dev, which flatters the kappa."
-    ((_, largest),) = Counter(row.group for row in rows).most_common(1)
+    largest = max(Counter(row.group for row in rows).values())
     if largest > max(10, len(rows) / 4):
         yield (
             f"{largest:,} rows share one input, and so one split. "
@@ -64,21 +69,24 @@ def split_warnings(rows: Sequence[Labelled], places: Mapping[str, Split]) -> Ite
         )
 
 
-def refuse_leaks(examples: Sequence[Example], rows: Sequence[Labelled], inputs: Sequence[str]) -> None:
-    """An example from dev or test shows the judge an answer that it is then measured on."""
+def refuse_leaks(examples: Sequence[Example], rows: Sequence[LabelledRow], inputs: Sequence[str]) -> None:
+    """Raises ConfigError for an example from dev or test, which shows the judge an answer that it is measured on."""
     if not examples:
         return
-    texts = [(row, _flat(row.outputs[0]), _plain(row.fields)) for row in rows]
+    texts = [(row, _folded(row.outputs[0]), _folded_fields(row.fields)) for row in rows]
     for number, example in enumerate(examples, 1):
-        output, given = _flat(example.output), _plain(example.inputs)
-        copies, siblings = [], []
+        output = _folded(example.output)
+        given = _folded_fields(example.inputs)
+        copies = []
+        siblings = []
         for row, its_output, fields in texts:
             same_input = all(given[name] == fields.get(name) for name in inputs if name in given)
             if its_output == output and (same_input or len(output) >= _DISTINCTIVE):
                 copies.append(row)
             elif same_input and inputs and given.keys() >= set(inputs) and not row.case:
                 siblings.append(row)
-        if (sources := copies or siblings) and all(row.split != "train" for row in sources):
+        sources = copies or siblings
+        if sources and all(row.split != "train" for row in sources):
             train = named((row.where for row in rows if row.split == "train"), 20) or "no rows yet"
             raise ConfigError(
                 f"{sources[0].where}: the judge's example {number} {'is' if copies else 'has the input of'} this row, "
@@ -86,9 +94,9 @@ def refuse_leaks(examples: Sequence[Example], rows: Sequence[Labelled], inputs: 
             )
 
 
-def _flat(value: Any) -> str:
+def _folded(value: Any) -> str:
     return "" if value is None else fold(as_text(value))
 
 
-def _plain(fields: Mapping[str, Any]) -> dict[str, str]:
-    return {variable_name(name): _flat(value) for name, value in fields.items()}
+def _folded_fields(fields: Mapping[str, Any]) -> dict[str, str]:
+    return {variable_name(name): _folded(value) for name, value in fields.items()}

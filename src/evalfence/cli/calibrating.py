@@ -41,21 +41,24 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     read = {path.resolve() for path in (judge, labels) if path}
     if any(flags[name] and flags[name].resolve() in read for name in ("json", "markdown", "html")):
         raise click.UsageError("A report would overwrite the judge or its labels. Give it another path.")
-    project, name, path = Project.at(Path()), judge.as_posix(), labels.as_posix() if labels else None
-    paths, run_options = options.report_paths(flags), options.run_options(flags)
+    project = Project.at(Path())
+    name = judge.as_posix()
+    labels_path = labels.as_posix() if labels else None
+    paths = options.report_paths(flags)
+    run_options = options.run_options(flags)
     if flags["recheck"]:
-        rechecked = wait_for(recheck(name, project, run_options, path))
+        rechecked = wait_for(recheck(name, project, run_options, labels_path))
         write_reports(report.recheck_reports(rechecked), paths)
         click.echo(report.recheck_terminal(rechecked))
         return rechecked.exit_code
     source = validated(
         TableSource.model_validate,
-        {"path": path, "columns": options.pairs(columns, "--column label=human")},
+        {"path": labels_path, "columns": options.pairs(columns, "--column label=human")},
         lambda _: "--column",
     )
-    findings = wait_for(
+    result = wait_for(
         measuring.calibrate(name, source, project, run_options, test=flags["test"], probe=flags["probes"])
     )
-    write_reports(report.calibration_reports(findings), paths)
-    click.echo(report.calibration_terminal(findings))
-    return findings.exit_code
+    write_reports(report.calibration_reports(result), paths)
+    click.echo(report.calibration_terminal(result))
+    return result.exit_code

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from evalfence.calibration.asking import ask_about
 from evalfence.calibration.labels import load_labels
-from evalfence.calibration.rows import Labelled
+from evalfence.calibration.rows import LabelledRow
 from evalfence.calibration.sentinel import LEAST_SENTINELS, Recheck, compare, row_hash
 from evalfence.errors import CannotEvaluate
 from evalfence.files.calibration_file import read_record
@@ -18,8 +18,10 @@ from evalfence.records.run import Bill
 
 
 async def recheck(name: str, project: Project, options: Options, labels: str | None = None) -> Recheck:
-    """`name` is the judge's file. `labels` is for a file that is no longer where the record says."""
-    judge, record, bill = Judge(name, project, options.env), read_record(name, project), Bill()
+    """Tests the judge in the file `name` for drift. `labels` is for a file that is no longer where the record says."""
+    judge = Judge(name, project, options.env)
+    record = read_record(name, project)
+    bill = Bill()
     try:
         if record is None:
             raise CannotEvaluate(
@@ -34,16 +36,18 @@ async def recheck(name: str, project: Project, options: Options, labels: str | N
     return replace(compare(name, judge, record.sentinel, judged), spend=bill.judge)
 
 
-def _sentinel_rows(judge: Judge, record: Calibration, labels: str, project: Project) -> list[Labelled]:
+def _sentinel_rows(judge: Judge, record: Calibration, labels: str, project: Project) -> list[LabelledRow]:
     if record.judge != judge.fingerprint:
         raise CannotEvaluate("Its rubric, examples, model or parameters have changed. Calibrate it again with --test.")
     if not (project.folder / labels).is_file():
         raise CannotEvaluate(f"Its labels, `{project.shown(labels)}`, are not here. Restore them, or give --labels.")
     rows, _ = load_labels(TableSource(path=labels, columns=record.columns), project, judge)
-    found = {key: row for row in rows if (key := row_hash(judge, row)) in record.sentinel}
-    if len(found) < (needed := max(LEAST_SENTINELS, len(record.sentinel) // 2)):
+    by_hash = {row_hash(judge, row): row for row in rows}
+    found = [row for key, row in by_hash.items() if key in record.sentinel]
+    needed = max(LEAST_SENTINELS, len(record.sentinel) // 2)
+    if len(found) < needed:
         raise CannotEvaluate(
             f"The labels hold {len(found)} of its sentinel rows, and {needed} are needed. "
             "Calibrate it again with --test, on enough dev rows."
         )
-    return list(found.values())
+    return found

@@ -1,9 +1,12 @@
 """A judge's verdicts against people's labels, with pass as the positive class."""
 
+from collections import Counter
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, Self
 
 from pydantic import Field
+
+from evalfence.records.statistics import cohens_kappa
 
 Count = Annotated[int, Field(ge=0)]
 
@@ -14,6 +17,13 @@ class Confusion:
     fp: Count
     fn: Count
     tn: Count
+
+    @classmethod
+    def from_matrix(cls, matrix: Counter[tuple[str, str]]) -> Self:
+        """Reads counts by people's label and the judge's verdict."""
+        return cls(
+            tp=matrix["pass", "pass"], fp=matrix["fail", "pass"], fn=matrix["pass", "fail"], tn=matrix["fail", "fail"]
+        )
 
     @property
     def passes(self) -> int:
@@ -31,5 +41,6 @@ class Confusion:
     @property
     def kappa(self) -> float | None:
         """Cohen's. None where both gave one and the same answer throughout."""
-        by_chance = (self.tp + self.fp) * self.fails + self.passes * (self.fn + self.tn)
-        return 2 * (self.tp * self.tn - self.fp * self.fn) / by_chance if by_chance else None
+        return cohens_kappa(
+            {("pass", "pass"): self.tp, ("fail", "pass"): self.fp, ("pass", "fail"): self.fn, ("fail", "fail"): self.tn}
+        )

@@ -14,8 +14,10 @@ from evalfence.records.agreement import Confusion
 
 T = TypeVar("T")
 
-LEAST_KAPPA, GOOD_KAPPA = 0.6, 0.7
-LEAST_LABELS, LEAST_OF_EACH = 30, 10
+LEAST_KAPPA = 0.6
+GOOD_KAPPA = 0.7
+LEAST_LABELS = 30
+LEAST_OF_EACH = 10
 OVERFIT_GAP = 0.1
 
 
@@ -53,6 +55,7 @@ class Calibration:
         return None
 
     def doubts(self) -> Iterator[str]:
+        """Weaknesses that are worth a warning, but do not stop the judge from counting."""
         kappa = self.test.kappa or 0
         if LEAST_KAPPA <= kappa < GOOD_KAPPA:
             yield f"its test kappa of {kappa:.2f} is under {GOOD_KAPPA}, so read the cases that it moves"
@@ -64,21 +67,21 @@ class Calibration:
             yield f"its kappa leaves out {self.unscored} of its test rows, which got no verdict"
 
     @staticmethod
-    def decode(content: str, shown: str) -> "Calibration":
-        return decoded(Calibration, content, shown, "delete it and run `evalfence calibrate --test`")
+    def decode(content: str, file_name: str) -> "Calibration":
+        return decoded(Calibration, content, file_name, "delete it and run `evalfence calibrate --test`")
 
 
 def encoded(record: object) -> bytes:
     return TypeAdapter(type(record)).dump_json(record, indent=2) + b"\n"
 
 
-def decoded(kind: type[T], content: str, shown: str, remedy: str) -> T:
+def decoded(kind: type[T], content: str, file_name: str, remedy: str) -> T:
     try:
         return TypeAdapter(kind).validate_json(content)
     except ValidationError as error:
         problem = error.errors()[0]
         raise ConfigError(
-            f"{shown}: not a {kind.__name__.lower()} record that this release reads "
+            f"{file_name}: not a {kind.__name__.lower()} record that this release reads "
             f"({'.'.join(map(str, problem['loc'])) or 'the file'}: {problem['msg']}). Upgrade evalfence, or {remedy}."
         ) from None
 
@@ -88,5 +91,5 @@ def record_name(judge: str) -> str:
 
 
 def labels_digest(content: bytes) -> str:
-    """The same on a checkout that has Windows line ends."""
+    """A hash of a labels file, which is the same on a checkout that has Windows line ends."""
     return sha256(content.replace(b"\r\n", b"\n")).hexdigest()
