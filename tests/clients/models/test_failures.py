@@ -4,9 +4,9 @@ import gzip
 import socket
 import subprocess
 import sys
-import time
 from datetime import UTC, datetime, timedelta
 from email.utils import format_datetime
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -144,11 +144,17 @@ def test_a_key_that_the_server_repeats_is_hidden(server, status, padding):
     assert "sk-" not in str(raised.value)
 
 
-def test_waiting_and_failed_tries_count_as_neither_latency_nor_timeout(server):
-    server.reply = in_turn(error(429, "wait", headers={"retry-after": 2.1}), "fine")
-    start = time.monotonic()
-    output = ask(server, timeout=2)
-    assert output.latency < time.monotonic() - start - 2.1
+def test_waiting_and_failed_tries_count_as_neither_latency_nor_timeout(server, monkeypatch):
+    clock = SimpleNamespace(now=0)
+    monkeypatch.setattr(transport, "time", SimpleNamespace(monotonic=lambda: clock.now))
+    replies = in_turn(error(429, "wait", headers={"retry-after": 2.1}), "fine")
+
+    def reply_in_a_minute(body):
+        clock.now += 60
+        return replies(body)
+
+    server.reply = reply_in_a_minute
+    assert ask(server, timeout=2).latency == 60
 
 
 def test_fetch_shows_every_reply_to_its_reader_and_keeps_no_cookies(server):

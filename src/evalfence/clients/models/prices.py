@@ -1,12 +1,14 @@
 """What a call costs, in US dollars. Unknown is None, never zero."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from decimal import Decimal
-from functools import cache
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from genai_prices.types import ModelPrice
 
 
 def cost(
@@ -20,7 +22,7 @@ def cost(
     reported: float | None = None,
     env: Mapping[str, str] | None = None,
 ) -> float | None:
-    """By the price in the settings, else as the provider reported, else by the built-in list.
+    """The cost of a call: by the price in the settings, else as the provider reported, else by the built-in list.
 
     `input_tokens` includes those read from and written to the provider's cache. `env` tells
     whether a variable sends the calls to another server, which the list does not cover.
@@ -31,58 +33,37 @@ def cost(
     written = min(cache_write_tokens or 0, input_tokens - cached)
     if price := settings.price:
         cached_price = price.input if price.cached_input is None else price.cached_input
-        per_million = _Tier(0, 0, price.input, price.output, cached_price, price.input)
-        return per_million.cost(input_tokens, output_tokens, cached, written) / 1e6
+        input_cost = (input_tokens - cached) * price.input + cached * cached_price
+        return (input_cost + output_tokens * price.output) / 1e6
     price_list = PROVIDERS[settings.provider].price_list
     if reported is not None or price_list is None or settings.is_custom(env or {}):
         return reported
     # An Azure deployment can have any name, so there only the served model tells the price.
     names = [served_model] if settings.provider == "azure" and served_model else [served_model, settings.model_name]
     for name in filter(None, names):
-        if tiers := _tiers(price_list, name):
-            tier = next((tier for tier in tiers if input_tokens > tier.above), tiers[-1])
-            return tier.cost(input_tokens, output_tokens, cached, written)
+        listed = _listed_cost(price_list, name, input_tokens, output_tokens, cached, written)
+        if listed is not None:
+            return listed
     return None
 
 
-@dataclass(frozen=True, slots=True)
-class _Tier:
-    """Dollars per token, for requests of more than `above` input tokens."""
-
-    above: int
-    per_call: float
-    input: float
-    output: float
-    cached: float
-    written: float
-
-    def cost(self, sent: int, received: int, cached: int, written: int) -> float:
-        inputs = (sent - cached - written) * self.input + cached * self.cached + written * self.written
-        return self.per_call + inputs + received * self.output
-
-
 @cache
-def _tiers(price_list: str, model: str) -> list[_Tier]:
-    """Highest first. The library is too slow to ask for every call, so its rates are read off once."""
+def _listed_prices(price_list: str, model: str) -> "ModelPrice | None":
+    """The model's entry in genai-prices, or None if it has none."""
     from genai_prices import Usage, calc_price
-    from genai_prices.types import TieredPrices
 
     try:
-        prices = calc_price(Usage(input_tokens=1), model, provider_id=price_list).model_price
+        return calc_price(Usage(input_tokens=1), model, provider_id=price_list).model_price
     except LookupError:
-        return []
+        return None
 
-    def total(sent: int, received: int = 0, cached: int = 0, written: int = 0) -> Decimal:
-        usage = Usage(input_tokens=sent, output_tokens=received, cache_read_tokens=cached, cache_write_tokens=written)
-        return prices.calc_price(usage)["total_price"]
 
-    def tier(above: int) -> _Tier:
-        first, second = above + 1, above + 2
-        base = total(first)
-        steps = total(second), total(first, received=1), total(second, cached=1), total(second, written=1)
-        rates = [step - base for step in steps]
-        return _Tier(above, float(base - first * rates[0]), *map(float, rates))
+@lru_cache(maxsize=2**14)  # the same counts recur, and the library takes some 50 microseconds a call
+def _listed_cost(price_list: str, model: str, sent: int, received: int, cached: int, written: int) -> float | None:
+    from genai_prices import Usage
 
-    tiered = [price for price in vars(prices).values() if isinstance(price, TieredPrices)]
-    starts = {0, *(step.start for price in tiered for step in price.tiers)}
-    return [tier(above) for above in sorted(starts, reverse=True)]
+    prices = _listed_prices(price_list, model)
+    if prices is None:
+        return None
+    usage = Usage(input_tokens=sent, output_tokens=received, cache_read_tokens=cached, cache_write_tokens=written)
+    return float(prices.calc_price(usage)["total_price"])
