@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalfence.authoring.draft import Draft
-from evalfence.authoring.spelling import as_cell, as_json, as_yaml_item, quoted
+from evalfence.authoring.row_text import as_cell, as_json, as_yaml_item, quoted
 from evalfence.authoring.strata import in_turns
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
@@ -73,7 +73,7 @@ def _portable(row: Row) -> dict[str, Any]:
 
 
 def _group(row: Row, by: str) -> str:
-    found = find(row.values, by, partial(held_in, shown=row.file, line=row.line))
+    found = find(row.values, by, partial(held_in, filename=row.file, line=row.line))
     return fold(as_text(found[1])) if found and found[1] is not None else ""
 
 

@@ -95,7 +95,7 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
 
     With no --input, the case is read from stdin as one JSON object.
     """
-    from evalfence.authoring.add import add_case, category_note, taking_turns
+    from evalfence.authoring.add import add_case, category_note, locked
     from evalfence.records.names import fold
     from evalfence.records.trials import RESERVED
     from evalfence.report.text import for_log
@@ -105,7 +105,7 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
         raise click.UsageError(f"`{reserved}` is a field of the case and no input. Use its own option, or stdin.")
     typed |= {name: value for name, value in flags.items() if value is not None}
     given = ({} if inputs else _piped_case()) | ({"critical": False} if no_critical else {})
-    with taking_turns(config):
+    with locked(config):
         added = add_case(config, given, typed, to, os.environ)
     case, where = added.case, [] if config == Path("evalfence.yaml") else ["--config", str(config)]
     lines = [

@@ -24,24 +24,31 @@ def parse_json(value: Any) -> Any:
 
 
 def find_json(value: Any) -> Any:
-    """Also looks in the last fenced block of a longer reply, then between its outermost braces."""
-    if (whole := parse_json(value)) is not MISSING:
-        return whole
-    # An earlier block is a draft, and does not stand in for a last one that is broken.
+    """The JSON in a reply: all of it, else its last fenced block, else what its outermost braces hold, else MISSING."""
+    found = parse_json(value)
+    if found is not MISSING:
+        return found
     blocks = [block for block in _FENCE.split(value)[1::2] if block.lstrip().startswith(("{", "["))]
-    places = [*blocks[-1:], value[value.find("{") : value.rfind("}") + 1]]
-    return next((found for place in places if (found := parse_json(place)) is not MISSING), MISSING)
+    if blocks:
+        # An earlier block is a draft, and does not stand in for a last one that is broken.
+        found = parse_json(blocks[-1])
+    if found is MISSING:
+        found = parse_json(value[value.find("{") : value.rfind("}") + 1])
+    return found
 
 
 @cache
 def picker(path: str) -> Callable[[Any], Any]:
-    """Reads a key, or else a JMESPath expression. It gives MISSING where there is nothing."""
+    """A function that reads `path` from a value, as a key or else as JMESPath. It gives MISSING for nothing."""
     search = _compile(path) if not path.isidentifier() else lambda _: None
 
     def pick(value: Any) -> Any:
         if isinstance(value, dict) and path in value:
             return value[path]
-        return MISSING if value is MISSING or (found := search(value)) is None else found
+        if value is MISSING:
+            return MISSING
+        found = search(value)
+        return MISSING if found is None else found
 
     return pick
 

@@ -5,7 +5,6 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import sha256
-from itertools import chain
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,15 +33,19 @@ class Project:
 
     @classmethod
     def at(cls, folder: Path) -> "Project":
+        """The project in `folder`. Its root is the git repository's, or the folder itself if there is none."""
         folder = folder.resolve()
-        return cls(folder, next((p for p in (folder, *folder.parents) if (p / ".git").exists()), folder))
+        for root in (folder, *folder.parents):
+            if (root / ".git").exists():
+                return cls(folder, root)
+        return cls(folder, folder)
 
     def shown(self, name: str) -> str:
         """The path from the repository's root, as messages and annotations give it."""
         return Path(os.path.relpath(self.folder / name, self.root)).as_posix()
 
     def confine(self, name: str) -> str:
-        """For paths that come from cases and prompts, which strangers may write."""
+        """Returns `name`, unless it leads out of the repository. Strangers may write cases and prompts."""
         path = (self.folder / name).resolve()
         # .git holds the checkout's token
         if not path.is_relative_to(self.root) or ".git" in path.relative_to(self.root).parts:
@@ -50,31 +53,35 @@ class Project:
         return name
 
     def read_bytes(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> bytes:
-        shown = self.shown(name)
-        content = read_bytes(self.folder / name, shown, limit)
-        known = self.dependencies.get(shown)
+        """Reads a file, and notes it as a dependency."""
+        filename = self.shown(name)
+        content = read_bytes(self.folder / name, filename, limit)
+        known = self.dependencies.get(filename)
         # A file that is also config or code must never pass for mere data.
         if known is None or known.role in ("prompt", "cases"):
-            self.dependencies[shown] = Dependency(role, sha256(content).hexdigest())
+            self.dependencies[filename] = Dependency(role, sha256(content).hexdigest())
         return content
 
     def read_text(self, name: str, role: Role) -> str:
-        """Line ends are made alike, so that a checkout on Windows sends the same requests."""
+        """Reads a file as text with LF line ends, so that a checkout on Windows sends the same requests."""
         return decode(self.read_bytes(name, role), self.shown(name)).replace("\r\n", "\n")
 
     def read_document(self, name: str, role: Role) -> Document:
         return parse_yaml(self.read_text(name, role), self.shown(name))
 
     def read_value(self, value: Any, role: Role) -> Any:
-        """For settings that are written in place, or else name a JSON or YAML file."""
+        """A setting's value, read from the JSON or YAML file that it names if it is text."""
         return self.read_document(value, role).value if isinstance(value, str) else value
 
     def digest(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> str:
         return sha256(self.read_bytes(name, role, limit)).hexdigest()
 
     def watch(self, *names: str, globs: Sequence[str]) -> dict[str, str]:
-        """The digest of each file of the user's code."""
-        return {name: self.digest(name, "code") for name in (*names, *chain(*map(self.glob, globs)))}
+        """Notes files of the user's code as dependencies, and returns the digest of each."""
+        files = list(names)
+        for pattern in globs:
+            files += self.glob(pattern)
+        return {name: self.digest(name, "code") for name in files}
 
     def glob(self, pattern: str) -> list[str]:
         """The files that a path or glob names, in a fixed order. There is at least one."""

@@ -34,21 +34,22 @@ def encode_run(run: Run) -> Iterator[bytes]:
     yield b"\n]}\n"
 
 
-def decode_run(content: bytes, shown: str) -> Run:
+def decode_run(content: bytes, filename: str) -> Run:
     if not (version := _FORMAT_FIELD.search(content)):
-        raise ConfigError(f"{shown}: this is not a run file. {_RECORD_AGAIN}")
+        raise ConfigError(f"{filename}: this is not a run file. {_RECORD_AGAIN}")
     if int(version[1]) != FORMAT:
         raise ConfigError(
-            f"{shown}: it has format {int(version[1])}, and this release reads {FORMAT}. Upgrade evalfence."
+            f"{filename}: it has format {int(version[1])}, and this release reads {FORMAT}. Upgrade evalfence."
         )
     try:
         run = _runs().validate_json(content)
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
         place = ".".join(map(str, problem["loc"])) or "the file"
-        raise ConfigError(f"{shown}: the run is damaged ({place}: {problem['msg']}). {_RECORD_AGAIN}") from None
-    if not all(key in run.graders for keys in {entry.graders for entry in run.cases} for key in keys):
-        raise ConfigError(f"{shown}: the run is damaged (a case has a grader that the run lacks). {_RECORD_AGAIN}")
+        raise ConfigError(f"{filename}: the run is damaged ({place}: {problem['msg']}). {_RECORD_AGAIN}") from None
+    used_graders = {key for entry in run.cases for key in entry.graders}
+    if not used_graders <= run.graders.keys():
+        raise ConfigError(f"{filename}: the run is damaged (a case has a grader that the run lacks). {_RECORD_AGAIN}")
     return run
 
 

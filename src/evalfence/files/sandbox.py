@@ -26,15 +26,17 @@ def _sized(value: Any) -> Any:
 
 
 def _bounded_join(pieces: Iterable[str]) -> str:
-    kept, size = [], 0
+    kept = []
+    size = 0
     for piece in pieces:
-        _check_size(size := size + len(piece))
+        size += len(piece)
+        _check_size(size)
         kept.append(piece)
     return "".join(kept)
 
 
-class _Watched(NodeTransformer):
-    """Jinja has no hook on loops or on `~`, so each gets a filter."""
+class _AddLimits(NodeTransformer):
+    """Passes each loop and each `~` through a filter that checks a limit, as Jinja has no hook on them."""
 
     def visit_For(self, node: nodes.For) -> nodes.Node:  # noqa: N802
         self.generic_visit(node)
@@ -68,8 +70,11 @@ class Sandbox(ImmutableSandboxedEnvironment):
             self._check_time()
             yield item
 
-    def _generate(self, source: nodes.Template, *args: Any, **options: Any) -> str:
-        return super()._generate(_Watched().visit(source).set_environment(self), *args, **options)
+    def compile(self, source: Any, name: Any = None, filename: Any = None, *args: Any, **options: Any) -> Any:
+        """Compiles a template, or a file that it includes, with the limits built in."""
+        tree = self.parse(source, name, filename) if isinstance(source, str) else source
+        limited = _AddLimits().visit(tree).set_environment(self)
+        return super().compile(limited, name, filename, *args, **options)
 
     def getattr(self, obj: Any, attribute: str) -> Any:
         # `order.items` means the key, not the dict's method

@@ -15,14 +15,17 @@ from evalfence.records.names import as_text, fold
 
 
 def variable_name(field: str) -> str:
-    """The column `Ticket Text` fills `{{ ticket_text }}`."""
+    """The template variable that a field fills: the column `Ticket Text` fills `{{ ticket_text }}`."""
     return fold(field).replace(" ", "_")
 
 
 def _printed(value: Any) -> Any:
-    if callable(value) and not isinstance(value, jinja2.Undefined):  # `ticket.title` found the text's method
+    """What `{{ value }}` prints: text as it is, nothing for None, and JSON for the rest."""
+    if isinstance(value, jinja2.Undefined):
+        return value
+    if callable(value):  # `ticket.title` found the text's method
         raise jinja2.UndefinedError(f"{getattr(value, '__name__', '')!r} is undefined")
-    return value if isinstance(value, jinja2.Undefined) else "" if value is None else as_text(value)
+    return "" if value is None else as_text(value)
 
 
 def _invalid(where: str, error: jinja2.TemplateSyntaxError) -> ConfigError:
@@ -32,8 +35,10 @@ def _invalid(where: str, error: jinja2.TemplateSyntaxError) -> ConfigError:
 
 
 class Template:
-    def __init__(self, source: str, shown: str, project: Project, first_line: int = 1) -> None:
-        self._shown = shown
+    """A compiled template. `filename` and `first_line` say where its source stands, for errors."""
+
+    def __init__(self, source: str, filename: str, project: Project, first_line: int = 1) -> None:
+        self._filename = filename
         environment = self._sandbox = Sandbox(
             undefined=jinja2.StrictUndefined,
             keep_trailing_newline=True,
@@ -46,59 +51,69 @@ class Template:
             self.variables = find_undeclared_variables(tree)
             self._template = environment.from_string(tree)
         except jinja2.TemplateSyntaxError as error:
-            raise _invalid(f"{shown}:{first_line + error.lineno - 1}", error) from None
+            raise _invalid(f"{filename}:{first_line + error.lineno - 1}", error) from None
         except (RecursionError, SyntaxError):  # Python's own limits, met by the compiled template
-            raise ConfigError(f"{shown}:{first_line}: the template is nested too deeply. Flatten it.") from None
+            raise ConfigError(f"{filename}:{first_line}: the template is nested too deeply. Flatten it.") from None
         self.includes = [name for name in find_referenced_templates(tree) if name]
         is_fixed = not ("{%" in source or "{{" in source)
-        self._other_syntax = re.findall(r"\{(\w+)\}", source) if is_fixed else []
+        self._single_braced = re.findall(r"\{(\w+)\}", source) if is_fixed else []
 
     def render(self, fields: Mapping[str, Any]) -> str:
-        for name in self._other_syntax:
+        for name in self._single_braced:
             if variable_name(name) in map(variable_name, fields):
-                raise ConfigError(f"{self._shown} has `{{{name}}}`, which is never filled. Write `{{{{ {name} }}}}`.")
-        values = dict(fields)
-        if self.includes or not self.variables <= values.keys():
-            folded = {variable_name(name): value for name, value in fields.items()}
-            wanted = {name: folded[key] for name in self.variables if (key := variable_name(name)) in folded}
-            values = folded | wanted | values
+                raise ConfigError(
+                    f"{self._filename} has `{{{name}}}`, which is never filled. Write `{{{{ {name} }}}}`."
+                )
+        values = self._values(fields)
         self._sandbox.start_clock()
         try:
             return self._template.render(values)
         except jinja2.UndefinedError as error:
             missing = min(self.variables - values.keys(), default="")
             if missing == "expected" and "output" not in fields:  # a rubric may name it
-                raise ConfigError(f"{self._shown} names `expected`, which a target never sees. Remove it.") from None
+                raise ConfigError(f"{self._filename} names `expected`, which a target never sees. Remove it.") from None
             raise ConfigError(
-                f"{self._shown} needs a value that the case lacks: {error.message}. {suggest(missing, fields)}"
+                f"{self._filename} needs a value that the case lacks: {error.message}. {suggest(missing, fields)}"
             ) from None
         except jinja2.TemplateSyntaxError as error:  # in a file that it includes
             raise _invalid(f"{error.name}:{error.lineno}", error) from None
         except ConfigError:
             raise
         except Exception as error:  # a template can raise whatever its filters do
-            raise ConfigError(f"{self._shown} cannot be filled in: {error}. Mend the template or the case.") from None
+            raise ConfigError(
+                f"{self._filename} cannot be filled in: {error}. Mend the template or the case."
+            ) from None
+
+    def _values(self, fields: Mapping[str, Any]) -> dict[str, Any]:
+        """The fields under their own names, and under the spellings that the template may use for them."""
+        if not self.includes and self.variables <= fields.keys():
+            return dict(fields)
+        values = {variable_name(name): value for name, value in fields.items()}
+        for name in self.variables:
+            if variable_name(name) in values:
+                values[name] = values[variable_name(name)]
+        return values | dict(fields)
 
 
 def compile_tree(
-    value: Any, shown: str, project: Project, keep_types: bool = False
+    value: Any, filename: str, project: Project, keep_types: bool = False
 ) -> Callable[[Mapping[str, Any]], Any]:
     """Fills each text in a JSON value on its own, so that a case's quotes cannot change the structure.
 
     With `keep_types`, a text that is just `{{ name }}` becomes that field's value, such as a list.
     """
     if isinstance(value, dict):
-        entries = {key: compile_tree(item, shown, project, keep_types) for key, item in value.items()}
+        entries = {key: compile_tree(item, filename, project, keep_types) for key, item in value.items()}
         return lambda fields: {key: render(fields) for key, render in entries.items()}
     if isinstance(value, list):
-        items = [compile_tree(item, shown, project, keep_types) for item in value]
+        items = [compile_tree(item, filename, project, keep_types) for item in value]
         return lambda fields: [render(fields) for render in items]
     if not (isinstance(value, str) and "{" in value):
         return lambda _: value
     if keep_types and (whole := re.fullmatch(r"\{\{\s*([\w.]+)\s*\}\}", value)):
-        as_json = Template(f"{{{{ {whole[1]} | tojson }}}}", shown, project)
+        as_json = Template(f"{{{{ {whole[1]} | tojson }}}}", filename, project)
         return lambda fields: json.loads(as_json.render(fields))
-    return Template(value, shown, project).render
+    return Template(value, filename, project).render
 
 
 def _to_json(value: Any, indent: int | None = None) -> str:

@@ -16,31 +16,31 @@ MAX_FILE_BYTES = 512 * 2**20
 _ABANDONED_SECONDS = 300
 
 
-def read_bytes(path: Path, shown: str, limit: int = MAX_FILE_BYTES) -> bytes:
-    """The file's content. `shown` is its name in messages."""
+def read_bytes(path: Path, filename: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    """The file's content. `filename` is its name in messages."""
     try:
         if (size := path.stat().st_size) > limit:
-            raise ConfigError(f"{shown}: {size:,} bytes is over the limit of {limit:,}. Split the file.")
+            raise ConfigError(f"{filename}: {size:,} bytes is over the limit of {limit:,}. Split the file.")
         return path.read_bytes()
     except OSError as error:
-        raise ConfigError(f"{shown}: cannot be read ({error.strerror}). Check the path.") from None
+        raise ConfigError(f"{filename}: cannot be read ({error.strerror}). Check the path.") from None
     except ValueError:
-        raise ConfigError(f"{shown!r} holds a character that no file name has. Check the path.") from None
+        raise ConfigError(f"{filename!r} holds a character that no file name has. Check the path.") from None
 
 
-def decode(content: bytes, shown: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8.") -> str:
-    """A byte-order mark wins over `encoding`."""
+def decode(content: bytes, filename: str, encoding: str = "utf-8", remedy: str = "Save it as UTF-8.") -> str:
+    """The text in `content`. A byte-order mark wins over `encoding`."""
     try:
         text, _ = webencodings.decode(content, encoding, errors="strict")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         byte = error.object[error.start]
-        raise ConfigError(f"{shown}:{line}: byte 0x{byte:02x} is not {error.encoding} text. {remedy}") from None
+        raise ConfigError(f"{filename}:{line}: byte 0x{byte:02x} is not {error.encoding} text. {remedy}") from None
     return text
 
 
 def write_atomically(path: Path, content: str | bytes | Iterable[bytes]) -> None:
-    """A reader, or a run after a crash, sees the old file or the new one and never a part."""
+    """Writes a file so that a reader, or a run after a crash, sees the old one or the new and never a part."""
     if isinstance(content, str):
         content = content.encode(errors="replace")
     parts = [content] if isinstance(content, bytes) else content
@@ -59,7 +59,7 @@ def write_atomically(path: Path, content: str | bytes | Iterable[bytes]) -> None
 
 
 def check_writable(path: Path) -> None:
-    """Fails now as `write_atomically` would later, after the calls have been paid for."""
+    """Raises the error that `write_atomically` would, before any call has been paid for."""
     folder = next(filter(os.path.exists, path.absolute().parents))
     with _writing(path, folder) as scratch:
         if not is_stream(path):
@@ -67,12 +67,13 @@ def check_writable(path: Path) -> None:
 
 
 def is_stream(path: Path) -> bool:
-    """Such as /dev/stdout, which is written to and never removed or replaced."""
+    """Whether the path is a pipe or a device, such as /dev/stdout, which must never be removed or replaced."""
     return path.parent in (Path("/dev"), Path("/dev/fd")) or path.is_fifo()
 
 
 @contextmanager
 def _writing(path: Path, folder: Path) -> Iterator[Path]:
+    """Yields a scratch path in `folder`, removes it afterwards, and reports an OSError as one about `path`."""
     scratch = folder / f".{path.name}.{token_hex(4)}.tmp"
     try:
         yield scratch
@@ -86,7 +87,7 @@ def _writing(path: Path, folder: Path) -> Iterator[Path]:
 
 
 def _remove_abandoned(path: Path) -> None:
-    """What a killed writer left. A newer file may be that of a live one."""
+    """Removes the scratch files that a killed writer left. A recent one may be that of a live writer."""
     for scratch in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.tmp"):
         with suppress(OSError):
             if scratch.stat().st_mtime < time.time() - _ABANDONED_SECONDS:

@@ -12,9 +12,12 @@ from evalfence.errors import ConfigError
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 5_000_000
 
-_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_WORDS = dict.fromkeys(("", "~", "null", "Null", "NULL")) | {
-    spelling: value for value in (True, False) for spelling in (f"{value}", f"{value}".lower(), f"{value}".upper())
+Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+# Those of YAML 1.2, in which `no` and `on` are text.
+_WORDS = {
+    **dict.fromkeys(("", "~", "null", "Null", "NULL"), None),
+    **dict.fromkeys(("true", "True", "TRUE"), True),
+    **dict.fromkeys(("false", "False", "FALSE"), False),
 }
 _CORE_TAG = "tag:yaml.org,2002:"
 _FALSE_SPACE = re.compile(r"^ *(\t)|^[ -]*(?:\w+:)?\xa0")
@@ -38,7 +41,7 @@ class SpelledFloat(float):
 
 
 def as_typed(value: Any) -> Any:
-    """Where text is expected, 1.10 is the text "1.10"."""
+    """Turns a number that YAML spelled as 1.10 back into the text "1.10". Other values stay as they are."""
     if isinstance(value, list):
         return [as_typed(item) for item in value]
     return str(value) if isinstance(value, SpelledFloat) else value
@@ -55,6 +58,8 @@ class _Node:
 
 @dataclass(frozen=True)
 class Document:
+    """The value in a YAML file, and the line of each part of it."""
+
     shown: str
     _root: _Node
 
@@ -73,17 +78,17 @@ class Document:
         return f"{self.shown}:{self.line(path)}"
 
 
-def parse_yaml(text: str, shown: str) -> Document:
+def parse_yaml(text: str, filename: str) -> Document:
     # Built from events: libyaml's own composer recurses in C, and deep nesting crashes it.
     try:
-        return Document(shown, _Builder(text, shown).document())
+        return Document(filename, _Builder(text, filename).document())
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context)))
         line = mark.line + 1 if mark else 1
-        raise ConfigError(f"{shown}:{line}: not valid YAML ({problem}). {_advice(text, line)}") from None
+        raise ConfigError(f"{filename}:{line}: not valid YAML ({problem}). {_advice(text, line)}") from None
     except yaml.YAMLError as error:
-        raise ConfigError(f"{shown}: not valid YAML ({error}). Remove that character.") from None
+        raise ConfigError(f"{filename}: not valid YAML ({error}). Remove that character.") from None
 
 
 def _advice(text: str, line: int) -> str:
@@ -105,7 +110,8 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
         return text
     if text in _WORDS:
         return _WORDS[text]
-    if not (number := _NUMBER.fullmatch(text)) or text == "-0":
+    number = _NUMBER.fullmatch(text)
+    if not number or text == "-0":
         return text
     if not number["fraction"]:
         return int(text)
@@ -113,9 +119,9 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
 
 
 class _Builder:
-    def __init__(self, text: str, shown: str) -> None:
-        self._events = yaml.parse(text, _Loader)
-        self._shown = shown
+    def __init__(self, text: str, filename: str) -> None:
+        self._events = yaml.parse(text, Loader)
+        self._filename = filename
         self._anchors: dict[str | None, _Node] = {}
         self._aliased = 0
 
@@ -130,19 +136,20 @@ class _Builder:
         return root or _Node(None, 1)
 
     def _error(self, line: int, message: str) -> ConfigError:
-        return ConfigError(f"{self._shown}:{line}: {message}")
+        return ConfigError(f"{self._filename}:{line}: {message}")
 
     def _node(self, event: Any, depth: int) -> _Node:
         line = _line(event)
         # A tag would vanish from the text: `!important` would read as nothing.
-        if (tag := getattr(event, "tag", None)) and tag.removeprefix(_CORE_TAG) not in _TAGS:
+        tag = getattr(event, "tag", None)
+        if tag and tag.removeprefix(_CORE_TAG) not in _TAGS:
             raise self._error(line, f"the tag `{tag}` is not supported. Quote text that starts with `!`.")
         if isinstance(event, yaml.AliasEvent):
             node = self._alias(event.anchor, line)
         elif isinstance(event, yaml.ScalarEvent):
             node = _Node(_scalar(event), line, size=1 + len(event.value) // 100)  # long text weighs more
         elif depth >= MAX_DEPTH:
-            node = _Node(None, line, depth=1)
+            node = _Node(None, line, depth=1)  # not read, as it is refused below
         else:
             is_list = isinstance(event, yaml.SequenceStartEvent)
             children = self._items(depth + 1) if is_list else self._entries(depth + 1)
@@ -192,4 +199,7 @@ class _Builder:
         sources = list((node.children or {}).values()) if isinstance(node.value, list) else [node]
         if not all(isinstance(source.value, dict) for source in sources):
             raise self._error(node.line, "`<<` merges mappings only. Point it at a mapping's anchor.")
-        return {key: child for source in reversed(sources) for key, child in (source.children or {}).items()}
+        entries: dict[str | int, _Node] = {}
+        for source in reversed(sources):  # an earlier mapping wins
+            entries.update(source.children or {})
+        return entries

@@ -24,7 +24,7 @@ def is_inspect(document: dict[str, Any]) -> bool:
     return isinstance(document.get("eval"), dict) and "status" in document
 
 
-def archive_records(content: bytes, shown: str) -> list[Record]:
+def archive_records(content: bytes, filename: str) -> list[Record]:
     # Inspect packs with Zstandard, which the standard library reads from 3.14 on.
     if sys.version_info >= (3, 14):
         import zipfile
@@ -38,31 +38,31 @@ def archive_records(content: bytes, shown: str) -> list[Record]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
             if sum(sizes.values()) > MAX_UNPACKED_BYTES or max(sizes.values(), default=0) > MAX_FILE_BYTES:
-                raise ConfigError(f"{shown}: unpacks to more than can be read. Split the task.")
+                raise ConfigError(f"{filename}: unpacks to more than can be read. Split the task.")
             header = json.loads(archive.read("header.json")) if "header.json" in sizes else {"status": "started"}
             names = (name for name in sizes if name.startswith("samples/") and name.endswith(".json"))
-            return inspect_records(header, (json.loads(archive.read(name)) for name in names), shown)
+            return inspect_records(header, (json.loads(archive.read(name)) for name in names), filename)
     except (zipfile.BadZipFile, ZstdError, deflate_error, EOFError, NotImplementedError) as error:
-        raise ConfigError(f"{shown}: is not a whole Inspect log ({error}). Run the task again.") from None
+        raise ConfigError(f"{filename}: is not a whole Inspect log ({error}). Run the task again.") from None
 
 
-def inspect_records(header: dict[str, Any], samples: Iterable[dict[str, Any]], shown: str) -> list[Record]:
+def inspect_records(header: dict[str, Any], samples: Iterable[dict[str, Any]], filename: str) -> list[Record]:
     if header["status"] != "success":
         raise ConfigError(
-            f"{shown}: the log's status is `{header['status']}`, so it may lack samples. "
+            f"{filename}: the log's status is `{header['status']}`, so it may lack samples. "
             "Run the task to its end; with --no-fail-on-error, one sample's error does not stop it."
         )
     variant = {"task": header["eval"]["task"], "provider": header["eval"]["model"]}
-    return sorted((_record(sample, variant, shown) for sample in samples), key=lambda record: record.id)
+    return sorted((_record(sample, variant, filename) for sample in samples), key=lambda record: record.id)
 
 
-def _record(sample: dict[str, Any], variant: dict[str, str], shown: str) -> Record:
+def _record(sample: dict[str, Any], variant: dict[str, str], filename: str) -> Record:
     attachments = sample.get("attachments") or {}
     given = _attached(sample["input"], attachments)
     if isinstance(given, list):  # each message also has an id, new in every run
         given = [{"role": message["role"], "content": message["content"]} for message in given]
     inputs = {"input": given} | ({"choices": sample["choices"]} if sample.get("choices") else {})
-    record = Record(f"{shown}: sample {sample['id']}", str(sample["id"]), inputs, sample["epoch"], variant=variant)
+    record = Record(f"{filename}: sample {sample['id']}", str(sample["id"]), inputs, sample["epoch"], variant=variant)
     record.case = {"expected": sample.get("target") or None, **category_of(sample.get("metadata") or {})}
     if error := sample.get("error"):
         # The message may quote the whole request, whose words must not pass for an outage.

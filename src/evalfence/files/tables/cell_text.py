@@ -12,6 +12,7 @@ _DATE_PARTS = re.compile(rf"{_LITERAL}|am/pm|y+|m+|d+|h+|s+|.", re.IGNORECASE)
 # These follow the reader's regional settings, so the file does not say how they look.
 _REGIONAL = re.compile(r"mm-dd-yy$|m/d/yy h:mm$|\[\$-(F[48]00|x-sys)", re.IGNORECASE)
 _ROUNDING = Context(prec=600, rounding=ROUND_HALF_UP)
+_NO_DATE = date(1900, 1, 1)  # stands in where a cell holds only a time
 _MAX_FORMAT = 255  # Excel's own limit
 
 
@@ -29,16 +30,19 @@ def cell_text(value: object, number_format: str) -> str:
         minutes, seconds = divmod(round(value.total_seconds()), 60)
         return f"{minutes // 60}:{minutes % 60:02}" + (f":{seconds:02}" if "s" in sections[0].lower() else "")
     if isinstance(value, time):
-        value = datetime.combine(date(1900, 1, 1), value)
-    return _moment(value, sections[0]) if isinstance(value, datetime) else str(value)
+        value = datetime.combine(_NO_DATE, value)
+    return _date_and_time(value, sections[0]) if isinstance(value, datetime) else str(value)
 
 
 def _literal(part: str) -> str:
+    """The text that a part of a format prints as it stands: a character, a quoted text or a currency."""
     if len(part) == 1:
         return part
     if part.startswith("[$"):  # a currency, as in [$€-407]
         return part[2:-1].partition("-")[0]
-    return {'"': part[1:-1], "\\": part[1]}.get(part[0], "")
+    if part.startswith('"'):
+        return part[1:-1]
+    return part[1] if part.startswith("\\") else ""
 
 
 def _number(value: float, sections: list[str]) -> str:
@@ -53,33 +57,43 @@ def _number(value: float, sections: list[str]) -> str:
     rounded = _ROUNDING.quantize(abs(number) * 100 ** parts.count("%"), Decimal(10) ** -len(fraction))
     digits, _, decimals = format(rounded, ",f" if "," in whole else "f").partition(".")
     decimals = decimals.rstrip("0").ljust(fraction.count("0"), "0")
-    shown = digits.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
+    numeral = digits.zfill(whole.count("0")) + (f".{decimals}" if decimals else "")
     sign = "-" if value < 0 and rounded and not signed_by_format else ""
-    return sign + "".join(shown if part == places[0] else _literal(part) for part in parts).strip()
+    return sign + "".join(numeral if part == places[0] else _literal(part) for part in parts).strip()
 
 
-def _moment(value: datetime, pattern: str) -> str:
+def _date_and_time(value: datetime, pattern: str) -> str:
     if _REGIONAL.match(pattern):
-        if value.year == 1900 and value.timetuple().tm_yday == 1:
+        if value.date() == _NO_DATE:
             return value.time().isoformat()
         return value.isoformat(" ", "seconds").removesuffix(" 00:00:00")
     parts = _DATE_PARTS.findall(pattern)
     codes = [part.lower() for part in parts]
+    texts = [_literal(part) for part in parts]
     fields = [index for index, code in enumerate(codes) if code[0] in "ymdhs"]
-    letters = f" {''.join(codes[index][0] for index in fields)} "
-    hour = (value.hour % 12 or 12) if "am/pm" in codes else value.hour
-    texts = [("AM", "PM")[value.hour >= 12] if p.lower() == "am/pm" else _literal(p) for p in parts]
-    for position, index in enumerate(fields):
-        code = codes[index]
+    letters = [" ", *(codes[index][0] for index in fields), " "]
+    for index, before, after in zip(fields, letters, letters[2:], strict=False):
         # `m` is the minute after an hour or before a second, and otherwise the month.
-        is_minute = letters[position] == "h" or letters[position + 2] == "s"
-        month_or_minute = value.minute if is_minute and len(code) < 3 else value.month
-        number = {"y": value.year, "m": month_or_minute, "d": value.day, "h": hour, "s": value.second}[code[0]]
-        if code[0] == "y":
-            texts[index] = str(number) if len(code) > 2 else f"{number % 100:02}"
-        elif len(code) > 2 and code[0] in "md":
-            name = calendar.month_name[number] if code[0] == "m" else calendar.day_name[value.weekday()]
-            texts[index] = name[:3] if len(code) == 3 else name
-        else:
-            texts[index] = str(number).zfill(len(code))
+        is_minute = before == "h" or after == "s"
+        texts[index] = _date_field(value, codes[index], is_minute, twelve_hour="am/pm" in codes)
+    for index, code in enumerate(codes):
+        if code == "am/pm":
+            texts[index] = "PM" if value.hour >= 12 else "AM"
     return "".join(texts).strip()
+
+
+def _date_field(value: datetime, code: str, is_minute: bool, twelve_hour: bool) -> str:
+    """One field of a date's format, such as `yyyy` or `mmm`."""
+    letter, width = code[0], len(code)
+    if letter == "y":
+        return str(value.year) if width > 2 else f"{value.year % 100:02}"
+    if letter in "md" and width > 2:
+        name = calendar.month_name[value.month] if letter == "m" else calendar.day_name[value.weekday()]
+        return name[:3] if width == 3 else name
+    numbers = {
+        "m": value.minute if is_minute else value.month,
+        "d": value.day,
+        "h": (value.hour % 12 or 12) if twelve_hour else value.hour,
+        "s": value.second,
+    }
+    return str(numbers[letter]).zfill(width)

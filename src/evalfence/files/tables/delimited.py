@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple
 
 from evalfence.errors import ConfigError
 from evalfence.files.tables.grid import TOP_ROWS, Line, grid_rows, has_text, header_index, known_names
@@ -22,44 +23,65 @@ class _BadQuote(ConfigError):
 
 
 @dataclass(frozen=True)
-class _Dialect:
+class Dialect:
     separator: str
     spaced: bool = False  # typed with a space after each separator
     quoted: bool = True
 
 
-def delimited_rows(text: str, shown: str, source: TableSource) -> Iterator[Row]:
+class _Fit(NamedTuple):
+    """How well a separator splits the first lines. The greatest is the best."""
+
+    known_names: int
+    has_columns: bool = False
+    matching_share: float = 0  # of the lines, with as many fields as the header
+
+
+def delimited_rows(text: str, filename: str, source: TableSource) -> Iterator[Row]:
+    _, lines = split_table(text, filename, source)
+    return grid_rows(lines, filename, source)
+
+
+def split_table(text: str, filename: str, source: TableSource) -> tuple[Dialect, list[Line]]:
+    """The dialect that a table was saved in, and its lines as cells."""
     csv.field_size_limit(MAX_FILE_BYTES)
     content = text.encode()  # StringIO would take four bytes for each character
-    separators = "\t" + _SEPARATORS if shown.lower().endswith(".tsv") else _SEPARATORS
+    separators = "\t" + _SEPARATORS if filename.lower().endswith(".tsv") else _SEPARATORS
     if declared := _SEP_LINE.match(content):
-        separators, content = declared[1].decode(), content[declared.end() :]
-    dialect = _dialect(content, separators, shown, source)
+        separators = declared[1].decode()
+        content = content[declared.end() :]
+    dialect = _dialect(content, separators, filename, source)
     try:
-        lines = list(_lines(content, dialect, shown))
+        return dialect, list(_lines(content, dialect, filename))
     except _BadQuote:
-        # Plain TSV has no quoting, so there a quote may be just text.
-        plain = [line for line in _lines(content, replace(dialect, quoted=False), shown) if has_text(line.cells)]
-        lengths = {len(line.cells) for line in plain[header_index(plain[:TOP_ROWS], source) :]}
-        if dialect.separator != "\t" or len(lengths) > 1:
+        if dialect.separator != "\t":
             raise
-        lines = plain
-    return grid_rows(lines, shown, source)
+        # Plain TSV has no quoting, so there a quote may be just text.
+        dialect = replace(dialect, quoted=False)
+        lines = [line for line in _lines(content, dialect, filename) if has_text(line.cells)]
+        if len({len(line.cells) for line in lines[header_index(lines[:TOP_ROWS], source) :]}) > 1:
+            raise
+        return dialect, lines
 
 
-def _dialect(content: bytes, separators: str, shown: str, source: TableSource) -> _Dialect:
-    tops = {separator: _top(content, _Dialect(separator)) for separator in separators}
+def without_title(lines: list[Line], source: TableSource) -> list[Line]:
+    """The lines from the header on, or all of them if the file has no header row."""
+    return lines if source.header else lines[header_index(lines[:TOP_ROWS], source) :]
+
+
+def _dialect(content: bytes, separators: str, filename: str, source: TableSource) -> Dialect:
+    tops = {separator: _top(content, Dialect(separator)) for separator in separators}
     fits = {separator: _fit(top, source) for separator, top in tops.items()}
     best, *tied = (separator for separator, fit in fits.items() if fit == max(fits.values()))
-    if tied and fits[best][2] == 1 and best != "\t":
+    if tied and fits[best].matching_share == 1 and best != "\t":
         raise ConfigError(
-            f"{shown}: the columns could be split at {best!r} or at {tied[0]!r}. "
+            f"{filename}: the columns could be split at {best!r} or at {tied[0]!r}. "
             f"Add a first line that says which, such as `sep={best}`."
         )
-    return _Dialect(best, spaced=_is_spaced(tops[best], best, source))
+    return Dialect(best, spaced=_is_spaced(tops[best], best, source))
 
 
-def _lines(content: bytes, dialect: _Dialect, shown: str, strict: bool = True) -> Iterator[Line]:
+def _lines(content: bytes, dialect: Dialect, filename: str, strict: bool = True) -> Iterator[Line]:
     reader = csv.reader(
         io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline=""),
         delimiter=dialect.separator,
@@ -73,47 +95,46 @@ def _lines(content: bytes, dialect: _Dialect, shown: str, strict: bool = True) -
             warning = None
             if reader.line_num > number and _reads_as_rows(cells, dialect.separator):
                 warning = (
-                    f"{shown}:{number}: a quoted cell runs on to line {reader.line_num}, over lines that "
+                    f"{filename}:{number}: a quoted cell runs on to line {reader.line_num}, over lines that "
                     "look like rows of their own. If they are, close the quote."
                 )
             yield Line(number, cells, warning)
             number = reader.line_num + 1
     except csv.Error:
         raise _BadQuote(
-            f"{shown}:{number}: a quote in this row is not closed at the end of its cell. Put quotes round "
+            f"{filename}:{number}: a quote in this row is not closed at the end of its cell. Put quotes round "
             'the whole cell, and write each quote inside it twice ("").'
         ) from None
 
 
 def _reads_as_rows(cells: list[str], separator: str) -> bool:
-    """Two stray quotes can pair up into a valid cell that holds the rows between them."""
+    """Whether each line of a row has a whole row's separators, as when two stray quotes pair up."""
     lines = separator.join(cells).splitlines()
     is_prose = any(re.search(re.escape(separator) + r"\s", cell) for cell in cells if "\n" in cell)
     return len(cells) > 1 and not is_prose and all(line.count(separator) == len(cells) - 1 for line in lines)
 
 
-def _top(content: bytes, dialect: _Dialect) -> list[Line]:
+def _top(content: bytes, dialect: Dialect) -> list[Line]:
+    """The first lines that are not empty."""
     lines = _lines(content, dialect, "", strict=False)
     return list(islice((line for line in lines if has_text(line.cells)), TOP_ROWS))
 
 
-def _fit(top: list[Line], source: TableSource) -> tuple[int, bool, float]:
-    """Higher for the separator that gives known names, several columns, and rows that match them."""
+def _fit(top: list[Line], source: TableSource) -> _Fit:
     if not top:
-        return 0, False, 0
-    if source.header:
-        known, width = 0, len(source.header)
-    else:
-        top = top[header_index(top, source) :]
-        known, width = known_names(top[0], source), len(top[0].cells)
+        return _Fit(0)
+    lines = without_title(top, source)
+    known = 0 if source.header else known_names(lines[0], source)
+    width = len(source.header or lines[0].cells)
     if width == 1:
-        return known, False, 0
-    return known, True, sum(len(line.cells) == width for line in top) / len(top)
+        return _Fit(known)
+    matching = sum(len(line.cells) == width for line in lines)
+    return _Fit(known, True, matching / len(lines))
 
 
 def _is_spaced(top: list[Line], separator: str, source: TableSource) -> bool:
-    body = top if source.header else top[header_index(top, source) :]
-    after_separators = [cell for line in body for cell in line.cells[1:] if cell]
+    """Whether a space follows every separator."""
+    after_separators = [cell for line in without_title(top, source) for cell in line.cells[1:] if cell]
     # A cell that holds a quote, a separator or a line break was in quotes, which took the space's place.
     bare = [cell for cell in after_separators if not any(mark in cell for mark in (separator, '"', "\n"))]
     return bool(bare) and all(cell.startswith(" ") for cell in bare)

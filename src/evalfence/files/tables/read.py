@@ -7,7 +7,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.project import Project, Role
 from evalfence.files.tables.columns import rename
 from evalfence.files.tables.delimited import delimited_rows
-from evalfence.files.tables.documents import json_rows, jsonl_rows, yaml_rows
+from evalfence.files.tables.documents import json_rows, yaml_rows
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
 from evalfence.files.text import decode
@@ -15,8 +15,8 @@ from evalfence.files.text import decode
 __all__ = ["Row", "read_rows"]
 
 _TEXT_READERS = {
-    ".jsonl": jsonl_rows,
-    ".ndjson": jsonl_rows,
+    ".jsonl": json_rows,
+    ".ndjson": json_rows,
     ".json": json_rows,
     ".yaml": yaml_rows,
     ".yml": yaml_rows,
@@ -34,27 +34,29 @@ def read_rows(source: TableSource, project: Project, role: Role = "cases") -> It
         yield from rename(rows, source.columns) if source.columns else rows
 
 
-def _recode(source: TableSource, example: str) -> str:
+def _encoding_remedy(source: TableSource, example: str) -> str:
     return source.remedy("Save it as UTF-8", f"set `encoding` beside its `path`, such as `encoding: {example}`")
 
 
-def _file_rows(content: bytes, shown: str, source: TableSource) -> Iterator[Row]:
+def _file_rows(content: bytes, filename: str, source: TableSource) -> Iterator[Row]:
     if content.startswith(b"version https://git-lfs."):
-        raise ConfigError(f"{shown}: is a Git LFS pointer, not the file. Check out with `lfs: true`.")
-    suffix = PurePath(shown).suffix.lower()
+        raise ConfigError(f"{filename}: is a Git LFS pointer, not the file. Check out with `lfs: true`.")
+    suffix = PurePath(filename).suffix.lower()
     if suffix in _WORKBOOKS:
         from evalfence.files.tables.workbook import workbook_rows  # openpyxl is slow to import
 
-        return workbook_rows(content, shown, source)
+        return workbook_rows(content, filename, source)
     if not (reader := _TEXT_READERS.get(suffix)):
-        raise ConfigError(f"{shown}: the format is not known. Save it as .jsonl, .json, .yaml, .csv, .tsv or .xlsx.")
+        raise ConfigError(f"{filename}: the format is not known. Save it as .jsonl, .json, .yaml, .csv, .tsv or .xlsx.")
     if content.startswith(b"PK\x03\x04"):
-        raise ConfigError(f"{shown}: is a workbook or a zip archive, not text. Name a workbook .xlsx.")
-    text = decode(content, shown, source.encoding, _recode(source, "cp1252")).lstrip("\ufeff")
+        raise ConfigError(f"{filename}: is a workbook or a zip archive, not text. Name a workbook .xlsx.")
+    text = decode(content, filename, source.encoding, _encoding_remedy(source, "cp1252")).lstrip("\ufeff")
     if "\0" in text[:4]:
-        raise ConfigError(f"{shown}: starts with zero bytes, as UTF-16 and UTF-32 do. " + _recode(source, "utf-16le"))
+        raise ConfigError(
+            f"{filename}: starts with zero bytes, as UTF-16 and UTF-32 do. " + _encoding_remedy(source, "utf-16le")
+        )
     if text.startswith("```"):
-        raise ConfigError(f"{shown}:1: starts with a Markdown code fence. Remove the lines of backticks.")
+        raise ConfigError(f"{filename}:1: starts with a Markdown code fence. Remove the lines of backticks.")
     if reader is not delimited_rows and "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return reader(text, shown, source)
+    return reader(text, filename, source)

@@ -53,7 +53,7 @@ class TableSource(Settings):
 
 
 class BareFile(TableSource):
-    """A file that no config names, so that advice to change a setting would lead nowhere."""
+    """A file that no config names. Its errors offer no setting, since there is nowhere to put one."""
 
     def remedy(self, edit: str, setting: str) -> str:
         return f"{edit}."

@@ -36,7 +36,7 @@ def _finite(spelling: str) -> float:
 _decode = json.JSONDecoder(object_pairs_hook=_mapping, parse_float=_finite, parse_constant=_finite).raw_decode
 
 
-def parse_json(text: str, shown: str, line: int) -> Any:
+def parse_json(text: str, filename: str, line: int) -> Any:
     """The one value in `text`, which stands at `line` of the file."""
     text = text.strip()
     try:
@@ -46,35 +46,36 @@ def parse_json(text: str, shown: str, line: int) -> Any:
         may_be_deep = len(text) > 2 * MAX_DEPTH and text.count("{") + text.count("[") > MAX_DEPTH
         return _storable(value, 0) if may_be_deep or _ESCAPED_SURROGATE.search(text) else value
     except json.JSONDecodeError as error:
-        raise syntax_error(error, shown, line) from None
+        raise syntax_error(error, filename, line) from None
     except _Refused as error:
         problem = str(error)
     except RecursionError:
         problem = TOO_DEEP
     except ValueError:
         problem = "a number has too many digits. Put it in quotes."
-    raise ConfigError(f"{shown}:{line}: {problem}")
+    raise ConfigError(f"{filename}:{line}: {problem}")
 
 
-def syntax_error(error: json.JSONDecodeError, shown: str, line: int) -> ConfigError:
+def syntax_error(error: json.JSONDecodeError, filename: str, line: int) -> ConfigError:
     near = error.doc[max(0, error.pos - 30) : error.pos + 20]
     return ConfigError(
-        f"{shown}:{line}: not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, "
+        f"{filename}:{line}: not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, "
         f"near {near!r}). Check the quotes, commas and brackets there."
     )
 
 
-def held_in(value: Any, shown: str, line: int) -> Any:
+def held_in(value: Any, filename: str, line: int) -> Any:
     """The mapping or list that a string holds as JSON; any other value stays as it is."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
-            return parse_json(value, shown, line)
+            return parse_json(value, filename, line)
         except ConfigError:
             return value
     return value
 
 
 def _storable(value: Any, depth: int) -> Any:
+    """A copy with each half of a surrogate pair replaced. It refuses a value that is nested too deeply."""
     if isinstance(value, str):
         return value if value.isascii() else _SURROGATE.sub("\N{REPLACEMENT CHARACTER}", value)
     if not isinstance(value, dict | list):

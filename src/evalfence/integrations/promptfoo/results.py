@@ -17,14 +17,14 @@ def is_promptfoo(document: dict[str, Any]) -> bool:
     return isinstance(results := document.get("results"), dict) and "results" in results and "stats" in results
 
 
-def promptfoo_records(document: dict[str, Any], shown: str) -> list[Record]:
+def promptfoo_records(document: dict[str, Any], filename: str) -> list[Record]:
     if (version := document["results"].get("version")) != 3:
         raise ConfigError(
-            f"{shown}: holds promptfoo results of version {version!r}, not 3. Write it with a later release."
+            f"{filename}: holds promptfoo results of version {version!r}, not 3. Write it with a later release."
         )
     # The file is in the order in which calls ended.
     rows = sorted(document["results"]["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
-    records = [_record(row, shown) for row in rows]
+    records = [_record(row, filename) for row in rows]
     # Tests have no ids, and each repeat has a `testIdx` of its own, so a test is known by what it holds.
     contents = [
         fingerprint(record.case, row["testCase"].get("description")) for record, row in zip(records, rows, strict=True)
@@ -41,10 +41,10 @@ def promptfoo_records(document: dict[str, Any], shown: str) -> list[Record]:
     return records
 
 
-def _record(row: dict[str, Any], shown: str) -> Record:
+def _record(row: dict[str, Any], filename: str) -> Record:
     test, response, provider = row["testCase"], row.get("response") or {}, row["provider"]
     inputs = test.get("vars") or {}
-    record = Record(f"{shown}: test {row['testIdx'] + 1}", fingerprint(inputs)[:12], inputs, None)
+    record = Record(f"{filename}: test {row['testIdx'] + 1}", fingerprint(inputs)[:12], inputs, None)
     record.variant = {"prompt": row["prompt"]["label"], "provider": provider.get("label") or provider["id"]}
     # As `expected`, an edit to the assertions shows as an edit to the eval, and not as a gain.
     record.case = {"expected": _checks(test) or None, **category_of(test.get("metadata") or {})}
