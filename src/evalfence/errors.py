@@ -21,7 +21,7 @@ class CannotEvaluate(EvalfenceError):
 
 
 class MissingKey(CannotEvaluate):
-    """A call needs a credential that the environment lacks."""
+    """A call needs a credential that the environment lacks. The message is published, so it quotes no case."""
 
 
 class BrokenSystem(CannotEvaluate):
@@ -29,7 +29,10 @@ class BrokenSystem(CannotEvaluate):
 
 
 class OverBudget(EvalfenceError):
-    """A limit on cost or time was reached. Nothing may work round it and go on."""
+    """A limit on cost or time was reached. Nothing may work round it and go on.
+
+    The message is published, so it quotes no case.
+    """
 
 
 class TrialFailed(Exception):

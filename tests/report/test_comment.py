@@ -8,8 +8,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.gate.findings.changes import CasesRecategorized
 from evalfence.gate.noise.types import RULES
 from evalfence.gate.verdict import Row, Verdict
+from evalfence.github.action.findings import RememberedAllow, RememberedBlock
+from evalfence.pipeline.findings import SuiteWarning
 from evalfence.report.difference import changed_part
 from evalfence.report.markdown import markdown, restated
 from evalfence.report.row_view import RULE_NOTES
@@ -62,7 +65,7 @@ def test_the_verdict_fits_however_long_every_text_is(letter):
     sides = ([verdicts.entry(n, f"{n // 2}{long}", [text] * 3, lines[0]) for n in range(60)] for text in lines)
     verdict = verdicts.gated(*sides)
     verdict.suite, verdict.failing = long, verdict.candidate.cases
-    verdict.reasons = verdict.warnings = verdict.changes.other = [long] * 200
+    verdict.findings = [RememberedBlock(long), SuiteWarning(detail=long), CasesRecategorized(1, long, long)] * 200
     verdict.graders = {f"{n}{long}": Row(5, 0, 0.5, -0.5, 0.1, "drop") for n in range(200)}
 
     text = comment(verdict)
@@ -73,13 +76,12 @@ def test_the_verdict_fits_however_long_every_text_is(letter):
 
 
 def test_a_later_acceptance_restates_only_the_opening():
-    remembered = Verdict("support", "block", ["The score fell."])
-    remembered.accept("octocat")
+    remembered = Verdict("support", [RememberedBlock("The score fell.")]).accepted("octocat")
     assert restated(comment(verdicts.block()), comment(remembered)) == comment(verdicts.accepted())
 
 
 def test_scores_that_come_without_their_runs_are_no_first_run():
-    reported = Verdict("support", "allow", ["The score is unchanged."], overall=verdicts.allow().overall)
+    reported = Verdict("support", [RememberedAllow("The score is unchanged.")], overall=verdicts.allow().overall)
     assert "first run" not in comment(reported)
 
 

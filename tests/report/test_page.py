@@ -5,6 +5,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
+from evalfence.pipeline.findings import SuiteWarning
 from evalfence.records.trials import Grade
 from evalfence.report.html.pages import experiment_html, verdict_html
 from evalfence.report.view import Setting, View
@@ -78,7 +79,8 @@ def test_markup_in_any_text_stays_text(page):
     for entry in (*before, *after):
         entry.case.id, entry.case.inputs = MARKUP + entry.case.id, {"text": MARKUP + entry.case.id}
     verdict = verdicts.gated(before, after)
-    verdict.suite, verdict.warnings = MARKUP, [MARKUP]
+    verdict.suite = MARKUP
+    verdict.findings = [*verdict.deciding(), SuiteWarning(detail=MARKUP)]
 
     page.show(verdict)
 

@@ -7,6 +7,7 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.check import compare, conclude
+from evalfence.pipeline.stops import KeyMissing
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, GraderInfo, Milestone, Run, Spend, TargetInfo
 from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
@@ -66,9 +67,7 @@ def block():
 
 
 def accepted():
-    verdict = block()
-    verdict.accept("octocat")
-    return verdict
+    return block().accepted("octocat")
 
 
 def error():
@@ -79,7 +78,7 @@ def error():
 
 
 def early_error():
-    return Verdict("support", "error", ["OPENAI_API_KEY is not set."])
+    return Verdict("support", [KeyMissing("OPENAI_API_KEY is not set.")])
 
 
 def first_run():

@@ -97,7 +97,7 @@ class Invocation:
 
     def _deliver(self, verdict: Verdict) -> int:
         if self._flags["accept"]:
-            verdict.accept(self._flags["accept"])
+            verdict = verdict.accepted(self._flags["accept"])
         view = View(verdict, Setting(accept_with="add `--accept YOUR_NAME`", side="This change"))
         self._store(view)
         click.echo(terminal(view))

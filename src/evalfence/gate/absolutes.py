@@ -5,13 +5,19 @@ from dataclasses import dataclass, field
 from math import sqrt
 
 from evalfence.gate.comparison import Comparison, Reading, trial_scores
+from evalfence.gate.findings.limits import (
+    CriticalBroke,
+    CriticalStillFails,
+    NewCriticalFails,
+    StillUnderFloor,
+    UnderFloor,
+)
 from evalfence.gate.floors import Floor, floors
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.evidence import ROUNDING, mean
 from evalfence.gate.noise.types import Reruns
-from evalfence.gate.verdict import Findings
+from evalfence.records.findings import Finding
 from evalfence.records.trials import CRITICAL_TRIALS, TRIALS, CaseRun
-from evalfence.records.wording import counted, named, percent
 
 _RELIABLE, _UNRELIABLE = 4 / 5 - ROUNDING, 2 / 5 + ROUNDING
 # Three standard errors of one trial, where a fifth of the cases are flaky.
@@ -21,7 +27,7 @@ _BROKE, _NEW, _STILL = "broke", "did not pass", "failed here and could not be re
 
 @dataclass
 class Absolutes:
-    findings: Findings = field(default_factory=Findings)
+    findings: list[Finding] = field(default_factory=list)
     rules: dict[str | None, str] = field(default_factory=dict)  # by category; None is the whole suite
     failing: list[CaseRun] = field(default_factory=list)
     wanted: Reruns = field(default_factory=lambda: Reruns({}, {}))
@@ -52,13 +58,9 @@ def _misses(floor: Floor, comparison: Comparison, reading: Reading, result: Abso
             _want(result.wanted.candidate, entry, min(TRIALS, comparison.after_limit(entry)))
     if not floor.missed_by(score):
         return False
-    subject = "The score" if floor.category is None else f"`{floor.category}`"
-    cases = f"the {counted(len(means))} that it had in the baseline" if floor.shared_only else counted(len(means))
-    text = f"{subject} is {percent(score)} on {cases}, under its floor of {percent(floor.least)}"
-    if floor.missed_before:
-        result.findings.warnings.append(f"{text}, which the baseline missed too.")
-    else:
-        result.findings.blockers.append(f"{text}.")
+    kind = StillUnderFloor if floor.missed_before else UnderFloor
+    result.findings.append(kind(floor.category, score, floor.least, len(means), floor.shared_only))
+    if not floor.missed_before:
         result.rules.setdefault(floor.category, "floor")
         result.failing += [entry for entry, value in means if value < 1]
     return True
@@ -80,13 +82,9 @@ def _critical_cases(comparison: Comparison, reading: Reading, result: Absolutes)
             if fault != _STILL:
                 result.failing.append(after)
                 result.rules[match.category if match else after.case.category] = "critical"
-    for fault, noun, sentences in (
-        (_BROKE, "critical case", result.findings.blockers),
-        (_NEW, "new critical case", result.findings.blockers),
-        (_STILL, "critical case", result.findings.warnings),
-    ):
-        if ids := faults[fault]:
-            sentences.append(f"{counted(len(ids), noun)} {fault}: {named(ids)}.")
+    for fault, kind in ((_BROKE, CriticalBroke), (_NEW, NewCriticalFails), (_STILL, CriticalStillFails)):
+        if faults[fault]:
+            result.findings.append(kind(faults[fault]))
 
 
 def _fault(match: Match | None, now: list[float], comparison: Comparison, reading: Reading) -> str | None:

@@ -5,14 +5,15 @@ from collections.abc import Iterator
 from typing import Any
 
 from evalfence.gate.comparison import Comparison
+from evalfence.gate.findings import changes as found
 from evalfence.gate.floors import floors
 from evalfence.gate.matching import Match
 from evalfence.gate.regrading import review_grading
 from evalfence.gate.strictness import overruled
+from evalfence.records.findings import Finding
 from evalfence.records.names import fold
 from evalfence.records.run import GraderInfo, Run
 from evalfence.records.trials import UNCATEGORIZED, CaseRun
-from evalfence.records.wording import agreeing, counted, named
 
 _TRUST = (None, "advisory", "unchecked", "calibrated")
 # These follow a change of format, and leave what a grader demands as it was.
@@ -23,33 +24,28 @@ def review_changes(comparison: Comparison) -> None:
     """Call it once, after the baseline's outputs have been graded by the candidate's graders."""
     baseline, matching, findings = comparison.baseline, comparison.matching, comparison.findings
     if looser := overruled(comparison.policy, comparison.candidate.policy):
-        findings.warnings.append(
-            f"This change loosens the gate, which takes effect once it is merged. Still applied: {', '.join(looser)}."
-        )
+        findings.append(found.GateLoosened(looser))
     if baseline is None:
         return
     changes = comparison.changes
     changes.added = [entry.case.id for entry in matching.added]
     changes.removed = [entry.case.id for entry in matching.removed]
     changes.edited = [after.case.id for _, after in matching.edited]
-    changes.other += _renames(matching.like)
+    findings += _renames(matching.like)
     # Before any stored score is put back, while a regraded one still shows that the case asks for something else.
     matching.rewritten = list(filter(_rewritten, matching.like))
     review_grading(comparison)
     survivors = [*((match.stored, match.after) for match in matching.like), *matching.edited]
-    findings.blockers += _lost_categories(comparison, baseline)
-    findings.blockers += _lost_critical_cases(comparison, survivors)
-    findings.blockers += _lost_graders(baseline, comparison.candidate, survivors)
+    findings += _lost_categories(comparison, baseline)
+    findings += _lost_critical_cases(comparison, survivors)
+    findings += _lost_graders(baseline, comparison.candidate, survivors)
     if not matching.like:
-        findings.blockers.append("No case is the same as in the baseline, so nothing could be compared.")
+        findings.append(found.NoSharedCases())
     elif 2 * len(matching.like) < len(baseline.cases):
-        findings.warnings.append(
-            f"This change removes or edits most of the eval: it keeps {len(matching.like):,} of "
-            f"{counted(len(baseline.cases))}."
-        )
+        findings.append(found.FewSharedCases(len(matching.like), len(baseline.cases)))
 
 
-def hidden_by_removal(comparison: Comparison) -> Iterator[str]:
+def hidden_by_removal(comparison: Comparison) -> Iterator[Finding]:
     """Deleting or rewriting the cases that a change breaks must not get it through."""
     matching = comparison.matching
     gone = {entry.case.id: entry for entry in (*matching.removed, *matching.redefined())}
@@ -76,15 +72,10 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[str]:
         if floor.category in touched and not floor.missed_before and (means := scores[floor.category])
     )
     if under_a_floor or comparison.settled(kept + lost).blocks:
-        count = len(passing)
-        yield (
-            f"The target changed while {counted(count, 'passing case')} {agreeing(count, 'was', 'were')} removed or "
-            f"edited ({named(entry.case.id for entry in passing)}), enough to block had "
-            f"{agreeing(count, 'it', 'they')} broken. Change the cases in a pull request of their own."
-        )
+        yield found.RemovalHidesDrop([entry.case.id for entry in passing])
 
 
-def hidden_by_crashes(comparison: Comparison) -> Iterator[str]:
+def hidden_by_crashes(comparison: Comparison) -> Iterator[Finding]:
     """A base that crashes for want of an untracked file scores too low, and would excuse a regression."""
     like = comparison.matching.like if comparison.baseline_improvised else []
     crashed = {match.id for match in like if not match.before.first_output() and match.after.first_output()}
@@ -94,10 +85,7 @@ def hidden_by_crashes(comparison: Comparison) -> Iterator[str]:
 
     sides = ((match.id, match.category, had_it_passed(match), match.after.scores()) for match in like)
     if crashed and comparison.settled(sides).blocks:
-        yield (
-            f"The base, run from a bare checkout, crashed on {counted(len(crashed))} ({named(sorted(crashed))}). "
-            "Had it passed there, this change would block. Record a baseline on the base branch to settle it."
-        )
+        yield found.BaseCrashesHideDrop(sorted(crashed))
 
 
 def _rewritten(match: Match) -> bool:
@@ -112,32 +100,32 @@ def _demand(grader: dict[str, Any]) -> dict[str, Any]:
     return {setting: value for setting, value in grader.items() if setting not in _WHERE_IT_READS}
 
 
-def _renames(like: list[Match]) -> Iterator[str]:
+def _renames(like: list[Match]) -> Iterator[Finding]:
     if renamed := [match.id for match in like if match.stored.case.id != match.id]:
-        yield f"{counted(len(renamed))} matched by content under a new id: {named(renamed)}."
+        yield found.CasesRenamed(renamed)
     moves = Counter((match.stored.case.category, match.after.case.category) for match in like)
     for (old, new), count in sorted(moves.items()):
         if fold(old) != fold(new):
-            yield f"{counted(count)} moved from the category `{old}` to `{new}`."
+            yield found.CasesRecategorized(count, old, new)
 
 
-def _lost_categories(comparison: Comparison, baseline: Run) -> Iterator[str]:
+def _lost_categories(comparison: Comparison, baseline: Run) -> Iterator[Finding]:
     categories = {entry.case.category for entry in baseline.cases} - {UNCATEGORIZED}
     if gone := sorted(name for name in categories if fold(name) not in comparison.matching.categories):
-        yield f"This change removes the {agreeing(len(gone), 'category', 'categories')} {named(gone)}."
+        yield found.CategoriesRemoved(gone)
 
 
-def _lost_critical_cases(comparison: Comparison, survivors: list[tuple[CaseRun, CaseRun]]) -> Iterator[str]:
+def _lost_critical_cases(comparison: Comparison, survivors: list[tuple[CaseRun, CaseRun]]) -> Iterator[Finding]:
     gone = [entry.case.id for entry in comparison.matching.removed if entry.case.critical]
     gone += [old.case.id for old, new in survivors if old.case.critical and not new.case.critical]
     if gone:
-        yield f"This change removes {counted(len(gone), 'critical case')}: {named(gone)}."
+        yield found.CriticalRemoved(gone)
     edited = [old.case.id for old in comparison.matching.redefined() if old.case.critical]
     if edited and comparison.target_changed:
-        yield f"The target changed together with {counted(len(edited), 'critical case')}: {named(edited)}."
+        yield found.CriticalEdited(edited)
 
 
-def _lost_graders(baseline: Run, candidate: Run, survivors: list[tuple[CaseRun, CaseRun]]) -> Iterator[str]:
+def _lost_graders(baseline: Run, candidate: Run, survivors: list[tuple[CaseRun, CaseRun]]) -> Iterator[Finding]:
     removed, distrusted, affected = set(), set(), 0
     for (old_keys, new_keys), cases in Counter((old.graders, new.graders) for old, new in survivors).items():
         heirs = list(_heirs({k: baseline.graders[k] for k in old_keys}, {k: candidate.graders[k] for k in new_keys}))
@@ -145,16 +133,14 @@ def _lost_graders(baseline: Run, candidate: Run, survivors: list[tuple[CaseRun, 
             removed |= lost
             affected += cases
         distrusted |= {
-            f"`{old.name}` from {old.trust} to {heir.trust}"
+            (old.name, str(old.trust), str(heir.trust))
             for old, heir in heirs
             if heir and heir.trust and _TRUST.index(heir.trust) < _TRUST.index(old.trust)
         }
     if removed:
-        graders = agreeing(len(removed), "grader", "graders")
-        yield f"This change removes the {graders} {named(sorted(removed))} from {counted(affected)}."
+        yield found.GradersRemoved(sorted(removed), affected)
     if distrusted:
-        judges = agreeing(len(distrusted), "judge", "judges")
-        yield f"This change lowers the trust of the {judges} {', '.join(sorted(distrusted))}."
+        yield found.TrustLowered(sorted(distrusted))
 
 
 def _heirs(old: dict[str, GraderInfo], new: dict[str, GraderInfo]) -> Iterator[tuple[GraderInfo, GraderInfo | None]]:

@@ -4,11 +4,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from evalfence.gate.findings.scores import Scope
 from evalfence.gate.matching import Matching, match_cases
 from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import Assessment, Pair, Slice
 from evalfence.gate.strictness import following_renames, stricter
-from evalfence.gate.verdict import EvalChanges, Findings
+from evalfence.gate.verdict import EvalChanges
+from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
 from evalfence.records.run import Run
 from evalfence.records.trials import CaseRun
@@ -26,7 +28,7 @@ class Comparison:
     candidate_can_rerun: bool = False
     baseline_can_rerun: bool = False
     baseline_improvised: bool = False  # run from a bare checkout, which lacks whatever git does not track
-    findings: Findings = field(default_factory=Findings)  # known before the verdict
+    findings: list[Finding] = field(default_factory=list)  # known before the verdict
     changes: EvalChanges = field(default_factory=EvalChanges)
 
     @classmethod
@@ -63,14 +65,12 @@ class Comparison:
         return assessment
 
 
-def first_blocking(assessment: Assessment) -> tuple[str, Slice] | None:
-    """The overall row if it blocks, else the first category or grader that does, with words for where that is."""
-    rows = [
-        ("overall", assessment.overall),
-        *((f"in `{name}`", row) for name, row in assessment.categories.items()),
-        *((f"on `{name}`", row) for name, row in assessment.graders.items()),
-    ]
-    return next(((where, row) for where, row in rows if row.rule), None)
+def first_blocking(assessment: Assessment) -> tuple[Scope, str | None, Slice] | None:
+    """The overall row if it blocks, else the first category or grader that does, with its scope and name."""
+    rows: list[tuple[Scope, str | None, Slice]] = [("suite", None, assessment.overall)]
+    rows += [("category", name, row) for name, row in assessment.categories.items()]
+    rows += [("grader", name, row) for name, row in assessment.graders.items()]
+    return next(((scope, name, row) for scope, name, row in rows if row.rule), None)
 
 
 def _limit(entry: CaseRun, can_rerun: bool) -> int:

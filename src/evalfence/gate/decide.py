@@ -2,22 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import fsum
+from typing import Literal
 
 from evalfence.gate import rows
 from evalfence.gate.absolutes import Absolutes, apply_absolutes
 from evalfence.gate.advice import advise, format_mismatch
 from evalfence.gate.changes import hidden_by_crashes, hidden_by_removal
 from evalfence.gate.comparison import AS_SCORED, BEST, WORST, Comparison, Reading
+from evalfence.gate.findings.advice import UnprovenWipeout
+from evalfence.gate.findings.scores import (
+    MostlyUnscored,
+    NoBaseline,
+    NoRegression,
+    Scope,
+    ScoreFell,
+    SomeUnscored,
+    TargetFailed,
+    UnscoredDecides,
+)
 from evalfence.gate.labels import classification
-from evalfence.gate.measures import apply_limits
+from evalfence.gate.limits import apply_limits
 from evalfence.gate.noise.assess import assess
-from evalfence.gate.noise.types import RULES, Assessment, Reruns
-from evalfence.gate.verdict import CAUSE, Findings, Moved, Row, Verdict
+from evalfence.gate.noise.types import Assessment, Reruns, Slice
+from evalfence.gate.verdict import Moved, Row, Verdict
+from evalfence.records.findings import Finding, any_blocks
 from evalfence.records.run import by_category
 from evalfence.records.trials import CaseRun, Trial
-from evalfence.records.wording import agreeing, counted, named, percent, points
 
 
 @dataclass
@@ -29,47 +41,45 @@ class _Scores:
 
     @property
     def blocks(self) -> bool:
-        return self.noise.blocks or bool(self.absolutes.findings.blockers)
+        return self.noise.blocks or any_blocks(self.absolutes.findings)
 
 
 def decide(comparison: Comparison) -> Verdict | Reruns:
     candidate, before = comparison.candidate, [match.before for match in comparison.matching.like]
-    if problem := mostly_unscored(candidate.cases, "") or mostly_unscored(before, " of the baseline"):
-        return Verdict(candidate.suite, "error", [problem], candidate=candidate, baseline=comparison.baseline)
+    if problem := mostly_unscored(candidate.cases, "candidate") or mostly_unscored(before, "baseline"):
+        return Verdict(candidate.suite, [problem], candidate=candidate, baseline=comparison.baseline)
     unscored = _unscored([*candidate.cases, *before])
     readings = {}
     for reading in (WORST, BEST, AS_SCORED) if unscored else (AS_SCORED,):
         if isinstance(scores := _apply_rules(comparison, reading), Reruns):
             return scores
         readings[reading] = scores
-    scores, findings = readings[AS_SCORED], Findings()
+    scores = readings[AS_SCORED]
+    findings: list[Finding] = []
     if unscored:
-        text = f"{counted(unscored.total(), 'trial')} could not be scored"
-        cause = f"{CAUSE}{unscored.most_common(1)[0][0]}"
-        them = agreeing(unscored.total(), "it", "them")
-        they_pass = agreeing(unscored.total(), "it passes or fails", "they pass or fail")
+        cause = unscored.most_common(1)[0][0]
         if readings[WORST].blocks != readings[BEST].blocks:
-            findings.errors.append(f"{text}, and the verdict hangs on {them}. Run the check again.{cause}")
+            findings.append(UnscoredDecides(unscored.total(), detail=cause))
         else:
-            findings.warnings.append(f"{text}; the verdict is the same whether {they_pass}.{cause}")
+            findings.append(SomeUnscored(unscored.total(), detail=cause))
             scores = scores if scores.blocks == readings[BEST].blocks else readings[BEST]
     return _verdict(comparison, scores, findings)
 
 
-def mostly_unscored(entries: list[CaseRun], side: str) -> str | None:
+def mostly_unscored(entries: list[CaseRun], side: Literal["baseline", "candidate"]) -> Finding | None:
     if 2 * fsum(1 - len(entry.scores()) / max(1, len(entry.trials)) for entry in entries) <= len(entries):
         return None
     whole = sum(len(entry.scores()) == len(entry.trials) > 0 for entry in entries)
-    cause = "".join(f"{CAUSE}{reason}" for reason, _ in _unscored(entries).most_common(1))
-    return f"Only {whole:,} of {counted(len(entries))}{side} could be scored.{cause}"
+    cause = "".join(reason for reason, _ in _unscored(entries).most_common(1))
+    return MostlyUnscored(side, whole, len(entries), detail=cause)
 
 
-def crashed_throughout(entries: list[CaseRun]) -> str | None:
+def crashed_throughout(entries: list[CaseRun]) -> Finding | None:
     trials = [trial for entry in entries for trial in entry.trials]
     errors = sorted(trial.error for trial in trials if trial.error)
     if not errors or any(trial.output for trial in trials):
         return None
-    return f"The target failed on every case.{CAUSE}{Counter(errors).most_common(1)[0][0]}"
+    return TargetFailed(detail=Counter(errors).most_common(1)[0][0])
 
 
 def _unscored(entries: list[CaseRun]) -> Counter[str]:
@@ -91,37 +101,32 @@ def _apply_rules(comparison: Comparison, reading: Reading) -> _Scores | Reruns:
     return noise if isinstance(noise, Reruns) else _Scores(noise, absolutes)
 
 
-def _verdict(comparison: Comparison, scores: _Scores, about_unscored: Findings) -> Verdict:
+def _verdict(comparison: Comparison, scores: _Scores, about_unscored: list[Finding]) -> Verdict:
     candidate = comparison.candidate
-    verdict = Verdict(candidate.suite, "allow", [], candidate=candidate, baseline=comparison.baseline)
+    verdict = Verdict(candidate.suite, [], candidate=candidate, baseline=comparison.baseline)
     verdict.changes, verdict.classification = comparison.changes, classification(candidate.cases)
     _add_evidence(verdict, comparison, scores)
 
     # Where unscored trials leave the scores in doubt, only the other rules can settle the verdict.
-    findings = Findings()
-    if not about_unscored.errors:
-        findings.blockers += _drops(scores.noise)
-        findings.extend(scores.absolutes.findings)
-    if findings.blockers and (mismatch := format_mismatch(verdict.moved)):
-        findings.blockers.insert(0, mismatch)
+    findings: list[Finding] = []
+    if not any(finding.severity == "error" for finding in about_unscored):
+        findings += _drops(scores.noise)
+        findings += scores.absolutes.findings
+    if any_blocks(findings) and (mismatch := format_mismatch(verdict.moved)):
+        findings.insert(0, mismatch)
     if crash := crashed_throughout(candidate.cases):
-        findings.blockers.insert(0, crash)
-    findings.extend(comparison.findings)
+        findings.insert(0, crash)
+    findings += comparison.findings
     if not scores.blocks:
-        findings.blockers += [*hidden_by_removal(comparison), *hidden_by_crashes(comparison)]
+        findings += [*hidden_by_removal(comparison), *hidden_by_crashes(comparison)]
     verdict.measures, about_limits = apply_limits(comparison)
-    findings.extend(about_limits)
-    findings.extend(about_unscored)
+    findings += about_limits
+    findings += about_unscored
+    if scores.noise.unproven_wipeouts:
+        findings.insert(0, UnprovenWipeout(scores.noise.unproven_wipeouts))
 
-    verdict.verdict = "error" if findings.errors else "block" if findings.blockers else "allow"
-    verdict.reasons = findings.errors + findings.blockers or [_why_allowed(verdict)]
-    if wiped := scores.noise.unproven_wipeouts:
-        verdict.warnings.append(
-            f"Every case in {named(wiped)} broke. It does not block, since with so much moving elsewhere "
-            "chance could have done it. Look at those cases before you merge."
-        )
-    verdict.warnings += [*findings.warnings, *advise(comparison, verdict)]
-    return verdict
+    verdict = replace(verdict, findings=[*findings, _why_allowed(verdict.overall)])
+    return replace(verdict, findings=[*verdict.findings, *advise(comparison, verdict)])
 
 
 def _add_evidence(verdict: Verdict, comparison: Comparison, scores: _Scores) -> None:
@@ -147,28 +152,19 @@ def _lone(entries: list[CaseRun]) -> Row:
     return rows.lone_row(entry.scores() for entry in entries)
 
 
-def _drops(noise: Assessment) -> Iterator[str]:
+def _drops(noise: Assessment) -> Iterator[Finding]:
     categories = sorted(noise.categories.items(), key=lambda item: (item[1].change, item[0]))
-    subjects = [
-        ("The score", noise.overall),
-        *((f"`{name}`", row) for name, row in categories if row.cases < noise.overall.cases),
-        *((f"The grader `{name}`", row) for name, row in noise.graders.items()),
-    ]
-    blocking = [(subject, row) for subject, row in subjects if row.rule]
-    for subject, row in blocking or [("The score", row) for _, row in categories if row.rule]:
-        yield (
-            f"{subject} fell from {percent(row.baseline)} to {percent(row.candidate)} on {counted(row.cases)}: "
-            f"{RULES[row.rule or '']}."
-        )
+    slices: list[tuple[Scope, str | None, Slice]] = [("suite", None, noise.overall)]
+    slices += [("category", name, row) for name, row in categories if row.cases < noise.overall.cases]
+    slices += [("grader", name, row) for name, row in noise.graders.items()]
+    if not any(row.rule for _, _, row in slices):
+        slices = [("suite", None, row) for _, row in categories]
+    for scope, name, row in slices:
+        if row.rule:
+            yield ScoreFell(scope, name, row.baseline, row.candidate, row.cases, row.rule)
 
 
-def _why_allowed(verdict: Verdict) -> str:
-    row = verdict.overall
-    score = f"{percent(row.candidate or 0)} on {counted(row.cases)}"
-    if row.change is None or row.margin is None:
-        return f"The score is {score}. With no baseline, only floors, limits and critical cases applied."
-    if abs(row.change) < 0.0005:
-        return f"The score is unchanged at {score}."
-    if row.change > 0:
-        return f"The score rose by {points(row.change)} to {score}."
-    return f"The score fell by {points(row.change)} to {score}, which is within the margin for noise."
+def _why_allowed(overall: Row) -> Finding:
+    if overall.change is None:
+        return NoBaseline(overall.candidate or 0, overall.cases)
+    return NoRegression(overall.candidate or 0, overall.change, overall.cases)

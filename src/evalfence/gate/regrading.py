@@ -5,11 +5,18 @@ from collections.abc import Callable, Hashable, Iterator
 from math import fsum
 
 from evalfence.gate.comparison import Comparison, first_blocking
+from evalfence.gate.findings.changes import (
+    GradersChanged,
+    GradersLoosened,
+    GradersStricter,
+    GradingChangedWithTarget,
+    StoredScoresKept,
+)
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.types import Pair
 from evalfence.gate.rows import grader_scores
+from evalfence.records.findings import Finding
 from evalfence.records.trials import CaseRun, Trial
-from evalfence.records.wording import counted, named, percent
 
 # A grader edit that spares no more than this share of what passed is grading another format.
 _SPARED = 0.1
@@ -20,7 +27,7 @@ _FEWEST_IN_CATEGORY = 5
 def review_grading(comparison: Comparison) -> None:
     _name_new_graders(comparison)
     if any(_grades(match.stored) != _grades(match.before) for match in comparison.matching.like):
-        comparison.findings.blockers += _loosening(comparison)
+        comparison.findings += _loosening(comparison)
         _keep_unreadable_scores(comparison)
 
 
@@ -32,14 +39,12 @@ def _name_new_graders(comparison: Comparison) -> None:
     known = comparison.baseline.graders if comparison.baseline else {}
     used = set().union(*{match.after.graders for match in comparison.matching.like})
     if names := sorted({comparison.candidate.graders[key].name for key in used - known.keys()}):
-        comparison.changes.other.append(f"New or changed graders, which also graded the baseline: {named(names)}.")
+        comparison.findings.append(GradersChanged(names))
         if comparison.target_changed:
-            comparison.findings.warnings.append(
-                f"The target changed together with its grading ({named(names)}). Check that the grading is no weaker."
-            )
+            comparison.findings.append(GradingChangedWithTarget(names))
 
 
-def _loosening(comparison: Comparison) -> Iterator[str]:
+def _loosening(comparison: Comparison) -> Iterator[Finding]:
     """The noise rules with the sides swapped, so that a rise blocks."""
     like, graders = comparison.matching.like, defaultdict(list)
     for match in (match for match in like if len(match.after.graders) > 1):
@@ -53,11 +58,8 @@ def _loosening(comparison: Comparison) -> Iterator[str]:
     swapped = ((match.id, match.category, match.before.scores(), match.stored.scores()) for match in like)
     lift = comparison.settled(swapped, graders)
     if blocking := first_blocking(lift):
-        where, row = blocking
-        yield (
-            f"The graders were loosened: the baseline's own outputs rise from {percent(row.candidate)} to "
-            f"{percent(row.baseline)} {where} ({counted(row.cases)})."
-        )
+        scope, grader, row = blocking
+        yield GradersLoosened(scope, grader, row.candidate, row.baseline, row.cases)
 
 
 def _shortfall(entry: CaseRun) -> float:
@@ -66,7 +68,7 @@ def _shortfall(entry: CaseRun) -> float:
 
 def _keep_unreadable_scores(comparison: Comparison) -> None:
     """Old outputs that a new grader cannot read are no failures, or any change of format would look like a gain."""
-    like, notes = comparison.matching.like, comparison.changes.other
+    like, notes = comparison.matching.like, comparison.findings
     if _total(match.before for match in like) < _SPARED * _total(match.stored for match in like):
         kept = like  # also where the target is the same: a gate that nothing can pass would see no drop again
     else:
@@ -74,11 +76,9 @@ def _keep_unreadable_scores(comparison: Comparison) -> None:
     for match in kept:
         match.before.trials, match.before.trial_limit = list(match.stored.trials), len(match.stored.trials)
     if kept:
-        notes.append(
-            f"The new graders cannot read the baseline's outputs on {counted(len(kept))}: stored scores stand."
-        )
+        notes.append(StoredScoresKept(len(kept)))
     if any(map(_lowered, like)):
-        notes.append("The new graders are stricter, so they score some of the baseline's outputs lower than before.")
+        notes.append(GradersStricter())
 
 
 def _in_an_old_format(comparison: Comparison) -> list[Match]:

@@ -32,12 +32,10 @@ def stricter(old: Policy, new: Policy) -> Policy:
     )
 
 
-def overruled(applied: Policy, wanted: Policy) -> list[str]:
-    """The settings of `wanted` that are looser than those applied."""
+def overruled(applied: Policy, wanted: Policy) -> dict[str, float]:
+    """The applied value of each setting that `wanted` would loosen."""
     asked = dict(_settings(wanted))
-    return [
-        f"`{name}: {value:g}`" for name, value in _settings(applied) if value is not None and asked.get(name) != value
-    ]
+    return {name: value for name, value in _settings(applied) if value is not None and asked.get(name) != value}
 
 
 def _best(choose: Callable[[list[float]], float], *values: float | None) -> float | None:

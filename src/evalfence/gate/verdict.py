@@ -1,18 +1,17 @@
 """What the gate decided, and the evidence that reports show."""
 
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
 
 from evalfence.gate.labels import Classification
+from evalfence.gate.measures import MeasureName
 from evalfence.gate.noise.types import Kind
+from evalfence.records.findings import Finding, Severity, weightiest_first
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
 
-Outcome = Literal["allow", "block", "error"]
-MeasureName = Literal["cost", "latency_p50", "latency_p95"]
-EXIT_CODES: dict[Outcome, int] = {"allow": 0, "block": 1, "error": 3}
-# What follows this in a sentence may quote a case or an output.
-CAUSE = " Cause: "
+Decision = Literal["allow", "block", "error"]
+EXIT_CODES: dict[Decision, int] = {"allow": 0, "block": 1, "error": 3}
 
 
 @dataclass
@@ -57,34 +56,19 @@ class Measure:
 
 @dataclass
 class EvalChanges:
-    """What the pull request did to the eval itself. The first three hold case ids."""
+    """The ids of the cases that the change added, removed and edited."""
 
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
-    other: list[str] = field(default_factory=list)
-
-
-@dataclass
-class Findings:
-    """Sentences for a reviewer. Names stand between backticks."""
-
-    errors: list[str] = field(default_factory=list)
-    blockers: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-
-    def extend(self, other: "Findings") -> None:
-        self.errors += other.errors
-        self.blockers += other.blockers
-        self.warnings += other.warnings
 
 
 @dataclass
 class Verdict:
+    """The findings of a check, which decide it, and the scores and cases behind them."""
+
     suite: str
-    verdict: Outcome
-    reasons: list[str]  # the weightiest first
-    warnings: list[str] = field(default_factory=list)
+    findings: list[Finding]  # kept with the weightiest first
     overall: Row = field(default_factory=lambda: Row(0, None))
     categories: dict[str, Row] = field(default_factory=dict)
     graders: dict[str, Row] = field(default_factory=dict)
@@ -99,11 +83,41 @@ class Verdict:
     before: dict[str, CaseRun] = field(default_factory=dict, repr=False)  # as compared, by the candidate's id
     accepted_by: str | None = None
 
+    def __post_init__(self) -> None:
+        findings = self.findings
+        if any(finding.severity in ("error", "block") for finding in findings):
+            findings = [finding for finding in findings if finding.severity != "allow"]
+        self.findings = weightiest_first(findings)
+
+    @property
+    def verdict(self) -> Decision:
+        """What the weightiest finding says. With no reason to allow there is no allow."""
+        severity = self.findings[0].severity if self.findings else None
+        if severity == "block":
+            return "allow" if self.accepted_by else "block"
+        return "allow" if severity == "allow" else "error"
+
     @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 
-    def accept(self, by: str) -> None:
-        """Lets a block through. An error is no regression, so nobody can accept it."""
-        if self.verdict == "block":
-            self.verdict, self.accepted_by = "allow", by
+    @property
+    def reasons(self) -> list[str]:
+        """The text of the findings that decide it, private detail included."""
+        return [finding.text() for finding in self.deciding()]
+
+    @property
+    def warnings(self) -> list[str]:
+        """The text of its warnings, private detail included."""
+        return [finding.text() for finding in self.of_severity("warning")]
+
+    def deciding(self) -> list[Finding]:
+        """The findings that give the reasons for the verdict."""
+        return self.of_severity("error", "block", "allow")
+
+    def of_severity(self, *severities: Severity) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity in severities]
+
+    def accepted(self, by: str) -> Self:
+        """A copy that lets a block through. An error is no regression, so nobody can accept it."""
+        return replace(self, accepted_by=by) if self.verdict == "block" else self

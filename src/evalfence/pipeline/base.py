@@ -6,11 +6,13 @@ from pathlib import Path
 
 from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, OverBudget
 from evalfence.files.project import Project
-from evalfence.gate.verdict import CAUSE, Findings, Verdict
+from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.check import Base, check
+from evalfence.pipeline.findings import BaseStopped, BaseUnusable, NewSuite, SameAsBase, SuiteRenamed
 from evalfence.pipeline.git import ask, checked_out
 from evalfence.pipeline.record import evaluate_in_full
 from evalfence.pipeline.session import Options, new_run
+from evalfence.pipeline.stops import stopped_by
 from evalfence.records.run import Run, same_content
 from evalfence.records.wording import named
 from evalfence.suite.load import Suite, load_suite
@@ -23,7 +25,7 @@ async def check_against(suite: Suite, baseline: Run | str | None, options: Optio
     try:
         base = await find_base(suite, baseline, options)
     except (CannotEvaluate, OverBudget) as stop:
-        return Verdict(suite.settings.name, "error", [f"The base could not be evaluated. {stop}"])
+        return Verdict(suite.settings.name, [BaseStopped(stopped_by(stop).sentence(), detail=str(stop))])
     return await check(suite, base, options)
 
 
@@ -33,10 +35,7 @@ async def find_base(suite: Suite, baseline: Run | str | None, options: Options) 
     with base_source(suite, baseline, options.env) as (commit, source):
         base = source if isinstance(source, Base) else await evaluate_base(source, suite, options)
     if base.run and same_content(base.run, new_run(suite)):
-        base.findings.warnings.append(
-            f"Nothing that the suite depends on differs from `{commit[:7]}`, so there is no change to judge. "
-            "Name another commit with --base."
-        )
+        base.findings.append(SameAsBase(commit))
     return base
 
 
@@ -60,13 +59,13 @@ def load_base(tree: Path, root: Path, config: str, env: Mapping[str, str]) -> Su
     """The suite of the base in `tree`, or what follows from its having none to run. `root` holds the change."""
     configs = [config] if (tree / config).exists() else _suites_gone(tree, root)
     if not configs:
-        return Base(None, Findings(warnings=["The base has no such suite yet, so this change starts its record."]))
+        return Base(None, [NewSuite()])
     if len(configs) > 1:
         return unusable_base(f"this change deletes or moves the suites {named(configs)}.")
     try:
         return load_suite(tree / configs[0], env)
     except ConfigError as error:
-        return unusable_base(f"its suite cannot be loaded.{CAUSE}{error}")
+        return unusable_base("its suite cannot be loaded.", cause=str(error))
 
 
 def _suites_gone(tree: Path, root: Path) -> list[str]:
@@ -90,13 +89,11 @@ async def evaluate_base(base: Suite, suite: Suite, options: Options, previous: R
     except (ConfigError, CannotEvaluate) as error:
         if not (isinstance(error, ConfigError | BrokenSystem) or _other_services(base, suite)):
             raise
-        return unusable_base(f"it cannot be run.{CAUSE}{error}", base)
+        return unusable_base("it cannot be run.", base, str(error))
     result = Base(run, bill=run.bill, improvised=True)
     if renamed:
         run.suite = suite.settings.name
-        result.findings.blockers.append(
-            f"This change renames the suite `{base.settings.name}` to `{run.suite}`, which starts a new record."
-        )
+        result.findings.append(SuiteRenamed(base.settings.name, run.suite))
     return result
 
 
@@ -106,6 +103,6 @@ def _other_services(base: Suite, suite: Suite) -> bool:
     return was != now
 
 
-def unusable_base(why: str, base: Suite | None = None) -> Base:
-    text = f"Only floors, limits and critical cases were checked, since the base has no baseline and {why}"
-    return Base(None, Findings(blockers=[text]), base.settings.gate if base else None)
+def unusable_base(why: str, base: Suite | None = None, cause: str = "") -> Base:
+    """`why` is published, so an error's message goes in `cause`."""
+    return Base(None, [BaseUnusable(why, detail=cause)], base.settings.gate if base else None)

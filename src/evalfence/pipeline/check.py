@@ -8,15 +8,17 @@ from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import decide
 from evalfence.gate.noise.types import Reruns
-from evalfence.gate.verdict import Findings, Verdict
+from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.drift import has_drifted, refresh_baseline
+from evalfence.pipeline.findings import GradedDifferently, SuiteWarning
 from evalfence.pipeline.reuse import reuse_stored
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import resume
+from evalfence.pipeline.stops import stopped_by
+from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
-from evalfence.records.wording import named
 from evalfence.runner.trials import Runner
 from evalfence.suite.load import Suite
 from evalfence.targets.base import Target
@@ -28,7 +30,7 @@ class Base:
     """What a change is compared with. Where there is no run, `findings` says what follows from that."""
 
     run: Run | None
-    findings: Findings = field(default_factory=Findings)
+    findings: list[Finding] = field(default_factory=list)
     policy: Policy | None = None
     bill: Bill = field(default_factory=Bill)  # for making it just now
     improvised: bool = False  # from a bare checkout, and not recorded by the base's own job
@@ -41,12 +43,12 @@ async def check(suite: Suite, base: Base, options: Options) -> Verdict:
     comparison = Comparison.of(base.run, run, base.policy)
     comparison.baseline_improvised = base.improvised
     comparison.findings.extend(base.findings)
-    comparison.findings.warnings += suite.warnings
+    comparison.findings += [SuiteWarning(detail=text) for text in suite.warnings]
     try:
         async with open_runner(suite, options, run.bill) as runner:
             verdict = await _evaluate(comparison, suite, runner, options)
     except (CannotEvaluate, OverBudget) as stop:
-        verdict = Verdict(suite.settings.name, "error", [str(stop)], baseline=base.run)
+        verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=base.run)
     verdict.bill = run.bill
     return verdict
 
@@ -60,10 +62,7 @@ def compare(baseline: Run, candidate: Run) -> Verdict:
         key for match in comparison.matching.like for key in match.after.graders if key not in match.stored.graders
     }
     if regraded:
-        comparison.findings.errors.append(
-            f"The runs were graded differently ({named(sorted({candidate.graders[key].name for key in regraded}))}), "
-            "so their scores cannot be compared. Use `evalfence check --baseline`, which grades both sides alike."
-        )
+        comparison.findings.append(GradedDifferently(sorted({candidate.graders[key].name for key in regraded})))
     review_changes(comparison)
     return conclude(comparison)
 

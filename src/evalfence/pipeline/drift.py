@@ -5,9 +5,9 @@ from statistics import fmean
 from evalfence.errors import CannotEvaluate
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.verdict import Verdict
+from evalfence.pipeline.findings import DriftUnchecked, ProviderDrifted
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
-from evalfence.records.wording import counted, percent
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target
 
@@ -30,7 +30,7 @@ async def has_drifted(comparison: Comparison, verdict: Verdict, runner: Runner, 
     try:
         await runner.extend("Checking for provider drift", replay, [(entry, _REPLAYS) for entry in replays], fresh=True)
     except CannotEvaluate as error:  # as when the old model has been retired
-        comparison.findings.warnings.append(f"Provider drift could not be ruled out: {error}")
+        comparison.findings.append(DriftUnchecked(detail=str(error)))
         return False
     losses = [
         ((case.before.score() or 0) - score, -case.change)
@@ -57,8 +57,4 @@ async def refresh_baseline(comparison: Comparison, runner: Runner, replay: Targe
     await runner.extend("Running cached cases again", target, stale, fresh=True)
     was = mean_score(match.stored for match in like) or 0
     now = mean_score(match.before for match in like) or 0
-    comparison.findings.warnings.insert(
-        0,
-        f"The provider has drifted: the baseline's own requests now score {percent(now)} on {counted(len(like))}, "
-        f"where they scored {percent(was)}. This change was compared with that fresh baseline.",
-    )
+    comparison.findings.insert(0, ProviderDrifted(was, now, len(like)))

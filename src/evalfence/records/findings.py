@@ -1,9 +1,11 @@
 """What a check has to tell a reviewer, as data."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, get_args
 
-Severity = Literal["error", "block", "warning", "note"]
+# The weightiest first. "allow" is the reason for an allow, and "note" tells of a change to the eval itself.
+Severity = Literal["error", "block", "allow", "warning", "note"]
 
 
 @dataclass(frozen=True)
@@ -33,14 +35,29 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Stopped(Finding):
-    """An error ended the run. Its message may quote anything, so all of it is detail."""
+class Quoted(Finding):
+    """A finding whose whole message is private. Its sentence only stands in where that is withheld."""
+
+    def text(self) -> str:
+        return self.detail
+
+
+@dataclass(frozen=True)
+class Stopped(Quoted):
+    """An error ended the run."""
 
     code = "stopped"
     severity = "error"
 
     def sentence(self) -> str:
-        return "The run stopped before it reached a verdict."
+        return "The run stopped with an error that may quote a case. The JSON report has it."
 
-    def text(self) -> str:
-        return self.detail
+
+def weightiest_first(findings: Iterable[Finding]) -> list[Finding]:
+    """Sorts by severity, and keeps the order within each."""
+    order = get_args(Severity)
+    return sorted(findings, key=lambda finding: order.index(finding.severity))
+
+
+def any_blocks(findings: Iterable[Finding]) -> bool:
+    return any(finding.severity == "block" for finding in findings)

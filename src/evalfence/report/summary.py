@@ -5,6 +5,7 @@ from typing import Any
 
 from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row, Verdict
+from evalfence.records.findings import Finding
 from evalfence.records.run import Bill
 from evalfence.report.judges import JudgeView, judges
 
@@ -16,6 +17,7 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         "verdict": verdict.verdict,
         "reasons": verdict.reasons,
         "warnings": verdict.warnings,
+        "findings": [_finding_summary(finding) for finding in verdict.findings],
         "accepted_by": verdict.accepted_by,
         "overall": _row_summary(verdict.overall),
         "categories": {name: _row_summary(row) for name, row in verdict.categories.items()},
@@ -32,13 +34,23 @@ def summary(verdict: Verdict) -> dict[str, Any]:
             for moved in verdict.moved
         ],
         "classification": asdict(verdict.classification) if verdict.classification else None,
-        "changes": asdict(verdict.changes),
+        "changes": asdict(verdict.changes) | {"other": [note.text() for note in verdict.of_severity("note")]},
         "measures": {
             m.name: {"baseline": m.baseline, "candidate": m.candidate, "blocks": m.blocks} for m in verdict.measures
         },
         **bill_summary(bill),
         "seconds": round(bill.seconds, 3),
         "baseline_commit": verdict.baseline and verdict.baseline.commit,
+    }
+
+
+def _finding_summary(finding: Finding) -> dict[str, Any]:
+    return {
+        "code": finding.code,
+        "severity": finding.severity,
+        "figures": finding.figures(),
+        "sentence": finding.sentence(),
+        "text": finding.text(),
     }
 
 

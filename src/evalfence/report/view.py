@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from evalfence.gate.labels import classification
-from evalfence.gate.measures import TITLES, dollars, seconds, shown
-from evalfence.gate.verdict import CAUSE, Moved, Verdict
+from evalfence.gate.measures import TITLES, dollars, measure_text, seconds
+from evalfence.gate.verdict import Moved, Verdict
+from evalfence.records.findings import Finding
 from evalfence.records.run import Bill, Run, Spend
 from evalfence.records.trials import CaseRun
 from evalfence.records.wording import counted, named, percent
@@ -53,14 +54,17 @@ class View:
 
     @property
     def reasons(self) -> list[str]:
-        return [self._shown(text) for text in self.verdict.reasons]
+        return self._published(self.verdict.deciding())
 
     @property
     def warnings(self) -> list[str]:
-        return [self._shown(text) for text in self.verdict.warnings]
+        return self._published(self.verdict.of_severity("warning"))
 
-    def _shown(self, text: str) -> str:
-        return text if self.setting.case_text else text.partition(CAUSE)[0]
+    def _published(self, findings: list[Finding]) -> list[str]:
+        """Without case text a finding is only its sentence, which several may share."""
+        if self.setting.case_text:
+            return [finding.text() for finding in findings]
+        return list(dict.fromkeys(finding.sentence() for finding in findings))
 
     @property
     def first_run(self) -> bool:
@@ -176,7 +180,11 @@ class View:
     def measures(self) -> list[str]:
         return [
             f"{TITLES[measure.name]} "
-            + " → ".join(shown(measure, value) for value in (measure.baseline, measure.candidate) if value is not None)
+            + " → ".join(
+                measure_text(measure.name, value)
+                for value in (measure.baseline, measure.candidate)
+                if value is not None
+            )
             for measure in self.verdict.measures
             if measure.candidate is not None and (measure.name == "cost" or measure.candidate >= 0.001)
         ]
@@ -186,7 +194,7 @@ class View:
         changes = self.verdict.changes
         groups = (("Added", changes.added), ("Removed", changes.removed), ("Edited", changes.edited))
         listed = [f"{verb} {counted(len(ids))}, not compared: {named(ids, 20)}." for verb, ids in groups if ids]
-        return listed + changes.other
+        return listed + self._published(self.verdict.of_severity("note"))
 
     @property
     def provenance(self) -> list[str]:

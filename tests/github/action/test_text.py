@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 
 from evalfence.report import gfm
 from evalfence.report.text import for_log
-from tests.support.action import BAD, GOOD, KEY, TICKETS, act, route, suite_files
+from tests.support.action import BAD, GOOD, KEY, TICKETS, act, propose, recorded, route, suite_files
 from tests.support.github.runner import obeyed_commands
+from tests.support.model_server import error, last_text
 from tests.support.workspace import app, config, jsonl, numbered
 
 PIECES = [
@@ -108,6 +109,43 @@ def test_case_text_does_not_show_through_a_crash(hub):
 
     assert "failed on every case" in run.log
     assert "private-" not in run.log + run.summary
+
+
+def published(hub, run):
+    """The log holds the annotations."""
+    comments = [comment.body for comment in hub.all_comments.values()]
+    statuses = [status.description for status in hub.all_statuses]
+    return "\n".join([run.log, run.summary, str(run.outputs), *comments, *statuses])
+
+
+@pytest.mark.parametrize("event", ["push", "pull_request", "pull_request with no baseline"])
+def test_case_text_does_not_show_through_a_providers_refusal(hub, model, event):
+    if event == "pull_request":
+        recorded(hub, model)
+    else:
+        hub.commit("main", suite_files(model))
+    model.reply = lambda body: error(400, "invalid_request_error", f"private-echo of {last_text(body)}")
+    job = hub.job("push") if event == "push" else hub.job("pull_request", propose(hub, {"prompt.md": BAD}))
+
+    run = act(job, {"case-text": False})
+
+    assert run.exit_code == 3
+    assert "The run stopped with an error" in run.summary
+    assert "error" in [command.name for command in run.commands]
+    assert "private-echo" not in published(hub, run)
+    assert any(b"private-echo" in each.files.get("verdict.json", b"") for each in hub.artifacts.values())
+
+
+@pytest.mark.parametrize(
+    ("inputs", "secrets", "said"),
+    [({}, {}, "Set the environment variable MODEL_KEY"), ({"max-cost": 1}, {"MODEL_KEY": KEY}, "A limit on cost")],
+)
+def test_a_stop_that_quotes_nothing_stays_readable_without_case_text(hub, model, inputs, secrets, said):
+    hub.commit("main", suite_files(model))
+
+    run = act(hub.job("push"), {"case-text": False} | inputs, secrets=secrets)
+
+    assert said in run.log
 
 
 def everything_kept(hub, job, run):

@@ -1,6 +1,7 @@
 """A label that lets a block through."""
 
 from evalfence.gate.verdict import Verdict
+from evalfence.github.action.findings import AcceptanceUnknown
 from evalfence.github.action.job import Job
 from evalfence.github.action.memory import Memory, recall, runs_of
 from evalfence.github.errors import GitHubError
@@ -9,23 +10,22 @@ from evalfence.github.resources import Labelling, PullRequest
 _MOST_COMMITS = 10
 
 
-def apply_label(job: Job, pull: PullRequest, verdict: Verdict, memory: Memory | None) -> str | None:
-    """Accepts a block if the label covers this content. Otherwise returns what it would take."""
+def apply_label(job: Job, pull: PullRequest, verdict: Verdict, memory: Memory | None) -> tuple[Verdict, str | None]:
+    """The verdict, accepted if the label covers this content, and what it would take where it still blocks."""
     if verdict.verdict != "block":
-        return None
+        return verdict, None
     label = job.inputs.accept_label
     try:
         if not (labelling := current_labelling(job, pull.number)):
-            return how_to_accept(job)
+            return verdict, how_to_accept(job)
         if not _covers(job, pull, labelling, memory):
-            return f"remove the label `{label}` and add it again; it was added before this change"
+            return verdict, f"remove the label `{label}` and add it again; it was added before this change"
         if not may_accept(job, labelling):
-            return f"{how_to_accept(job)} again; `{labelling.by}` has none"
+            return verdict, f"{how_to_accept(job)} again; `{labelling.by}` has none"
     except GitHubError as error:  # as an error, the block would be rolled again
-        job.notes.append(f"Whether this block was accepted is not known. {error}")
-        return how_to_accept(job)
-    verdict.accept(labelling.by or "")
-    return None
+        job.notes.append(AcceptanceUnknown(str(error)))
+        return verdict, how_to_accept(job)
+    return verdict.accepted(labelling.by or ""), None
 
 
 def how_to_accept(job: Job) -> str:

@@ -4,9 +4,9 @@ from contextlib import ExitStack
 from functools import cached_property
 
 from evalfence.errors import BrokenSystem, MissingKey
-from evalfence.gate.verdict import CAUSE
 from evalfence.github.action.baselines import Baselines
 from evalfence.github.action.checkout import tree_of
+from evalfence.github.action.findings import BaseEvaluated
 from evalfence.github.action.job import Job
 from evalfence.github.action.result import Upload
 from evalfence.github.resources import PullRequest
@@ -14,6 +14,7 @@ from evalfence.pipeline.base import evaluate_base, load_base, unusable_base
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import Base
 from evalfence.pipeline.session import new_run
+from evalfence.records.findings import any_blocks
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Run, content_of, same_content
 from evalfence.suite.load import Suite
@@ -38,7 +39,7 @@ class BaseSide:
 
     @property
     def has_suite(self) -> bool:
-        return self.identity is not None or (isinstance(self._source, Base) and bool(self._source.findings.blockers))
+        return self.identity is not None or (isinstance(self._source, Base) and any_blocks(self._source.findings))
 
     @cached_property
     def stored_answers(self) -> Run | None:
@@ -54,7 +55,7 @@ class BaseSide:
         if self.identity and self.on_record:
             return Base(self.stored_answers)
         if self.identity and same_content(kept := self._baselines.kept(self._pull, self._content), self.identity):
-            return self._made_here(Base(kept, improvised=True), "by an earlier job of this pull request")
+            return self._made_here(Base(kept, improvised=True), earlier=True)
         if self.has_suite and (recorded := self._baselines.await_commit(self.commit)):
             return Base(recorded)
         return self._source if isinstance(self._source, Base) else self._evaluate(self._source, suite, has_secrets)
@@ -66,17 +67,17 @@ class BaseSide:
         try:
             options = self._job.options(self._tree)
         except BrokenSystem as error:
-            return unusable_base(f"it cannot be set up.{CAUSE}{error}", source)
+            return unusable_base("it cannot be set up.", source, str(error))
         options.apart_from = self._job.root
         base = wait_for(evaluate_base(source, suite, options, self.stored_answers))
-        if base.run and not base.findings.blockers:
+        if base.run and not any_blocks(base.findings):
             self.upload = Upload(self._baselines.kept_name(self._pull, self._content), base.run, needed=False)
-        return self._made_here(base, "for this check") if base.run else base
+        return self._made_here(base, earlier=False) if base.run else base
 
     @property
     def _content(self) -> str:
         return fingerprint(content_of(self.identity))[:12]
 
-    def _made_here(self, base: Base, when: str) -> Base:
-        base.findings.warnings.append(f"No baseline was on record for `{self.commit[:7]}`, so it was evaluated {when}.")
+    def _made_here(self, base: Base, earlier: bool) -> Base:
+        base.findings.append(BaseEvaluated(self.commit, earlier))
         return base

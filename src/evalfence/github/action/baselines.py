@@ -6,6 +6,7 @@ from itertools import islice
 
 from evalfence.errors import ConfigError
 from evalfence.files.run_file import MAX_RUN_BYTES, decode_run
+from evalfence.github.action.findings import BaselineRefused
 from evalfence.github.action.job import Job
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.errors import DamagedArtifact, NotFound
@@ -91,7 +92,7 @@ class Baselines:
                 continue
             except DamagedArtifact as error:
                 self._refused.add(artifact.id)
-                self._job.notes.append(f"A baseline was refused. {error}")
+                self._job.notes.append(BaselineRefused(str(error)))
                 continue
             return run
         return None

@@ -9,6 +9,7 @@ from evalfence.gate.verdict import Verdict
 from evalfence.github.action.acceptance import accepted_since
 from evalfence.github.action.baselines import Baselines
 from evalfence.github.action.checkout import check_checkout
+from evalfence.github.action.findings import BranchDrifted, BranchWorse, CarriedOver, EarlierAttemptStands
 from evalfence.github.action.job import Job
 from evalfence.github.action.memory import recall
 from evalfence.github.action.result import Gated, Result, Said, Upload
@@ -41,12 +42,10 @@ def record_baseline(job: Job) -> Result:
     since = previous.commit if previous else None
     verdict = wait_for(record(suite, options, previous, fresh=fresh, accepter=lambda: accepted_since(job, since)))
     if verdict.verdict == "block" and previous:
-        verdict.reasons[0] = (
-            "Nothing in the suite has changed, so the provider has drifted. "
-            if same_content(verdict.candidate, previous)
-            else "This branch is worse than its last baseline, and nobody accepted that. "
-        ) + verdict.reasons[0]
-    _keep_block(job, verdict, tag := f"run {event.run_id}")
+        why = BranchDrifted() if same_content(verdict.candidate, previous) else BranchWorse()
+        verdict = replace(verdict, findings=[why, *verdict.findings])
+    tag = f"run {event.run_id}"
+    verdict = _keep_block(job, verdict, tag)
     upload = Upload(baselines.name, verdict.candidate, needed=True) if verdict.candidate else None
     return Gated(verdict, job.setting(), tag=tag, upload=upload)
 
@@ -58,18 +57,18 @@ def _still_holds(job: Job, previous: Run) -> bool:
 
 
 def _carried_over(job: Job, run: Run, name: str) -> Result:
-    text = "This push changes nothing that the suite depends on, so the last baseline was carried over."
     if job.inputs.shard:
-        return Said(text)
-    return Gated(Verdict(run.suite, "allow", [text]), job.setting(), upload=Upload(name, run, needed=True))
+        return Said(CarriedOver().sentence())
+    return Gated(Verdict(run.suite, [CarriedOver()]), job.setting(), upload=Upload(name, run, needed=True))
 
 
-def _keep_block(job: Job, verdict: Verdict, tag: str) -> None:
+def _keep_block(job: Job, verdict: Verdict, tag: str) -> Verdict:
     """A re-run records the baseline anew, which may have been lost, but does not clear the flag."""
     if job.event.run_attempt > 1 and verdict.verdict == "allow" and not verdict.accepted_by:
         memory = recall(job, [job.event.sha], tag.__eq__, recording=True)
         if memory and memory.blocked and not memory.accepted_by:
-            verdict.verdict, verdict.reasons = "block", [memory.reason, "That verdict of an earlier attempt stands."]
+            return replace(verdict, findings=[memory.finding(), EarlierAttemptStands(), *verdict.findings])
+    return verdict
 
 
 def run_experiment(job: Job) -> Experiment:

@@ -5,18 +5,28 @@ from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from evalfence.gate.verdict import Outcome, Row, Verdict
+from evalfence.gate.verdict import Decision, Row, Verdict
 from evalfence.github.action.acceptance import current_labelling, how_to_accept, may_accept
+from evalfence.github.action.findings import (
+    ReportedAllow,
+    ReportedBlock,
+    ReportedError,
+    ReportedWarning,
+    UncheckedJudges,
+    UntrustedReport,
+)
 from evalfence.github.action.job import Job
 from evalfence.github.action.memory import own_statuses, recall
 from evalfence.github.action.outcome import REPORT_FILES, report_name
 from evalfence.github.action.result import Gated, Result, Said
 from evalfence.github.resources import DEPENDABOT, PullRequest, WorkflowRun
+from evalfence.records.findings import Finding
 from evalfence.records.run import Trust
-from evalfence.records.wording import named
 
 _MAX_ARTIFACT_BYTES = 64 * 2**20  # it holds the HTML report too
 _MAX_REPORT_BYTES = 16 * 2**20
+_REASONS = {"allow": ReportedAllow, "block": ReportedBlock, "error": ReportedError}
+_WITHHELD = "Its report says more, in words that may quote a case."
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -36,10 +46,16 @@ class _Judge(BaseModel):
     trust: Trust
 
 
+class _Finding(BaseModel):
+    sentence: str
+    text: str
+
+
 class _Report(BaseModel):
-    verdict: Outcome
+    verdict: Decision
     reasons: list[str] = Field(min_length=1)
     warnings: list[str]
+    findings: list[_Finding] = Field(default_factory=list)
     accepted_by: str | None
     overall: _Row
     categories: dict[str, _Row]
@@ -64,7 +80,7 @@ def comment_for(job: Job, run: WorkflowRun) -> Result:
     memory = recall(job, [pull.head_sha], lambda tag: tag == report.tag) if report.remembered else None
     verdict = memory.verdict(job.suite_name) if memory else _as_reported(job, report)
     if report.accepted_by and (labelling := current_labelling(job, pull.number)) and may_accept(job, labelling):
-        verdict.accept(labelling.by or "")
+        verdict = verdict.accepted(labelling.by or "")
     setting = job.setting(accept_with=how_to_accept(job))
     setting = replace(setting, full_report=job.event.artifacts_url(run.id), side="This PR")
     tag = memory.tag if memory else None  # so that no trusted verdict is ever restated over a stranger's figures
@@ -77,11 +93,14 @@ def _is_silenced_dependabot(job: Job, run: WorkflowRun) -> bool:
 
 
 def _as_reported(job: Job, report: _Report) -> Verdict:
-    verdict = Verdict(job.suite_name, "block" if report.accepted_by else report.verdict, report.reasons)
-    verdict.warnings = ["This report comes from the pull request's own job, which its author controls."]
+    sentences = {finding.text: finding.sentence for finding in report.findings}
+    reason = _REASONS["block" if report.accepted_by else report.verdict]
+    findings: list[Finding] = [reason(sentences.get(text, _WITHHELD), detail=text) for text in report.reasons]
+    findings.append(UntrustedReport())
     if unchecked := [judge.name for judge in report.judges if judge.trust == "unchecked"]:
-        verdict.warnings.append(f"These scores count an unchecked judge: {named(unchecked)}.")
-    verdict.warnings += report.warnings
+        findings.append(UncheckedJudges(unchecked))
+    findings += [ReportedWarning(sentences.get(text, _WITHHELD), detail=text) for text in report.warnings]
+    verdict = Verdict(job.suite_name, findings)
     verdict.overall = Row(**report.overall.model_dump())
     verdict.categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
     return verdict

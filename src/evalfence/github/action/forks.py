@@ -1,14 +1,16 @@
 """Pull requests whose own job has no keys: a maintainer's dispatch evaluates them, and their job adopts that."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from evalfence.errors import CannotEvaluate, ConfigError
-from evalfence.gate.decide import crashed_throughout
+from evalfence.gate.findings.scores import TargetFailed
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.acceptance import apply_label
 from evalfence.github.action.base import BaseSide
 from evalfence.github.action.checkout import fetch, fetched
+from evalfence.github.action.findings import BadDispatch, NeedsDispatch, NoRunToAdopt, NoSecrets
 from evalfence.github.action.job import Job
 from evalfence.github.action.memory import Memory, recall
 from evalfence.github.action.result import Gated
@@ -27,14 +29,10 @@ _REMEDY = "Review the change, then push it to a branch of this repository."
 
 
 def without_secrets(verdict: Verdict, pull: PullRequest) -> Verdict:
-    advice = (
-        "This pull request changes the suite, and its job gets no model keys, as none from a fork or Dependabot does. "
-        f"A maintainer can run the gate for it by dispatching the workflow with `pull-request: {pull.number}`."
-    )
-    if verdict.verdict == "error" or (verdict.candidate and crashed_throughout(verdict.candidate.cases)):
-        return Verdict(verdict.suite, "error", [advice, *verdict.reasons])
+    if verdict.verdict == "error" or any(isinstance(finding, TargetFailed) for finding in verdict.findings):
+        return Verdict(verdict.suite, [NeedsDispatch(pull.number), *verdict.deciding()])
     if verdict.verdict == "block":
-        verdict.warnings.insert(0, "This job had no secrets. If the target needs any, that may be why cases fail.")
+        return replace(verdict, findings=[NoSecrets(), *verdict.findings])
     return verdict
 
 
@@ -78,14 +76,15 @@ def gate_by_dispatch(job: Job, pull: PullRequest) -> Gated:
             options = job.options(tree)
             options.apart_from = job.root
             verdict = wait_for(check(suite, base.resolve(suite, has_secrets=True), options))
-    setting = job.setting(commit, apply_label(job, pull, verdict, memory))
+    verdict, accept_with = apply_label(job, pull, verdict, memory)
+    setting = job.setting(commit, accept_with)
     rerun = None if verdict.verdict == "error" else _own_run(job, pull)
     return Gated(verdict, setting, pull, tag, remembered=memory is not None, rerun=rerun)
 
 
 def _misdirected(job: Job, message: str) -> Gated:
     """A slip in the dispatch says nothing about the pull request, which keeps its status and comment."""
-    verdict = Verdict(job.suite_name, "error", [message])
+    verdict = Verdict(job.suite_name, [BadDispatch(message)])
     return Gated(verdict, job.setting(), sets_status=False, exit_code=ConfigError.exit_code)
 
 
@@ -106,10 +105,7 @@ def _own_run(job: Job, pull: PullRequest) -> int | None:
     runs = job.repository.runs(job.workflow, head_sha=pull.head_sha, event="pull_request")
     if run := next((run for run in runs if run.completed), None):
         return run.id
-    job.notes.append(
-        f"This pull request has no finished run of `{job.workflow}`. Re-run its job, which then adopts this verdict. "
-        "If that job is in another file, name the file in `baseline-workflow`."
-    )
+    job.notes.append(NoRunToAdopt(job.workflow))
     return None
 
 

@@ -16,6 +16,7 @@ from evalfence.github.api import Repository
 from evalfence.github.artifacts import Downloader
 from evalfence.github.event import Event
 from evalfence.pipeline.session import Options
+from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
 from evalfence.report.progress import progress_display
 from evalfence.report.view import Setting
@@ -29,7 +30,7 @@ class Job:
     inputs: Inputs
     event: Event
     temp: Path  # outside the workspace, and shared by the steps of the job
-    notes: list[str] = field(default_factory=list)  # warnings that belong in the report
+    notes: list[Finding] = field(default_factory=list)  # warnings that belong in the report
 
     @cached_property
     def repository(self) -> Repository:

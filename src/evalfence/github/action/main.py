@@ -11,9 +11,10 @@ from typing import Literal
 
 from evalfence.clients.secrets import Scrubber, user_environment
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
-from evalfence.gate.verdict import CAUSE, Verdict
+from evalfence.gate.verdict import Verdict
 from evalfence.github.action.branch import recheck_judges, record_baseline, run_experiment
 from evalfence.github.action.companion import comment_for
+from evalfence.github.action.findings import InternalError
 from evalfence.github.action.forks import gate_by_dispatch
 from evalfence.github.action.inputs import Inputs, raw_input
 from evalfence.github.action.job import Job
@@ -21,6 +22,7 @@ from evalfence.github.action.outcome import Outcome, stage
 from evalfence.github.action.publish import publish, return_files, upload
 from evalfence.github.action.pull_request import gate_pull_request
 from evalfence.github.action.result import Gated, Result
+from evalfence.github.action.stops import stopped_verdict
 from evalfence.github.event import Event
 from evalfence.github.resources import PullRequest
 from evalfence.github.runner_files import annotate, set_outputs
@@ -41,8 +43,8 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
         annotate(level, for_log(str(error)))
         code = error.exit_code
     except Exception as error:
-        annotate(level, str(crash := _crash(env, error)))
-        code = crash.exit_code
+        annotate(level, _crash(env, error).sentence())
+        code = CannotEvaluate.exit_code
     return 0 if report_only else code
 
 
@@ -68,16 +70,20 @@ def _evaluate(job: Job) -> Outcome:
         if job.event.name == "workflow_dispatch" and job.inputs.pull_request:
             pull = job.repository.pull_request(job.inputs.pull_request)
         outcome = stage(job, _flow(job, pull))
+    except EvalfenceError as error:
+        outcome = stage(job, _failure(job, pull, stopped_verdict(job, error), error.exit_code))
     except Exception as error:
-        stop = error if isinstance(error, EvalfenceError) else _crash(job.env, error)
-        outcome = stage(job, _failure(job, pull, stop))
+        verdict = Verdict(job.suite_name, [_crash(job.env, error, job.inputs.case_text)])
+        outcome = stage(job, _failure(job, pull, verdict, CannotEvaluate.exit_code))
     outcome.started = started
     return outcome
 
 
-def _crash(env: Mapping[str, str], error: Exception) -> CannotEvaluate:
-    print(for_log(Scrubber(env).text(traceback.format_exc())))
-    return CannotEvaluate(f"evalfence itself failed, with {type(error).__name__}. See the log.")
+def _crash(env: Mapping[str, str], error: Exception, case_text: bool = True) -> InternalError:
+    """Logs the traceback. Without case text that is only its frames, since the message may quote anything."""
+    lines = traceback.format_exception(error) if case_text else traceback.format_tb(error.__traceback__)
+    print(for_log(Scrubber(env).text("".join(lines))))
+    return InternalError(type(error).__name__)
 
 
 def _flow(job: Job, pull: PullRequest | None) -> Result:
@@ -98,11 +104,8 @@ def _flow(job: Job, pull: PullRequest | None) -> Result:
     return run_experiment(job) if inputs.models or inputs.prompts else record_baseline(job)
 
 
-def _failure(job: Job, pull: PullRequest | None, error: EvalfenceError) -> Gated:
-    # Each mistake is a reason of its own. A cause stays in one piece, so that it can be kept from the comment.
-    mistakes, *cause = Scrubber(job.env).text(str(error)).partition(CAUSE)
-    verdict, inputs = Verdict(job.suite_name, "error", mistakes.splitlines()), job.inputs
-    verdict.reasons[-1] += "".join(cause)
+def _failure(job: Job, pull: PullRequest | None, verdict: Verdict, exit_code: int) -> Gated:
+    inputs = job.inputs
     # A shard, an experiment, a recheck or a companion that fails says nothing about the commit.
     speaks = not (inputs.shard or inputs.models or inputs.prompts or inputs.recheck_judges or job.event.triggering_run)
-    return Gated(verdict, job.setting(), pull if speaks else None, sets_status=speaks, exit_code=error.exit_code)
+    return Gated(verdict, job.setting(), pull if speaks else None, sets_status=speaks, exit_code=exit_code)

@@ -7,9 +7,11 @@ from functools import cache
 from itertools import islice
 
 from evalfence.gate.verdict import Verdict
+from evalfence.github.action.findings import RememberedAllow, RememberedBlock
 from evalfence.github.action.job import Job
 from evalfence.github.api import MAX_DESCRIPTION, Repository
 from evalfence.github.resources import PullRequest, Status, WorkflowRun
+from evalfence.records.findings import Finding
 from evalfence.report.text import one_line
 from evalfence.report.view import View
 
@@ -43,9 +45,12 @@ class Memory:
     commit: str  # where it was found
     run_id: int | None  # the run that gave it
 
+    def finding(self) -> Finding:
+        return RememberedBlock(self.reason) if self.blocked else RememberedAllow(self.reason)
+
     def verdict(self, suite: str) -> Verdict:
         """As it was before anyone accepted it."""
-        return Verdict(suite, "block" if self.blocked else "allow", [self.reason])
+        return Verdict(suite, [self.finding()])
 
 
 def recall(

@@ -1,7 +1,7 @@
 """A flow's result as files, so that uploading and publishing can be steps of their own."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
@@ -105,8 +105,8 @@ def stage(job: Job, result: Result) -> Outcome:
 
 
 def _gated(job: Job, result: Gated) -> Outcome:
-    verdict, pull = result.verdict, result.pull
-    verdict.warnings += job.notes
+    verdict = replace(result.verdict, findings=[*result.verdict.findings, *job.notes])
+    pull = result.pull
     view = View(verdict, result.setting)
     text = markdown(view)
     outcome = Outcome(verdict.exit_code if result.exit_code is None else result.exit_code, terminal(view), text)

@@ -9,10 +9,12 @@ from evalfence.github.action import forks
 from evalfence.github.action.acceptance import apply_label, is_about_accepting
 from evalfence.github.action.base import BaseSide
 from evalfence.github.action.checkout import merged_onto, tree_of
+from evalfence.github.action.findings import ErrorStands, NoRelease, SuiteDeleted, Unrelated
 from evalfence.github.action.job import Job, name_in
 from evalfence.github.action.memory import Memory, heads, own_statuses, recall
 from evalfence.github.action.result import Gated, Result, Said
 from evalfence.github.action.shards import download_shards, shard_to_upload
+from evalfence.github.action.stops import stopped_verdict
 from evalfence.github.resources import DEPENDABOT, PullRequest
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
@@ -21,7 +23,6 @@ from evalfence.pipeline.shards import parse_shard
 from evalfence.records.names import fingerprint
 from evalfence.records.run import content_of, same_content
 
-_UNRELATED = "This change touches nothing that the suite depends on."
 _ALONE = " alone"  # ends the tag of a block for want of a baseline
 
 
@@ -50,7 +51,7 @@ def _gate(job: Job, pull: PullRequest, commit: str, stack: ExitStack) -> Result:
     known = base.identity
     # Without secrets an endpoint's address may be blank, so there the files alone decide.
     if known and (same_content(run, known) or (not has_secrets and run.fingerprint == known.fingerprint)):
-        return Gated(Verdict(run.suite, "allow", [_UNRELATED]), job.setting(commit), pull, quiet=True)
+        return Gated(Verdict(run.suite, [Unrelated()]), job.setting(commit), pull, quiet=True)
     base = _release(job, pull, stack) or base
     tag = fingerprint(content_of(run), content_of(base.identity), pull.base_branch, job.inputs.trials)[:12]
     memory = _later_block(job, pull) if has_secrets else forks.adoptable(job, pull, base)
@@ -79,8 +80,7 @@ def _release(job: Job, pull: PullRequest, stack: ExitStack) -> BaseSide | None:
             return release
     elif wanted != "latest-release":
         raise ConfigError(f"with: `compare-with` is `{wanted}`, which is no tag. Name one, or `latest-release`.")
-    lack = f"`{tag}` has no such suite" if tag else "There is no release yet"
-    job.notes.append(f"{lack}, so this was compared with its base branch.")
+    job.notes.append(NoRelease(tag))
     return None
 
 
@@ -101,8 +101,7 @@ def _standing_error(job: Job, pull: PullRequest) -> Gated | None:
     last = next(iter(own_statuses(job, pull.head_sha)), None)
     if not last or last.state != "error":
         return None
-    reason = f"The last run gave no verdict. Re-run the job to try again. It said: {last.description}"
-    return Gated(Verdict(job.suite_name, "error", [reason]), job.setting(), sets_status=False)
+    return Gated(Verdict(job.suite_name, [ErrorStands(last.description)]), job.setting(), sets_status=False)
 
 
 def _check(job: Job, base: BaseSide, has_secrets: bool) -> Verdict:
@@ -113,7 +112,7 @@ def _check(job: Job, base: BaseSide, has_secrets: bool) -> Verdict:
     except (CannotEvaluate, ConfigError) as stop:
         if has_secrets and isinstance(stop, ConfigError):
             raise
-        return Verdict(job.suite_name, "error", [str(stop)])
+        return stopped_verdict(job, stop)
 
 
 def _nothing_to_tell(verdict: Verdict) -> bool:
@@ -121,11 +120,14 @@ def _nothing_to_tell(verdict: Verdict) -> bool:
     if not (verdict.baseline and verdict.candidate) or verdict.verdict != "allow" or verdict.accepted_by:
         return False
     same_settings = verdict.baseline.policy == verdict.candidate.policy and verdict.changes == EvalChanges()
+    if verdict.of_severity("note"):
+        return False
     return same_settings and not verdict.moved and verdict.baseline.target == verdict.candidate.target
 
 
 def _conclude(job: Job, pull: PullRequest, commit: str, verdict: Verdict, tag: str, memory: Memory | None) -> Gated:
-    setting = job.setting(commit, apply_label(job, pull, verdict, memory))
+    verdict, accept_with = apply_label(job, pull, verdict, memory)
+    setting = job.setting(commit, accept_with)
     if memory and memory.run_id:
         setting = replace(setting, full_report=job.event.artifacts_url(memory.run_id))
     about = None if verdict.verdict == "error" else tag
@@ -134,5 +136,5 @@ def _conclude(job: Job, pull: PullRequest, commit: str, verdict: Verdict, tag: s
 
 def _deleted_suite(job: Job, pull: PullRequest, commit: str) -> Gated:
     tag = fingerprint("deleted", pull.base_branch)[:12]
-    verdict = Verdict(job.suite_name, "block", [f"This change deletes or moves the suite's file, `{job.config_path}`."])
+    verdict = Verdict(job.suite_name, [SuiteDeleted(job.config_path)])
     return _conclude(job, pull, commit, verdict, tag, recall(job, heads(job, pull), tag.__eq__))

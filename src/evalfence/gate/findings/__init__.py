@@ -1,0 +1,1 @@
+"""What the gate can find, a module for each topic. docs/findings.md lists every code."""

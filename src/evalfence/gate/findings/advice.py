@@ -1,0 +1,148 @@
+"""Warnings about what a good-looking verdict could hide."""
+
+from dataclasses import dataclass
+
+from evalfence.gate.findings.scores import Scope, location
+from evalfence.records.findings import Finding
+from evalfence.records.wording import counted, named, percent, points
+
+# The fewest cases whose 95% interval, were they all to fail, lies under one half.
+_CASES_TO_TELL = 5
+
+
+@dataclass(frozen=True)
+class TooFewCases(Finding):
+    """A steep drop was allowed, because the suite is too small to tell it from chance."""
+
+    code = "too-few-cases"
+    severity = "warning"
+
+    cases: int
+    change: float
+
+    def sentence(self) -> str:
+        return (
+            f"On {counted(self.cases)}, even a drop of {points(self.change)} could be chance. "
+            "Add cases, mark some `critical`, or set `gate.min_score`."
+        )
+
+
+@dataclass(frozen=True)
+class ThinCategories(Finding):
+    """Categories have too few cases for their loss to block."""
+
+    code = "thin-categories"
+    severity = "warning"
+
+    categories: list[str]
+    needed: int
+
+    def sentence(self) -> str:
+        return (
+            f"Too thin to protect: {named(self.categories)}. A category needs {counted(self.needed)} here before "
+            "losing all of them reliably blocks. Add cases, or mark them `critical`."
+        )
+
+
+@dataclass(frozen=True)
+class UnprovenWipeout(Finding):
+    """Every case of a category broke, amid so much movement that chance could have done it."""
+
+    code = "unproven-wipeout"
+    severity = "warning"
+
+    categories: list[str]
+
+    def sentence(self) -> str:
+        return (
+            f"Every case in {named(self.categories)} broke. It does not block, since with so much moving elsewhere "
+            "chance could have done it. Look at those cases before you merge."
+        )
+
+
+@dataclass(frozen=True)
+class FailingCategory(Finding):
+    """A category fails behind a good overall score."""
+
+    code = "failing-category"
+    severity = "warning"
+
+    category: str
+    score: float
+    baseline: float | None
+    cases: int
+    overall: float
+
+    def sentence(self) -> str:
+        sides = "" if self.baseline is None else " here and fails in the baseline too"
+        text = (
+            f"`{self.category}` scores {percent(self.score)} on {counted(self.cases)}{sides}, "
+            f"behind an overall {percent(self.overall)}."
+        )
+        if self.cases < _CASES_TO_TELL:
+            return f"{text} It needs {_CASES_TO_TELL} cases or more for its score to mean much."
+        return text
+
+
+@dataclass(frozen=True)
+class MoreFailingCategories(Finding):
+    """More than three categories fail behind a good overall score. These are the rest."""
+
+    code = "more-failing-categories"
+    severity = "warning"
+
+    categories: list[str]
+
+    def sentence(self) -> str:
+        return f"Failing as well: {named(self.categories)}."
+
+
+@dataclass(frozen=True)
+class NothingPasses(Finding):
+    """No case passes on either side."""
+
+    code = "nothing-passes"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return "No case passes, so the gate cannot see anything get worse. Check the target and the graders."
+
+
+@dataclass(frozen=True)
+class SlowDecline(Finding):
+    """Small drops that were each allowed add up to more than noise."""
+
+    code = "slow-decline"
+    severity = "warning"
+
+    since: str  # a date
+    commit: str | None
+    scope: Scope
+    name: str | None
+    reference: float
+    candidate: float
+    cases: int
+
+    def sentence(self) -> str:
+        commit = f" (`{self.commit[:7]}`)" if self.commit else ""
+        return (
+            f"Slow decline: small drops since {self.since}{commit} add up to {points(self.candidate - self.reference)} "
+            f"{location(self.scope, self.name)}, from {percent(self.reference)} to {percent(self.candidate)} "
+            f"on {counted(self.cases)}, which is more than noise."
+        )
+
+
+@dataclass(frozen=True)
+class ServedModelChanged(Finding):
+    """The provider served another model under the same name."""
+
+    code = "served-model-changed"
+    severity = "warning"
+
+    old: list[str]
+    new: list[str]
+
+    def sentence(self) -> str:
+        return (
+            f"The served model changed from {named(self.old)} to {named(self.new)}, though the config names the same."
+        )

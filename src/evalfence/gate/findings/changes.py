@@ -1,0 +1,248 @@
+"""Findings about what a change did to the eval itself: its cases, graders and gate."""
+
+from dataclasses import dataclass
+
+from evalfence.gate.findings.scores import Scope, location
+from evalfence.records.findings import Finding
+from evalfence.records.wording import agreeing, counted, named, percent
+
+
+@dataclass(frozen=True)
+class GateLoosened(Finding):
+    """The change loosens `gate` settings, and the baseline's were applied."""
+
+    code = "gate-loosened"
+    severity = "warning"
+
+    applied: dict[str, float]
+
+    def sentence(self) -> str:
+        settings = ", ".join(f"`{name}: {value:g}`" for name, value in self.applied.items())
+        return f"This change loosens the gate, which takes effect once it is merged. Still applied: {settings}."
+
+
+@dataclass(frozen=True)
+class NoSharedCases(Finding):
+    """No case is the same on both sides."""
+
+    code = "no-shared-cases"
+    severity = "block"
+
+    def sentence(self) -> str:
+        return "No case is the same as in the baseline, so nothing could be compared."
+
+
+@dataclass(frozen=True)
+class FewSharedCases(Finding):
+    """Fewer than half of the baseline's cases are unchanged."""
+
+    code = "few-shared-cases"
+    severity = "warning"
+
+    kept: int
+    cases: int
+
+    def sentence(self) -> str:
+        return f"This change removes or edits most of the eval: it keeps {self.kept:,} of {counted(self.cases)}."
+
+
+@dataclass(frozen=True)
+class CategoriesRemoved(Finding):
+    """The change removes whole categories."""
+
+    code = "categories-removed"
+    severity = "block"
+
+    categories: list[str]
+
+    def sentence(self) -> str:
+        noun = agreeing(len(self.categories), "category", "categories")
+        return f"This change removes the {noun} {named(self.categories)}."
+
+
+@dataclass(frozen=True)
+class CriticalRemoved(Finding):
+    """The change removes critical cases, or their mark."""
+
+    code = "critical-removed"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return f"This change removes {counted(len(self.ids), 'critical case')}: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class CriticalEdited(Finding):
+    """The change edits both the target and critical cases."""
+
+    code = "critical-edited"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return f"The target changed together with {counted(len(self.ids), 'critical case')}: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class RemovalHidesDrop(Finding):
+    """The target changed, and enough passing cases were removed or edited to hide a regression."""
+
+    code = "removal-hides-drop"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        count = len(self.ids)
+        return (
+            f"The target changed while {counted(count, 'passing case')} {agreeing(count, 'was', 'were')} removed or "
+            f"edited ({named(self.ids)}), enough to block had {agreeing(count, 'it', 'they')} broken. "
+            "Change the cases in a pull request of their own."
+        )
+
+
+@dataclass(frozen=True)
+class BaseCrashesHideDrop(Finding):
+    """A base that was evaluated on the spot crashed on enough cases to hide a regression."""
+
+    code = "base-crashes-hide-drop"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return (
+            f"The base, run from a bare checkout, crashed on {counted(len(self.ids))} ({named(self.ids)}). "
+            "Had it passed there, this change would block. Record a baseline on the base branch to settle it."
+        )
+
+
+@dataclass(frozen=True)
+class GradersRemoved(Finding):
+    """The change removes graders, and none takes their place."""
+
+    code = "graders-removed"
+    severity = "block"
+
+    graders: list[str]
+    cases: int
+
+    def sentence(self) -> str:
+        noun = agreeing(len(self.graders), "grader", "graders")
+        return f"This change removes the {noun} {named(self.graders)} from {counted(self.cases)}."
+
+
+@dataclass(frozen=True)
+class TrustLowered(Finding):
+    """The change lowers the trust of judges."""
+
+    code = "trust-lowered"
+    severity = "block"
+
+    judges: list[tuple[str, str, str]]  # name, old trust, new trust
+
+    def sentence(self) -> str:
+        listed = ", ".join(f"`{name}` from {old} to {new}" for name, old, new in self.judges)
+        return f"This change lowers the trust of the {agreeing(len(self.judges), 'judge', 'judges')} {listed}."
+
+
+@dataclass(frozen=True)
+class GradersLoosened(Finding):
+    """The new graders score the baseline's own outputs higher by more than noise."""
+
+    code = "graders-loosened"
+    severity = "block"
+
+    scope: Scope
+    name: str | None
+    stored: float
+    regraded: float
+    cases: int
+
+    def sentence(self) -> str:
+        return (
+            f"The graders were loosened: the baseline's own outputs rise from {percent(self.stored)} to "
+            f"{percent(self.regraded)} {location(self.scope, self.name)} ({counted(self.cases)})."
+        )
+
+
+@dataclass(frozen=True)
+class GradingChangedWithTarget(Finding):
+    """The change edits both the target and graders."""
+
+    code = "grading-changed-with-target"
+    severity = "warning"
+
+    graders: list[str]
+
+    def sentence(self) -> str:
+        graders = named(self.graders)
+        return f"The target changed together with its grading ({graders}). Check that the grading is no weaker."
+
+
+@dataclass(frozen=True)
+class GradersChanged(Finding):
+    """Graders are new or changed, and graded both sides."""
+
+    code = "graders-changed"
+    severity = "note"
+
+    graders: list[str]
+
+    def sentence(self) -> str:
+        return f"New or changed graders, which also graded the baseline: {named(self.graders)}."
+
+
+@dataclass(frozen=True)
+class GradersStricter(Finding):
+    """The new graders score some of the baseline's outputs lower."""
+
+    code = "graders-stricter"
+    severity = "note"
+
+    def sentence(self) -> str:
+        return "The new graders are stricter, so they score some of the baseline's outputs lower than before."
+
+
+@dataclass(frozen=True)
+class StoredScoresKept(Finding):
+    """The new graders cannot read some of the baseline's outputs, which keep their scores."""
+
+    code = "stored-scores-kept"
+    severity = "note"
+
+    cases: int
+
+    def sentence(self) -> str:
+        return f"The new graders cannot read the baseline's outputs on {counted(self.cases)}: stored scores stand."
+
+
+@dataclass(frozen=True)
+class CasesRenamed(Finding):
+    """Cases have a new id, and were matched by their content."""
+
+    code = "cases-renamed"
+    severity = "note"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return f"{counted(len(self.ids))} matched by content under a new id: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class CasesRecategorized(Finding):
+    """Cases moved to another category."""
+
+    code = "cases-recategorized"
+    severity = "note"
+
+    cases: int
+    old: str
+    new: str
+
+    def sentence(self) -> str:
+        return f"{counted(self.cases)} moved from the category `{self.old}` to `{self.new}`."

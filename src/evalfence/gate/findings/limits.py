@@ -1,0 +1,173 @@
+"""Findings about the config's own limits: floors, critical cases, cost and latency."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from evalfence.gate.findings.scores import subject
+from evalfence.gate.measures import TITLES, MeasureName, measure_text
+from evalfence.records.findings import Finding, Severity
+from evalfence.records.wording import counted, named, percent
+
+
+@dataclass(frozen=True)
+class UnderFloor(Finding):
+    """The suite or a category scores under its `min_score`."""
+
+    code = "under-floor"
+    severity: ClassVar[Severity] = "block"
+
+    category: str | None
+    score: float
+    floor: float
+    cases: int
+    shared_only: bool  # only the cases that it had in the baseline were counted
+
+    def sentence(self) -> str:
+        return f"{self._shortfall()}."
+
+    def _shortfall(self) -> str:
+        who = subject("suite" if self.category is None else "category", self.category)
+        cases = f"the {counted(self.cases)} that it had in the baseline" if self.shared_only else counted(self.cases)
+        return f"{who} is {percent(self.score)} on {cases}, under its floor of {percent(self.floor)}"
+
+
+@dataclass(frozen=True)
+class StillUnderFloor(UnderFloor):
+    """A floor is missed that the baseline missed too."""
+
+    code = "still-under-floor"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return f"{self._shortfall()}, which the baseline missed too."
+
+
+@dataclass(frozen=True)
+class CriticalBroke(Finding):
+    """Critical cases that passed in the baseline now fail."""
+
+    code = "critical-broke"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return f"{counted(len(self.ids), 'critical case')} broke: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class NewCriticalFails(Finding):
+    """Critical cases that the baseline lacks do not pass."""
+
+    code = "new-critical-fails"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return f"{counted(len(self.ids), 'new critical case')} did not pass: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class CriticalStillFails(Finding):
+    """Critical cases fail that were unreliable in the baseline too."""
+
+    code = "critical-still-fails"
+    severity = "warning"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        cases = counted(len(self.ids), "critical case")
+        return f"{cases} failed here and could not be relied on before: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class OverLimit(Finding):
+    """Cost or latency is over its `max`."""
+
+    code = "over-limit"
+    severity: ClassVar[Severity] = "block"
+
+    measure: MeasureName
+    value: float
+    limit: float
+
+    def sentence(self) -> str:
+        return f"{self._excess()}."
+
+    def _excess(self) -> str:
+        value = measure_text(self.measure, self.value)
+        return f"{TITLES[self.measure]} is {value}, over its limit of {measure_text(self.measure, self.limit)}"
+
+
+@dataclass(frozen=True)
+class StillOverLimit(OverLimit):
+    """Cost or latency is over a `max` that the baseline was over too."""
+
+    code = "still-over-limit"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return f"{self._excess()}, which the baseline was over too."
+
+
+@dataclass(frozen=True)
+class MeasureRose(Finding):
+    """Cost or latency rose by more than its `max_increase`."""
+
+    code = "measure-rose"
+    severity = "block"
+
+    measure: MeasureName
+    baseline: float
+    candidate: float
+    allowed: float
+
+    def sentence(self) -> str:
+        return (
+            f"{TITLES[self.measure]} rose from {measure_text(self.measure, self.baseline)} to "
+            f"{measure_text(self.measure, self.candidate)}, more than the {percent(self.allowed)} allowed."
+        )
+
+
+@dataclass(frozen=True)
+class RiseUnchecked(Finding):
+    """The baseline lacks a figure, so its `max_increase` was not checked."""
+
+    code = "rise-unchecked"
+    severity = "warning"
+
+    measure: MeasureName
+
+    def sentence(self) -> str:
+        return f"{TITLES[self.measure]} is unknown for the baseline, so its rise was not checked."
+
+
+@dataclass(frozen=True)
+class MeasureMissing(Finding):
+    """A limit is set on a figure that the target does not report."""
+
+    code = "measure-missing"
+    severity = "error"
+
+    measure: MeasureName
+
+    def sentence(self) -> str:
+        return (
+            f"`gate.{self.measure}` sets a limit, but the target reports no such figure. "
+            "Give a model its `price`, or an app its `cost` path, or remove the limit."
+        )
+
+
+@dataclass(frozen=True)
+class LimitRemoved(Finding):
+    """The change removes a limit together with its figure."""
+
+    code = "limit-removed"
+    severity = "block"
+
+    measure: MeasureName
+
+    def sentence(self) -> str:
+        return f"This change removes `gate.{self.measure}`, and the figure that it limits."

@@ -1,0 +1,320 @@
+"""Findings that only the Action gives."""
+
+from dataclasses import dataclass
+
+from evalfence.records.findings import Finding
+from evalfence.records.wording import named
+
+
+@dataclass(frozen=True)
+class Unrelated(Finding):
+    """The pull request touches nothing that the suite depends on."""
+
+    code = "unrelated"
+    severity = "allow"
+
+    def sentence(self) -> str:
+        return "This change touches nothing that the suite depends on."
+
+
+@dataclass(frozen=True)
+class CarriedOver(Finding):
+    """The push touches nothing that the suite depends on."""
+
+    code = "carried-over"
+    severity = "allow"
+
+    def sentence(self) -> str:
+        return "This push changes nothing that the suite depends on, so the last baseline was carried over."
+
+
+@dataclass(frozen=True)
+class SuiteDeleted(Finding):
+    """The pull request deletes or moves the suite's file."""
+
+    code = "suite-deleted"
+    severity = "block"
+
+    path: str
+
+    def sentence(self) -> str:
+        return f"This change deletes or moves the suite's file, `{self.path}`."
+
+
+@dataclass(frozen=True)
+class BranchWorse(Finding):
+    """The branch scores worse than its last baseline, and nobody accepted that."""
+
+    code = "branch-worse"
+    severity = "block"
+
+    def sentence(self) -> str:
+        return "This branch is worse than its last baseline, and nobody accepted that."
+
+
+@dataclass(frozen=True)
+class BranchDrifted(Finding):
+    """The branch scores worse than its last baseline, though the suite is the same."""
+
+    code = "branch-drifted"
+    severity = "block"
+
+    def sentence(self) -> str:
+        return "Nothing in the suite has changed, so the provider has drifted."
+
+
+@dataclass(frozen=True)
+class RememberedAllow(Finding):
+    """An earlier run allowed the same content."""
+
+    code = "remembered-allow"
+    severity = "allow"
+
+    reason: str  # as the commit status published it
+
+    def sentence(self) -> str:
+        return self.reason
+
+
+@dataclass(frozen=True)
+class RememberedBlock(Finding):
+    """An earlier run blocked the same content."""
+
+    code = "remembered-block"
+    severity = "block"
+
+    reason: str  # as the commit status published it
+
+    def sentence(self) -> str:
+        return self.reason
+
+
+@dataclass(frozen=True)
+class EarlierAttemptStands(Finding):
+    """A re-run of a push does not clear its first attempt's block."""
+
+    code = "earlier-attempt-stands"
+    severity = "block"
+
+    def sentence(self) -> str:
+        return "That verdict of an earlier attempt stands."
+
+
+@dataclass(frozen=True)
+class ErrorStands(Finding):
+    """The last run gave no verdict, and adding an unrelated label does not try again."""
+
+    code = "error-stands"
+    severity = "error"
+
+    status: str
+
+    def sentence(self) -> str:
+        return f"The last run gave no verdict. Re-run the job to try again. It said: {self.status}"
+
+
+@dataclass(frozen=True)
+class GitHubFailed(Finding):
+    """GitHub refused a request, or could not be reached."""
+
+    code = "github-failed"
+    severity = "error"
+
+    message: str
+
+    def sentence(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class InternalError(Finding):
+    """evalfence itself failed."""
+
+    code = "internal-error"
+    severity = "error"
+
+    exception: str
+
+    def sentence(self) -> str:
+        return f"evalfence itself failed, with {self.exception}. See the log."
+
+
+@dataclass(frozen=True)
+class BaseEvaluated(Finding):
+    """No baseline was on record, so the base was evaluated for this pull request."""
+
+    code = "base-evaluated"
+    severity = "warning"
+
+    commit: str
+    earlier: bool
+
+    def sentence(self) -> str:
+        when = "by an earlier job of this pull request" if self.earlier else "for this check"
+        return f"No baseline was on record for `{self.commit[:7]}`, so it was evaluated {when}."
+
+
+@dataclass(frozen=True)
+class BaselineRefused(Finding):
+    """A baseline's artifact is damaged, and was passed over."""
+
+    code = "baseline-refused"
+    severity = "warning"
+
+    message: str
+
+    def sentence(self) -> str:
+        return f"A baseline was refused. {self.message}"
+
+
+@dataclass(frozen=True)
+class NoRelease(Finding):
+    """`compare-with` names no release that has the suite."""
+
+    code = "no-release"
+    severity = "warning"
+
+    tag: str | None
+
+    def sentence(self) -> str:
+        lack = f"`{self.tag}` has no such suite" if self.tag else "There is no release yet"
+        return f"{lack}, so this was compared with its base branch."
+
+
+@dataclass(frozen=True)
+class AcceptanceUnknown(Finding):
+    """GitHub did not say whether the block was accepted."""
+
+    code = "acceptance-unknown"
+    severity = "warning"
+
+    message: str
+
+    def sentence(self) -> str:
+        return f"Whether this block was accepted is not known. {self.message}"
+
+
+@dataclass(frozen=True)
+class NeedsDispatch(Finding):
+    """The pull request's job has no keys, so a maintainer must dispatch the gate."""
+
+    code = "needs-dispatch"
+    severity = "error"
+
+    pull_request: int
+
+    def sentence(self) -> str:
+        return (
+            "This pull request changes the suite, and its job gets no model keys, as none from a fork or Dependabot "
+            "does. A maintainer can run the gate for it by dispatching the workflow with "
+            f"`pull-request: {self.pull_request}`."
+        )
+
+
+@dataclass(frozen=True)
+class NoSecrets(Finding):
+    """A job with no secrets blocked."""
+
+    code = "no-secrets"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return "This job had no secrets. If the target needs any, that may be why cases fail."
+
+
+@dataclass(frozen=True)
+class BadDispatch(Finding):
+    """The dispatch names a pull request, or an input, that it cannot gate."""
+
+    code = "bad-dispatch"
+    severity = "error"
+
+    message: str
+
+    def sentence(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class NoRunToAdopt(Finding):
+    """The pull request has no finished run that could adopt a dispatch's verdict."""
+
+    code = "no-run-to-adopt"
+    severity = "warning"
+
+    workflow: str
+
+    def sentence(self) -> str:
+        return (
+            f"This pull request has no finished run of `{self.workflow}`. Re-run its job, which then adopts this "
+            "verdict. If that job is in another file, name the file in `baseline-workflow`."
+        )
+
+
+@dataclass(frozen=True)
+class UntrustedReport(Finding):
+    """The comment repeats the report of a fork's own job."""
+
+    code = "untrusted-report"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return "This report comes from the pull request's own job, which its author controls."
+
+
+@dataclass(frozen=True)
+class UncheckedJudges(Finding):
+    """A fork's report counts judges that are not calibrated."""
+
+    code = "unchecked-judges"
+    severity = "warning"
+
+    judges: list[str]
+
+    def sentence(self) -> str:
+        return f"These scores count an unchecked judge: {named(self.judges)}."
+
+
+@dataclass(frozen=True)
+class Reported(Finding):
+    """A line from the report of a pull request's own job. `detail` is its whole text there."""
+
+    public: str
+
+    def sentence(self) -> str:
+        return self.public
+
+    def text(self) -> str:
+        return self.detail
+
+
+@dataclass(frozen=True)
+class ReportedAllow(Reported):
+    """A reason to allow that a fork's own job reported."""
+
+    code = "reported-allow"
+    severity = "allow"
+
+
+@dataclass(frozen=True)
+class ReportedBlock(Reported):
+    """A reason to block that a fork's own job reported."""
+
+    code = "reported-block"
+    severity = "block"
+
+
+@dataclass(frozen=True)
+class ReportedError(Reported):
+    """An error that a fork's own job reported."""
+
+    code = "reported-error"
+    severity = "error"
+
+
+@dataclass(frozen=True)
+class ReportedWarning(Reported):
+    """A warning that a fork's own job reported."""
+
+    code = "reported-warning"
+    severity = "warning"

@@ -1,0 +1,133 @@
+"""Findings about the suite's files, the baseline and the provider."""
+
+from dataclasses import dataclass
+
+from evalfence.records.findings import Finding, Quoted
+from evalfence.records.wording import counted, named, percent
+
+
+@dataclass(frozen=True)
+class SuiteWarning(Quoted):
+    """Loading the suite gave a warning."""
+
+    code = "suite-warning"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return "The suite loaded with a warning that may quote a case. The JSON report has it."
+
+
+@dataclass(frozen=True)
+class GradedDifferently(Finding):
+    """Two stored runs have different graders, so `compare` cannot compare them."""
+
+    code = "graded-differently"
+    severity = "error"
+
+    graders: list[str]
+
+    def sentence(self) -> str:
+        return (
+            f"The runs were graded differently ({named(self.graders)}), so their scores cannot be compared. "
+            "Use `evalfence check --baseline`, which grades both sides alike."
+        )
+
+
+@dataclass(frozen=True)
+class SameAsBase(Finding):
+    """Nothing that the suite depends on differs from the base commit."""
+
+    code = "same-as-base"
+    severity = "warning"
+
+    commit: str
+
+    def sentence(self) -> str:
+        return (
+            f"Nothing that the suite depends on differs from `{self.commit[:7]}`, so there is no change to judge. "
+            "Name another commit with --base."
+        )
+
+
+@dataclass(frozen=True)
+class NewSuite(Finding):
+    """The base has no such suite."""
+
+    code = "new-suite"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return "The base has no such suite yet, so this change starts its record."
+
+
+@dataclass(frozen=True)
+class SuiteRenamed(Finding):
+    """The change renames the suite."""
+
+    code = "suite-renamed"
+    severity = "block"
+
+    old: str
+    new: str
+
+    def sentence(self) -> str:
+        return f"This change renames the suite `{self.old}` to `{self.new}`, which starts a new record."
+
+
+@dataclass(frozen=True)
+class BaseUnusable(Finding):
+    """The base has no baseline, and cannot be evaluated."""
+
+    code = "base-unusable"
+    severity = "block"
+
+    why: str  # completes the sentence, and quotes nothing but names from the config
+
+    def sentence(self) -> str:
+        return f"Only floors, limits and critical cases were checked, since the base has no baseline and {self.why}"
+
+
+@dataclass(frozen=True)
+class BaseStopped(Finding):
+    """An error ended the base's evaluation."""
+
+    code = "base-stopped"
+    severity = "error"
+
+    why: str  # the sentence of that error's own finding
+
+    def sentence(self) -> str:
+        return f"The base could not be evaluated. {self.why}"
+
+    def text(self) -> str:
+        return f"The base could not be evaluated. {self.detail}"
+
+
+@dataclass(frozen=True)
+class ProviderDrifted(Finding):
+    """The baseline's own requests now score lower, so it was recorded afresh."""
+
+    code = "provider-drifted"
+    severity = "warning"
+
+    stored: float
+    fresh: float
+    cases: int
+
+    def sentence(self) -> str:
+        return (
+            f"The provider has drifted: the baseline's own requests now score {percent(self.fresh)} on "
+            f"{counted(self.cases)}, where they scored {percent(self.stored)}. "
+            "This change was compared with that fresh baseline."
+        )
+
+
+@dataclass(frozen=True)
+class DriftUnchecked(Finding):
+    """The baseline's requests could not be sent again to check for drift."""
+
+    code = "drift-unchecked"
+    severity = "warning"
+
+    def sentence(self) -> str:
+        return "Provider drift could not be ruled out."
