@@ -12,7 +12,7 @@ from pathlib import Path
 from urllib.parse import urlsplit
 
 from evalfence.authoring.needs import Need, model_needs, suite_needs
-from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_uses
+from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_action_steps
 from evalfence.authoring.schema import FILE_NAMES, schema_text
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.workers.pool import Function
@@ -52,7 +52,7 @@ class Choices:
     action: str | None = None
 
     @property
-    def of_model(self) -> dict[str, str]:
+    def model_options(self) -> dict[str, str]:
         given = {"model": self.model, "base_url": self.base_url, "api_key_env": self.api_key_env}
         return {name: value for name, value in given.items() if value}
 
@@ -72,21 +72,23 @@ class Setup:
 
 
 def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
-    """A config or workflow that is there already is kept, and the other is written to fit it."""
+    """The files to write and what to tell the user. An existing config or workflow is kept, and the other fits it."""
     if choices.action and not _ACTION.fullmatch(choices.action):
         raise ConfigError(f"--action is `{choices.action}`. Write it as OWNER/REPO@REF.")
-    if choices.python and choices.of_model:
+    if choices.python and choices.model_options:
         raise ConfigError("--python names your app, which calls its own model. Leave out the model's options.")
-    setup, config = Setup(), project.folder / DEFAULT_CONFIG
+    setup = Setup()
+    config = project.folder / DEFAULT_CONFIG
     if not os.path.lexists(config):
         needs = _plan_suite(setup, project, choices, env)
-    elif choices.python or choices.of_model:
+    elif choices.python or choices.model_options:
         raise ConfigError(f"{DEFAULT_CONFIG} is there already. Nothing was changed. Edit its `target` instead.")
     else:
         setup.notes.append(f"Kept {DEFAULT_CONFIG}.")
         needs = suite_needs(load_suite(config, env))
-    if uses := find_uses(project.root, project.shown(DEFAULT_CONFIG))[0]:
-        setup.notes.append(f"Kept {uses[0].document.shown}, which runs this suite.")
+    steps, _ = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    if steps:
+        setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
     else:
         _plan_workflow(setup, project, choices, dict(need.passed(env) for need in needs))
     return setup
@@ -96,7 +98,8 @@ def installed_action() -> str | None:
     """The Action's address, where this package was installed from its repository on github.com."""
     with suppress(PackageNotFoundError):
         origin = json.loads(distribution("evalfence").read_text("direct_url.json") or "{}")
-        url, commit = urlsplit(origin.get("url", "")), origin.get("vcs_info", {}).get("commit_id")
+        url = urlsplit(origin.get("url", ""))
+        commit = origin.get("vcs_info", {}).get("commit_id")
         if url.hostname == "github.com" and commit:
             return f"{url.path.strip('/').removesuffix('.git')}@{commit}"
     return None
@@ -107,6 +110,8 @@ def shipped(name: str) -> str:
 
 
 def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[str, str]) -> list[Need]:
+    """Adds the config and its sample files to `setup`, and returns the variables that the target needs."""
+
     def place(name: str, text: str | None = None) -> str:
         path = Path(choices.folder, name)
         if os.path.lexists(project.folder / path):
@@ -114,22 +119,24 @@ def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[s
         setup.files[project.folder / path] = text or shipped(name)
         return path.as_posix()
 
-    keyed = next((name for name in SMALL_MODELS if _needs(ModelSettings(model=name))[0].found_in(env)), None)
-    given = {"model": keyed or SMALL_MODELS[0]} | choices.of_model
+    with_key = next((name for name in SMALL_MODELS if _needs(ModelSettings(model=name))[0].found_in(env)), None)
+    given = {"model": with_key or SMALL_MODELS[0]} | choices.model_options
     model = validated(ModelSettings.model_validate, given, lambda at: f"--{at[0]}".replace("_", "-"))
-    cases, needs = place("cases.yaml"), _needs(model)
+    cases = place("cases.yaml")
+    needs = _needs(model) if with_key or choices.model_options else []
     if choices.python:
         project.read_bytes(Function.parse(choices.python, project, None, 0).file, "code")
-        target, needs = f"  python: {_scalar(choices.python)}", needs if keyed else []
+        target = f"  python: {_scalar(choices.python)}"
         setup.steps.append(f"Put your own cases in {cases}. Your function gets a dict of each one's inputs.")
         setup.steps.append("Name each key that your app reads under the workflow's `env`.")
-    elif keyed or choices.of_model:
+    elif with_key or choices.model_options:
         settings = model.model_dump(exclude_defaults=True) | {"prompt": place("prompt.md")}
         target = "\n".join(f"  {name}: {_scalar(value)}" for name, value in settings.items())
         setup.notes.append(f"The target is {model.model}. The prompt and the cases are samples to replace.")
-        setup.steps += _reaching(model, env)
+        setup.steps += _steps_to_reach(model, env)
     else:
-        starter, prompt, needs = place("starter.py"), _scalar(place("prompt.md")), []
+        starter = place("starter.py")
+        prompt = _scalar(place("prompt.md"))
         target = _STARTER.format(function=_scalar(f"{starter}:route"), model=model.model, prompt=prompt)
         setup.notes.append(
             f"No model's key was found, so the target is {starter}, a starter to replace. "
@@ -146,7 +153,8 @@ def _needs(model: ModelSettings) -> list[Need]:
     return list(model_needs(model, "the target"))
 
 
-def _reaching(model: ModelSettings, env: Mapping[str, str]) -> list[str]:
+def _steps_to_reach(model: ModelSettings, env: Mapping[str, str]) -> list[str]:
+    """What the user must still do before calls to the model work."""
     steps = [f"Set {need.names[0]} in your shell." for need in _needs(model) if not need.found_in(env)]
     if model.base_url and not model.api_key_env:
         steps.append(f"If that server needs a key, name its variable as `api_key_env` in {DEFAULT_CONFIG}.")
@@ -159,9 +167,12 @@ def _reaching(model: ModelSettings, env: Mapping[str, str]) -> list[str]:
 
 def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dict[str, str]) -> None:
     names = [f"{WORKFLOWS}/{stem}.yml" for stem in ("evals", "evalfence", f"evals-{project.folder.name}")]
-    if not (name := next((name for name in names if not os.path.lexists(project.root / name)), None)):
+    free = [name for name in names if not os.path.lexists(project.root / name)]
+    if not free:
         raise ConfigError(f"{names[-1]} is there already and does not run this suite. Nothing was changed. Rename it.")
-    action, branch = choices.action or PLACEHOLDER, default_branch(project.root)
+    name = free[0]
+    action = choices.action or PLACEHOLDER
+    branch = default_branch(project.root)
     step = f"{action}\n" + ("" if "evalfence" in action.lower() else "        id: evalfence\n")
     inputs = {"config": _scalar(project.shown(DEFAULT_CONFIG))} if project.folder != project.root else {}
     if choices.python and (project.folder / "requirements.txt").is_file():
@@ -187,9 +198,10 @@ def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dic
 
 def _block(key: str, entries: Mapping[str, str]) -> str:
     lines = "".join(f"          {name}: {value}\n" for name, value in entries.items())
-    return lines and f"        {key}:\n{lines}"
+    return f"        {key}:\n{lines}" if lines else ""
 
 
 def _scalar(text: str) -> str:
+    """The text as a YAML value, in quotes if it needs them."""
     plain = re.fullmatch(r"[A-Za-z][\w./:-]*\w", text) and text.lower() not in ("true", "false", "null")
     return text if plain else json.dumps(text, ensure_ascii=False)

@@ -18,43 +18,9 @@ from evalfence.records.run import Run
 from evalfence.records.trials import Case
 
 _OWN_COLUMNS = {"output", "label", "reason", "split"}
-_FILLER = frozenset(
-    [
-        "a",
-        "an",
-        "and",
-        "are",
-        "as",
-        "at",
-        "be",
-        "but",
-        "by",
-        "does",
-        "doesn",
-        "for",
-        "from",
-        "has",
-        "in",
-        "is",
-        "isn",
-        "it",
-        "its",
-        "no",
-        "not",
-        "of",
-        "on",
-        "or",
-        "should",
-        "that",
-        "the",
-        "this",
-        "to",
-        "too",
-        "very",
-        "was",
-        "way",
-        "with",
-    ]
+_STOP_WORDS = re.compile(
+    "a|an|and|are|as|at|be|but|by|does|doesn|for|from|has|in|is|isn|it|its|no|not|of|on|or|should|that|the|this"
+    "|to|too|very|was|way|with"
 )
 
 
@@ -78,7 +44,8 @@ def items_to_label(run: Run) -> list[Item]:
             )
         for trial in entry.trials:
             if trial.output:
-                key = fingerprint(entry.case.inputs_key(), text := trial.output.text())[:12]
+                text = trial.output.text()
+                key = fingerprint(entry.case.inputs_key(), text)[:12]
                 items[key] = Item(key, entry.case, text, trial.output.model, trial.score == 1)
     return in_turns(items.values(), lambda item: f"{item.passed} {item.case.category}", lambda item: item.id)
 
@@ -113,16 +80,19 @@ class LabelsFile:
         write_atomically(self._path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self.rows))
 
     def reasons(self) -> list[list[str]]:
-        """Grouped by the words that they share, the largest group first."""
-        waiting = [(text, _stems(text)) for row in self.rows if (text := as_text(row.get("reason") or "").strip())]
+        """The reasons given for failures, grouped by the words that they share, the largest group first."""
+        texts = [as_text(row.get("reason") or "").strip() for row in self.rows]
+        waiting = [(text, _stems(text)) for text in texts if text]
         groups = []
         while waiting:
             counts = Counter(stem for _, stems in waiting for stem in sorted(stems))
-            ((commonest, _),) = counts.most_common(1)
+            commonest, _ = counts.most_common(1)[0]
             groups.append([text for text, stems in waiting if commonest in stems])
             waiting = [(text, stems) for text, stems in waiting if commonest not in stems]
         return groups
 
 
 def _stems(text: str) -> set[str]:
-    return {word[:5] for word in re.findall(r"\w\w+", fold(text)) if word not in _FILLER} or {fold(text)}
+    """The first letters of each word that carries meaning, or else the whole text."""
+    words = re.findall(r"\w\w+", fold(text))
+    return {word[:5] for word in words if not _STOP_WORDS.fullmatch(word)} or {fold(text)}

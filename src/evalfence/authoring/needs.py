@@ -11,6 +11,8 @@ from evalfence.targets.http import HttpSettings
 
 @dataclass(frozen=True)
 class Need:
+    """A variable that must be set. `user` says who reads it, as in "the target"."""
+
     user: str
     names: tuple[str, ...]  # any one of them will do
     secret: bool = True
@@ -48,7 +50,12 @@ def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
 
 
 def suite_needs(suite: Suite) -> list[Need]:
+    """Each variable that the suite reads, once, with the first that needs it."""
     needs = [need for user, settings in suite_models(suite) for need in model_needs(settings, user)]
-    if isinstance(target := suite.settings.target, HttpSettings):
+    target = suite.settings.target
+    if isinstance(target, HttpSettings):
         needs += [Need("the target", (name,)) for name in target.variables()]
-    return list({need.names: need for need in reversed(needs)}.values())[::-1]
+    distinct: dict[tuple[str, ...], Need] = {}
+    for need in needs:
+        distinct.setdefault(need.names, need)
+    return list(distinct.values())

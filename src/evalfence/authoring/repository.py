@@ -32,11 +32,14 @@ def mapping(value: Any) -> dict[str, Any]:
 
 
 def listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    """A workflow's value that may be a list, one item or nothing, as a list."""
+    if value is None:
+        return []
+    return value if isinstance(value, list) else [value]
 
 
 @dataclass
-class Use:
+class ActionStep:
     """One step that runs the Action."""
 
     document: Document
@@ -48,34 +51,40 @@ class Use:
         return mapping(self.document.value["jobs"][self.job_name])
 
     @property
-    def step(self) -> dict[str, Any]:
+    def definition(self) -> dict[str, Any]:
         return mapping(listed(self.job["steps"])[self.index])
 
     @property
+    def earlier_steps(self) -> list[Any]:
+        return listed(self.job["steps"])[: self.index]
+
+    @property
     def inputs(self) -> dict[str, Any]:
-        return mapping(self.step.get("with"))
+        return mapping(self.definition.get("with"))
 
     @property
     def triggers(self) -> dict[str, Any]:
         on = self.document.value.get("on")
         return on if isinstance(on, dict) else dict.fromkeys(map(str, listed(on)))
 
-    def at(self, *path: str | int) -> str:
-        return f"{self.document.shown}:{self.document.line(path)}"
+    def where(self, *path: str | int) -> str:
+        return self.document.where(path)
 
-    def at_step(self, *path: str) -> str:
-        return self.at("jobs", self.job_name, "steps", self.index, *path)
+    def where_in_step(self, *path: str) -> str:
+        return self.where("jobs", self.job_name, "steps", self.index, *path)
 
     def runs(self, config: str) -> bool:
+        """Whether the step runs the Action on this config. An expression in its path matches anything."""
         named = posixpath.normpath(str(self.inputs.get("config") or DEFAULT_CONFIG))
         pattern = "*".join(map(escape, re.split(r"\$\{\{.*?\}\}", named)))
-        marks = (self.step.get("uses"), self.step.get("id"), self.inputs.get("config"))
-        return "uses" in self.step and "evalfence" in str(marks).lower() and fnmatchcase(config, pattern)
+        marks = (self.definition.get("uses"), self.definition.get("id"), self.inputs.get("config"))
+        return "uses" in self.definition and "evalfence" in str(marks).lower() and fnmatchcase(config, pattern)
 
 
-def find_uses(root: Path, config: str) -> tuple[list[Use], list[str]]:
+def find_action_steps(root: Path, config: str) -> tuple[list[ActionStep], list[str]]:
     """The steps that run the suite at this path, and what is wrong with any workflow that cannot be read."""
-    uses, unreadable = [], []
+    steps = []
+    unreadable = []
     for path in sorted((root / WORKFLOWS).glob("*.y*ml")):
         name = f"{WORKFLOWS}/{path.name}"
         try:
@@ -83,10 +92,11 @@ def find_uses(root: Path, config: str) -> tuple[list[Use], list[str]]:
         except ConfigError as error:
             unreadable.append(str(error))
             continue
-        uses += [use for use in _steps(document) if use.runs(config)]
-    return uses, unreadable
+        steps += [step for step in _steps(document) if step.runs(config)]
+    return steps, unreadable
 
 
-def _steps(document: Document) -> Iterator[Use]:
+def _steps(document: Document) -> Iterator[ActionStep]:
     for name, job in mapping(mapping(document.value).get("jobs")).items():
-        yield from (Use(document, name, index) for index in range(len(listed(mapping(job).get("steps")))))
+        for index, _ in enumerate(listed(mapping(job).get("steps"))):
+            yield ActionStep(document, name, index)

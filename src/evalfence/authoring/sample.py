@@ -33,19 +33,24 @@ _AS_JSONL = "End --out with .jsonl, which keeps every value as it is."
 @dataclass
 class Sample:
     by: str | None  # None where the rows have no groups
-    held: Counter[str]  # distinct rows, by group
+    available: Counter[str]  # distinct rows, by group
     taken: Counter[str]
     repeats: int
     warnings: list[str]
 
 
 def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int) -> Sample:
-    """Groups take turns, so each gets an even share as far as its rows go. The rows' order makes no difference."""
+    """Writes a sample of the rows to `out`, with an even share for each group as far as its rows go.
+
+    The order of the rows makes no difference.
+    """
     if os.path.lexists(out):
         raise ConfigError(f"{out} is there already. Nothing was changed. Give --out a new name.")
     if out.suffix.lower() not in _FORMATS:
         raise ConfigError(f"{out}: end the name with one of {', '.join(_FORMATS)}.")
-    project, rows, read = Project.at(Path()), dict[str, Row](), 0
+    project = Project.at(Path())
+    rows: dict[str, Row] = {}  # by a hash of the seed and the row
+    read = 0
     for row in read_rows(source, project):
         if row.values:
             row.values = _portable(row)
@@ -53,19 +58,20 @@ def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int) 
             read += 1
     if not rows:
         raise ConfigError(f"{source.path}: holds no rows. Check the file.")
-    groups = {lot: _group(row, by or "category") for lot, row in rows.items()}
+    groups = {key: _group(row, by or "category") for key, row in rows.items()}
     if not any(groups.values()) and by:
         names = {name for row in rows.values() for name in row.values}
         raise ConfigError(f"{source.path}: no row has a value for `{by}`. {suggest(by, names - {by})}")
-    lots = in_turns(rows, groups.__getitem__, str)[:count]
-    lots.sort(key=lambda lot: (groups[lot], lot))
-    warnings = _write([rows[lot] for lot in lots], out, project)
-    held, taken = Counter(groups.values()), Counter(groups[lot] for lot in lots)
-    return Sample((by or "category") if any(held) else None, held, taken, read - len(rows), warnings)
+    chosen = in_turns(rows, groups.__getitem__, str)[:count]
+    chosen.sort(key=lambda key: (groups[key], key))
+    warnings = _write([rows[key] for key in chosen], out, project)
+    available = Counter(groups.values())
+    taken = Counter(groups[key] for key in chosen)
+    return Sample((by or "category") if any(available) else None, available, taken, read - len(rows), warnings)
 
 
 def _portable(row: Row) -> dict[str, Any]:
-    """Values that mean the same in any format: outside a table, a blank `expected` would be a value."""
+    """A row's values, as they mean the same in any format: outside a table, a blank `expected` is a value."""
     if not row.from_cells:
         return {name: as_typed(value) for name, value in row.values.items()}
     cells = row.values.items()
@@ -78,6 +84,7 @@ def _group(row: Row, by: str) -> str:
 
 
 def _write(rows: Sequence[Row], out: Path, project: Project) -> list[str]:
+    """Saves the rows if they read back as the same cases, and returns any warnings."""
     meant, _ = identify([Layout(row).case(row) for row in rows])
     with located(str(out)):
         content = _text([row.values for row in rows], out.suffix.lower()).encode()
@@ -91,9 +98,18 @@ def _write(rows: Sequence[Row], out: Path, project: Project) -> list[str]:
 
 def _text(rows: Sequence[dict[str, Any]], suffix: str) -> str:
     if suffix == ".json":
-        return as_json(rows, indent="  ") + "\n"
-    if suffix not in (".csv", ".tsv"):
-        return "".join((as_json(row) if suffix == ".jsonl" else as_yaml_item(row)) + "\n" for row in rows)
-    separator, names = "," if suffix == ".csv" else "\t", list(dict.fromkeys(name for row in rows for name in row))
-    lines: list[Sequence[Any]] = [names, *([row.get(name) for name in names] for row in rows)]
-    return "".join(separator.join(quoted(as_cell(v, _AS_JSONL), separator) for v in line) + "\n" for line in lines)
+        lines = [as_json(rows, indent="  ")]
+    elif suffix == ".jsonl":
+        lines = [as_json(row) for row in rows]
+    elif suffix in (".yaml", ".yml"):
+        lines = [as_yaml_item(row) for row in rows]
+    else:
+        separator = "," if suffix == ".csv" else "\t"
+        names = list(dict.fromkeys(name for row in rows for name in row))
+        lines = [_table_line(names, separator)]
+        lines += [_table_line([row.get(name) for name in names], separator) for row in rows]
+    return "\n".join(lines) + "\n"
+
+
+def _table_line(values: Sequence[Any], separator: str) -> str:
+    return separator.join(quoted(as_cell(value, _AS_JSONL), separator) for value in values)

@@ -31,7 +31,8 @@ class _AsTyped(GenerateJsonSchema):
         return text | {"type": ["string", "number"]} if schema.get("coerce_numbers_to_str") else text
 
     def model_schema(self, schema: core_schema.ModelSchema) -> JsonSchemaValue:
-        model, docstrings = super().model_schema(schema), _docstrings(schema["cls"])
+        model = super().model_schema(schema)
+        docstrings = _docstrings(schema["cls"])
         for name, field in schema["cls"].model_fields.items():
             if name in docstrings:
                 model["properties"][field.alias or name]["description"] = docstrings[name]
@@ -42,7 +43,7 @@ class _AsTyped(GenerateJsonSchema):
 
 
 def _docstrings(model: type) -> dict[str, str]:
-    """Of its fields. pydantic can read them too, but would do so at every start of every command."""
+    """The docstring of each field. pydantic can read them too, but would do so at the start of every command."""
     found = {}
     for base in reversed(model.__mro__[: model.__mro__.index(Settings)]):
         (definition,) = ast.parse(inspect.getsource(base)).body

@@ -2,16 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
-def in_turns(items: Iterable[T], group: Callable[[T], str], lot: Callable[[T], str]) -> list[T]:
-    """One of each group, then another of each. `lot` is a hash, so the order is random and can be repeated."""
-    groups = defaultdict(list)
-    for item in sorted(items, key=lot):
+def in_turns(items: Iterable[T], group: Callable[[T], str], shuffle_key: Callable[[T], str]) -> list[T]:
+    """One item of each group, then another of each. `shuffle_key` is a hash, so the order is random but repeatable."""
+    groups: defaultdict[str, list[T]] = defaultdict(list)
+    for item in sorted(items, key=shuffle_key):
         groups[group(item)].append(item)
-    turns = sorted((turn, position) for position, members in enumerate(groups.values()) for turn in range(len(members)))
-    members = list(groups.values())
-    return [members[position][turn] for turn, position in turns]
+    turns: defaultdict[int, list[T]] = defaultdict(list)
+    for members in groups.values():
+        for turn, item in enumerate(members):
+            turns[turn].append(item)
+    return list(chain.from_iterable(turns.values()))

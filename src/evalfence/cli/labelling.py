@@ -31,8 +31,8 @@ def label(run: Path, out: Path, count: int) -> int:
     while waiting and len(labels.rows) < count:
         item = waiting.pop()
         _show(item, f"{len(labels.rows) + 1} of {min(count, len(labels.rows) + len(waiting) + 1)}")
-        key = _key()
-        reason = _reason() if key == "f" else ""
+        key = _ask_key()
+        reason = _ask_reason() if key == "f" else ""
         if key == "q" or reason is None:
             break
         if key == "u":
@@ -59,7 +59,7 @@ def _show(item: "Item", position: str) -> None:
         click.echo("  " + for_log(as_text(value)).replace("\n", "\n  "))
 
 
-def _key() -> str:
+def _ask_key() -> str:
     while True:
         click.echo(f"{_KEYS} ", nl=False)
         try:
@@ -71,7 +71,8 @@ def _key() -> str:
             return key.lower()
 
 
-def _reason() -> str | None:
+def _ask_reason() -> str | None:
+    """Asks why the output fails. None means that the person has quit."""
     try:
         return str(click.prompt("Why does it fail", prompt_suffix="? ")).strip()
     except click.Abort:

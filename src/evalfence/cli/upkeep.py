@@ -30,7 +30,8 @@ def init(**flags: Any) -> None:
     from evalfence.files.project import Project
     from evalfence.report.text import for_log
 
-    project, choices = Project.at(Path()), Choices(**flags)
+    project = Project.at(Path())
+    choices = Choices(**flags)
     choices.action = choices.action or installed_action()
     setup = plan(project, choices, os.environ)
     if setup.lacks_action and sys.stdin.isatty():
@@ -101,13 +102,17 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
     from evalfence.report.text import for_log
 
     typed = options.pairs(inputs, "--input question=TEXT")
-    if reserved := next((name for name in typed if fold(name) in RESERVED), None):
-        raise click.UsageError(f"`{reserved}` is a field of the case and no input. Use its own option, or stdin.")
+    for name in typed:
+        if fold(name) in RESERVED:
+            raise click.UsageError(f"`{name}` is a field of the case and no input. Use its own option, or stdin.")
     typed |= {name: value for name, value in flags.items() if value is not None}
-    given = ({} if inputs else _piped_case()) | ({"critical": False} if no_critical else {})
+    given = {} if inputs else _piped_case()
+    if no_critical:
+        given["critical"] = False
     with locked(config):
         added = add_case(config, given, typed, to, os.environ)
-    case, where = added.case, [] if config == Path("evalfence.yaml") else ["--config", str(config)]
+    case = added.case
+    where = [] if config == Path("evalfence.yaml") else ["--config", str(config)]
     lines = [
         f"Added the {'critical case' if case.critical else 'case'} `{case.id}` at {case.where}.",
         category_note(added),
@@ -123,7 +128,8 @@ def _piped_case() -> dict[str, Any]:
 
     piped = b"" if sys.stdin.isatty() else getattr(sys.stdin, "buffer", sys.stdin).read()
     text = piped if isinstance(piped, str) else decode(piped, "stdin")
-    if not (text.strip() and isinstance(case := parse_json(text, "stdin", 1), dict)):
+    case = parse_json(text, "stdin", 1) if text.strip() else None
+    if not isinstance(case, dict):
         raise click.UsageError(
             'Give --input NAME=VALUE, or pipe in one case, like {"input": "...", "expected": "..."}.'
         )
@@ -152,16 +158,20 @@ def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags
     drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed)
     lines = ["The rows have no `category`, so this is a plain random sample. Name a column with --by."]
     if drawn.by:
-        groups = sorted(drawn.held.items(), key=lambda group: (-group[1], group[0]))
-        rows = [[one_line(name, 40) or "(none)", f"{drawn.taken[name]:,}", f"{held:,}"] for name, held in groups]
+        groups = sorted(drawn.available.items(), key=lambda group: (-group[1], group[0]))
+        rows = [
+            [one_line(name, 40) or "(none)", f"{drawn.taken[name]:,}", f"{available:,}"] for name, available in groups
+        ]
         lines = list(aligned([[drawn.by, "Taken", "Of"], *rows[:_MOST_GROUPS]]))
         if len(rows) > _MOST_GROUPS:
             lines.append(f"and {len(rows) - _MOST_GROUPS:,} more")
-    if left_out := len(drawn.held) - len(drawn.taken):
-        lines.append(f"Warning: {counted(left_out, 'group')} got no row. Raise --count to {len(drawn.held):,} or more.")
+    if left_out := len(drawn.available) - len(drawn.taken):
+        lines.append(
+            f"Warning: {counted(left_out, 'group')} got no row. Raise --count to {len(drawn.available):,} or more."
+        )
     lines += [f"Warning: {one_line(warning, 1000)}" for warning in drawn.warnings[:5]]
     repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." if drawn.repeats else ""
-    lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.held.total(), 'row')} to {out}.{repeats}")
+    lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.available.total(), 'row')} to {out}.{repeats}")
     click.echo(for_log("\n".join(lines)))
 
 

@@ -25,6 +25,7 @@ class Budget:
 
     @asynccontextmanager
     async def in_time(self) -> AsyncIterator[None]:
+        """Raises OverBudget if the time limit passes while the block runs."""
         left = None if self._minutes is None else self._start + 60 * self._minutes - time.monotonic()
         try:
             async with asyncio.timeout(left) as limit:
@@ -35,12 +36,13 @@ class Budget:
             raise OverBudget(f"The run stopped at its time limit of {self._minutes:g} minutes. {_REMEDY}") from None
 
     async def paying(self, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
-        """Holds a call back while those under way could use up the money, at the mean cost so far."""
+        """Makes a call, after holding it back while those under way could use up the money at the mean cost."""
         if self._dollars is None:
             return await call()
         try:
             while not self._has_room(self._dollars):
-                self._waiting.append(turn := asyncio.get_running_loop().create_future())
+                turn = asyncio.get_running_loop().create_future()
+                self._waiting.append(turn)
                 await turn
             self._under_way += 1
             self._wake_one()
@@ -69,6 +71,7 @@ class Budget:
 
     def _wake_one(self) -> None:
         while self._waiting:
-            if not (turn := self._waiting.popleft()).done():
-                return turn.set_result(None)
-        return None
+            turn = self._waiting.popleft()
+            if not turn.done():
+                turn.set_result(None)
+                return

@@ -23,8 +23,10 @@ class Services:
     ) -> None:
         self.env = user_environment(env)
         self.models = ModelClient(env, concurrency)
-        self.bill, self._budget = bill, budget
-        self._concurrency, self.interpreter = concurrency, interpreter
+        self.bill = bill
+        self.interpreter = interpreter
+        self._budget = budget
+        self._concurrency = concurrency
         self._pacers: dict[object, Pacer] = {}
         self._pools: dict[object, WorkerPool] = {}
 

@@ -58,10 +58,12 @@ def inspect_records(header: dict[str, Any], samples: Iterable[dict[str, Any]], f
 
 def _record(sample: dict[str, Any], variant: dict[str, str], filename: str) -> Record:
     attachments = sample.get("attachments") or {}
-    given = _attached(sample["input"], attachments)
+    given = _with_attachments(sample["input"], attachments)
     if isinstance(given, list):  # each message also has an id, new in every run
         given = [{"role": message["role"], "content": message["content"]} for message in given]
-    inputs = {"input": given} | ({"choices": sample["choices"]} if sample.get("choices") else {})
+    inputs = {"input": given}
+    if sample.get("choices"):
+        inputs["choices"] = sample["choices"]
     record = Record(f"{filename}: sample {sample['id']}", str(sample["id"]), inputs, sample["epoch"], variant=variant)
     record.case = {"expected": sample.get("target") or None, **category_of(sample.get("metadata") or {})}
     if error := sample.get("error"):
@@ -69,41 +71,43 @@ def _record(sample: dict[str, Any], variant: dict[str, str], filename: str) -> R
         record.error = (error.get("traceback") or error["message"]).strip().rpartition("\n")[2]
     else:
         record.output = _output(sample, attachments)
-        record.scores = tuple(
-            grade for name, each in (sample.get("scores") or {}).items() for grade in _scores(name, each)
-        )
+        for name, result in (sample.get("scores") or {}).items():
+            record.scores += tuple(_scores(name, result))
     return record
 
 
-def _attached(value: Any, attachments: dict[str, str]) -> Any:
+def _with_attachments(value: Any, attachments: dict[str, str]) -> Any:
+    """The value with each `attachment://` link replaced by the text that it stands for."""
     if isinstance(value, dict):
-        return {key: _attached(item, attachments) for key, item in value.items()}
+        return {key: _with_attachments(item, attachments) for key, item in value.items()}
     if isinstance(value, list):
-        return [_attached(item, attachments) for item in value]
+        return [_with_attachments(item, attachments) for item in value]
     if isinstance(value, str) and value.startswith("attachment://"):
         return attachments.get(value.removeprefix("attachment://"), value)
     return value
 
 
 def _output(sample: dict[str, Any], attachments: dict[str, str]) -> Output:
-    reply = _attached(sample["output"], attachments)
+    reply = _with_attachments(sample["output"], attachments)
     choice = (reply.get("choices") or [{}])[0]
     content = choice.get("message", {}).get("content", "")
     text = content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
+    generated = [message for message in sample.get("messages") or () if message.get("source") != "input"]
     calls = tuple(
-        ToolCall(call["function"], _attached(call.get("arguments"), attachments))
-        for message in sample.get("messages") or ()
-        if message.get("source") != "input"
+        ToolCall(call["function"], _with_attachments(call.get("arguments"), attachments))
+        for message in generated
         for call in message.get("tool_calls") or ()
     )
     output = Output(reply.get("completion") or text, calls, finish(choice.get("stop_reason")), model=reply.get("model"))
     # A sample's own totals include its scorers' calls, so only a single turn's figures are known.
-    if sum(m["role"] == "assistant" and m.get("source") != "input" for m in sample.get("messages") or ()) == 1:
-        usage, output.latency = reply.get("usage") or {}, reply.get("time")
-        if usage:
+    turns = sum(message["role"] == "assistant" for message in generated)
+    if turns == 1:
+        output.latency = reply.get("time")
+        if usage := reply.get("usage"):
             kinds = ("input_tokens", "input_tokens_cache_read", "input_tokens_cache_write")
             output.input_tokens = sum(usage.get(kind) or 0 for kind in kinds)
-            output.output_tokens, output.cost = usage.get("output_tokens"), usage.get("total_cost")
+            output.output_tokens = usage.get("output_tokens")
+            output.cost = usage.get("total_cost")
     return output
 
 

@@ -40,16 +40,18 @@ def is_outage(error: str) -> bool:
 
 
 def finish(reason: Any) -> Finish:
+    """Our word for another tool's stop reason."""
     return _FINISHES.get(reason, "stop")
 
 
 def score(name: str, value: Any, reason: str = "", counts: bool = True) -> Grade:
-    """Anything but a number from 0 to 1 is unscored."""
+    """Another tool's score as a grade. Anything but a number from 0 to 1 is unscored."""
     if isinstance(value, int | float) and 0 <= value <= 1:
         return Grade(name, float(value), reason, counts)
     return Grade(name, None, f"`{name}` is {value!r:.60}, not a score from 0 to 1", counts)
 
 
 def category_of(metadata: dict[str, Any]) -> dict[str, Any]:
+    """The `category` field of a case, if another tool's metadata gives one."""
     category = metadata.get("category")
     return {"category": category} if isinstance(category, str | int) else {}

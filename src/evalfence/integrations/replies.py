@@ -9,17 +9,19 @@ from evalfence.records.trials import ToolCall
 
 
 def amount(value: Any) -> float | None:
+    """A cost, a time or a count as a number, or None if it is not a plausible one."""
     number = parse_json(value)
     return float(number) if type(number) in (int, float) and 0 <= number < 1e15 else None
 
 
 def whole(value: Any) -> int | None:
+    """An `amount` as a whole number."""
     number = amount(value)
     return None if number is None else int(number)
 
 
 def read_tool_calls(calls: Any) -> tuple[ToolCall, ...]:
-    """Takes our own spelling, and OpenAI's, Anthropic's and Gemini's as their SDKs give them."""
+    """Reads tool calls in our own form, or as the SDKs of OpenAI, Anthropic and Gemini give them."""
     calls = parse_json(calls)
     if calls is MISSING or not calls:
         return ()

@@ -1,4 +1,4 @@
-"""When two names, or two values, are the same."""
+"""Normal forms and hashes, by which names and values are compared."""
 
 import json
 from hashlib import sha256
@@ -10,7 +10,7 @@ _readable = json.JSONEncoder(ensure_ascii=False).encode
 
 
 def fold(name: str) -> str:
-    """Letter case and stray spaces make no difference to a header or a category."""
+    """A name without its letter case and stray spaces, which make no difference to a header or a category."""
     return " ".join(normalize("NFKC", name).split()).casefold()
 
 
@@ -20,7 +20,7 @@ def fingerprint(*parts: Any) -> str:
 
 
 def as_text(value: Any) -> str:
-    """Text stays as it is; any other value is written as JSON."""
+    """The value as text: a string as it is, and anything else as JSON."""
     if isinstance(value, str):
         return value
     return str(value) if isinstance(value, float) else _readable(value)

@@ -14,6 +14,8 @@ Locator = Callable[[Sequence[str | int]], str]
 
 
 class Settings(BaseModel):
+    """A model that is read from a user's file. An unknown key is an error that suggests a known one."""
+
     # Deferred: building every validator at import would slow each command's start.
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False, defer_build=True)
     # Said after an unknown key, for the mistakes that a list of the valid keys would not explain.
@@ -34,7 +36,7 @@ class Settings(BaseModel):
 
 
 def validated(validate: Callable[[Any], T], value: Any, locate: Locator) -> T:
-    """`locate` turns the path of a wrong value into `file:line`."""
+    """Validates a value, and raises ConfigError for what is wrong. `locate` turns a path into `file:line`."""
     try:
         return validate(value)
     except ValidationError as error:
@@ -44,7 +46,7 @@ def validated(validate: Callable[[Any], T], value: Any, locate: Locator) -> T:
 
 @contextmanager
 def located(where: str) -> Iterator[None]:
-    """Says which line led to a config error that is raised inside."""
+    """Puts `where` in front of any ConfigError that is raised inside."""
     try:
         yield
     except ConfigError as error:
@@ -52,7 +54,9 @@ def located(where: str) -> Iterator[None]:
 
 
 def _explain(problem: ErrorDetails, locate: Locator) -> str:
-    path, context = list(problem["loc"]), problem.get("ctx", {})
+    """One of pydantic's errors as a sentence that says where, what was found and what to do."""
+    path = list(problem["loc"])
+    context = problem.get("ctx", {})
     found = "empty" if problem["input"] is None else f"{problem['input']!r:.80}"
     setting = next((step for step in reversed(path) if isinstance(step, str) and step.isidentifier()), "")
     match problem["type"]:

@@ -1,4 +1,4 @@
-"""Every check, and those of the suite and its environment."""
+"""`evalfence doctor`: runs every check, and holds those of the suite and its environment."""
 
 import shutil
 from collections.abc import Iterator, Mapping
@@ -21,7 +21,7 @@ from evalfence.targets.command import CommandSettings
 
 
 def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
-    """`catch` is the drop, from 0 to 1, that the suite should be able to block."""
+    """The findings of every check, by section. `catch` is the drop, from 0 to 1, that the suite should block."""
     project = Project.at(config.parent)
     try:
         suite = load_suite(config, env)
@@ -47,7 +47,8 @@ def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
     cases = counted(len(suite.entries))
     yield Finding("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
     yield from (Finding("warn", warning) for warning in suite.warnings)
-    if isinstance(target := suite.settings.target, CommandSettings):
+    target = suite.settings.target
+    if isinstance(target, CommandSettings):
         program = target.command[0]
         if not shutil.which(str(suite.project.folder / program) if "/" in program else program, path=env.get("PATH")):
             yield Finding("stop", f"The target's program `{program}` cannot be run. Install it, or mend `command`.")

@@ -27,7 +27,7 @@ _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, OverflowErro
 
 
 class ModelClient:
-    """An async context manager that costs nothing until its first call."""
+    """Calls models. It is an async context manager, and opens nothing until its first call."""
 
     def __init__(self, env: Mapping[str, str], concurrency: int | None = None) -> None:
         self._env = env
@@ -82,7 +82,8 @@ class ModelClient:
 
         body = settings.params | {"model": settings.model_name, "input": list(texts)}
         (vectors, usage, served), _ = await self._post(settings, "/embeddings", body, read)
-        tokens, reported = common.count(usage, "prompt_tokens"), common.reported_cost(usage)
+        tokens = common.count(usage, "prompt_tokens")
+        reported = common.reported_cost(usage)
         return vectors, prices.cost(settings, served, tokens, 0, reported=reported, env=self._env)
 
     async def fetch(
@@ -101,8 +102,11 @@ class ModelClient:
 
             self._transport = Transport(self._env)
         parts = urlsplit(url)
-        transport, origin = self._transport, f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
-        pacer = self._pacers.get(origin) or self._pacers.setdefault(origin, Pacer(self._concurrency))
+        origin = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+        if origin not in self._pacers:
+            self._pacers[origin] = Pacer(self._concurrency)
+        pacer = self._pacers[origin]
+        transport = self._transport
 
         async def attempt() -> T:
             response = await transport.send(origin, method, url, headers, body, timeout)
@@ -114,7 +118,9 @@ class ModelClient:
 
     def _endpoint(self, settings: ModelSettings) -> Endpoint:
         key = (settings.model, settings.base_url, settings.api_key_env, settings.api)
-        return self._endpoints.get(key) or self._endpoints.setdefault(key, resolve(settings, self._env))
+        if key not in self._endpoints:
+            self._endpoints[key] = resolve(settings, self._env)
+        return self._endpoints[key]
 
     async def _post(
         self,
@@ -124,6 +130,7 @@ class ModelClient:
         parse: Callable[[Json], T],
         kind: Hashable = None,
     ) -> tuple[T, float]:
+        """Posts a JSON body, and returns the parsed reply and its latency."""
         endpoint = self._endpoint(settings)
         headers = endpoint.headers
         if endpoint.api == "messages":

@@ -81,7 +81,7 @@ PROVIDERS = {
 
 
 def bedrock_route(model: str, env: Mapping[str, str]) -> tuple[str | None, Api]:
-    """Bedrock serves each family of models under its own path, in its own format."""
+    """The URL and wire format of a Bedrock model. Each family has its own path and format."""
     region = env.get("AWS_REGION") or env.get("AWS_DEFAULT_REGION")
     path: str
     api: Api

@@ -75,8 +75,9 @@ def check_messages(messages: Any) -> None:
 
 
 def _check_turn(message: Any) -> None:
-    if not isinstance(message, dict) or not isinstance(role := message.get("role"), str):
+    if not _has_text(message, "role"):
         raise ValueError("it must be a mapping with `role` and `content`")
+    role = message["role"]
     if role not in _TURN_KEYS:
         raise ValueError(f"unknown role `{role}`. {suggest(role, _TURN_KEYS)}")
     valid = ("role", "content", "name", *_TURN_KEYS[role])

@@ -53,18 +53,21 @@ class ModelSettings(Settings):
         provider, name = provider.strip().lower(), name.strip()
         if provider not in PROVIDERS or not name:
             hint = suggest(provider, PROVIDERS) if name else ""
+            if not hint.startswith("Did"):
+                hint = "For any other, use `openai/NAME` with `base_url`."
             raise ValueError(
-                f"`{model}` is not `provider/name` with one of the providers {', '.join(PROVIDERS)}. "
-                f"{hint if hint.startswith('Did') else 'For any other, use `openai/NAME` with `base_url`.'}"
+                f"`{model}` is not `provider/name` with one of the providers {', '.join(PROVIDERS)}. {hint}"
             )
         return f"{provider}/{name}"
 
     @field_validator("base_url")
     @classmethod
     def _plain_url(cls, url: str | None) -> str | None:
-        if url is not None and (problem := url_problem(url.strip())):
+        if url is None:
+            return None
+        if problem := url_problem(url.strip()):
             raise ValueError(f"the URL {problem}")
-        return url and url.strip()
+        return url.strip()
 
     @field_validator("api_key_env")
     @classmethod

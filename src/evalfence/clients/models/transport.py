@@ -40,7 +40,7 @@ class Transport:
         body: bytes | None,
         timeout: float,
     ) -> Response:
-        """Messages name only the origin: the rest of a URL, and aiohttp's own texts, may hold secrets."""
+        """Sends one request. Errors name only the origin, as a URL and aiohttp's own texts may hold secrets."""
         if origin not in self._proxies:
             self._proxies[origin] = find_proxy(origin, self._env)
         start = time.monotonic()
@@ -72,7 +72,8 @@ class Transport:
 
 
 async def _read_capped(reply: aiohttp.ClientResponse, origin: str) -> bytes:
-    chunks, size = [], 0
+    chunks = []
+    size = 0
     while chunk := await reply.content.readany():
         size += len(chunk)
         if size > MAX_BODY:
@@ -102,7 +103,8 @@ def _what_happened(error: Exception, timeout: float) -> str:
 
 def find_proxy(origin: str, env: Mapping[str, str]) -> str | None:
     parts = urlsplit(origin)
-    proxy, exempt = (env.get(name) or env.get(name.upper(), "") for name in (f"{parts.scheme}_proxy", "no_proxy"))
+    proxy = env.get(f"{parts.scheme}_proxy") or env.get(f"{parts.scheme.upper()}_PROXY")
+    exempt = env.get("no_proxy") or env.get("NO_PROXY", "")
     if not proxy or proxy_bypass_environment(parts.netloc, {"no": exempt}):
         return None
     return proxy if "://" in proxy else f"http://{proxy}"

@@ -12,6 +12,7 @@ import os
 import sys
 import time
 from collections.abc import Awaitable, Iterator
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,7 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def http_status(error: BaseException) -> int | None:
-    """Where the common SDKs and HTTP clients keep it."""
+    """The HTTP status behind an error, looked for where the common SDKs and HTTP clients keep it."""
     for cause in causes(error):
         if type(cause).__name__ in ("APIConnectionError", "APITimeoutError"):  # a model SDK got no reply at all
             return 503
@@ -70,11 +71,12 @@ def http_status(error: BaseException) -> int | None:
 
 
 def describe(error: BaseException) -> dict[str, Any]:
+    """The reply for an error: its type and message, the last line of the user's code, and any HTTP status."""
     import traceback
 
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
     own = [frame for frame in frames if frame.filename.startswith(sys.argv[-1]) and "-packages" not in frame.filename]
-    place = "".join(f" ({Path(frame.filename).name}:{frame.lineno})" for frame in own[-1:])
+    place = f" ({Path(own[-1].filename).name}:{own[-1].lineno})" if own else ""
     message = str(error)
     if len(message) > 2000:  # at a space, since part of a secret would escape the scrubber
         message = message[:2000].rpartition(" ")[0]
@@ -82,15 +84,19 @@ def describe(error: BaseException) -> dict[str, Any]:
 
 
 def as_json(value: Any) -> Any:
+    """A JSON form of a value that the json module does not know."""
+
     for method in ("model_dump", "tolist", "isoformat"):  # pydantic, NumPy, dates
         if hasattr(value, method):
             return getattr(value, method)()
-    if hasattr(value, "__dataclass_fields__"):
-        return {name: getattr(value, name) for name in value.__dataclass_fields__}
+    import dataclasses  # slow to import, and rarely needed
+
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if hasattr(value, "__float__"):
         return float(value)
-    if hasattr(value, "_value_"):  # an enum member
-        return value._value_
+    if isinstance(value, Enum):
+        return value.value
     raise TypeError(f"the function returned a {type(value).__name__}; return text or a JSON value")
 
 
@@ -131,6 +137,7 @@ class Separation:
                 yield from (Path(str(file.locate())) for file in package.files or () if "__editable__" not in file.name)
 
     def intruder(self) -> str | None:
+        """The name of a module that was imported from the other checkout, if there is one."""
         if self._modules_seen == len(sys.modules):
             return None
         for name, module in list(sys.modules.items()):

@@ -44,7 +44,7 @@ class Interpreter:
         return self.borrowed(function.interpreter or self.default or sys.executable, function.project)
 
     def borrowed(self, program: str, project: Project) -> str:
-        """A virtual environment is not in git, so a base takes its Python from the working tree."""
+        """The program's path. A virtual environment is not in git, so a base uses the working tree's Python."""
         is_python = "/" in program and Path(program).name.startswith("python")
         if self.apart_from and is_python and not (project.folder / program).exists():
             return str(self.apart_from / project.shown(program))
@@ -52,10 +52,11 @@ class Interpreter:
 
 
 class WorkerPool:
-    """Grows while callers wait. The caller limits how many wait, and so the pool's size."""
+    """The workers for one file. It grows while callers wait, so their number limits its size."""
 
     def __init__(self, function: Function, env: Mapping[str, str], interpreter: Interpreter) -> None:
-        self._project, self._file = function.project, function.file
+        self._project = function.project
+        self._file = function.file
         self._interpreter = interpreter.command(function)
         self._env = {**env, "EVALFENCE_APART_FROM": str(interpreter.apart_from or "")}
         self._workers: set[Process] = set()
@@ -68,7 +69,8 @@ class WorkerPool:
         reply = await self._ask(function, {"arguments": arguments, "fields": fields})
         if "error" not in reply:
             return reply["value"], reply["latency"]
-        if (status := reply["status"] or 0) == 429 or status >= 500:
+        status = reply["status"] or 0
+        if status == 429 or status >= 500:
             raise Transient(reply["error"], rate_limited=status == 429)
         raise TrialFailed(reply["error"])
 
@@ -84,8 +86,8 @@ class WorkerPool:
         if "intruder" in reply:
             raise ConfigError(f"it imports {reply['intruder']} as installed from this change")
         if "missing" in reply:
-            shown, hint = self._project.shown(self._file), suggest(function.name, reply["missing"])
-            raise ConfigError(f"{shown} has no function `{function.name}`. {hint}")
+            hint = suggest(function.name, reply["missing"])
+            raise ConfigError(f"{self._project.shown(self._file)} has no function `{function.name}`. {hint}")
         return reply
 
     async def close(self) -> None:

@@ -26,19 +26,22 @@ def _reaper() -> "subprocess.Popen[bytes]":
 
 
 def _tell_reaper(group: int) -> None:
+    """Tells the reaper that a process group has started or, if the number is negative, has ended."""
     with contextlib.suppress(OSError):
         if sys.platform != "win32" and (pipe := _reaper().stdin):
             pipe.write(b"%d\n" % group)
 
 
 class Process:
-    """What it prints to stderr is kept for a crash report, and never reaches our log."""
+    """A running child process. The end of its stderr is kept for a crash report, and never reaches our log."""
 
     def __init__(self, process: asyncio.subprocess.Process) -> None:
         assert process.stdin
         assert process.stdout
         assert process.stderr
-        self._process, self.stdin, self.stdout = process, process.stdin, process.stdout
+        self._process = process
+        self.stdin = process.stdin
+        self.stdout = process.stdout
         self._errors = b""
         self._reader = asyncio.create_task(self._keep_tail(process.stderr))
 
@@ -74,6 +77,7 @@ class Process:
         return await self._process.wait()
 
     def last_words(self) -> str:
+        """The last lines that it printed to stderr."""
         lines = self._errors.decode(errors="replace").splitlines()
         if len(self._errors) == _KEPT_ERROR_BYTES:
             del lines[0]  # it may have been cut, and part of a secret would escape the scrubber

@@ -12,7 +12,10 @@ import sys
 def main() -> None:
     groups: set[int] = set()
     for group in map(int, sys.stdin.buffer):
-        (groups.add if group > 0 else groups.discard)(abs(group))
+        if group > 0:
+            groups.add(group)
+        else:
+            groups.discard(-group)
     for group in groups:
         with contextlib.suppress(OSError):
             os.killpg(group, signal.SIGKILL)

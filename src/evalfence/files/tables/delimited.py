@@ -70,6 +70,10 @@ def without_title(lines: list[Line], source: TableSource) -> list[Line]:
 
 
 def _dialect(content: bytes, separators: str, filename: str, source: TableSource) -> Dialect:
+    """The separator that fits the first lines best.
+
+    csv.Sniffer misreads a table under a title, and picks one without a word where two separators fit.
+    """
     tops = {separator: _top(content, Dialect(separator)) for separator in separators}
     fits = {separator: _fit(top, source) for separator, top in tops.items()}
     best, *tied = (separator for separator, fit in fits.items() if fit == max(fits.values()))

@@ -13,7 +13,7 @@ from evalfence.files.yaml import parse_yaml
 from evalfence.graders.kinds import AnyGrader
 from evalfence.integrations.promptfoo.providers import model_settings
 from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_file
-from evalfence.integrations.promptfoo.variables import filled, over_inputs
+from evalfence.integrations.promptfoo.variables import convert_template, fill_in
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.settings import validated
 
@@ -45,16 +45,17 @@ class Assertions:
         self._validate = TypeAdapter[Any](AnyGrader).validate_python
 
     def graders(self, assertion: Part, variables: dict[str, Any], options: dict[str, Part]) -> list[Grader]:
-        """Raises Unconvertible where no grader would give the same verdicts."""
+        """The graders for an assertion. Raises Unconvertible where none would give the same verdicts."""
         written = assertion.mapping()
         if written.get("weight") == 0:
             raise Unconvertible("with a weight of 0 it never fails")
-        if changes := [key for key in ("transform", "postprocess") if key in options] + [
-            key for key in written if key not in _KEYS
-        ]:
-            raise Unconvertible(f"it depends on `{changes[0]}`")
+        unsupported: list[str] = [key for key in ("transform", "postprocess") if key in options]
+        unsupported += [key for key in written if key not in _KEYS]
+        if unsupported:
+            raise Unconvertible(f"it depends on `{unsupported[0]}`")
         kind = str(written.get("type")).removeprefix("not-")
-        negate, value = kind != written.get("type"), written.get("value")
+        negate = kind != written.get("type")
+        value = written.get("value")
         if kind in _ADVICE:
             raise Unconvertible(_ADVICE[kind])
         value = self.source.value(str(value)) if is_file(value) else value
@@ -62,11 +63,12 @@ class Assertions:
             graders = [self._judge(assertion, value, options)]
         elif kind == "similar":
             model = self._model(assertion, options, "embedding", DEFAULT_EMBEDDINGS)
-            references = _needed(filled(value, variables, self.source))
+            references = _not_empty(fill_in(value, variables, self.source))
             graders = [{"type": "similar", "value": references, "threshold": written.get("threshold", 0.75), **model}]
         else:
-            graders = _code_graders(kind, filled(value, variables, self.source), negate)
-        graders[0] |= {"negate": True} if negate else {}
+            graders = _code_graders(kind, fill_in(value, variables, self.source), negate)
+        if negate:
+            graders[0]["negate"] = True
         try:
             validated(self._validate, graders[0], lambda _: "it is not valid")
         except ConfigError as error:
@@ -76,15 +78,16 @@ class Assertions:
     def _judge(self, assertion: Part, value: Any, options: dict[str, Part]) -> Grader:
         if "rubricPrompt" in options or assertion["threshold"].value is not None:
             raise Unconvertible("a judge gives pass or fail, with no `threshold` or `rubricPrompt`")
-        rubric, variables = over_inputs(_needed(value), self.source) if isinstance(value, str) else (None, set())
-        if rubric is None:
+        if not isinstance(value, str):
             raise Unconvertible("its rubric is not text")
+        rubric, variables = convert_template(_not_empty(value), self.source)
         settings = self._model(assertion, options, "text", DEFAULT_JUDGE) | {"rubric": rubric}
         words = "-".join(re.findall(r"[a-z0-9]+", value.lower())[:5])[:40] or "judge"
         name = f"{self.folder}/{words}.yaml"
         if self.judges.setdefault(name, settings) != settings:
             name = f"{self.folder}/{words}-{fingerprint(settings)[:8]}.yaml"
-        self.judges[name], self.rubric_variables[name] = settings, variables
+        self.judges[name] = settings
+        self.rubric_variables[name] = variables
         return {"type": "judge", "judge": name, "trust": "unchecked"}
 
     def _model(self, assertion: Part, options: dict[str, Part], use: str, default: str) -> dict[str, Any]:
@@ -99,14 +102,14 @@ class Assertions:
 
 def _code_graders(kind: str, value: Any, negate: bool) -> list[Grader]:
     if match := _CONTAINS.fullmatch(kind):
-        return [_contains(_needed(value), bool(match["fold"]), match["match"])]
+        return [_contains(_not_empty(value), bool(match["fold"]), match["match"])]
     match kind:
         case "equals" if value is not None:
             return _equals(value, negate)
         case "starts-with":  # `starts_with` skips leading space
-            return [_regex(rf"\A{_literal(_text(_needed(value)))}")]
+            return [_regex(rf"\A{_literal(_text(_not_empty(value)))}")]
         case "regex":
-            return [_regex(_from_javascript(_text(_needed(value))))]
+            return [_regex(_from_javascript(_text(_not_empty(value))))]
         case "is-json":
             schema = parse_yaml(value, "its schema").value if isinstance(value, str) else value
             return [{"type": "json_schema"} | ({"schema": schema} if schema else {})]
@@ -118,7 +121,7 @@ def _contains(value: Any, ignore_case: bool, match: str | None) -> Grader:
         value = [piece.strip() for piece in next(csv.reader([value.replace("\n", " ")], skipinitialspace=True))]
     if isinstance(value, dict) or isinstance(value, list) != bool(match):
         raise Unconvertible("its value does not fit its type")
-    pieces = [_needed(_text(piece)) for piece in (value if match else [value])]
+    pieces = [_not_empty(_text(piece)) for piece in (value if match else [value])]
     # `contains` trims what it looks for, and does not find 18 in 180.
     if not any(end.isdigit() or end.isspace() for piece in pieces for end in (piece[0], piece[-1])):
         grader = {"type": "contains", "value": pieces if match else pieces[0], "ignore_case": ignore_case}
@@ -139,7 +142,7 @@ def _equals(value: Any, negate: bool) -> list[Grader]:
 
 
 def _from_javascript(pattern: str) -> str:
-    r"""There `$` is the very end, and \d, \w and \b know only ASCII."""
+    r"""A JavaScript pattern as a Python one. There `$` is the very end, and \d, \w and \b know only ASCII."""
     if re.search(r"\\[AZzpPkc]", pattern.replace("\\\\", "")):
         raise Unconvertible("one of its escapes means something else outside JavaScript")
     same = _REGEX_TOKEN.sub(lambda token: {"$": r"\Z", "[^]": r"[\s\S]"}.get(token[0], token[0]), pattern)
@@ -151,7 +154,7 @@ def _regex(pattern: str) -> Grader:
 
 
 def _literal(text: str) -> str:
-    """re.escape would also escape spaces, which people must read."""
+    """A pattern that matches just this text. Unlike re.escape it leaves spaces alone, as people must read it."""
     return _SYMBOL.sub(r"\\\g<0>", text)
 
 
@@ -159,7 +162,7 @@ def _text(value: Any) -> str:
     return as_text(value).removesuffix(".0") if isinstance(value, float) else as_text(value)
 
 
-def _needed(value: Any) -> Any:
+def _not_empty(value: Any) -> Any:
     if value in (None, "", []):
         raise Unconvertible("its value is empty")
     return value

@@ -12,7 +12,7 @@ from evalfence.files.yaml import MAX_DEPTH
 from evalfence.integrations.promptfoo.assertions import Assertions, Grader
 from evalfence.integrations.promptfoo.rows import as_test
 from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_data
-from evalfence.integrations.promptfoo.variables import combinations, declared
+from evalfence.integrations.promptfoo.variables import combinations, read_vars
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import input_name
 
@@ -66,45 +66,60 @@ class CaseMaker:
                 self.source.note(part["threshold"].where, "`threshold` was not converted: every grader must pass.")
         flags = {key for key, option in options.items() if option.value}
         try:
-            variables = declared(self.default["vars"], "", self.source) | declared(test["vars"], folder, self.source)
+            variables = read_vars(self.default["vars"], "", self.source) | read_vars(test["vars"], folder, self.source)
             expanded = combinations(variables, "disableVarExpansion" not in flags, self.source)
         except Unconvertible as why:
             self.source.note(test.where, f"the test and its assertions were left out, for its `vars`: {why}.")
             return []
-        checks = [*([] if "disableDefaultAsserts" in flags else self.default_checks), *checks_of(test)]
+        checks = list(checks_of(test))
+        if "disableDefaultAsserts" not in flags:
+            checks = self.default_checks + checks
         return [self._case(test, each, checks, options) for each in expanded]
 
     def _case(
         self, test: Part, variables: dict[str, Any], checks: list[Part], options: dict[str, Part]
     ) -> dict[str, Any]:
+        graders = self._graders(checks, variables, options)
+        if not graders:
+            self.source.note(test.where, "the case has no grader. The suite will not run until it has one.")
+        case = self._inputs(variables, graders) or {"id": fingerprint(test.value)[:12]}
+        metadata = self.default["metadata"].mapping() | test["metadata"].mapping()
+        if isinstance(metadata.get("category"), str):
+            case["category"] = metadata.pop("category")
+        for grader in graders:
+            if grader["type"] == "exact" and grader["value"]:
+                case["expected"] = grader.pop("value")
+                break
+        if description := test["description"].value:
+            metadata["description"] = description
+        if metadata:
+            case["metadata"] = metadata
+        case["graders"] = graders
+        return case
+
+    def _graders(self, checks: list[Part], variables: dict[str, Any], options: dict[str, Part]) -> list[Grader]:
         graders: list[Grader] = []
         for check in checks:
             try:
                 graders += [new for new in self.assertions.graders(check, variables, options) if new not in graders]
             except Unconvertible as why:
                 value = check["value"].value
-                shown = "" if value is None else f" ({' '.join(as_text(value).split())[:60]})"
-                self.source.note(check.where, f"`{check['type'].value}`{shown} was not converted: {why}.")
-        if not graders:
-            self.source.note(test.where, "the case has no grader. The suite will not run until it has one.")
-        # promptfoo fills a variable that a test lacks with nothing.
-        read = self.prompt_variables.union(
-            *(self.assertions.rubric_variables[g["judge"]] for g in graders if "judge" in g)
-        )
-        variables = variables | dict.fromkeys(sorted(read - variables.keys()), "")
-        case = {input_name(name): value for name, value in variables.items()} or {"id": fingerprint(test.value)[:12]}
-        metadata = self.default["metadata"].mapping() | test["metadata"].mapping()
-        if isinstance(metadata.get("category"), str):
-            case["category"] = metadata.pop("category")
-        if exact := next((grader for grader in graders if grader["type"] == "exact" and grader["value"]), None):
-            case["expected"] = exact.pop("value")
-        if description := test["description"].value:
-            metadata["description"] = description
-        return case | ({"metadata": metadata} if metadata else {}) | {"graders": graders}
+                excerpt = "" if value is None else f" ({' '.join(as_text(value).split())[:60]})"
+                self.source.note(check.where, f"`{check['type'].value}`{excerpt} was not converted: {why}.")
+        return graders
+
+    def _inputs(self, variables: dict[str, Any], graders: list[Grader]) -> dict[str, Any]:
+        """The test's variables, and a blank for any other that a template reads, as promptfoo gives it."""
+        needed = set(self.prompt_variables)
+        for grader in graders:
+            if "judge" in grader:
+                needed |= self.assertions.rubric_variables[grader["judge"]]
+        blanks = dict.fromkeys(sorted(needed - variables.keys()), "")
+        return {input_name(name): value for name, value in (variables | blanks).items()}
 
 
 def checks_of(holder: Part) -> Iterator[Part]:
-    """A set with no threshold of its own is just its members."""
+    """The assertions of a test. A set with no threshold of its own gives its members."""
     for check in holder["assert"].listed():
         if check["type"].value == "assert-set" and check.mapping().keys() <= {"type", "assert", "metric"}:
             yield from checks_of(check)

@@ -30,7 +30,8 @@ class Conversion:
     notes: list[str]
 
     def write(self, folder: Path) -> None:
-        if taken := [name for name in self.files if (folder / name).exists() or (folder / name).is_symlink()]:
+        taken = [name for name in self.files if (folder / name).exists() or (folder / name).is_symlink()]
+        if taken:
             raise ConfigError(
                 f"Nothing was written, as {', '.join(taken)} would be lost. Name another folder with --dir."
             )
@@ -45,7 +46,8 @@ def convert(path: Path) -> Conversion:
         source.note_others(config, (*_SECTIONS, "description", "$schema"))
         tests = find_tests(config["tests"], source)
     else:
-        config, tests = Part(None, source.project.shown(path.name)), find_tests_in(path.name, source)
+        config = Part(None, source.project.shown(path.name))
+        tests = find_tests_in(path.name, source)
     files: dict[str, str] = {}
     target, variables = _target(config, source, files)
     default = config["defaultTest"]
@@ -53,7 +55,8 @@ def convert(path: Path) -> Conversion:
         default = source.document(default.value.removeprefix("file://"))
     gate, default_checks = _limits(default, source)
     maker = CaseMaker(source, Assertions(source, f"{FOLDER}/judges"), default, default_checks, variables)
-    if not (cases := [case for test, folder in tests for case in maker.cases(test, folder)]):
+    cases = [case for test, folder in tests for case in maker.cases(test, folder)]
+    if not cases:
         raise ConfigError("\n".join([f"{path}: holds no test that can be converted. Add `tests`.", *source.notes]))
     name = re.sub(r"\W+", "-", str(config["description"].value or "").lower()).strip("-")[:60] or "evals"
     settings = {"name": name, "cases": _CASES, "target": target, "graders": _take_shared(cases), "gate": gate}
@@ -68,13 +71,21 @@ def convert(path: Path) -> Conversion:
 
 
 def _target(config: Part, source: Source, files: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
-    """The first prompt on the first provider, with the variables that it reads."""
-    prompts, names = convert_prompts(config["prompts"], source), []
+    """The target, which is the first prompt on the first provider, and the variables that it reads.
+
+    Each prompt's file is added to `files`.
+    """
+    prompts = convert_prompts(config["prompts"], source)
+    names = []
     for number, prompt in enumerate(prompts, 1):
-        text = prompt.content if isinstance(prompt.content, str) else None
-        names.append(f"{FOLDER}/prompt{f'-{number}' * (number > 1)}.{'yaml' if text is None else 'md'}")
-        files[names[-1]] = _yaml(prompt.content) if text is None else text
-    if names[1:]:
+        stem = f"{FOLDER}/prompt" if number == 1 else f"{FOLDER}/prompt-{number}"
+        if isinstance(prompt.content, str):
+            name, text = f"{stem}.md", prompt.content
+        else:
+            name, text = f"{stem}.yaml", _yaml(prompt.content)
+        names.append(name)
+        files[name] = text
+    if len(names) > 1:
         source.note(config["prompts"].where, f"a suite has one prompt, so it does not use {', '.join(names[1:])}.")
     model = None
     for provider in config["providers"].listed():
@@ -99,7 +110,8 @@ def _limits(default: Part, source: Source) -> tuple[dict[str, Any], list[Part]]:
     gate: dict[str, Any] = {}
     others = []
     for check in checks_of(default):
-        kind, most = str(check["type"].value), check["threshold"].value
+        kind = str(check["type"].value)
+        most = check["threshold"].value
         if kind in _LIMITS and type(most) in (int, float) and check["weight"].value != 0:
             setting, per_unit, measure = _LIMITS[kind]
             gate[setting] = {"max": min(most / per_unit, gate.get(setting, {}).get("max", most))}
@@ -110,10 +122,11 @@ def _limits(default: Part, source: Source) -> tuple[dict[str, Any], list[Part]]:
 
 
 def _take_shared(cases: list[dict[str, Any]]) -> list[Grader]:
-    """Graders that every case has become the suite's."""
+    """Takes the graders that every case has out of the cases, and returns them for the suite."""
     shared = [grader for grader in cases[0]["graders"] if all(grader in case["graders"] for case in cases)]
     for case in cases:
-        if own := [grader for grader in case.pop("graders") if grader not in shared]:
+        own = [grader for grader in case.pop("graders") if grader not in shared]
+        if own:
             case["graders"] = own
     return shared
 
@@ -126,7 +139,8 @@ class _Dumper(yaml.SafeDumper):
 def _text(dumper: yaml.SafeDumper, text: str) -> yaml.Node:
     # PyYAML leaves 1e5 bare, which is read as a number, and writes these line breaks so that they fold.
     quoted = re.fullmatch(r"-?[\d.]+[eE][-+]?\d+", text) or re.search("[\x85\u2028\u2029]", text)
-    return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if quoted else "|" if "\n" in text else None)
+    style = "|" if "\n" in text else None
+    return dumper.represent_scalar("tag:yaml.org,2002:str", text, '"' if quoted else style)
 
 
 _Dumper.add_representer(str, _text)

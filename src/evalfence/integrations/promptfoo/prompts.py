@@ -6,7 +6,7 @@ from typing import Any
 
 from evalfence.files.json_values import parse_json
 from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_code, is_data, is_file
-from evalfence.integrations.promptfoo.variables import over_inputs
+from evalfence.integrations.promptfoo.variables import convert_template
 
 _PATH = re.compile(r"[^\s{}]+\.(txt|md|j2|json|jsonl|ya?ml|csv)|exec:.*|\w+://\S+")
 _SEPARATOR = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
@@ -32,7 +32,9 @@ def convert_prompts(declared: Part, source: Source) -> list[Prompt]:
 
 
 def _contents(entry: Part, source: Source) -> list[Any]:
-    if isinstance(text := entry.value, dict):
+    """The prompts that one entry stands for: itself, or those in the files that it names."""
+    text = entry.value
+    if isinstance(text, dict):
         source.note_others(entry, ("id", "raw", "label"))
         text = text.get("raw") or text.get("id")
     if not isinstance(text, str):
@@ -44,23 +46,29 @@ def _contents(entry: Part, source: Source) -> list[Any]:
         if name.lower().endswith((".csv", ".jsonl")):
             raise Unconvertible("it is a table of prompts")
         content = source.value(name) if is_data(name) else source.text(name)
-        contents += filter(None, map(str.strip, _SEPARATOR.split(content))) if name.endswith(".txt") else [content]
+        if name.endswith(".txt"):
+            contents += [piece.strip() for piece in _SEPARATOR.split(content) if piece.strip()]
+        else:
+            contents.append(content)
     return contents
 
 
 def _prompt(content: Any, source: Source) -> Prompt:
-    if isinstance(content, str) and not isinstance(parse_json(content), list):
+    messages = parse_json(content)
+    if isinstance(content, str) and not isinstance(messages, list):
         if content.lstrip().startswith("[") and '"role"' in content:
             raise Unconvertible("its template builds the list of messages")
-        return Prompt(*over_inputs(content, source))
-    messages = parse_json(content)
-    if not isinstance(messages, list) or not all(
-        isinstance(message, dict) and isinstance(text := message.get("content"), str) and not is_file(text)
-        for message in messages
-    ):
+        return Prompt(*convert_template(content, source))
+    if not isinstance(messages, list) or not all(map(_is_text_message, messages)):
         raise Unconvertible("it is neither text nor a list of text messages")
-    turns = [over_inputs(message["content"], source) for message in messages]
-    return Prompt(
-        [message | {"content": text} for message, (text, _) in zip(messages, turns, strict=True)],
-        {name for _, names in turns for name in names},
-    )
+    converted = []
+    variables: set[str] = set()
+    for message in messages:
+        text, names = convert_template(message["content"], source)
+        converted.append(message | {"content": text})
+        variables |= names
+    return Prompt(converted, variables)
+
+
+def _is_text_message(message: Any) -> bool:
+    return isinstance(message, dict) and isinstance(message.get("content"), str) and not is_file(message["content"])

@@ -37,17 +37,23 @@ def model_settings(provider: Part, source: Source) -> dict[str, Any]:
     prefix = next((prefix for prefix in _PREFIXES if name.startswith(prefix)), "")
     model = name.removeprefix(prefix)
     # What is left of `openai:assistant:x` names another API, and no model.
-    if not prefix or (prefix in ("openai:", "anthropic:", "google:") and ":" in model and not model.startswith("ft:")):
+    is_other_api = prefix in ("openai:", "anthropic:", "google:") and ":" in model and not model.startswith("ft:")
+    if not prefix or is_other_api:
         raise Unconvertible("it is not a chat model of a provider that evalfence calls")
     ours, api = _PREFIXES[prefix]
     config = {key: value for key, value in provider["config"].mapping().items() if _is_plain(value)}
-    settings = {"model": f"{ours}/{model}"} | ({"api": api} if api else {})
+    settings: dict[str, Any] = {"model": f"{ours}/{model}"}
+    if api:
+        settings["api"] = api
     settings |= {setting: config[key] for key, setting in _SETTINGS.items() if key in config}
     params = {key: value for key, value in config.items() if key in _PARAMS}
+    if params:
+        settings["params"] = params
     source.note_others(provider, ("id", "label", "config"))
     source.note_others(provider["config"], config.keys() & {*_SETTINGS, *_PARAMS})
-    return settings | ({"params": params} if params else {})
+    return settings
 
 
 def _is_plain(value: Any) -> bool:
+    """Whether a value stands for itself, and is neither a file's name nor a template."""
     return "file://" not in str(value) and "{{" not in str(value)

@@ -14,11 +14,13 @@ _CHECK_KEYS = ("type", "value", "threshold", "weight", "transform")
 
 
 def is_promptfoo(document: dict[str, Any]) -> bool:
-    return isinstance(results := document.get("results"), dict) and "results" in results and "stats" in results
+    results = document.get("results")
+    return isinstance(results, dict) and "results" in results and "stats" in results
 
 
 def promptfoo_records(document: dict[str, Any], filename: str) -> list[Record]:
-    if (version := document["results"].get("version")) != 3:
+    version = document["results"].get("version")
+    if version != 3:
         raise ConfigError(
             f"{filename}: holds promptfoo results of version {version!r}, not 3. Write it with a later release."
         )
@@ -58,11 +60,14 @@ def _record(row: dict[str, Any], filename: str) -> Record:
 
 
 def _checks(holder: dict[str, Any]) -> list[dict[str, Any]]:
-    return [
-        {key: check[key] for key in _CHECK_KEYS if key in check}
-        | ({"assert": _checks(check)} if "assert" in check else {})
-        for check in holder.get("assert") or ()
-    ]
+    """The assertions of a test or a set, with only the keys that affect a verdict."""
+    checks = []
+    for assertion in holder.get("assert") or ():
+        check = {key: assertion[key] for key in _CHECK_KEYS if key in assertion}
+        if "assert" in assertion:
+            check["assert"] = _checks(assertion)
+        checks.append(check)
+    return checks
 
 
 def _output(response: dict[str, Any], row: dict[str, Any]) -> Output:
@@ -71,32 +76,36 @@ def _output(response: dict[str, Any], row: dict[str, Any]) -> Output:
     if not response.get("cached"):  # a cached reply's figures are those of reading the cache
         output.input_tokens, output.output_tokens = whole(usage.get("prompt")), whole(usage.get("completion"))
         output.cost = amount(response.get("cost"))
-        output.latency = None if (milliseconds := amount(row.get("latencyMs"))) is None else milliseconds / 1000
+        milliseconds = amount(row.get("latencyMs"))
+        output.latency = None if milliseconds is None else milliseconds / 1000
     return output
 
 
 def _tool_calls(value: Any) -> tuple[ToolCall, ...]:
     parts = value.get("tool_calls") if isinstance(value, dict) else value
-    return read_tool_calls(
-        [
-            part
-            for part in (parts if isinstance(parts, list) else ())
-            if isinstance(part, dict) and part.get("type") in ("function", "function_call", "tool_use")
-            if isinstance(named := part.get("function", part), dict) and isinstance(named.get("name"), str)
-        ]
-    )
+    if not isinstance(parts, list):
+        return ()
+    return read_tool_calls([part for part in parts if _is_tool_call(part)])
+
+
+def _is_tool_call(part: Any) -> bool:
+    if not isinstance(part, dict) or part.get("type") not in ("function", "function_call", "tool_use"):
+        return False
+    function = part.get("function", part)
+    return isinstance(function, dict) and isinstance(function.get("name"), str)
 
 
 def _scores(row: dict[str, Any]) -> tuple[Grade, ...]:
+    """promptfoo's own scores. Only its pass or fail counts."""
     grading = row.get("gradingResult") or {}
-    reason, parts = as_text(grading.get("reason") or ""), grading.get("componentResults") or []
+    reason = as_text(grading.get("reason") or "")
+    parts = grading.get("componentResults") or []
     figures = {**(row.get("namedScores") or {}), "score": row.get("score"), "pass": row["success"]}
-    scores = [score(name, value, reason, counts=name == "pass") for name, value in figures.items()]
     failed = [part for part in parts if not part.get("pass") and "componentResults" not in part]
     if not parts:
-        return tuple(
-            Grade(s.grader, None, "the test has no assertions, so it could never fail", s.counts) for s in scores
-        )
-    if failed and all((part.get("metadata") or {}).get("graderError") for part in failed):
-        return tuple(Grade(s.grader, None, f"promptfoo's grader failed: {reason}", s.counts) for s in scores)
-    return tuple(scores)
+        problem = "the test has no assertions, so it could never fail"
+    elif failed and all((part.get("metadata") or {}).get("graderError") for part in failed):
+        problem = f"promptfoo's grader failed: {reason}"
+    else:
+        return tuple(score(name, value, reason, counts=name == "pass") for name, value in figures.items())
+    return tuple(Grade(name, None, problem, counts=name == "pass") for name in figures)

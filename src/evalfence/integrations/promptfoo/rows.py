@@ -38,7 +38,8 @@ def _assertion(text: str) -> dict[str, Any]:
     prefix, colon, rest = text.partition(":")
     if colon and prefix in _SHORT_NAMES:
         return {"type": _SHORT_NAMES[prefix], "value": rest.strip()}
-    if not (match := _ASSERTION.fullmatch(text)):
+    match = _ASSERTION.fullmatch(text)
+    if not match:
         return {"type": "equals", "value": text}
     assertion = {"type": match["type"], "value": match["value"] and match["value"].strip()}
     if match["threshold"] or match["type"].endswith("similar"):  # whose default differs in a spreadsheet

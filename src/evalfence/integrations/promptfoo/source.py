@@ -16,12 +16,12 @@ _CODE = (".js", ".cjs", ".mjs", ".ts", ".py", ".rb", ".go", ".sh")
 
 
 class Unconvertible(Exception):
-    """Says why, as the end of a sentence."""
+    """A part of the config has no equivalent. The message says why, as the end of a sentence."""
 
 
 @dataclass(frozen=True)
 class Part:
-    """A value that knows its line."""
+    """A value in a promptfoo file, with its file and line."""
 
     value: Any
     where: str
@@ -33,7 +33,7 @@ class Part:
         if not self.document:
             return Part(value, self.where)
         path = (*self.path, key)
-        return Part(value, f"{self.document.shown}:{self.document.line(path)}", self.document, path)
+        return Part(value, self.document.where(path), self.document, path)
 
     def mapping(self) -> dict[str, Any]:
         if not isinstance(self.value, dict | None):
@@ -48,6 +48,8 @@ class Part:
 
 @dataclass
 class Source:
+    """The project that is being converted, and notes on what was left out or changed."""
+
     project: Project
     notes: dict[str, None] = field(default_factory=dict)  # in order, each once
 
@@ -55,11 +57,13 @@ class Source:
         self.notes[f"{where}: {text}"] = None
 
     def note_others(self, part: Part, known: Container[str]) -> None:
+        """Notes each key of `part` that is not a known one."""
         for key in part.mapping():
             if key not in known:
                 self.note(part[key].where, f"`{key}` was not converted.")
 
     def files(self, reference: str, folder: str = "") -> list[str]:
+        """The local files that a `file://` reference or glob names."""
         name = reference.removeprefix(FILE)
         if "://" in name:
             raise Unconvertible("it is not a local file")
@@ -87,7 +91,7 @@ class Source:
 
 
 def is_code(name: str) -> bool:
-    """Also `checks.py:function`."""
+    """Whether the name is that of a program, or of a function in one, as in `checks.py:function`."""
     return PurePosixPath(name).suffix.partition(":")[0].lower() in _CODE
 
 

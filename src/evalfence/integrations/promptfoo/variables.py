@@ -14,7 +14,7 @@ from evalfence.records.trials import input_name
 MAX_COMBINATIONS = 100_000
 
 
-def compiled(text: str, source: Source) -> Template:
+def _compile(text: str, source: Source) -> Template:
     try:
         template = Template(text, "its template", source.project)
     except ConfigError as error:
@@ -24,35 +24,39 @@ def compiled(text: str, source: Source) -> Template:
     return template
 
 
-def over_inputs(text: str, source: Source) -> tuple[str, set[str]]:
+def convert_template(text: str, source: Source) -> tuple[str, set[str]]:
     """The template as it must be written for a case's inputs, and the variables that it reads."""
-    variables = compiled(text, source).variables
+    variables = _compile(text, source).variables
     renamed = (name for name in sorted(variables) if input_name(name) != name)
     return "".join(f"{{% set {name} = {input_name(name)} %}}" for name in renamed) + text, variables
 
 
-def filled(value: Any, variables: dict[str, Any], source: Source) -> Any:
+def fill_in(value: Any, variables: dict[str, Any], source: Source) -> Any:
+    """The value with the test's variables put into its templates. A missing one is blank, as in promptfoo."""
     if isinstance(value, list):
-        return [filled(item, variables, source) for item in value]
+        return [fill_in(item, variables, source) for item in value]
     if not (isinstance(value, str) and ("{{" in value or "{%" in value)):
         return value
-    template = compiled(value, source)
+    template = _compile(value, source)
     try:
         return template.render(dict.fromkeys(template.variables, "") | variables)
     except ConfigError as error:
         raise Unconvertible(str(error).rstrip(".")) from None
 
 
-def declared(part: Part, folder: str, source: Source) -> dict[str, Any]:
-    """`vars` is a mapping, or names files that hold one."""
+def read_vars(part: Part, folder: str, source: Source) -> dict[str, Any]:
+    """The variables under `vars`, which is a mapping or names files that hold one."""
     if not isinstance(part.value, str | list):
         return part.mapping()
-    names = [name for each in part.listed() for name in source.files(str(each.value), folder)]
-    return {key: value for name in names for key, value in source.document(name).mapping().items()}
+    variables: dict[str, Any] = {}
+    for reference in part.listed():
+        for name in source.files(str(reference.value), folder):
+            variables |= source.document(name).mapping()
+    return variables
 
 
 def combinations(variables: dict[str, Any], expand: bool, source: Source) -> list[dict[str, Any]]:
-    """To promptfoo a list of texts, or a glob, means one test for each."""
+    """The variables of each test that one stands for. To promptfoo, a list or a glob means a test for each."""
     choices = [_choices(value, expand, source) for value in variables.values()]
     if prod(map(len, choices)) > MAX_COMBINATIONS:
         raise Unconvertible(f"its lists make over {MAX_COMBINATIONS:,} tests")
@@ -60,8 +64,8 @@ def combinations(variables: dict[str, Any], expand: bool, source: Source) -> lis
     for test in tests:
         for name, value in test.items():
             with suppress(Unconvertible):  # then its braces are just text
-                if isinstance(value, str) and "{{" in value and compiled(value, source).variables <= test.keys():
-                    test[name] = filled(value, test, source)
+                if isinstance(value, str) and "{{" in value and _compile(value, source).variables <= test.keys():
+                    test[name] = fill_in(value, test, source)
     return tests
 
 

@@ -20,7 +20,8 @@ class Layout:
     def __init__(self, row: Row) -> None:
         keys: dict[str, str] = {}
         for key in row.values:
-            if (first := keys.setdefault(fold(key), key)) != key:
+            first = keys.setdefault(fold(key), key)
+            if first != key:
                 raise ConfigError(
                     f"{row.where}: `{first}` and `{key}` are the same name, as letter case and spaces "
                     "make no difference. Rename one of them."
@@ -28,7 +29,7 @@ class Layout:
         self._reserved = {name: keys.pop(name) for name in RESERVED if name in keys}
         self.inputs = {key.strip(): key for key in keys.values()}
 
-    def likely_slip(self, name: str) -> str | None:
+    def misspelling_of(self, name: str) -> str | None:
         """The reserved name that an input's name was probably meant to be."""
         name = fold(name).strip("_")
         near = [reserved for stem, reserved in _STEMS.items() if name.startswith(stem)]
@@ -36,7 +37,7 @@ class Layout:
         return next((reserved for reserved in near if reserved not in self._reserved), None)
 
     def case(self, row: Row) -> Case:
-        """Its id and category are blank where the row gives none."""
+        """The case in a row. Its id and category are blank where the row gives none."""
         values = row.values
         if row.from_cells:
             # Git may rewrite line ends on checkout, and that must not change a request or an id.
@@ -46,10 +47,10 @@ class Layout:
             # A blank cell is an omission: as an expected text, it would be contained in every output.
             given = {name: value for name, value in given.items() if not isinstance(value, str) or value.strip()}
         case = Case(
-            id=_label(given.get("id"), "id", row),
+            id=_single_text(given.get("id"), "id", row),
             inputs={name: values[key] for name, key in self.inputs.items()},
             expected=as_typed(given.get("expected")),
-            category=_label(given.get("category"), "category", row),
+            category=_single_text(given.get("category"), "category", row),
             file=row.file,
             line=row.line,
         )
@@ -62,7 +63,7 @@ class Layout:
         return case
 
 
-def _label(value: Any, name: str, row: Row) -> str:
+def _single_text(value: Any, name: str, row: Row) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, dict | list):
@@ -71,7 +72,7 @@ def _label(value: Any, name: str, row: Row) -> str:
 
 
 def _critical(value: Any, row: Row) -> bool:
-    word = _label(value, "critical", row)
+    word = _single_text(value, "critical", row)
     if not word:
         return False
     if word.lower() == "x":  # a ticked cell
@@ -90,7 +91,9 @@ def _graders(given: Any, row: Row) -> tuple[dict[str, Any], ...]:
         value = parse_yaml(value, f"{row.where}: in `graders`").value
         if value is None and given.strip():  # such as a comment, which would grade nothing
             value = given
-    graders = [] if value is None else value if isinstance(value, list) else [value]
+    if value is None:
+        return ()
+    graders = value if isinstance(value, list) else [value]
     if not all(isinstance(grader, dict) for grader in graders):
         raise ConfigError(
             f"{row.where}: `graders` is `{as_text(given)[:60]}`, not a list of mappings. "

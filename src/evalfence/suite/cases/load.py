@@ -1,10 +1,11 @@
 """The cases of a suite, from all of its files."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
+from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
 from evalfence.files.templates import variable_name
 from evalfence.records.names import fold
@@ -19,7 +20,10 @@ def load_cases(
     project: Project,
     results_in: Callable[[TableSource, Project], set[str]] = lambda *_: set(),
 ) -> tuple[list[Case], list[str]]:
-    """The cases in file order, and warnings. There is at least one case, and ids are unique."""
+    """The cases in file order, and warnings. There is at least one case, and ids are unique.
+
+    `results_in` gives the columns of a source that hold a target's results, which are not inputs.
+    """
     if not sources:
         raise ConfigError("`cases` names no file. Give it the path of a case file.")
     cases: list[Case] = []
@@ -35,33 +39,42 @@ def _source_cases(source: TableSource, project: Project, results: set[str], warn
     cases = []
     layouts: dict[tuple[str, ...], Layout] = {}
     checked = {name.strip() for name in source.columns}  # a name in `columns` is meant
-    doubts = []
+    row_warnings = []
     for row in case_rows(_with_case_columns(source, project), project):
         if results:
             row = replace(row, values={k: v for k, v in row.values.items() if variable_name(k) not in results})
-        if not (names := tuple(row.values)):
+        names = tuple(row.values)
+        if not names:
             continue
-        if not (layout := layouts.get(names)):
+        layout = layouts.get(names)
+        if layout is None:
             layout = layouts[names] = Layout(row)
-            warnings += [
-                f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, "
-                f"rename it; if not, set `columns: {{{name}: {name}}}`."
-                for name in layout.inputs
-                if name not in checked and (meant := layout.likely_slip(name))
-            ]
+            warnings += _misspellings(row, layout, checked)
             checked.update(layout.inputs)
         if row.warning:
-            doubts.append(row.warning)
+            row_warnings.append(row.warning)
         cases.append(layout.case(row))
     if not cases:
         raise ConfigError(
             f"{project.shown(source.path)}: holds no cases. Add one. A table with no header needs `header`."
         )
-    warnings += doubts[:3]
+    warnings += row_warnings[:3]
     return cases
 
 
+def _misspellings(row: Row, layout: Layout, checked: set[str]) -> Iterator[str]:
+    """A warning for each input whose name is close to a reserved one."""
+    for name in layout.inputs:
+        meant = None if name in checked else layout.misspelling_of(name)
+        if meant:
+            yield (
+                f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, "
+                f"rename it; if not, set `columns: {{{name}: {name}}}`."
+            )
+
+
 def _with_case_columns(source: TableSource, project: Project) -> TableSource:
+    """The source with its `columns` checked, and completed for a classifier."""
     columns = {fold(ours): fold(theirs) for ours, theirs in source.columns.items()}
     for ours, theirs in columns.items():
         if ours not in RESERVED and theirs == columns.get("expected"):

@@ -1,4 +1,4 @@
-"""promptfoo's results and Inspect's logs hold their cases too."""
+"""The rows of a case file, which may be a table, promptfoo's results or an Inspect log."""
 
 from collections.abc import Iterator
 
@@ -13,9 +13,11 @@ from evalfence.targets.outputs.read import logged_records
 def case_rows(source: TableSource, project: Project) -> Iterator[Row]:
     for name in project.glob(source.path):
         file = source.model_copy(update={"path": name})
-        if (records := logged_records(file, project, "cases")) is None:
+        records = logged_records(file, project, "cases")
+        if records is None:
             yield from read_rows(file, project)
             continue
-        for record in {record.id: record for record in records}.values():
+        one_per_case = {record.id: record for record in records}
+        for record in one_per_case.values():
             inputs = {input_name(key): value for key, value in record.inputs.items()}
             yield Row({"id": record.id, **inputs, **(record.case or {})}, project.shown(name), 1)

@@ -69,7 +69,8 @@ def read(body: Json) -> Reply:
     functions = [call["function"] for call in message.get("tool_calls") or ()]
     usage = body.get("usage") or {}
     sent, received = count(usage, "prompt_tokens"), count(usage, "completion_tokens")
-    if sent is not None and (total := count(usage, "total_tokens")) and total > sent:
+    total = count(usage, "total_tokens") or 0
+    if sent is not None and total > sent:
         received = max(received or 0, total - sent)  # Gemini counts thinking in the total alone
     output = Output(
         answer,
@@ -91,6 +92,8 @@ def _answer_and_reasoning(message: Json) -> tuple[str, str]:
     reasoning = text(message.get("reasoning") or message.get("reasoning_content"))
     if thought := _THOUGHT.match(answer):
         return answer[thought.end() :].lstrip(), reasoning or thought[2].strip()
-    if not reasoning and "</think>" in answer and "<think" not in answer and (end := _THOUGHT_END.search(answer)):
+    lacks_opening_tag = "</think>" in answer and "<think" not in answer
+    end = _THOUGHT_END.search(answer) if lacks_opening_tag and not reasoning else None
+    if end:
         return answer[end.end() :].lstrip(), answer[: end.start()].strip()
     return answer, reasoning

@@ -59,7 +59,7 @@ def named_schema(schema: Json) -> Json:
 
 
 def _is_closed(schema: Any) -> bool:
-    """OpenAI's strict mode refuses a schema with optional or unlisted properties."""
+    """Whether a schema has no optional or unlisted properties, which OpenAI's strict mode refuses."""
     if isinstance(schema, list):
         return all(map(_is_closed, schema))
     if not isinstance(schema, dict):
@@ -78,6 +78,7 @@ def text(value: Any) -> str:
 
 
 def count(section: Any, name: str) -> int | None:
+    """A token count from a section of a reply, or None if it is absent or implausible."""
     value = section.get(name) if isinstance(section, dict) else None
     return value if type(value) is int and 0 <= value < 10**12 else None
 

@@ -22,14 +22,15 @@ _TOOL_CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 
 
 def version(body: Json) -> str:
-    """Only the older version of the API takes sampling fields."""
+    """The API version to ask for. Only the older one takes sampling fields."""
     return "2023-06-01" if body.keys() & {"temperature", "top_p", "top_k"} else "2026-10-21"
 
 
 def write(settings: ModelSettings, request: Request, custom: bool) -> Json:
     body = {"max_tokens": _REQUIRED_CAP} | _params(settings.params)
     body["model"] = settings.model_name
-    system, turns = [], list[Json]()
+    system = []
+    turns: list[Json] = []
     for message in request.messages:
         role = "assistant" if message["role"] == "assistant" else "user"
         if message["role"] in ("system", "developer"):
@@ -49,7 +50,7 @@ def write(settings: ModelSettings, request: Request, custom: bool) -> Json:
 
 
 def _params(given: Json) -> Json:
-    """Most people know these parameters by their names in Chat Completions."""
+    """The parameters under Anthropic's names. Most people know them by their names in Chat Completions."""
     params = common.with_cap_named(given, "max_tokens")
     if effort := params.pop("reasoning_effort", None):
         common.nest(params, "output_config", "effort", effort)
@@ -68,7 +69,7 @@ def _tool(function: Json) -> Json:
 
 
 def _closed(schema: Any) -> Any:
-    """Anthropic refuses an object in a schema unless it forbids unlisted properties."""
+    """The schema with unlisted properties forbidden by default, since Anthropic refuses an object otherwise."""
     if isinstance(schema, list):
         return [_closed(item) for item in schema]
     if not isinstance(schema, dict):
@@ -81,10 +82,11 @@ def _blocks(message: Json) -> list[Json]:
     if message["role"] == "tool":
         call_id = str(message["tool_call_id"])
         return [{"type": "tool_result", "tool_use_id": call_id, "content": text_of(message)}]
-    return [_block(part) for part in parts_of(message) if part.get("text") != ""] + [
-        {"type": "tool_use", "id": call["id"], "name": call["name"], "input": json.loads(call["arguments"])}
-        for call in calls_of(message)
-    ]
+    blocks = [_block(part) for part in parts_of(message) if part.get("text") != ""]
+    for call in calls_of(message):
+        arguments = json.loads(call["arguments"])
+        blocks.append({"type": "tool_use", "id": call["id"], "name": call["name"], "input": arguments})
+    return blocks
 
 
 def _block(part: Json) -> Json:
@@ -95,7 +97,8 @@ def _block(part: Json) -> Json:
 
 
 def read(body: Json) -> Reply:
-    reason, blocks = body.get("stop_reason") or "end_turn", body["content"]
+    reason = body.get("stop_reason") or "end_turn"
+    blocks = body["content"]
     if reason in _FAILURES:
         raise ErrorReply(f"the reply ended with `{reason}`")
     answer = "".join(text(block["text"]) for block in blocks if block["type"] == "text")

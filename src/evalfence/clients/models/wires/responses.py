@@ -22,7 +22,7 @@ def write(settings: ModelSettings, request: Request, custom: bool) -> Json:
 
 
 def _params(given: Json) -> Json:
-    """Most people know these parameters by their names in Chat Completions."""
+    """The parameters as Responses names them. Most people know them by their names in Chat Completions."""
     params = common.with_cap_named(given, "max_output_tokens")
     if effort := params.pop("reasoning_effort", None):
         common.nest(params, "reasoning", "effort", effort)
@@ -36,6 +36,7 @@ def _params(given: Json) -> Json:
 
 
 def _flat(value: object, kind: str) -> object:
+    """Moves the fields that Chat Completions nests under `kind` up a level."""
     nested = value.get(kind) if isinstance(value, dict) else None
     return {"type": kind} | nested if isinstance(nested, dict) else value
 
@@ -67,7 +68,9 @@ def read(body: Json) -> Reply:
     if status == "incomplete":
         filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
         finish = "refusal" if filtered else "length"
-    parts, thoughts, calls = list[Json](), list[Json](), []
+    parts: list[Json] = []
+    thoughts: list[Json] = []
+    calls = []
     for item in body["output"]:
         if item["type"] == "function_call":
             calls.append(common.tool_call(item["name"], item.get("arguments")))
