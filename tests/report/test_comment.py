@@ -13,11 +13,11 @@ from evalfence.gate.noise.types import RULES
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.github.action.findings import RememberedAllow, RememberedBlock
 from evalfence.pipeline.findings import SuiteWarning
-from evalfence.report.difference import changed_part
-from evalfence.report.markdown import markdown, restated
-from evalfence.report.row_view import RULE_NOTES
-from evalfence.report.terminal import terminal
-from evalfence.report.view import View
+from evalfence.report.formats.difference import changed_part
+from evalfence.report.formats.markdown import restated
+from evalfence.report.render import markdown, terminal, verdict_reports
+from evalfence.report.views.scores import RULE_NOTES
+from evalfence.report.views.verdict import View
 from tests.report import verdicts
 from tests.report.verdicts import ON_GITHUB
 
@@ -80,6 +80,29 @@ def test_a_later_acceptance_restates_only_the_opening():
     assert restated(comment(verdicts.block()), comment(remembered)) == comment(verdicts.accepted())
 
 
+def test_a_comment_of_another_layout_is_replaced_whole():
+    later = comment(verdicts.accepted())
+    assert restated("### Blocked\n\n> The score fell.\n", later) == later
+
+
+@pytest.mark.parametrize(("wrong", "heading"), [({4}, "1 case broke"), ({4, 5, 6, 7}, "4 cases broke")])
+def test_an_allow_with_broken_cases_says_so_in_every_format(wrong, heading):
+    view = View(verdicts.gated(verdicts.tickets({20, 21, 22}), verdicts.tickets(wrong)))
+    reports = {name: render() for name, render in verdict_reports(view).items()}
+
+    assert json.loads(reports.pop("json"))["verdict"] == "allow"
+    assert all(f"Allowed, but {heading}" in text for text in (terminal(view), *reports.values()))
+    assert '<header class="caution">' in reports["html"]
+    assert "✅" not in reports["markdown"]
+    unfolded = reports["markdown"].partition("<details>")[0]
+    assert all(f"Ticket {number}:" in unfolded for number in wrong)
+
+
+def test_a_clean_allow_is_plain():
+    clean = verdicts.gated(verdicts.tickets({2}), verdicts.tickets(set()))
+    assert comment(clean).startswith("### ✅ Allowed: `support`")
+
+
 def test_scores_that_come_without_their_runs_are_no_first_run():
     reported = Verdict("support", [RememberedAllow("The score is unchanged.")], overall=verdicts.allow().overall)
     assert "first run" not in comment(reported)
@@ -94,7 +117,7 @@ def test_a_grader_is_unfolded_only_where_it_blocks_and_says_something_new():
     }
     unfolded, _, folded = comment(verdict).partition("<details>")
     assert [name for name in verdict.graders if f"`{name}`" in unfolded] == ["tone"]
-    assert all(f"`{name}`" in folded for name in verdict.graders)
+    assert [name for name in verdict.graders if f"`{name}`" in folded] == ["same", "calm"]
 
 
 def test_every_rule_has_plain_words():

@@ -3,9 +3,7 @@
 import json
 import re
 
-from evalfence.report.html import cases
-from evalfence.report.html.pages import verdict_html
-from evalfence.report.view import View
+from evalfence.report.views import explorer
 from tests.report import verdicts
 from tests.support.action import BAD, act, propose, recorded
 from tests.support.workspace import numbered, wrong_on
@@ -24,7 +22,7 @@ def test_run_check_and_compare_each_write_it(workspace):
     workspace.check("--html", "check.html", "--out", "after.json")
     workspace.verdict("compare", "baseline.json", "after.json", "--html", "compare.html")
 
-    for name, title in (("run", "Allowed"), ("check", "Blocked"), ("compare", "Blocked")):
+    for name, title in (("run", "Allowed, as a first run"), ("check", "Blocked"), ("compare", "Blocked")):
         page = workspace.read(f"{name}.html")
         assert (f"<h1>{title}</h1>" in page, len(data(page)["cases"])) == (True, 8)
 
@@ -42,17 +40,17 @@ def test_the_actions_artifact_keeps_the_text_that_its_comment_leaves_out(hub, mo
 
 
 def test_an_output_that_repeats_is_stored_once():
-    assert verdict_html(View(verdicts.rewritten("old", "x" * 50 + "the same words", 30))).count("the same words") == 1
+    assert verdicts.page(verdicts.rewritten("old", "x" * 50 + "the same words", 30)).count("the same words") == 1
 
 
 def test_past_its_size_it_keeps_the_broken_cases_and_says_what_it_cut(monkeypatch):
-    monkeypatch.setattr(cases, "FULL_BYTES", 50_000)
-    monkeypatch.setattr(cases, "ALL_BYTES", 60_000)
+    monkeypatch.setattr(explorer, "FULL_BYTES", 50_000)
+    monkeypatch.setattr(explorer, "ALL_BYTES", 60_000)
     texts = [f"{n:2000}" for n in range(1000)]
     before = [verdicts.entry(n, "all", [text] * 3, text) for n, text in enumerate(texts)]
     after = [*before[:-1], verdicts.entry(999, "all", ["broken"] * 3, texts[-1])]
 
-    page = verdict_html(View(verdicts.gated(before, after)))
+    page = verdicts.page(verdicts.gated(before, after))
 
     rows = data(page)["cases"]
     full = sum(row[-1] is not None for row in rows)

@@ -1,6 +1,6 @@
 import re
 
-from evalfence.report.summary import summary
+from evalfence.report.data.summary import summary
 from tests.report import verdicts
 from tests.support.shared import REPOSITORY
 

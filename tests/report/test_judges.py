@@ -2,20 +2,18 @@ import pytest
 
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.records.agreement import Confusion
-from evalfence.report.files import experiment_reports
-from evalfence.report.html.pages import verdict_html
-from evalfence.report.junit import junit
-from evalfence.report.markdown import markdown
-from evalfence.report.summary import summary
-from evalfence.report.terminal import terminal
-from evalfence.report.view import Setting, View
+from evalfence.report.data.junit import junit
+from evalfence.report.data.summary import summary
+from evalfence.report.render import experiment_reports, markdown, terminal
+from evalfence.report.views.verdict import Setting, View
+from tests.report import verdicts
 from tests.report.verdicts import judged
 
 SOUND = Confusion(tp=90, fp=20, fn=10, tn=80)
 
 
 def shown(verdict):
-    return [markdown(View(verdict)), terminal(View(verdict)), verdict_html(View(verdict)), junit(View(verdict))]
+    return [markdown(View(verdict)), terminal(View(verdict)), verdicts.page(verdict), junit(View(verdict))]
 
 
 def test_a_calibrated_judge_shows_its_kappa_and_its_corrected_rate():

@@ -9,8 +9,8 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from evalfence.report.junit import junit
-from evalfence.report.view import View
+from evalfence.report.data.junit import junit
+from evalfence.report.views.verdict import View
 from tests.report import verdicts
 from tests.support.shared import REPOSITORY
 from tests.support.workspace import Workspace, numbered, wrong_on

@@ -7,8 +7,8 @@ from selenium.webdriver.support.wait import WebDriverWait
 
 from evalfence.pipeline.findings import SuiteWarning
 from evalfence.records.trials import Grade
-from evalfence.report.html.pages import experiment_html, verdict_html
-from evalfence.report.view import Setting, View
+from evalfence.report.render import experiment_reports
+from evalfence.report.views.verdict import Setting
 from tests.calibration.conftest import Bench
 from tests.report import verdicts
 from tests.report.browser import BROWSER, DRIVER, chromium
@@ -26,7 +26,7 @@ class Page:
         self.browser.get(self.path.as_uri())
 
     def show(self, verdict):
-        self.open(verdict_html(View(verdict)))
+        self.open(verdicts.page(verdict))
 
     def find(self, selector):
         return self.browser.find_element("css selector", selector)
@@ -100,7 +100,7 @@ def test_the_policy_refuses_any_request(page):
 
 def test_a_change_is_drawn_outside_its_margin_only_where_it_blocks(page):
     page.show(verdicts.block())
-    rows = page.browser.find_elements("css selector", ".scores tbody tr")
+    rows = page.browser.find_elements("css selector", "#scores tbody tr")
     dots, bands = ([row.find_element("css selector", part).rect for row in rows] for part in ("circle", ".margin"))
     outside = [dot["x"] + dot["width"] < band["x"] for dot, band in zip(dots, bands, strict=True)]
     assert outside == [True, True, False, False, False]
@@ -161,7 +161,7 @@ def test_it_follows_a_dark_setting(page):
 
 
 def test_an_experiment_plots_cost_against_score_and_lists_each_variants_cases(page):
-    page.open(experiment_html(verdicts.experiment(), Setting()))
+    page.open(experiment_reports(verdicts.experiment(), Setting())["html"]())
     baseline, mini, nano = (dot.rect for dot in page.browser.find_elements("css selector", "#costs circle"))
     assert nano["x"] < mini["x"] < baseline["x"]
     assert nano["y"] > mini["y"] > baseline["y"]

@@ -11,7 +11,8 @@ from evalfence.pipeline.stops import KeyMissing
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, GraderInfo, Milestone, Run, Spend, TargetInfo
 from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
-from evalfence.report.view import Setting
+from evalfence.report.render import verdict_reports
+from evalfence.report.views.verdict import Setting, View
 
 NOW = datetime(2026, 3, 20, 12, tzinfo=UTC)
 ON_GITHUB = Setting(
@@ -20,6 +21,10 @@ ON_GITHUB = Setting(
     accept_with="add the label `evalfence-accept`",
 )
 TEAMS = ["billing", "refund", "shipping", "login"]
+
+
+def page(verdict):
+    return verdict_reports(View(verdict))["html"]()
 
 
 def entry(number, category, answers, expected=None):

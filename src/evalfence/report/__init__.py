@@ -1,1 +1,1 @@
-"""A verdict to Markdown, terminal text, JSON, HTML and JUnit."""
+"""Reports. `views` word a result as a `document`, `formats` render it, and `render` puts the two together."""

@@ -11,11 +11,15 @@ def printable(text: str) -> str:
     return _INVISIBLE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 1] + "…"
+
+
 def one_line(text: str, limit: int = _WIDTH) -> str:
-    flat = " ".join(printable(text[: limit * 4]).split())
-    return flat if len(flat) <= limit and len(text) <= limit * 4 else flat[: limit - 1] + "…"
+    start = cut(text, limit * 4)  # so that a huge text costs no more than a short one
+    return cut(" ".join(printable(start).split()), limit)
 
 
 def for_log(text: str) -> str:
-    """A GitHub runner obeys `::` at the start of a line, and `##[` anywhere."""
+    """Disarms commands to a GitHub runner, which obeys `::` at the start of a line and `##[` anywhere."""
     return re.sub(r"(?m)^(\s*):(?=:)", r"\1: ", printable(text)).replace("##[", "## [")

@@ -15,7 +15,7 @@ _GAP = (" ", "…")
 
 
 def changed_part(before: str, after: str, width: int = 100) -> list[tuple[str, str]]:
-    """The lines that differ, each marked `-` or `+`, and each cut to the place where it differs."""
+    """Gives the lines that differ, each marked `-` or `+`, and each cut to the place where it differs."""
     if max(len(before), len(after)) <= width and "\n" not in before + after:
         return [("-", one_line(before)), ("+", one_line(after))]
     old, new = _fields(before), _fields(after)
@@ -23,7 +23,8 @@ def changed_part(before: str, after: str, width: int = 100) -> list[tuple[str, s
         old, new = _sentences(before), _sentences(after)
     start = len(commonprefix([old, new]))
     end = len(commonprefix([old[start:][::-1], new[start:][::-1]]))
-    old, new = (side[start : len(side) - end] for side in (old, new))
+    old = old[start : len(old) - end]
+    new = new[start : len(new) - end]
     lines = list(islice(_differing(old[:_COMPARED_LINES], new[:_COMPARED_LINES], width), _LINES + 1))
     if not lines:
         return [("-", one_line(before, width)), ("+", one_line(after, width))]
@@ -37,7 +38,7 @@ def _sentences(text: str) -> list[str]:
 
 
 def _fields(text: str) -> list[str]:
-    """A line for each value, under its path. Empty for anything but a JSON object or list."""
+    """Gives a line for each value, under its path, or none for anything but a JSON object or list."""
     try:
         value = json.loads(text)
         return list(_leaves(value, "")) if value and isinstance(value, dict | list) else []
@@ -60,17 +61,18 @@ def _differing(old: list[str], new: list[str], width: int) -> Iterator[tuple[str
     for change, old_start, old_end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
         if change == "equal":
             continue
-        pairs = list(zip_longest(old[old_start:old_end], new[new_start:new_end]))
-        for sign, side in (("-", 0), ("+", 1)):
-            lines = [
-                _from_difference(pair[side], pair[1 - side] or "", width) for pair in pairs if pair[side] is not None
-            ]
-            shown = _LINES // 2
-            yield from ((sign, line) for line in (lines if len(lines) <= shown else [*lines[: shown - 1], "…"]))
+        removed, added = old[old_start:old_end], new[new_start:new_end]
+        for sign, ours, theirs in (("-", removed, added), ("+", added, removed)):
+            pairs = zip_longest(ours, theirs[: len(ours)], fillvalue="")
+            lines = [_from_difference(line, other, width) for line, other in pairs]
+            if len(lines) > _LINES // 2:
+                lines = [*lines[: _LINES // 2 - 1], "…"]
+            yield from ((sign, line) for line in lines)
 
 
 def _from_difference(line: str, other: str, width: int) -> str:
-    shared, quarter = len(commonprefix([line, other])), width // 4
+    shared = len(commonprefix([line, other]))
+    quarter = width // 4
     if max(len(line), len(other)) <= width or shared <= 3 * quarter:
         return one_line(line, width)
     # The opening says which field or sentence this is.

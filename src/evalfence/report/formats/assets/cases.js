@@ -1,4 +1,4 @@
-// The list of cases. Text reaches the page only as text nodes. cases.py writes the data.
+// The list of cases. Text reaches the page only as text nodes. views/explorer.py writes the data.
 
 const PAGE = 50;
 const TONES = {
@@ -15,8 +15,8 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const text = (number) => data.texts[number];
 const count = (number) => number.toLocaleString("en");
-const cases = data.cases.map(([view, kind, id, category, passed, critical, detail]) => (
-  { view, kind: text(kind), id, category, passed, critical, detail }
+const cases = data.cases.map(([view, kind, id, category, passed, remarks, detail]) => (
+  { view, kind: text(kind), id, category, passed, remarks, detail }
 ));
 const state = { kind: "all", page: 0, matching: [] };
 let lowered;
@@ -103,7 +103,7 @@ function row(item) {
     make("span", `tag kind ${TONES[item.kind]}`, item.kind),
     make("span", "name", text(item.id)),
     make("span", "group", text(item.category)),
-    item.critical && make("span", "tag error", "critical"),
+    ...item.remarks.map((remark) => make("span", "tag error", remark)),
     make("span", "preview", item.detail && text(item.detail[1]).slice(0, 200)),
     make("span", "passed", text(item.passed)),
   );

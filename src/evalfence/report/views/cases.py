@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from evalfence.records.names import as_text
 from evalfence.records.trials import CaseRun, Trial
+from evalfence.report.document import CaseBlock, Field, Name, Text
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,9 @@ class CaseView:
     @property
     def input(self) -> str:
         inputs = self.after.case.inputs
-        return as_text(next(iter(inputs.values())) if len(inputs) == 1 else inputs)
+        if len(inputs) == 1:
+            return as_text(*inputs.values())
+        return as_text(inputs)
 
     @property
     def expected(self) -> str | None:
@@ -27,13 +30,33 @@ class CaseView:
 
     @property
     def outputs(self) -> tuple[str | None, str]:
-        """From the two trials that show the move most plainly."""
+        """The output on each side, from the two trials that show the move most plainly."""
         before = output_text(_extreme(self.before, lowest=self.fixed)) if self.before else None
         return before, output_text(_extreme(self.after, lowest=not self.fixed))
 
     @property
     def reason(self) -> str:
-        return _failure_reason(_extreme(self.before if self.fixed and self.before else self.after, lowest=True))
+        """Why the worse side failed."""
+        worse = self.before if self.fixed and self.before else self.after
+        return _failure_reason(_extreme(worse, lowest=True))
+
+    @property
+    def remarks(self) -> list[str]:
+        """What sets this case apart. Every format shows these beside its name."""
+        return ["critical"] if self.after.case.critical else []
+
+    def block(self, with_category: bool, with_text: bool) -> CaseBlock:
+        case = self.after.case
+        category: list[Text] = [Name(case.category)] if with_category else []
+        tags = [*category, *self.remarks, f"passed {self.passed}"]
+        return CaseBlock(case.id, tags, self._fields() if with_text else [], case.where)
+
+    def _fields(self) -> list[Field]:
+        before, after = self.outputs
+        fields = [Field("input", self.input)]
+        if self.expected is not None:
+            fields.append(Field("expected", self.expected))
+        return [*fields, Field("output", after, before), Field("why", self.reason, limit=300)]
 
 
 def _passes(entry: CaseRun) -> str:
@@ -54,4 +77,5 @@ def _failure_reason(trial: Trial) -> str:
 
 def _extreme(entry: CaseRun, lowest: bool) -> Trial:
     scored = [trial for trial in entry.trials if trial.score is not None] or entry.trials
-    return (min if lowest else max)(scored, key=lambda trial: trial.score or 0)
+    pick = min if lowest else max
+    return pick(scored, key=lambda trial: trial.score or 0)

@@ -1,6 +1,7 @@
 """How far each judge can be trusted, and what its pass rate comes to once its known mistakes are allowed for."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 from statistics import fmean
 
@@ -9,6 +10,7 @@ from evalfence.gate.noise.evidence import ROUNDING
 from evalfence.records.agreement import Confusion
 from evalfence.records.run import GraderInfo, Run, Trust
 from evalfence.records.wording import counted, percent
+from evalfence.report.document import Name, Paragraph, Section, Table, TableRow
 
 JUDGE_COLUMNS = ["Judge", "Standing", "Cases", "Passes", "Corrected (95% interval)"]
 _STANDINGS = {
@@ -40,17 +42,29 @@ class JudgeView:
 
     @property
     def cells(self) -> list[str]:
-        """Under JUDGE_COLUMNS."""
+        """Its row, under JUDGE_COLUMNS."""
         raw = "" if self.pass_rate is None else percent(self.pass_rate)
-        corrected = "none: not shown to beat chance" if self.agreement and raw else ""
-        if estimate := self.corrected:
-            rate, low, high = estimate
+        corrected = ""
+        if self.corrected:
+            rate, low, high = self.corrected
             corrected = f"{percent(rate)} ({low * 100:.0f}-{high * 100:.0f})"
+        elif self.agreement and raw:
+            corrected = "none: not shown to beat chance"
         return [self.name, self.standing, f"{self.cases:,}", raw, corrected]
 
 
+def judge_section(run: Run | None) -> Iterator[Section]:
+    found = judges(run)
+    if not found:
+        return
+    table = Table(JUDGE_COLUMNS, [TableRow([Name(judge.name), *judge.cells[1:]]) for judge in found], text_columns=2)
+    legend = Paragraph("The corrected rate is what people would pass, going by the judge's known mistakes.", small=True)
+    calibrated = any(judge.corrected for judge in found)
+    yield Section("Judges", [table, legend] if calibrated else [table], "untitled", id="judges")
+
+
 def judges(run: Run | None) -> list[JudgeView]:
-    """Unchecked ones come first, so that no shortened list loses them."""
+    """Lists a run's judges. Unchecked ones come first, so that no shortened list loses them."""
     if run is None:
         return []
     # Cases' own judges may share a name, each with its own rubric.
@@ -65,6 +79,6 @@ def judges(run: Run | None) -> list[JudgeView]:
 
 
 def _pass_share(scores: list[float | None], info: GraderInfo) -> list[float]:
-    """One figure for the case, or none. Cases that moved have more trials, and must not weigh more."""
+    """Gives one figure for the case, or none. Cases that moved have more trials, and must not weigh more."""
     passes = [score >= info.pass_score - ROUNDING for score in scores if score is not None]
     return [fmean(passes)] if passes else []

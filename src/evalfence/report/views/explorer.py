@@ -1,15 +1,14 @@
-"""Cases as compact JSON for the page's script, within a limit of size. `assets/cases.js` reads this layout."""
+"""Cases as compact JSON for the page's script, within a limit of size. `formats/assets/cases.js` reads this layout."""
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from itertools import zip_longest
 
 from evalfence.gate.measures import dollars, seconds
 from evalfence.records.trials import Trial
-from evalfence.report.case_view import CaseView, output_text
-from evalfence.report.text import printable
-from evalfence.report.view import View
+from evalfence.report.document import Explorer
+from evalfence.report.views.cases import CaseView, output_text
+from evalfence.report.views.verdict import View
 
 # Cases are given in full until the first is spent, and then by name and score until the second is.
 FULL_BYTES, ALL_BYTES = 24_000_000, 32_000_000
@@ -18,19 +17,13 @@ _FINISHES = {"length": "cut off at the token limit", "refusal": "refused"}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
-@dataclass(frozen=True)
-class Packed:
-    json: str
-    full: int
-    brief: int
-    left_out: int
-
-
-def pack(views: Mapping[str, View]) -> Packed:
-    """Several views take turns, so that each keeps its weightiest cases."""
+def explorer(views: Mapping[str, View]) -> Iterator[Explorer]:
+    """Packs the cases of the named views. They take turns, so that each keeps its weightiest cases."""
     queues = [[(number, kind, case) for kind, case in _by_weight(view)] for number, view in enumerate(views.values())]
     turns = (turn for one_each in zip_longest(*queues) for turn in one_each if turn)
-    packer, rows, full = _Packer(), [], 0
+    packer = _Packer()
+    rows = []
+    full = 0
     for number, kind, case in turns:
         if packer.size > ALL_BYTES:
             break
@@ -39,11 +32,13 @@ def pack(views: Mapping[str, View]) -> Packed:
         rows.append(packer.case(number, kind, case, in_full))
     sides = packer.encoded([[name, view.side] for name, view in views.items()])
     data = f'{{"views":{sides},"texts":[{",".join(packer.texts)}],"cases":[{",".join(rows)}]}}'
-    return Packed(data, full, len(rows) - full, sum(map(len, queues)) - len(rows))
+    if full:
+        yield Explorer(data, full, len(rows) - full, sum(map(len, queues)) - len(rows))
 
 
 def _by_weight(view: View) -> Iterator[tuple[str, CaseView]]:
-    verdict, told = view.verdict, set()
+    verdict = view.verdict
+    told = set()
     for kind, cases in view.cases.items():
         for case in cases:
             told.add(case.after.case.id)
@@ -64,9 +59,8 @@ class _Packer:
         self._numbers: dict[str, int] = {}
 
     def encoded(self, value: object) -> str:
-        # With no `<`, nothing can end the script element that holds it.
-        text = printable(_encode(value)).replace("<", "\\u003c")
-        self.size += len(text.encode()) + 1
+        text = _encode(value)
+        self.size += len(text.encode(errors="replace")) + 5 * text.count("<") + 1  # the page spells `<` in 6 bytes
         return text
 
     def case(self, view: int, kind: str, case: CaseView, in_full: bool) -> str:
@@ -76,7 +70,7 @@ class _Packer:
         if in_full:
             sides = [side and [self._trial(trial) for trial in side.trials] for side in (case.before, case.after)]
             detail = [*map(self._text, (facts.where, case.input, case.expected)), *sides]
-        return self.encoded([view, *names, int(facts.critical), detail])
+        return self.encoded([view, *names, case.remarks, detail])
 
     def _trial(self, trial: Trial) -> list[object]:
         reasoning = trial.output.reasoning if trial.output else None
@@ -96,7 +90,8 @@ class _Packer:
 
 
 def _facts(trial: Trial) -> Iterator[str]:
-    if output := trial.output:
+    output = trial.output
+    if output:
         yield from filter(None, [_FINISHES.get(output.finish), output.model])
         if output.latency and output.latency >= 0.001:
             yield seconds(output.latency)

@@ -5,14 +5,15 @@ from statistics import fmean
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from evalfence.gate.rows import grader_scores
+from evalfence.gate.verdict import Row
 from evalfence.records.trials import CaseRun
 from evalfence.records.wording import counted, named
-from evalfence.report.case_view import CaseView
-from evalfence.report.judges import JUDGE_COLUMNS
-from evalfence.report.row_view import RowView
-from evalfence.report.terminal import score_text
+from evalfence.report.formats.terminal import inline
 from evalfence.report.text import one_line, printable
-from evalfence.report.view import View
+from evalfence.report.views import scores
+from evalfence.report.views.cases import CaseView
+from evalfence.report.views.judges import JUDGE_COLUMNS, judges
+from evalfence.report.views.verdict import View
 
 _MOST_CASES, _NAMED_CASES, _TEXT = 1000, 50, 1000
 _FAULTS = {"allow": None, "block": "failure", "error": "error"}
@@ -21,22 +22,23 @@ _FAULTS = {"allow": None, "block": "failure", "error": "error"}
 def junit(view: View) -> str:
     verdict = view.verdict
     suite = Element("testsuite", name=verdict.suite, time=f"{verdict.bill.seconds:.3f}")
-    told = [f"{view.title}: {view.reasons[0]}", *view.reasons[1:], *filter(None, [view.next_step])]
+    told = [f"{view.heading}: {view.reasons[0]}", *view.reasons[1:], *filter(None, [view.next_step])]
     warnings = [f"Warning: {warning}" for warning in view.warnings]
     _test(suite, "gate", "verdict", _FAULTS[verdict.verdict], told + warnings)
     behind: dict[str, CaseView] = {}
-    for group, row, cases in _rows(view):
-        fails = row.row.blocks and verdict.verdict == "block"
+    for group, name, row, cases in _rows(view):
+        fails = row.blocks and verdict.verdict == "block"
         ids = [f"Cases: {named((case.after.case.id for case in cases), _NAMED_CASES)}."] if cases else []
-        _test(suite, group, row.name, "failure" if fails else None, [_figures(row), *ids])
+        _test(suite, group, name, "failure" if fails else None, [_figures(row), *ids])
         behind |= {case.after.case.id: case for case in cases if fails}
-    for judge in view.judges:
+    for judge in judges(verdict.candidate):
         facts = (f"{name}: {cell}" for name, cell in zip(JUDGE_COLUMNS, judge.cells, strict=True) if cell)
         _test(suite, "judge", f"{judge.name} ({judge.trust} judge)", None, list(facts))
     for case in list(behind.values())[:_MOST_CASES]:
         test = _test(suite, "case", case.after.case.id, "failure", list(_case_lines(case)))
         test.attrib |= {"file": case.after.case.file, "line": str(case.after.case.line)}
-    if (more := len(behind) - _MOST_CASES) > 0:
+    more = len(behind) - _MOST_CASES
+    if more > 0:
         SubElement(suite, "system-out").text = f"Not listed here: {counted(more)} more behind the block."
     return _document(suite)
 
@@ -59,19 +61,19 @@ def _document(suite: Element) -> str:
     return f'<?xml version="1.0" encoding="utf-8"?>\n{printable(tostring(root, encoding="unicode"))}\n'
 
 
-def _rows(view: View) -> Iterator[tuple[str, RowView, list[CaseView]]]:
-    """Each row, with the cases that make it block."""
-    if not view.overall:
+def _rows(view: View) -> Iterator[tuple[str, str, Row, list[CaseView]]]:
+    """Gives each row with its group, its name and the cases that make it block."""
+    overall = view.verdict.overall
+    if not overall.cases:
         return
     worse = [case for cases in view.cases.values() for case in cases if not case.fixed]
     critical = [case for kind in ("broke", "failing") for case in view.cases[kind] if case.after.case.critical]
-    yield "score", view.overall, worse if view.overall.row.blocks else []
+    yield "score", "Overall", overall, worse if overall.blocks else []
     for name, row in view.verdict.categories.items():
-        suspects = critical if row.rule == "critical" else worse if row.blocks else []
-        yield "category", RowView.of(name, row), [case for case in suspects if case.after.case.category == name]
-    for grader in view.graders:
-        fell = [case for case in worse if _fell(case, grader.name)] if grader.row.blocks else []
-        yield "grader", grader, fell
+        suspects = critical if row.rule == "critical" else worse
+        yield "category", name, row, [it for it in suspects if it.after.case.category == name] if row.blocks else []
+    for name, row in view.graders.items():
+        yield "grader", name, row, [case for case in worse if _fell(case, name)] if row.blocks else []
 
 
 def _fell(case: CaseView, grader: str) -> bool:
@@ -81,11 +83,11 @@ def _fell(case: CaseView, grader: str) -> bool:
     return case.before is not None and mean(case.after) < mean(case.before)
 
 
-def _figures(row: RowView) -> str:
-    scores = " to ".join(filter(None, map(score_text, (row.baseline, row.candidate))))
-    change = f", change {row.change}, margin {row.margin}" if row.change else ""
-    note = f", {row.note}" if row.note else ""
-    return f"{scores} on {counted(row.row.cases)}{change}{note}"
+def _figures(row: Row) -> str:
+    sides = [inline(scores.score(side, row.cases)) for side in (row.baseline, row.candidate) if side is not None]
+    change = "" if row.change is None else f", change {scores.change(row)}, margin {scores.margin(row)}"
+    note = f", {scores.note(row)}" if scores.note(row) else ""
+    return f"{' to '.join(sides)} on {counted(row.cases)}{change}{note}"
 
 
 def _case_lines(case: CaseView) -> Iterator[str]:

@@ -1,0 +1,133 @@
+"""Each kind of result as JSON."""
+
+import json
+from dataclasses import asdict
+from typing import Any
+
+from pydantic import TypeAdapter
+from pydantic_core import to_jsonable_python
+
+from evalfence.calibration.result import Findings
+from evalfence.gate.experiment import Experiment
+from evalfence.gate.noise.intervals import interval
+from evalfence.gate.verdict import Row, Verdict
+from evalfence.records.findings import Finding
+from evalfence.records.run import Bill
+from evalfence.records.trials import CaseRun
+from evalfence.report.views.judges import JudgeView, judges
+from evalfence.report.views.replay import Replay
+
+
+def as_json(value: object) -> str:
+    return json.dumps(value, indent=2) + "\n"
+
+
+def summary(verdict: Verdict) -> dict[str, Any]:
+    bill = verdict.bill
+    return {
+        "suite": verdict.suite,
+        "verdict": verdict.verdict,
+        "reasons": verdict.reasons,
+        "warnings": verdict.warnings,
+        "findings": [_finding_summary(finding) for finding in verdict.findings],
+        "accepted_by": verdict.accepted_by,
+        "overall": _row_summary(verdict.overall),
+        "categories": {name: _row_summary(row) for name, row in verdict.categories.items()},
+        "graders": {name: _row_summary(row) for name, row in verdict.graders.items()},
+        "judges": [_judge_summary(judge) for judge in judges(verdict.candidate)],
+        "moved": [
+            {
+                "id": moved.id,
+                "kind": moved.kind,
+                "category": moved.after.case.category,
+                "baseline": moved.before.scores(),
+                "candidate": moved.after.scores(),
+            }
+            for moved in verdict.moved
+        ],
+        "classification": asdict(verdict.classification) if verdict.classification else None,
+        "changes": asdict(verdict.changes) | {"other": [note.text() for note in verdict.of_severity("note")]},
+        "measures": {
+            m.name: {"baseline": m.baseline, "candidate": m.candidate, "blocks": m.blocks} for m in verdict.measures
+        },
+        **bill_summary(bill),
+        "seconds": round(bill.seconds, 3),
+        "baseline_commit": verdict.baseline and verdict.baseline.commit,
+    }
+
+
+def _finding_summary(finding: Finding) -> dict[str, Any]:
+    return {
+        "code": finding.code,
+        "severity": finding.severity,
+        "figures": finding.figures(),
+        "sentence": finding.sentence(),
+        "text": finding.text(),
+    }
+
+
+def _judge_summary(judge: JudgeView) -> dict[str, Any]:
+    agreement, corrected = judge.agreement, judge.corrected
+    return {
+        "name": judge.name,
+        "trust": judge.trust,
+        "kappa": agreement and agreement.kappa,
+        "labels": agreement and agreement.total,
+        "cases": judge.cases,
+        "pass_rate": judge.pass_rate,
+        "corrected_rate": corrected and corrected[0],
+        "corrected_interval": corrected and corrected[1:],
+    }
+
+
+def bill_summary(bill: Bill) -> dict[str, Any]:
+    return {
+        "calls": {"target": bill.target.calls, "judge": bill.judge.calls},
+        "cost": {"target": bill.target.cost, "judge": bill.judge.cost},
+    }
+
+
+def _row_summary(row: Row) -> dict[str, Any]:
+    figures = {name: round(value, 12) + 0 if isinstance(value, float) else value for name, value in asdict(row).items()}
+    intervals = {
+        f"{name}_interval": None if score is None or not row.cases else interval(score, row.cases)
+        for name, score in (("baseline", row.baseline), ("candidate", row.candidate))
+    }
+    return figures | intervals | {"blocks": row.blocks}
+
+
+def experiment_summary(experiment: Experiment) -> dict[str, Any]:
+    cheapest = experiment.cheapest()
+    return {
+        "cheapest_passing": cheapest.name if cheapest else None,
+        "baseline": summary(experiment.baseline),
+        "variants": {
+            variant.name: summary(variant.verdict) | {"preferences": variant.preferences}
+            for variant in experiment.variants
+        },
+    }
+
+
+def replay_summary(replay: Replay) -> dict[str, Any]:
+    """Gives the cases in full. It has no `verdict`, so that nothing can read an allow from it."""
+    adapter = TypeAdapter(CaseRun)
+
+    def dumped(entry: CaseRun | None) -> Any:
+        return entry and adapter.dump_python(entry, mode="json", include={"case", "request", "trials"})
+
+    before = replay.before or {}
+    cases = [dumped(entry) | {"baseline": dumped(before.get(entry.case.id))} for entry in replay.run.cases]
+    return {"partial": replay.run.partial, "warnings": replay.warnings, "cases": cases, **bill_summary(replay.run.bill)}
+
+
+def calibration_summary(findings: Findings) -> dict[str, Any]:
+    split, measure = findings.headline
+    passes = measure.classes.get("pass")
+    headline = {
+        "split": split,
+        "kappa": measure.kappa,
+        "precision": passes and passes.precision,
+        "recall": passes and passes.recall,
+        "confusion": measure.confusion,
+    }
+    return dict(to_jsonable_python(headline | asdict(findings)))

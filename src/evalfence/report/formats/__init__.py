@@ -1,0 +1,1 @@
+"""Each format renders any document, and is the one place that escapes text for it."""

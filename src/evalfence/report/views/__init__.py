@@ -1,0 +1,1 @@
+"""Each view words one kind of result as a document, and knows no format."""

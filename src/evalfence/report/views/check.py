@@ -1,0 +1,127 @@
+"""A verdict as a document: the scores, the cases that broke, and then the rest, folded."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from evalfence.gate.measures import TITLES, measure_text
+from evalfence.gate.verdict import EvalChanges, Verdict
+from evalfence.records.wording import counted, named
+from evalfence.report.document import Block, Bullets, Cases, Document, Link, Section, Text, joined, prose
+from evalfence.report.views.cases import CaseView
+from evalfence.report.views.explorer import explorer
+from evalfence.report.views.judges import judge_section
+from evalfence.report.views.plots import history
+from evalfence.report.views.scores import label_section, score_section
+from evalfence.report.views.spend import bill_text
+from evalfence.report.views.verdict import View
+
+# An allow invites a merge, so more of its broken cases are put before the reviewer.
+_IN_FULL, _IN_FULL_IF_ALLOWED = 3, 10
+
+
+def verdict_document(view: View) -> Document:
+    """Gives the cases that a reviewer should read."""
+    return _document(view, [*_scores(view), *_case_sections(view), *_background(view)])
+
+
+def verdict_page(view: View) -> Document:
+    """Gives every case, always with its text: `case_text` is about what everyone who sees a pull request is shown."""
+    view = View(view.verdict, replace(view.setting, case_text=True))
+    return _document(view, [*_scores(view), *history(view), *_background(view), *explorer({"": view})])
+
+
+def run_document(view: View, out: Path | None) -> Document:
+    """Describes a run that is stored and not gated. What would block is a warning."""
+    would_block = view.reasons if view.verdict.verdict != "allow" else []
+    return Document(
+        conclusion=f"Stored in {out}." if out else "Not stored. Add --out FILE to keep it as a baseline.",
+        blocks=[*_scores(view), *label_section(view.verdict)],
+        warnings=[prose(text) for text in (*would_block, *view.warnings)],
+        footnotes=_footnotes(view.verdict),
+    )
+
+
+def _document(view: View, blocks: list[Block]) -> Document:
+    verdict = view.verdict
+    url = view.setting.full_report
+    has_report = verdict.verdict != "error" or verdict.candidate is not None
+    return Document(
+        title=prose(view.heading),
+        suite=verdict.suite,
+        tone=view.tone,
+        conclusion=prose(view.reasons[0]),
+        reasons=[prose(reason) for reason in view.reasons[1:]],
+        next_step=prose(view.next_step) if view.next_step else "",
+        warnings=[prose(warning) for warning in view.warnings],
+        blocks=blocks,
+        footnotes=_footnotes(verdict),
+        command=view.setting.command,
+        full_report=Link("Full report" if has_report else "The job's log", url) if url else None,
+    )
+
+
+def _scores(view: View) -> list[Section]:
+    return [*score_section(view), *judge_section(view.verdict.candidate)]
+
+
+def _background(view: View) -> Iterator[Section]:
+    if view.setting.case_text:
+        yield from label_section(view.verdict)
+    changes = _case_changes(view.verdict.changes) + view.notes
+    if changes:
+        yield Section("Changes to the eval itself", [Bullets([prose(change) for change in changes])], "folded")
+
+
+def _case_sections(view: View) -> Iterator[Section]:
+    def listed(cases: list[CaseView], in_full: int) -> list[Cases]:
+        return [Cases([case.block(bool(view.categories), view.setting.case_text) for case in cases], in_full)]
+
+    in_full = _IN_FULL_IF_ALLOWED if view.tone == "caution" else _IN_FULL
+    for title, cases in view.foremost:
+        yield Section(f"{title}: {counted(len(cases))}", listed(cases, in_full))
+    told = {case.after.case.id for _, cases in view.foremost for case in cases}
+    for title, group in (("Not passing", view.weakest), ("Flaky", view.cases["flaky"]), ("Fixed", view.cases["fixed"])):
+        cases = [case for case in group if case.after.case.id not in told]
+        if cases:
+            yield Section(f"{title}: {counted(len(cases))}", listed(cases, 0), "folded")
+
+
+def _case_changes(changes: EvalChanges) -> list[str]:
+    groups = (("Added", changes.added), ("Removed", changes.removed), ("Edited", changes.edited))
+    return [f"{verb} {counted(len(ids))}, not compared: {named(ids, 20)}." for verb, ids in groups if ids]
+
+
+def _footnotes(verdict: Verdict) -> list[Text]:
+    lines = [list(_provenance(verdict)), list(_measures(verdict))]
+    return [joined([prose(part) for part in parts]) for parts in lines if parts]
+
+
+def _measures(verdict: Verdict) -> Iterator[str]:
+    for measure in verdict.measures:
+        if measure.candidate is not None and (measure.name == "cost" or measure.candidate >= 0.001):
+            values = [value for value in (measure.baseline, measure.candidate) if value is not None]
+            sides = [measure_text(measure.name, value) for value in values]
+            yield f"{TITLES[measure.name]} {' → '.join(sides)}"
+
+
+def _provenance(verdict: Verdict) -> Iterator[str]:
+    baseline, candidate = verdict.baseline, verdict.candidate
+    if baseline:
+        commit = f" `{baseline.commit[:7]}`," if baseline.commit else ""
+        if candidate:
+            yield f"Baseline{commit} {_age((candidate.created - baseline.created).total_seconds())}"
+        else:
+            yield f"Baseline{commit} {baseline.created:%Y-%m-%d}"
+    targets = dict.fromkeys(f"`{run.target.label}`" for run in (baseline, candidate) if run)
+    if targets:
+        yield " → ".join(targets)
+    if verdict.bill.seconds or verdict.bill.target.calls:
+        yield bill_text(verdict.bill)
+
+
+def _age(elapsed: float) -> str:
+    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
+        if elapsed >= length:
+            return f"{counted(int(elapsed // length), unit)} old"
+    return "just recorded"
