@@ -2,6 +2,8 @@
 
 python scripts/comment_picture.py                      the demo's blocked comment, to docs/comment.png
 python scripts/comment_picture.py COMMENT.md OUT.png   any other
+
+The icons need an emoji font, such as Debian's fonts-noto-color-emoji.
 """
 
 import re

@@ -51,7 +51,7 @@ def filled_with(one, other):
     text = ["So ", one, " ", doc.prose(other), " ", doc.Code(one), doc.Name(other, is_category=True)]
     table = doc.Table(["a", text, "c"], [doc.TableRow([text, doc.Toned(f"x{one}x", "block"), "last"], note=other)])
     case = doc.CaseBlock(f"x{one}", [text], [doc.Field("input", one, limit=None), doc.Field("output", one, other)])
-    blocks = [table, doc.Bullets([text]), doc.Cases([case, case], in_full=1), doc.Paragraph(text, small=True)]
+    blocks = [table, doc.Bullets([text]), doc.Cases([case, case], unfolded=1), doc.Paragraph(text, small=True)]
     section = doc.Section("Details", blocks, "folded")
     return doc.Document(text, [section], text, one, "block", [text], text, [text], [text, "The end"], other)
 
@@ -62,7 +62,7 @@ def test_text_stays_text_in_a_comment(one, other):
     page = Page(cmarkgfm.github_flavored_markdown_to_html(comment, options=Options.CMARK_OPT_UNSAFE))
 
     assert (page.links, page.comments, re.findall(r"@\w|#\d|\bGH-\d", page.live_text)) == ([], [], [])
-    assert [page.tags.count(tag) for tag in ("h3", "table", "pre", "details", "img")] == [1, 2, 1, 2, 0]
+    assert [page.tags.count(tag) for tag in ("h3", "table", "pre", "details", "img")] == [1, 1, 2, 2, 0]
     assert all(word in page.live_text for word in ("last", "The end"))
     assert markdown.restated(comment, comment) == comment
 

@@ -30,13 +30,7 @@ class Toned:
 
     text: str
     tone: Tone
-
-
-@dataclass
-class Heat(Toned):
-    """A count in a grid, shaded by its share of the row."""
-
-    share: float
+    heat: float | None = None  # from 0 to 1: how deeply the page shades it, as a cell of a grid
 
 
 @dataclass
@@ -132,7 +126,7 @@ class CaseBlock:
 @dataclass
 class Cases:
     cases: Sequence[CaseBlock]
-    in_full: int  # where space is short, the rest get a line each
+    unfolded: int  # where space is short, the rest are folded or get a line each
 
 
 @dataclass

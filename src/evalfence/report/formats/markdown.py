@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from html import escape
 from textwrap import wrap
@@ -14,8 +14,8 @@ from evalfence.report.text import cut, one_line, printable
 
 MAX_COMMENT_BYTES = 60_000
 _FILE_LIMITS = Limits(rows=500, cases=300, sentences=100)
-_COMMENT_LIMITS = [Limits(100, 100, 10), Limits(40, 40, 4), Limits(15, 15, 4), Limits(5, 5, 3), Limits(1, 0, 1)]
-_SENTENCE, _NAME, _WIDTH, _CELL = 700, 80, 90, 50  # in characters
+_COMMENT_LIMITS = [Limits(100, 50, 10), Limits(40, 25, 4), Limits(15, 12, 4), Limits(12, 3, 4), Limits(1, 0, 1)]
+_SENTENCE, _NAME, _WIDTH = 700, 80, 90  # in characters
 _ICONS = {"allow": "✅ ", "caution": "🟡 ", "accepted": "✅ ", "block": "❌ ", "error": "⚠️ "}
 _ALERTS = {"caution": "WARNING", "accepted": "IMPORTANT", "block": "CAUTION", "error": "WARNING"}
 # Stands between a comment's parts. It renders as nothing, and no text can hold it, since text has no blank lines.
@@ -84,7 +84,7 @@ def _block(block: doc.Block) -> str:
         case doc.Field():
             return _fields([block])
         case doc.Cases():
-            return _joined(_cases(block))
+            return _cases(block)
         case doc.Section():
             body = _joined(map(_block, block.blocks))
             if block.show == "folded":
@@ -127,38 +127,15 @@ def _table(table: doc.Table) -> str:
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)
 
 
-def _cases(block: doc.Cases) -> Iterator[str]:
-    for case in block.cases[: block.in_full]:
+def _cases(block: doc.Cases) -> str:
+    cases = []
+    for case in block.cases:
         heading = " · ".join([f"**{_code(case.name, _NAME)}**", *map(_inline, case.tags)])
-        yield f"{heading}\n{_fields(case.fields)}" if case.fields else heading
-    rest = block.cases[block.in_full :]
-    if rest:
-        table = _case_table(rest)
-        yield _fold(f"{len(rest):,} more of these", table) if block.in_full else table
-
-
-def _case_table(cases: Sequence[doc.CaseBlock]) -> str:
-    briefs = [_brief_fields(case) for case in cases]
-    labels = list(dict.fromkeys(label for brief in briefs for label in brief))
-    rows = []
-    for case, brief in zip(cases, briefs, strict=True):
-        texts = [doc.Code(one_line(brief[label], _CELL)) if brief.get(label) else "" for label in labels]
-        rows.append(doc.TableRow([doc.Name(case.name), doc.joined(case.tags), *texts]))
-    header = ["Case", "", *(label.capitalize() for label in labels)]
-    return _table(doc.Table(header, rows, text_columns=len(header)))
-
-
-def _brief_fields(case: doc.CaseBlock) -> dict[str, str]:
-    """Gives each field's text by label, and of a change only the first difference on each side."""
-    brief = {}
-    for field in case.fields:
-        if field.before is None:
-            brief[field.label] = field.text
-            continue
-        lines = changed_part(field.before, field.text, _CELL)
-        brief["before"] = next((line for sign, line in lines if sign == "-"), "")
-        brief["after"] = next((line for sign, line in lines if sign == "+"), "")
-    return brief
+        cases.append(f"{heading}\n{_fields(case.fields)}" if case.fields else heading)
+    rest = cases[block.unfolded :]
+    if block.unfolded and rest:
+        return _joined([*cases[: block.unfolded], _fold(f"{len(rest):,} more of these", _joined(rest))])
+    return _joined(cases)
 
 
 def _fields(fields: Sequence[doc.Field]) -> str:

@@ -7,7 +7,7 @@ from evalfence.report.formats.difference import changed_part
 from evalfence.report.formats.shorten import Limits, shortened
 from evalfence.report.text import for_log, one_line
 
-_SENTENCE, _NAME, _CELL = 1000, 60, 200  # in characters
+_SENTENCE, _NAME, _CELL = 1000, 80, 200  # in characters
 _INDENTS = {"category": "  ", "follows": "    "}
 
 
@@ -77,7 +77,7 @@ def _cases(block: doc.Cases) -> Iterator[str]:
     for index, case in enumerate(block.cases):
         name = f"{case.name} ({case.where})" if case.where else case.name
         yield ", ".join([one_line(name, _SENTENCE), *map(_line, case.tags)])
-        if index < block.in_full:
+        if index < block.unfolded:
             for field in case.fields:
                 yield from _indented(_field(field))
 

@@ -103,7 +103,7 @@ def _confusion_grid(split: str, measure: Measure) -> Section:
     for label, score in measure.classes.items():
         counts = measure.grid[label]
         total = sum(counts.values()) or 1
-        heats = [doc.Heat(f"{n:,}", "allow" if it == label else "block", n / total) for it, n in counts.items()]
+        heats = [doc.Toned(f"{n:,}", "allow" if it == label else "block", n / total) for it, n in counts.items()]
         rows.append(
             TableRow([f"People: {label}", *heats, _number(score.precision, ".0%"), _number(score.recall, ".0%")])
         )
@@ -140,7 +140,7 @@ def _number(value: float | None, form: str = ".2f") -> str:
 
 
 def _row_section(title: str, rows: list[doc.CaseBlock]) -> list[Section]:
-    return [Section(f"{title}: {len(rows):,}", [doc.Cases(rows, in_full=len(rows))], "folded")] if rows else []
+    return [Section(f"{title}: {len(rows):,}", [doc.Cases(rows, unfolded=len(rows))], "folded")] if rows else []
 
 
 def _labelled_row(row: ShownRow) -> doc.CaseBlock:

@@ -17,7 +17,7 @@ from evalfence.report.views.spend import bill_text
 from evalfence.report.views.verdict import View
 
 # An allow invites a merge, so more of its broken cases are put before the reviewer.
-_IN_FULL, _IN_FULL_IF_ALLOWED = 3, 10
+_UNFOLDED, _UNFOLDED_IF_ALLOWED = 3, 10
 
 
 def verdict_document(view: View) -> Document:
@@ -74,12 +74,12 @@ def _background(view: View) -> Iterator[Section]:
 
 
 def _case_sections(view: View) -> Iterator[Section]:
-    def listed(cases: list[CaseView], in_full: int) -> list[Cases]:
-        return [Cases([case.block(bool(view.categories), view.setting.case_text) for case in cases], in_full)]
+    def listed(cases: list[CaseView], unfolded: int) -> list[Cases]:
+        return [Cases([case.block(bool(view.categories), view.setting.case_text) for case in cases], unfolded)]
 
-    in_full = _IN_FULL_IF_ALLOWED if view.tone == "caution" else _IN_FULL
+    unfolded = _UNFOLDED_IF_ALLOWED if view.tone == "caution" else _UNFOLDED
     for title, cases in view.foremost:
-        yield Section(f"{title}: {counted(len(cases))}", listed(cases, in_full))
+        yield Section(f"{title}: {counted(len(cases))}", listed(cases, unfolded))
     told = {case.after.case.id for _, cases in view.foremost for case in cases}
     for title, group in (("Not passing", view.weakest), ("Flaky", view.cases["flaky"]), ("Fixed", view.cases["fixed"])):
         cases = [case for case in group if case.after.case.id not in told]

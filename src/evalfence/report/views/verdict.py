@@ -82,7 +82,7 @@ class View:
             case "accepted":
                 return "This would have blocked. It was accepted as intended, so there is nothing more to do."
             case "caution":
-                return "Too little broke to block the change. Read what broke before you merge."
+                return "This is not enough to block the change. Read what broke before you merge."
             case "allow":
                 return None
         if self.setting.report_only:
