@@ -15,9 +15,8 @@ from evalfence.pipeline.check import Base, check
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.wording import percent
-from evalfence.report.files import verdict_reports, write_reports
-from evalfence.report.terminal import terminal
-from evalfence.report.view import Setting, View
+from evalfence.report.render import terminal, verdict_reports, write_reports
+from evalfence.report.views.verdict import Setting, View
 from evalfence.suite.load import load_suite
 
 _PROGRAM, _BASELINE = "extract.py", "baseline.json"

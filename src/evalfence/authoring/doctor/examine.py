@@ -15,7 +15,7 @@ from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.imports import import_problems
 from evalfence.records.run import Run
 from evalfence.records.wording import counted
-from evalfence.report.doctor import Finding, Sections
+from evalfence.report.views.doctor import Finding, Sections
 from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.command import CommandSettings
 

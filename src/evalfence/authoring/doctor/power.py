@@ -13,8 +13,8 @@ from evalfence.records.policy import Policy
 from evalfence.records.run import Run, by_category
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted, named, percent, points
-from evalfence.report.doctor import Finding
-from evalfence.report.view import spend_text
+from evalfence.report.views.doctor import Finding
+from evalfence.report.views.spend import spend_text
 from evalfence.suite.load import Suite
 
 _VERY_FLAKY = 0.2

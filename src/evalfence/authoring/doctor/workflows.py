@@ -8,7 +8,7 @@ from typing import Any
 from evalfence.authoring.needs import Need
 from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, listed, mapping
 from evalfence.records.wording import named
-from evalfence.report.doctor import Finding
+from evalfence.report.views.doctor import Finding
 
 _DEFAULT_TYPES = ["opened", "synchronize", "reopened"]
 _LEVELS = {"read": 1, "write": 2}
