@@ -7,27 +7,27 @@ from evalfence.calibration.rows import JudgedRow, LabelledRow, Opinion
 from evalfence.errors import Unscored
 from evalfence.graders.judge.judge import Judge, Judgement
 from evalfence.runner.calls import Calls
+from evalfence.runner.judgements import LONGEST_REASON
 
-Outcome = Literal["win", "tie", "loss"]
+PairResult = Literal["win", "tie", "loss"]
 
-_OUTCOMES: dict[str | None, Outcome] = {"1": "win", "tie": "tie", "2": "loss"}
-_LONGEST_REASONING = 4000
+_PAIR_RESULTS: dict[str | None, PairResult] = {"1": "win", "tie": "tie", "2": "loss"}
 
 
-async def head_to_head(judge: Judge, calls: Calls, fields: Mapping[str, Any], output: Any, rival: Any) -> Outcome:
+async def head_to_head(judge: Judge, calls: Calls, fields: Mapping[str, Any], output: Any, rival: Any) -> PairResult:
     """How `output` fares before a pairwise judge, in both orders. Raises Unscored where an order has no verdict."""
     if output == rival:
         return "tie"
     opinion = await _opinion(judge, calls, fields, (output, rival), fresh=False)
     if opinion.verdict is None:
         raise Unscored(opinion.reasoning)
-    return _OUTCOMES[opinion.verdict]
+    return _PAIR_RESULTS[opinion.verdict]
 
 
 async def ask_about(
     judge: Judge, calls: Calls, stage: str, rows: Sequence[LabelledRow], fresh: bool = False
 ) -> list[JudgedRow]:
-    """`fresh` opinions neither come from the cache nor enter it."""
+    """Gets an opinion of each row. `fresh` ones neither come from the cache nor enter it."""
     keys = [judge.key(row.fields, *row.outputs) for row in rows]
     distinct = dict(zip(keys, rows, strict=True))
     opinions: dict[str, Opinion] = {}
@@ -42,35 +42,36 @@ async def ask_about(
 async def _opinion(
     judge: Judge, calls: Calls, fields: Mapping[str, Any], outputs: tuple[Any, ...], fresh: bool
 ) -> Opinion:
-    async def ask(shown: tuple[Any, ...], if_yes: str, if_no: str) -> Opinion:
+    async def ask(in_order: tuple[Any, ...], if_yes: str, if_no: str) -> Opinion:
         try:
-            judgement = await _judgement(judge, calls, fields, shown, fresh)
+            judgement = await _judgement(judge, calls, fields, in_order, fresh)
         except Unscored as outage:
-            return Opinion(None, calls.scrubber.text(str(outage))[:_LONGEST_REASONING])
+            return Opinion(None, calls.scrubber.text(str(outage))[:LONGEST_REASON])
         return Opinion(if_yes if judge.passes(judgement.score) else if_no, judgement.reasoning)
 
     if not judge.settings.pairwise:
         return await ask(outputs, "pass", "fail")
-    given, swapped = await ask(outputs, "1", "2"), await ask(outputs[::-1], "2", "1")
+    given = await ask(outputs, "1", "2")
+    swapped = await ask(outputs[::-1], "2", "1")
     orders = given.verdict, swapped.verdict
     if None in orders:
-        return Opinion(None, (swapped if given.verdict else given).reasoning, orders)
+        unscored = swapped if given.verdict else given
+        return Opinion(None, unscored.reasoning, orders)
     if given.verdict == swapped.verdict:
         return Opinion(given.verdict, given.reasoning, orders)
     return Opinion("tie", f"As given: {given.reasoning} Swapped: {swapped.reasoning}", orders)
 
 
 async def _judgement(
-    judge: Judge, calls: Calls, fields: Mapping[str, Any], shown: tuple[Any, ...], fresh: bool
+    judge: Judge, calls: Calls, fields: Mapping[str, Any], outputs: tuple[Any, ...], fresh: bool
 ) -> Judgement:
-    key = f"judgement:{judge.key(fields, *shown)}"
-    if not fresh and (known := calls.cache.get(key, Judgement)):
-        return known
-    if judge.settings.pairwise:
-        said = await judge.prefers_first(fields, shown[0], shown[1], calls.services)
-    else:
-        said = await judge.judge(fields, shown[0], calls.services)
-    judgement = Judgement(said.score, calls.scrubber.text(said.reasoning)[:_LONGEST_REASONING])
-    if not fresh:
-        calls.cache.put(key, judgement)
-    return judgement
+    async def ask() -> Judgement:
+        if judge.settings.pairwise:
+            judgement = await judge.prefers_first(fields, outputs[0], outputs[1], calls.services)
+        else:
+            judgement = await judge.judge(fields, outputs[0], calls.services)
+        return Judgement(judgement.score, calls.scrubber.text(judgement.reasoning)[:LONGEST_REASON])
+
+    if fresh:
+        return await ask()
+    return await calls.judgements.get(f"judgement:{judge.key(fields, *outputs)}", Judgement, ask)

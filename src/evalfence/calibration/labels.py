@@ -11,13 +11,13 @@ from evalfence.files.tables.source import BareFile, TableSource
 from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.judge.judge import Judge
+from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.settings import located
 from evalfence.records.wording import counted
 
 T = TypeVar("T")
 
-_PASS_FAIL = dict.fromkeys(("pass", "true", "yes", "1"), "pass") | dict.fromkeys(("fail", "false", "no", "0"), "fail")
 _PREFERENCES = {"1": "1", "2": "2", "tie": "tie"}
 _SPLITS: dict[str, Split] = {"train": "train", "dev": "dev", "test": "test"}
 # The judge never sees these: `label` and `reason` would give the answer away.
@@ -89,7 +89,7 @@ def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwis
         where=row.where,
         fields=fields,
         outputs=tuple(values[f"output{side}"] for side in sides),
-        label=_word(row, "label", values, _PREFERENCES if pairwise else _PASS_FAIL),
+        label=_word(row, "label", values, _PREFERENCES) if pairwise else _pass_fail_label(row, values),
         id=_text(values.get("id")),
         case=_text(values.get("case")),
         category=_text(values.get("category")),
@@ -103,12 +103,23 @@ def _text(value: Any) -> str:
     return "" if value is None else as_text(value).strip()
 
 
+def _pass_fail_label(row: Row, values: dict[str, Any]) -> str:
+    passed = pass_or_fail(_text(values["label"]))
+    if passed is None:
+        raise _unknown_word(row, "label", values, "pass, true, yes, 1, fail, false, no, 0")
+    return "pass" if passed else "fail"
+
+
 def _word(row: Row, name: str, values: dict[str, Any], words: Mapping[str, T]) -> T:
-    found = " ".join(_text(values[name]).split())
-    word = found.lower().removesuffix(".0")
+    word = _text(values[name]).lower().removesuffix(".0")
     if word not in words:
-        raise ConfigError(f"{row.where}: `{name}` is `{found[:60]}`. Write one of: {', '.join(words)}.")
+        raise _unknown_word(row, name, values, ", ".join(words))
     return words[word]
+
+
+def _unknown_word(row: Row, name: str, values: dict[str, Any], choices: str) -> ConfigError:
+    found = " ".join(_text(values[name]).split())
+    return ConfigError(f"{row.where}: `{name}` is `{found[:60]}`. Write one of: {choices}.")
 
 
 def _lacks(row: Row, name: str) -> ConfigError:

@@ -3,10 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import fields, is_dataclass, replace
 from math import isfinite
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from evalfence.errors import TrialFailed
+
+T = TypeVar("T")
 
 MAX_OUTPUT_DEPTH = 64
 
@@ -45,13 +48,27 @@ class Scrubber:
             text = text.replace(secret, "***")
         return text if text.isascii() else text.encode(errors="replace").decode()
 
-    def value(self, value: Any, depth: int = 0) -> Any:
+    def record(self, record: T) -> T:
+        """A copy of a dataclass or a JSON value with every text in it scrubbed, in whichever field it stands."""
+        return cast(T, self._scrub(record, 0))
+
+    def _scrub(self, value: Any, depth: int) -> Any:
+        """`depth` counts the levels of JSON, and not our own records round it."""
         if isinstance(value, str):
             return self.text(value)
         if depth > MAX_OUTPUT_DEPTH:
             raise TrialFailed(f"the output is nested over the limit of {MAX_OUTPUT_DEPTH} levels")
+        if isinstance(value, float):
+            return value if isfinite(value) else str(value)
+        if value is None or isinstance(value, int):
+            return value
         if isinstance(value, dict):
-            return {self.text(key): self.value(item, depth + 1) for key, item in value.items()}
+            return {self.text(key): self._scrub(item, depth + 1) for key, item in value.items()}
         if isinstance(value, list):
-            return [self.value(item, depth + 1) for item in value]
-        return str(value) if isinstance(value, float) and not isfinite(value) else value
+            return [self._scrub(item, depth + 1) for item in value]
+        if isinstance(value, tuple):
+            return tuple(self._scrub(item, depth) for item in value)
+        if is_dataclass(value) and not isinstance(value, type):
+            parts = {field.name: self._scrub(getattr(value, field.name), depth) for field in fields(value)}
+            return replace(value, **parts)
+        return value

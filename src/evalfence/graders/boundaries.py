@@ -23,7 +23,7 @@ _DECIMALS_AFTER = re.compile(r"0*[1-9]|\.\d")
 
 
 def stands_in(piece: str, text: str, whole_words: bool | None = False, at_start: bool = False) -> bool:
-    """A number counts only whole: 18 is not in 180, 18.5 or -18.
+    """Whether the text holds the piece. A number counts only whole: 18 is not in 180, 18.5 or -18.
 
     With `whole_words` None, a word may have an ending unless it is short: refund is in refunded,
     but paid is not in unpaid, nor no in not.

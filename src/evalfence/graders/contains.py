@@ -3,7 +3,7 @@
 from typing import ClassVar, Literal
 
 from evalfence.clients.services import Services
-from evalfence.graders.base import Answer, Result, quoted
+from evalfence.graders.base import Rating, TrialView, quoted
 from evalfence.graders.reference import TextGrader
 
 
@@ -13,15 +13,16 @@ class Contains(TextGrader):
     match: Literal["all", "any"] | None = None
     """For a list: whether all of it must be there, or any one. By default all, and when negated, none may be."""
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        pieces, found = self.pieces(answer.case), self.found_in(answer.text, answer.case)
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        pieces = self.pieces(trial.case)
+        found = self.found_in(trial.text, trial.case)
         any_will_do = self.match == "any" or (self.match is None and self.negate)
         if len(found) == len(pieces) or (found and any_will_do):
-            return Result(1, f"contains {', '.join(map(quoted, found))}")
-        text = self.folded(answer.text)
-        lacking = [
-            quoted(piece) + (", except inside a longer word or number" if self.folded(piece) in text else "")
-            for piece in pieces
-            if piece not in found
-        ]
-        return Result(0, f"lacks {', '.join(lacking)}")
+            return Rating(1, f"contains {', '.join(map(quoted, found))}")
+        text = self.folded(trial.text)
+        lacking = []
+        for piece in pieces:
+            if piece not in found:
+                remark = ", except inside a longer word or number" if self.folded(piece) in text else ""
+                lacking.append(quoted(piece) + remark)
+        return Rating(0, f"lacks {', '.join(lacking)}")

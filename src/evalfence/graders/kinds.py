@@ -1,4 +1,4 @@
-"""Picks the kind of grader from its `type`."""
+"""Picks the kind of grader from its `type`. A new kind is added to this list."""
 
 from typing import Annotated
 

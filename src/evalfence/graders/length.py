@@ -6,7 +6,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from evalfence.clients.services import Services
-from evalfence.graders.base import Answer, Grader, Result
+from evalfence.graders.base import Grader, Rating, TrialView
 
 
 class Length(Grader):
@@ -21,8 +21,10 @@ class Length(Grader):
     """The most characters."""
 
     def _limits(self) -> dict[str, tuple[int, float]]:
-        limits = {"words": (self.min_words, self.max_words), "characters": (self.min_characters, self.max_characters)}
-        return {unit: (least or 0, inf if most is None else most) for unit, (least, most) in limits.items()}
+        return {
+            "words": (self.min_words or 0, inf if self.max_words is None else self.max_words),
+            "characters": (self.min_characters or 0, inf if self.max_characters is None else self.max_characters),
+        }
 
     @model_validator(mode="after")
     def _can_pass_and_fail(self) -> Self:
@@ -31,11 +33,11 @@ class Length(Grader):
             raise ValueError("a `length` grader needs a limit, such as `max_words`, and no minimum above its maximum.")
         return self
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        counts = {"words": len(answer.text.split()), "characters": len(answer.text.strip())}
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        counts = {"words": len(trial.text.split()), "characters": len(trial.text.strip())}
         for unit, (least, most) in self._limits().items():
             if counts[unit] < least:
-                return Result(0, f"has {counts[unit]:,} {unit}, under the minimum of {least:,}")
+                return Rating(0, f"has {counts[unit]:,} {unit}, under the minimum of {least:,}")
             if counts[unit] > most:
-                return Result(0, f"has {counts[unit]:,} {unit}, over the maximum of {most:,}")
-        return Result(1, f"has {counts['words']:,} words and {counts['characters']:,} characters")
+                return Rating(0, f"has {counts[unit]:,} {unit}, over the maximum of {most:,}")
+        return Rating(1, f"has {counts['words']:,} words and {counts['characters']:,} characters")

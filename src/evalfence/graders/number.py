@@ -4,14 +4,14 @@ import re
 from collections import deque
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from pydantic import Field
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import parse_json
-from evalfence.graders.base import Answer, Result, Unreadable, quoted
+from evalfence.graders.base import Rating, TrialView, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
 from evalfence.records.names import as_text
 from evalfence.records.trials import Case
@@ -65,7 +65,8 @@ def last_amount(value: Any, decimal: str) -> Amount | None:
     for match in reversed(deque(_AMOUNT.finditer(text), maxlen=_CANDIDATES)):
         if len(match[0]) > _LONGEST_NUMBER:
             return None  # an earlier number is not the answer either
-        if (size := _size(match, decimal)) is not None:
+        size = _size(match, decimal)
+        if size is not None:
             if match["scale"]:
                 size *= 10 ** _SCALES.get(match["scale"].strip().casefold(), 0)
             bracketed = text == f"({match[0]})"  # as accountants write a negative
@@ -78,12 +79,15 @@ def last_amount(value: Any, decimal: str) -> Amount | None:
 def _size(match: re.Match[str], decimal: str) -> Decimal | None:
     if match["over"]:
         return int(match["whole"] or 0) + Decimal(match["over"]) / Decimal(match["under"])
-    digits = match["digits"] and _plain(match["digits"], decimal)
+    digits = match["digits"] and _plain_digits(match["digits"], decimal)
     return Decimal(digits + (match["exponent"] or "")) if digits else None
 
 
-def _plain(digits: str, decimal: str) -> str | None:
-    """Only one mark before exactly three digits, as in 1.234, is ambiguous, and `decimal` settles that."""
+def _plain_digits(digits: str, decimal: str) -> str | None:
+    """The digits with no grouping and a decimal point, or None where they are no number.
+
+    Only one mark before exactly three digits, as in 1.234, is ambiguous, and `decimal` settles that.
+    """
     *parts, last = re.split(r"[.,]", re.sub(r"[^\d.,]", "", digits))
     marks = re.findall(r"[.,]", digits)
     if not marks:
@@ -92,7 +96,9 @@ def _plain(digits: str, decimal: str) -> str | None:
     if marks.count(marks[-1]) > 1:
         grouped = could_group and len(set(marks)) == 1 and all(len(part) in (2, 3) for part in parts[1:])
         return "".join([*parts, last]) if grouped else None  # else a date, a version or a list
-    return "".join(parts) + ("" if could_group and len(marks) == 1 and marks[0] != decimal else ".") + last
+    if could_group and len(marks) == 1 and marks[0] != decimal:
+        return "".join([*parts, last])
+    return "".join(parts) + "." + last
 
 
 class Number(ReferenceGrader):
@@ -103,34 +109,34 @@ class Number(ReferenceGrader):
     """The same as a share of the reference: 0.01 is 1%."""
     decimal: Literal[".", ","] = "."
     """The decimal mark, where the text leaves it open, as in 1.234."""
+    # Any working holds many numbers, so finding the right one there shows nothing.
+    compares_text: ClassVar[bool] = False
 
     def _wanted(self, case: Case) -> list[Amount]:
-        """The last number of each, so that a worked solution serves as a reference."""
+        """The last number of each reference, so that a worked solution serves as one."""
         references = [each for each in self.references(case) if not isinstance(parse_json(each), dict)]
-        return [found for reference in references if (found := last_amount(reference, self.decimal))]
+        amounts = [last_amount(reference, self.decimal) for reference in references]
+        return [amount for amount in amounts if amount]
 
     def _is_close(self, found: Amount, wanted: Amount) -> bool:
         allowed = max(Decimal(str(self.tolerance)), Decimal(str(self.relative_tolerance)) * abs(wanted.value))
-        return abs(found.value - wanted.value) <= allowed and len({found.currency, wanted.currency} - {None}) < 2
+        if found.currency and wanted.currency and found.currency != wanted.currency:
+            return False
+        return abs(found.value - wanted.value) <= allowed
 
-    def check_case(self, case: Case) -> None:
-        super().check_case(case)
+    def validate_case(self, case: Case) -> None:
+        super().validate_case(case)
         if not self._wanted(case):
             raise ConfigError(
                 f"the `{self.title}` grader finds no number in {quoted(self.reference(case))}. "
                 "Write one or, in an object, name it with `expected_field`."
             )
 
-    def holds_answer(self, text: str, case: Case) -> bool:
-        return False  # any working holds many numbers, so finding the right one there shows nothing
-
-    def wanted_label(self, case: Case) -> str | None:
-        return None
-
-    async def check(self, answer: Answer, services: Services) -> Result:
-        if not (found := last_amount(answer.value, self.decimal)):
-            raise Unreadable(f"there is no number in {quoted(answer.value)}")
-        wanted = self._wanted(answer.case)
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        found = last_amount(trial.answer, self.decimal)
+        if not found:
+            raise Unreadable(f"there is no number in {quoted(trial.answer)}")
+        wanted = self._wanted(trial.case)
         if any(self._is_close(found, each) for each in wanted):
-            return Result(1, f"the number is {found}")
-        return Result(0, f"expected {' or '.join(map(str, wanted))}, but the last number is {found}")
+            return Rating(1, f"the number is {found}")
+        return Rating(0, f"expected {' or '.join(map(str, wanted))}, but the last number is {found}")

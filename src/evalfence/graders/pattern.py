@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from evalfence.clients.services import Services
-from evalfence.graders.base import Answer, Grader, Result, quoted
+from evalfence.graders.base import Grader, Rating, TrialView, quoted
 from evalfence.graders.timed_regex import Pattern, first_match
 
 
@@ -14,7 +14,8 @@ class Regex(Grader):
     pattern: Pattern = Field(min_length=1)
     """Searched for anywhere in the answer. Start it with `(?i)` to ignore case."""
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        if (found := first_match(self.pattern, answer.text)) is None:
-            return Result(0, f"nothing matches {quoted(self.pattern)}")
-        return Result(1, f"{quoted(found)} matches {quoted(self.pattern)}")
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        found = first_match(self.pattern, trial.text)
+        if found is None:
+            return Rating(0, f"nothing matches {quoted(self.pattern)}")
+        return Rating(1, f"{quoted(found)} matches {quoted(self.pattern)}")

@@ -1,6 +1,7 @@
 """A function of the user's own."""
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from typing import Any, Literal
 
 from pydantic import Field
@@ -9,7 +10,7 @@ from evalfence.clients.services import Services
 from evalfence.clients.workers.pool import Function
 from evalfence.errors import TrialFailed
 from evalfence.files.project import Project
-from evalfence.graders.base import Answer, Grader, GraderCrashed, Result, quoted
+from evalfence.graders.base import Grader, GraderCrashed, Rating, TrialView, quoted
 from evalfence.records.names import as_text
 
 
@@ -25,10 +26,6 @@ class PythonGrader(Grader):
     """Globs of every file that its grades depend on. Without them, any file of the repository may count."""
     _function: Function
 
-    @property
-    def opaque(self) -> bool:
-        return not self.watch
-
     def default_name(self) -> str:
         return self.function.rpartition(":")[2]
 
@@ -39,16 +36,18 @@ class PythonGrader(Grader):
         self._function = Function.parse(self.function, project, self.interpreter, self.timeout)
         return project.watch(self._function.file, globs=self.watch)
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        case = answer.case
-        calls = [{"name": call.name, "arguments": call.arguments} for call in answer.output.tool_calls]
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        case = trial.case
+        calls = [asdict(call) for call in trial.output.tool_calls]
         reserved = {"id": case.id, "category": case.category, "expected": case.expected, "metadata": case.metadata}
         fields = {"inputs": case.inputs, "tool_calls": calls} | case.inputs | reserved
         try:
-            returned, _ = await services.call_python(self._function, [answer.value], fields)
+            returned, _ = await services.call_python(self._function, [trial.answer], fields)
         except TrialFailed as crash:
             raise GraderCrashed(f"the grader failed: {crash}") from None
-        score, reason = returned if isinstance(returned, list) and len(returned) == 2 else (returned, None)
+        has_reason = isinstance(returned, list) and len(returned) == 2
+        score = returned[0] if has_reason else returned
+        reason = returned[1] if has_reason else None
         if not (isinstance(score, int | float) and 0 <= score <= 1):
             raise GraderCrashed(f"the grader returned {quoted(returned)}, not a bool, 0 to 1, or (score, reason)")
-        return Result(score, as_text(reason) if reason else f"returned {score}")
+        return Rating(score, as_text(reason) if reason else f"returned {score}")

@@ -1,7 +1,7 @@
 """Graders that compare the answer with their `value`, or else with the case's `expected`."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated, Any, ClassVar
 from unicodedata import normalize
 
 from pydantic import BeforeValidator
@@ -10,11 +10,13 @@ from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
-from evalfence.graders.base import LONGEST_LABEL, Grader
+from evalfence.graders.base import Grader
 from evalfence.graders.boundaries import stands_in
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
+
+LONGEST_LABEL = 60
 
 
 class ReferenceGrader(Grader):
@@ -22,23 +24,30 @@ class ReferenceGrader(Grader):
     """What to compare with. By default, the case's `expected`."""
     expected_field: JsonPath | None = None
     """The part of an `expected` object to compare with. By default, the part that `field` names, if it has one."""
+    # Whether the reference is text that could be a classifier's label, or stand inside a longer output.
+    compares_text: ClassVar[bool] = True
 
     def reference(self, case: Case) -> Any:
         if self.value is not None:
             return self.value
         if self.expected_field:
-            return None if (part := picker(self.expected_field)(parse_json(case.expected))) is MISSING else part
-        return case.expected if (part := self.mirrored_part(case)) is MISSING else part
+            part = picker(self.expected_field)(parse_json(case.expected))
+            return None if part is MISSING else part
+        part = self.expected_at_field(case)
+        return case.expected if part is MISSING else part
 
-    def mirrored_part(self, case: Case) -> Any:
-        """Where `expected` is the whole right output, its part at `field`. Otherwise MISSING."""
+    def expected_at_field(self, case: Case) -> Any:
+        """The part of `expected` at `field`, where `expected` is the whole right output. Otherwise MISSING."""
         if self.field and self.value is None and not self.expected_field:
             document = parse_json(case.expected)
             return picker(self.field)(document) if isinstance(document, dict) else MISSING
         return MISSING
 
-    def wanted_label(self, case: Case) -> str | None:
-        reference = None if self.value is not None or self.negate else self.reference(case)
+    def expected_label(self, case: Case) -> str | None:
+        """The case's right answer, if it could be a classifier's label."""
+        if self.value is not None:
+            return None
+        reference = self.reference(case)
         label = as_text(reference).strip() if isinstance(reference, str | int) else ""
         return label if 0 < len(label) <= LONGEST_LABEL else None
 
@@ -46,7 +55,7 @@ class ReferenceGrader(Grader):
         reference = self.reference(case)
         return reference if isinstance(reference, list) else [reference]
 
-    def check_case(self, case: Case) -> None:
+    def validate_case(self, case: Case) -> None:
         for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", as_text(self.value)):
             if variable_name(name) in {"expected", *map(variable_name, case.inputs)}:
                 raise ConfigError(
@@ -61,17 +70,20 @@ class ReferenceGrader(Grader):
                 "Give the case an `expected`, or the grader a `value`."
             )
 
-    def holds_answer(self, text: str, case: Case) -> bool:
+    def reference_is_in(self, text: str, case: Case) -> bool:
+        """Whether a right answer stands somewhere in the text, as whole words."""
         answers = (as_text(reference).strip().casefold() for reference in self.references(case))
         folded = text.casefold()
         return any(answer and stands_in(answer, folded, whole_words=True) for answer in answers)
 
     def info(self) -> GraderInfo:
-        return GraderInfo(self.title, "expected" if self.value is None and not self.negate else self.type)
+        # One check of the case's `expected` can replace another, as `contains` can replace `exact`.
+        checks_expected = self.value is None and not self.negate
+        return GraderInfo(self.title, "expected" if checks_expected else self.type)
 
 
 class TextGrader(ReferenceGrader):
-    """Looks for pieces of text, so an empty one would pass anything."""
+    """Looks for pieces of text in the answer."""
 
     ignore_case: bool = True
     """Treat capitals and small letters alike."""
@@ -89,9 +101,10 @@ class TextGrader(ReferenceGrader):
     def pieces(self, case: Case) -> list[str]:
         return [as_text(reference).strip() for reference in self.references(case)]
 
-    def check_case(self, case: Case) -> None:
-        super().check_case(case)
-        if not (pieces := self.pieces(case)) or not all(pieces):
+    def validate_case(self, case: Case) -> None:
+        super().validate_case(case)
+        pieces = self.pieces(case)
+        if not (pieces and all(pieces)):
             raise ConfigError(
                 f"the `{self.title}` grader would look for empty text, which every output has. Fill it in."
             )

@@ -1,4 +1,4 @@
-"""Where the jsonschema library alone would pass anything, or take too long."""
+"""Our own JSON Schema checks, for where the library's would pass anything or take too long."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -12,10 +12,10 @@ from referencing.jsonschema import DRAFT202012
 from evalfence.errors import ConfigError
 from evalfence.graders.timed_regex import first_match
 
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
+_DATE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)")
 # Keywords that check nothing by themselves.
-_NOTES = {"title", "description", "default", "examples", "example", "definitions", "then", "else"}
-_NOTES |= {"dependencies", "additionalItems", "minContains", "maxContains"}
+_PASSIVE_KEYWORDS = {"title", "description", "default", "examples", "example", "definitions", "then", "else"}
+_PASSIVE_KEYWORDS |= {"dependencies", "additionalItems", "minContains", "maxContains"}
 
 
 def _pattern(validator: Any, pattern: str, instance: Any, schema: Any) -> Iterator[ValidationError]:
@@ -30,7 +30,7 @@ def _pattern_properties(validator: Any, patterns: Any, instance: Any, schema: An
 
 
 def _additional_properties(validator: Any, allowed: Any, instance: Any, schema: Any) -> Iterator[ValidationError]:
-    """The library would match `patternProperties` again, with no time limit."""
+    """Checks `additionalProperties`. The library would match `patternProperties` again, with no time limit."""
     known = {*schema.get("properties", ()), *_matching(schema.get("patternProperties", ()), instance)}
     check = Draft202012Validator.VALIDATORS["additionalProperties"]
     yield from check(validator, allowed, instance, {"properties": known})
@@ -42,7 +42,7 @@ def _matching(patterns: Collection[str], instance: Any) -> list[str]:
 
 
 def _unique_items(validator: Any, wanted: bool, instance: Any, schema: Any) -> Iterator[ValidationError]:
-    """The library compares every pair of objects."""
+    """Checks `uniqueItems` by hashing, where the library compares every pair of objects."""
     if wanted and isinstance(instance, list) and len(set(map(_hashable, instance))) < len(instance):
         yield ValidationError("an item is repeated")
 
@@ -61,16 +61,16 @@ KEYWORDS = {
 }
 
 
-def _is_moment(text: str) -> bool:
-    return bool(_MOMENT.fullmatch(text.upper()) and datetime.fromisoformat(text.upper()))
+def _is_date_time(text: str) -> bool:
+    return bool(_DATE_TIME.fullmatch(text.upper()) and datetime.fromisoformat(text.upper()))
 
 
 def formats() -> FormatChecker:
-    """The library skips these three unless other packages happen to be installed."""
+    """The library's formats, and three that it skips unless other packages happen to be installed."""
     checker = FormatChecker()
     checks = {
-        "date-time": _is_moment,
-        "time": lambda text: _is_moment(f"2000-01-01T{text}"),
+        "date-time": _is_date_time,
+        "time": lambda text: _is_date_time(f"2000-01-01T{text}"),
         "uri": re.compile(r"[A-Za-z][A-Za-z\d+.-]*:\S*").fullmatch,
     }
     for name, check in checks.items():
@@ -82,21 +82,22 @@ def _on_text(check: Any) -> Any:
     return lambda value: not isinstance(value, str) or bool(check(value))
 
 
-def refuse_slips(schema: Any) -> None:
-    """JSON Schema ignores a keyword that it does not know, so a slip would check nothing."""
+def refuse_misspelt_keywords(schema: Any) -> None:
+    """Raises ConfigError for a misspelt keyword, which JSON Schema would ignore."""
     if not isinstance(schema, dict):
         return
-    known = Draft202012Validator.VALIDATORS.keys() | _NOTES
+    known = Draft202012Validator.VALIDATORS.keys() | _PASSIVE_KEYWORDS
     unknown = [key for key in schema if key not in known and not key.startswith(("$", "x-"))]
     for key in unknown:
-        if close := get_close_matches(key, known, n=1, cutoff=0.8):
+        close = get_close_matches(key, known, n=1, cutoff=0.8)
+        if close:
             raise ConfigError(f"the schema has the unknown keyword `{key}`. Did you mean `{close[0]}`?")
     for part in DRAFT202012.subresources_of(schema):
-        refuse_slips(part)
+        refuse_misspelt_keywords(part)
 
 
-def refuse_idle(schema: Any) -> None:
-    """Such as a provider's wrapper round a schema, or a bare mapping of fields."""
+def refuse_no_checks(schema: Any) -> None:
+    """Raises ConfigError for a schema that checks nothing, like a provider's wrapper or a bare mapping of fields."""
     checks = Draft202012Validator.VALIDATORS.keys() | {"dependencies"}
     if isinstance(schema, dict) and schema and not checks & schema.keys():
         raise ConfigError(

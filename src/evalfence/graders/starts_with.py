@@ -3,15 +3,17 @@
 from typing import Literal
 
 from evalfence.clients.services import Services
-from evalfence.graders.base import Answer, Result, quoted
+from evalfence.graders.base import Rating, TrialView, quoted
 from evalfence.graders.reference import TextGrader
 
 
 class StartsWith(TextGrader):
     type: Literal["starts_with"]
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        text, pieces = answer.text.lstrip(), self.pieces(answer.case)
-        if found := self.found_in(text, answer.case, at_start=True):
-            return Result(1, f"starts with {quoted(found[0])}")
-        return Result(0, f"starts with {quoted(text, 40)}, not {' or '.join(map(quoted, pieces))}")
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        text = trial.text.lstrip()
+        found = self.found_in(text, trial.case, at_start=True)
+        if found:
+            return Rating(1, f"starts with {quoted(found[0])}")
+        wanted = " or ".join(map(quoted, self.pieces(trial.case)))
+        return Rating(0, f"starts with {quoted(text, 40)}, not {wanted}")

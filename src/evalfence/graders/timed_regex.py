@@ -51,4 +51,6 @@ def last_match(pattern: str, text: str) -> str | None:
     for match in _matches(pattern, text):
         if last is None or match[0]:
             last = match
-    return None if last is None else next((group for group in last.groups() if group is not None), last[0])
+    if last is None:
+        return None
+    return next((group for group in last.groups() if group is not None), last[0])

@@ -1,12 +1,12 @@
 """The right tools were called, with the right arguments."""
 
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, parse_json
-from evalfence.graders.base import Answer, Result, quoted
+from evalfence.graders.base import Rating, TrialView, quoted
 from evalfence.graders.exact import differences
 from evalfence.graders.reference import ReferenceGrader
 from evalfence.records.run import GraderInfo
@@ -23,10 +23,12 @@ class ToolCalls(ReferenceGrader):
     """Allow other calls beside those of the reference."""
     exact_arguments: bool = False
     """Refuse arguments that the reference does not name."""
+    compares_text: ClassVar[bool] = False
 
     def _wanted(self, case: Case) -> list[ToolCall]:
         written = self.reference(case)
-        reference = written if (parsed := parse_json(written)) is MISSING else parsed
+        parsed = parse_json(written)
+        reference = written if parsed is MISSING else parsed
         calls = reference if isinstance(reference, list) else [reference]
         if len(calls) > MAX_WANTED_CALLS or not all(map(_is_call, calls)):
             raise ConfigError(
@@ -35,45 +37,49 @@ class ToolCalls(ReferenceGrader):
             )
         return [ToolCall(call) if isinstance(call, str) else ToolCall(**call) for call in calls]
 
-    def check_case(self, case: Case) -> None:
-        super().check_case(case)
+    def validate_case(self, case: Case) -> None:
+        super().validate_case(case)
         self._wanted(case)
-
-    def holds_answer(self, text: str, case: Case) -> bool:
-        return False
-
-    def wanted_label(self, case: Case) -> str | None:
-        return None
 
     def info(self) -> GraderInfo:
         return GraderInfo(self.title, self.type)
 
-    def _faults(self, call: ToolCall, wanted: ToolCall) -> list[str]:
+    def _wrong_arguments(self, call: ToolCall, wanted: ToolCall) -> list[str]:
         if wanted.arguments is None:
             return []
-        return list(differences(call.arguments, wanted.arguments, False, not self.exact_arguments, wanted.name))
+        ignore_extra = not self.exact_arguments
+        return list(
+            differences(
+                call.arguments, wanted.arguments, ignore_case=False, ignore_extra=ignore_extra, path=wanted.name
+            )
+        )
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        calls, wanted = answer.output.tool_calls, self._wanted(answer.case)
+    def _fitting(self, calls: Sequence[ToolCall], wanted: ToolCall) -> list[int]:
+        """The indexes of the calls that have the wanted name and arguments."""
+        namesakes = [index for index, call in enumerate(calls) if call.name == wanted.name]
+        return [index for index in namesakes if not self._wrong_arguments(calls[index], wanted)]
+
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        calls = trial.output.tool_calls
+        wanted = self._wanted(trial.case)
         made = f"called {', '.join(call.name for call in calls[:20]) or 'no tool'}"
-        options = [
-            [i for i, c in enumerate(calls) if c.name == want.name and not self._faults(c, want)] for want in wanted
-        ]
+        options = [self._fitting(calls, want) for want in wanted]
         if self.negate and wanted:  # a list of forbidden calls: any one of them is enough
-            return Result(any(options), made)
+            return Rating(any(options), made)
         taken: dict[int, int] = {}
         for position, want in enumerate(wanted):
-            if not _assign(position, options, taken, set()):
-                near = next((c for i, c in enumerate(calls) if c.name == want.name and i not in taken), None)
-                return Result(
-                    0, "; ".join(self._faults(near, want)[:5]) if near else f"{made}; a call of {want.name} is missing"
-                )
+            if _assign(position, options, taken, set()):
+                continue
+            for index, call in enumerate(calls):
+                if call.name == want.name and index not in taken:
+                    return Rating(0, "; ".join(self._wrong_arguments(call, want)[:5]))
+            return Rating(0, f"{made}; a call of {want.name} is missing")
         if self.ordered and not _in_order(options):
-            return Result(0, f"{made}, but the order must be {', '.join(want.name for want in wanted)}")
+            return Rating(0, f"{made}, but the order must be {', '.join(want.name for want in wanted)}")
         extra = [call.name for index, call in enumerate(calls) if index not in taken]
         if extra and not self.ignore_extra:
-            return Result(0, f"{made}; {extra[0]} was not expected")
-        return Result(1, made)
+            return Rating(0, f"{made}; {extra[0]} was not expected")
+        return Rating(1, made)
 
 
 def _is_call(call: Any) -> bool:
@@ -96,7 +102,8 @@ def _assign(position: int, options: Sequence[Sequence[int]], taken: dict[int, in
 def _in_order(options: Sequence[Sequence[int]]) -> bool:
     last = -1
     for fitting in options:
-        if not (later := [index for index in fitting if index > last]):
+        later = [index for index in fitting if index > last]
+        if not later:
             return False
         last = later[0]
     return True

@@ -18,7 +18,7 @@ Finish = Literal["stop", "length", "refusal"]
 
 
 def input_name(variable: str) -> str:
-    """Another tool's variable such as `category` would be read as the case's own."""
+    """The input's name for another tool's variable. One such as `category` would be read as the case's own."""
     return f"var_{variable}" if fold(variable) in RESERVED else variable
 
 
@@ -39,7 +39,10 @@ class Case:
         return f"{self.file}:{self.line}"
 
     def inputs_key(self) -> str:
-        return fingerprint(sorted(((fold(name), value) for name, value in self.inputs.items()), key=lambda i: i[0]))
+        """A hash of the inputs that ignores their order and the letter case of their names."""
+        inputs = [(fold(name), value) for name, value in self.inputs.items()]
+        inputs.sort(key=lambda item: item[0])
+        return fingerprint(inputs)
 
 
 @dataclass(slots=True)
@@ -50,7 +53,7 @@ class ToolCall:
 
 @dataclass(slots=True)
 class Output:
-    """A figure that is None is unknown, which is never the same as zero."""
+    """What a target gave for one trial. A figure that is None is unknown, which is never the same as zero."""
 
     value: Any  # text, or any JSON value
     tool_calls: tuple[ToolCall, ...] = ()
@@ -62,15 +65,18 @@ class Output:
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
     recorded: tuple["Grade", ...] = ()  # the scores that came with it in a file of outputs
+    reply: Any = None  # an app's whole reply, only where `value` is just one part of it
 
     def text(self) -> str:
-        """As a reviewer, a judge or a person who labels it reads it."""
+        """The value and the tool calls, as a reviewer, a judge or a person who labels them reads them."""
         calls = (f"Tool call: {call.name}({as_text(call.arguments)})" for call in self.tool_calls)
         return "\n".join(filter(None, (as_text(self.value), *calls)))
 
 
 @dataclass(slots=True)
 class Grade:
+    """One grader's score for one output."""
+
     grader: str
     score: Score | None  # None when unscored
     reason: str = ""
@@ -84,6 +90,8 @@ class Grade:
 
 @dataclass(slots=True)
 class Trial:
+    """One try of a case: its output or its error, and its grades."""
+
     score: Score | None  # the lowest counting grade; None when unscored
     output: Output | None = None
     error: str | None = None  # why there is no output
@@ -93,6 +101,8 @@ class Trial:
 
 @dataclass(slots=True)
 class CaseRun:
+    """A case with its request and its trials in one run."""
+
     case: Case
     request: Any = None  # a model's rendered messages; other targets are sent the inputs
     request_key: str | None = None  # equal keys get the same answers; None where that cannot be known

@@ -28,12 +28,15 @@ _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 def trial_key(entry: CaseRun, trial: int) -> str | None:
+    """Where a trial's output is cached, or None where it may not be."""
+    if not entry.request_key:
+        return None
     # The id keeps two cases with one request independent, as the noise rules take them to be.
-    return entry.request_key and f"{entry.request_key}:{trial}:{entry.case.id}"
+    return f"{entry.request_key}:{trial}:{entry.case.id}"
 
 
 class Cache:
-    """With no folder it keeps nothing. A fault in the cache costs calls, and never the run."""
+    """Stores values by key, or nothing if it has no folder. A fault in the cache costs calls, and never the run."""
 
     def __init__(self, folder: Path | None) -> None:
         self._folder = folder
@@ -44,7 +47,11 @@ class Cache:
 
     def get(self, key: str, kind: type[T]) -> T | None:
         row = self._use(lambda db: db.execute(_SELECT, (key,)).fetchone())
-        if not row or row[0][:4] != _checksum(key, value := row[0][4:]):
+        if not row:
+            return None
+        checksum = row[0][:4]
+        value = row[0][4:]
+        if checksum != _checksum(key, value):
             return None
         try:
             found: T = _adapter(kind).validate_json(value)
@@ -102,12 +109,15 @@ class Cache:
 
 
 def _checksum(key: str, content: bytes) -> bytes:
-    """SQLite has none. It covers the key, since a damaged index may lead to another row."""
+    """A CRC of a row, as SQLite keeps none. It covers the key, since a damaged index may lead to another row."""
     return zlib.crc32(content, zlib.crc32(key.encode())).to_bytes(4)
 
 
 def _is_damage(error: Exception) -> bool:
-    return not (isinstance(error, OSError) or (getattr(error, "sqlite_errorname", None) or "").startswith(_NOT_DAMAGE))
+    if isinstance(error, OSError):
+        return False
+    code = getattr(error, "sqlite_errorname", None) or ""
+    return not code.startswith(_NOT_DAMAGE)
 
 
 def _connect(folder: Path) -> sqlite3.Connection:

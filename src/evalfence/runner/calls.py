@@ -3,11 +3,13 @@
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeVar
 
 from evalfence.clients.secrets import Scrubber
 from evalfence.clients.services import Services
 from evalfence.runner.cache import Cache
+from evalfence.runner.judgements import Judgements
 from evalfence.runner.progress import Progress
 
 T = TypeVar("T")
@@ -23,8 +25,12 @@ class Calls:
     scrubber: Scrubber
     progress: Progress
 
+    @cached_property
+    def judgements(self) -> Judgements:
+        return Judgements(self.cache)
+
     async def each(self, stage: str, jobs: Sequence[T], do: Callable[[T], Awaitable[None]]) -> None:
-        """The first failure ends the rest."""
+        """Does the jobs side by side, and reports their progress. The first failure ends the rest."""
         if not jobs:
             return
         queue = iter(jobs)

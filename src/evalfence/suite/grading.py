@@ -9,9 +9,9 @@ from pydantic import TypeAdapter
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
-from evalfence.graders.base import Grader
+from evalfence.graders.base import Grader, ModelGrader
 from evalfence.graders.kinds import AnyGrader
-from evalfence.records.names import as_text, fingerprint
+from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.run import GraderInfo
 from evalfence.records.settings import validated
 from evalfence.records.trials import Case
@@ -25,13 +25,21 @@ def name_apart(graders: Sequence[Grader]) -> None:
     titles = Counter(grader.title for grader in graders)
     for grader in graders:
         if titles[grader.title] > 1 and not grader.name:
-            settings = grader.model_dump(
-                mode="json", by_alias=True, exclude={"type", "field", "negate", *_HOW_IT_RUNS}, exclude_defaults=True
-            )
-            words = (as_text(v) if k in ("value", "pattern") else f"{k}: {as_text(v)}" for k, v in settings.items())
-            if len(detail := " ".join(", ".join(words).split())) > _LONGEST_DETAIL:
-                detail = f"{detail[: _LONGEST_DETAIL - 8]}... {fingerprint(settings)[:4]}"
-            grader.title += f" ({detail})" if detail else ""
+            detail = _settings_in_brief(grader)
+            if detail:
+                grader.title += f" ({detail})"
+
+
+def _settings_in_brief(grader: Grader) -> str:
+    in_the_title = {"type", "field", "negate"}
+    settings = grader.model_dump(mode="json", by_alias=True, exclude=in_the_title | _HOW_IT_RUNS, exclude_defaults=True)
+    parts = []
+    for name, value in settings.items():
+        parts.append(as_text(value) if name in ("value", "pattern") else f"{name}: {as_text(value)}")
+    detail = " ".join(", ".join(parts).split())
+    if len(detail) > _LONGEST_DETAIL:
+        return f"{detail[: _LONGEST_DETAIL - 8]}... {fingerprint(settings)[:4]}"
+    return detail
 
 
 @cache
@@ -43,7 +51,8 @@ class Grading:
     """Every grader of a suite, by fingerprint."""
 
     def __init__(self, project: Project, env: Mapping[str, str]) -> None:
-        self._project, self._env = project, env
+        self._project = project
+        self._env = env
         self.graders: dict[str, Grader] = {}
         self.infos: dict[str, GraderInfo] = {}
         self._shared: list[str] = []
@@ -51,27 +60,42 @@ class Grading:
         self._for_category: dict[str, tuple[str, ...]] = {}
 
     def share(self, grader: Grader) -> None:
+        """Adds one of the graders that the config lists for the whole suite."""
         key = self._add(grader, self._shared)
         self._shared.append(key)
 
+    def model_graders(self) -> list[ModelGrader]:
+        return [grader for grader in self.graders.values() if isinstance(grader, ModelGrader)]
+
     def for_case(self, case: Case) -> tuple[str, ...]:
-        if case.category not in self._for_category:
-            self._for_category[case.category] = tuple(k for k in self._shared if self.graders[k].applies_to(case))
-        keys = self._for_category[case.category]
-        own: dict[int, str] = {}
-        # Namesakes are numbered, so they are taken in an order that does not hang on how they were listed.
-        for place, settings in sorted(
-            enumerate(case.graders), key=lambda item: ("name" not in item[1], fingerprint(item[1]))
-        ):
-            own[place] = self._add_own(settings, (*keys, *own.values()))
-        keys += tuple(own[place] for place in sorted(own))
+        """The fingerprints of a case's graders: the suite's, then its own. Raises ConfigError for a mistake."""
+        shared = self._shared_keys(case.category)
+        keys = shared + self._own_keys(case, shared)
         if not any(self.infos[key].counts for key in keys):
             raise ConfigError(
                 "no grader counts for it, so it could never fail. Add one under `graders`, such as `{type: exact}`."
             )
         for key in keys:
-            self.graders[key].check_case(case)
+            self.graders[key].validate_case(case)
         return keys
+
+    def _shared_keys(self, category: str) -> tuple[str, ...]:
+        if category not in self._for_category:
+            keys = [key for key in self._shared if _applies(self.graders[key], category)]
+            self._for_category[category] = tuple(keys)
+        return self._for_category[category]
+
+    def _own_keys(self, case: Case, shared: Sequence[str]) -> tuple[str, ...]:
+        def named_first(place: int) -> tuple[bool, str]:
+            settings = case.graders[place]
+            return "name" not in settings, fingerprint(settings)
+
+        places = range(len(case.graders))
+        keys: dict[int, str] = {}
+        # Namesakes are numbered, so they are taken in an order that does not depend on how they were listed.
+        for place in sorted(places, key=named_first):
+            keys[place] = self._add_own(case.graders[place], [*shared, *keys.values()])
+        return tuple(keys[place] for place in places)
 
     def _add_own(self, settings: dict[str, Any], beside: Sequence[str]) -> str:
         spelling = fingerprint(settings, [self.infos[key].name for key in beside])
@@ -87,9 +111,17 @@ class Grading:
         if grader.title in taken:
             if grader.name:
                 raise ConfigError(f"two graders are named `{grader.name}`. Rename one.")
-            grader.title = next(name for n in range(2, len(taken) + 2) if (name := f"{grader.title} {n}") not in taken)
+            number = 2
+            while f"{grader.title} {number}" in taken:
+                number += 1
+            grader.title += f" {number}"
         contents = grader.load(self._project, self._env)
         settings = grader.model_dump(mode="json", exclude={"categories", *_HOW_IT_RUNS}, exclude_defaults=True)
         key = fingerprint(settings, contents, grader.title)[:16]
-        self.graders[key], self.infos[key] = grader, grader.info()
+        self.graders[key] = grader
+        self.infos[key] = grader.info()
         return key
+
+
+def _applies(grader: Grader, category: str) -> bool:
+    return grader.categories is None or fold(category) in map(fold, grader.categories)

@@ -1,4 +1,4 @@
-"""A config file to a suite that is ready to run. Every mistake shows here, before any call."""
+"""Loads a config file as a suite that is ready to run. Every mistake shows here, before any call."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -7,6 +7,7 @@ from typing import Any
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
+from evalfence.graders.python import PythonGrader
 from evalfence.graders.tool_calls import ToolCalls
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.settings import Locator, located, validated
@@ -30,11 +31,15 @@ class Suite:
     @property
     def opaque(self) -> bool:
         """Whether the user's code may read files that the config does not name."""
-        return self.target.opaque or any(grader.opaque for grader in self.grading.graders.values())
+        graders = self.grading.graders.values()
+        return self.target.opaque or any(isinstance(grader, PythonGrader) and not grader.watch for grader in graders)
 
     def secret_variables(self) -> list[str]:
-        graders = self.grading.graders.values()
-        return [name for part in (self.settings.target, *graders) for name in part.secret_variables()]
+        """The environment variables that hold the keys of the target and the graders."""
+        names = list(self.settings.target.secret_variables())
+        for grader in self.grading.model_graders():
+            names += grader.secret_variables()
+        return names
 
 
 def load_settings(
@@ -61,7 +66,8 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
         with located(locate(["graders", index])):
             grading.share(grader)
     entries = [_prepare(case, target, grading) for case in cases]
-    warnings += dict.fromkeys(text for grader in grading.graders.values() for text in grader.warnings(target.info))
+    doubts = [doubt for grader in grading.model_graders() for doubt in grader.warnings(target.info)]
+    warnings += dict.fromkeys(doubts)
     if _ignores_inputs(entries):
         warnings.append("Every case sends the model the same request. Name an input in the prompt, as `{{ name }}`.")
     _check_tool_calls_are_read(target, grading, locate)
@@ -83,17 +89,17 @@ def _ignores_inputs(entries: list[CaseRun]) -> bool:
 
 
 def _check_tool_calls_are_read(target: Target, grading: Grading, locate: Locator) -> None:
-    """Otherwise a forbidden call would never be seen."""
+    """Refuses to grade the tool calls of a target that reports none: a forbidden call would never be seen."""
     graded = any(isinstance(grader, ToolCalls) for grader in grading.graders.values())
-    if graded and target.to_report_tool_calls:
+    if graded and target.missing_tool_calls_advice:
         raise ConfigError(
             f"{locate(['target'])}: a grader checks tool calls, but the target reports none. "
-            + target.to_report_tool_calls
+            + target.missing_tool_calls_advice
         )
 
 
 def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:
-    """A floor or a grader on a misspelt category would guard nothing."""
+    """Refuses a floor or a grader on a category that no case has, since it would guard nothing."""
     present = {fold(category) for category in {case.category for case in cases}}
     named: list[tuple[str, list[str | int]]] = [
         (name, ["gate", "categories", name]) for name in settings.gate.categories

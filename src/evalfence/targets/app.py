@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 from pydantic import Field
 
@@ -31,11 +31,16 @@ class ReplySettings(TargetSettings):
     """The path to the cost in US dollars."""
 
     def read(self, reply: Any, latency: float | None) -> Output:
-        paths = (self.output, self.tool_calls, self.input_tokens, self.output_tokens, self.cost)
-        if not any(paths):
+        """Takes the output, the tool calls and the figures out of a reply."""
+        if not any([self.output, self.tool_calls, self.input_tokens, self.output_tokens, self.cost]):
             return Output(reply, latency=latency)
         parsed = parse_json(reply)
-        value, calls, tokens_in, tokens_out, cost = (picker(path)(parsed) if path else MISSING for path in paths)
+
+        def pick(path: str | None) -> Any:
+            return picker(path)(parsed) if path else MISSING
+
+        value = pick(self.output)
+        calls = pick(self.tool_calls)
         if self.output and value is MISSING:
             raise TrialFailed(f"the reply has no `{self.output}`: {as_text(reply)}")
         if self.tool_calls and parsed is MISSING:
@@ -45,15 +50,19 @@ class ReplySettings(TargetSettings):
         return Output(
             value if self.output else reply,
             tool_calls=read_tool_calls(calls),
-            input_tokens=whole(tokens_in),
-            output_tokens=whole(tokens_out),
-            cost=amount(cost),
+            input_tokens=whole(pick(self.input_tokens)),
+            output_tokens=whole(pick(self.output_tokens)),
+            cost=amount(pick(self.cost)),
             latency=latency,
+            reply=parsed if self.output and value != parsed else None,
         )
 
 
 def _refuse_missed_calls(path: str, reply: Any, output: Any) -> None:
-    """A reply may leave its calls out when there are none, so a wrong path shows only by calls that stand elsewhere."""
+    """Raises ConfigError where the reply has tool calls that the path misses.
+
+    A reply may leave its calls out when there are none, so a wrong path shows only by calls that stand elsewhere.
+    """
     named = set(re.findall(r"[\w-]+", path))
     for keys in _places_of_calls(reply, output, ()):
         if not named.issuperset(keys):  # otherwise the path has chosen among them, such as the last turn's
@@ -88,12 +97,20 @@ class AppSettings(ReplySettings):
     """The seconds that one case may take before it fails."""
 
 
-class AppTarget(Target):
-    def __init__(self, settings: AppSettings, project: Project, label: str, *own_files: str) -> None:
+SettingsT = TypeVar("SettingsT", bound=AppSettings)
+
+
+class AppTarget(Target, Generic[SettingsT]):
+    """The user's own app. A subclass writes `call`, and passes the app's reply to `settings.read`."""
+
+    def __init__(self, settings: SettingsT, project: Project, label: str, *own_files: str) -> None:
+        """`label` names the app in reports. `own_files` are watched beside those that `watch` lists."""
+        self.settings = settings
+        self.project = project
         contents = project.watch(*own_files, globs=settings.watch)
         self.opaque = not settings.watch
         if not settings.tool_calls:
-            self.to_report_tool_calls = "Set the target's `tool_calls` to their path in its reply."
+            self.missing_tool_calls_advice = "Set the target's `tool_calls` to their path in its reply."
         self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(exclude={"timeout"}), contents))
 
     def prepare(self, case: Case) -> CaseRun:

@@ -1,4 +1,4 @@
-"""What every kind of target does."""
+"""What a target is. A new one has a class of settings that builds it, and writes `call`."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
@@ -14,14 +14,15 @@ from evalfence.records.trials import Case, CaseRun, Output
 
 class Target(ABC):
     info: TargetInfo
-    # True where the answers may hang on files that the config does not name.
-    opaque = False
-    # False where another commit's checkout would reach the same running service.
-    runs_apart = True
+    # These two default to the cautious value, so that a new target cannot pass by leaving one out.
+    # Whether the answers may depend on files that the config does not name.
+    opaque = True
+    # Whether another commit's checkout gets that commit's answers. It would not from a running service.
+    runs_apart = False
     # False where its trials are only read, so that they are no calls on the bill.
     paid = True
-    # What to do, where a call of a tool would never be seen.
-    to_report_tool_calls: str | None = None
+    # Where it reports no tool calls, how the user can make it do so.
+    missing_tool_calls_advice: str | None = None
 
     def prepare(self, case: Case) -> CaseRun:
         """Renders the case's request. A mistake is a ConfigError here, before any call."""
@@ -29,7 +30,7 @@ class Target(ABC):
 
     @abstractmethod
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
-        """Raises TrialFailed or Unscored where there is no output."""
+        """Gets the output of one trial. Raises TrialFailed where the app is at fault, and Unscored for an outage."""
 
 
 class TargetSettings(Settings):
@@ -39,6 +40,7 @@ class TargetSettings(Settings):
     def build(self, project: Project, env: Mapping[str, str]) -> Target: ...
 
     def secret_variables(self) -> list[str]:
+        """The environment variables that hold its keys."""
         return []
 
     def results_in(self, cases: TableSource, project: Project) -> set[str]:

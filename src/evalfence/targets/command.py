@@ -24,11 +24,15 @@ _TRY_AGAIN = 75  # EX_TEMPFAIL
 def _words(command: Any) -> Any:
     if isinstance(command, list):
         return [str(word) if isinstance(word, int | float) else word for word in command]
-    words = shlex.split(command) if isinstance(command, str) else command
-    if isinstance(command, str) and (operators := {"|", "&&", "||", ";", "<", ">"}.intersection(words)):
+    if not isinstance(command, str):
+        return command
+    words = shlex.split(command)
+    operators = {"|", "&&", "||", ";", "<", ">"}.intersection(words)
+    if operators:
         raise ValueError(f"no shell runs the command, so `{min(operators)}` means nothing. Put it in a script.")
-    if isinstance(command, str) and (variable := re.match(r"\s*(\w+)=", command)):
-        raise ValueError(f"no shell runs the command, so `{variable[1]}=` sets nothing. Start it with `env`.")
+    assignment = re.match(r"\s*(\w+)=", command)
+    if assignment:
+        raise ValueError(f"no shell runs the command, so `{assignment[1]}=` sets nothing. Start it with `env`.")
     return words
 
 
@@ -41,9 +45,8 @@ class CommandSettings(AppSettings):
         return CommandTarget(self, project)
 
 
-class CommandTarget(AppTarget):
+class CommandTarget(AppTarget[CommandSettings]):
     def __init__(self, settings: CommandSettings, project: Project) -> None:
-        self._settings, self._project = settings, project
         scripts = [word for word in settings.command if _is_own_file(word, project)]
         super().__init__(settings, project, shlex.join(settings.command), *scripts)
         # A program found on the PATH may have been installed from the very change under test.
@@ -53,27 +56,28 @@ class CommandTarget(AppTarget):
         return await services.process_pacer(self).call(lambda: self._run(entry, services))
 
     async def _run(self, entry: CaseRun, services: Services) -> Output:
-        program, *arguments = self._settings.command
-        command = [services.interpreter.borrowed(program, self._project), *arguments]
-        env, start = dict(services.env), time.monotonic()
+        program, *arguments = self.settings.command
+        command = [services.interpreter.borrowed(program, self.project), *arguments]
+        env = dict(services.env)
+        start = time.monotonic()
         if services.interpreter.apart_from:  # the base's packages come before an install of the change's
             if "GITHUB_WORKSPACE" in env:
-                env["GITHUB_WORKSPACE"] = str(self._project.root)
-            own = [str(self._project.root / folder) for folder in ("src", "")]
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, str(self._project.folder), env.get("PYTHONPATH")]))
-        process = await Process.start(command, self._project.folder, env)
+                env["GITHUB_WORKSPACE"] = str(self.project.root)
+            own = [str(self.project.root / folder) for folder in ("src", "")]
+            env["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, str(self.project.folder), env.get("PYTHONPATH")]))
+        process = await Process.start(command, self.project.folder, env)
         try:
-            async with asyncio.timeout(self._settings.timeout):
+            async with asyncio.timeout(self.settings.timeout):
                 printed = await _exchange(process, json.dumps(entry.case.inputs).encode() + b"\n")
                 code = await process.exit_code()
         except TimeoutError:
-            raise TrialFailed(f"no answer within the `timeout` of {self._settings.timeout:g} s") from None
+            raise TrialFailed(f"no answer within the `timeout` of {self.settings.timeout:g} s") from None
         finally:
             await process.end()
         if code:
             failure = Transient if code == _TRY_AGAIN else TrialFailed
             raise failure(f"the command ended with code {code}. {process.last_words()}".strip())
-        return self._settings.read(printed.decode(errors="replace").rstrip("\r\n"), time.monotonic() - start)
+        return self.settings.read(printed.decode(errors="replace").rstrip("\r\n"), time.monotonic() - start)
 
 
 def _is_own_file(word: str, project: Project) -> bool:

@@ -48,7 +48,7 @@ class HttpSettings(AppSettings):
 
     @model_validator(mode="after")
     def _is_filled_where_it_stands(self) -> Self:
-        """Each would be sent as written."""
+        """Refuses a variable in a place or a spelling that is not filled, since it would be sent as written."""
         if any("{{" in text for text in (self.http, *self.headers.values())):
             raise ValueError(
                 "`{{ ... }}` is not filled in the URL or in `headers`. "
@@ -75,13 +75,10 @@ class HttpSettings(AppSettings):
         return [name for value in texts for name in _VARIABLE.findall(value)]
 
 
-class HttpTarget(AppTarget):
-    runs_apart = False
-
+class HttpTarget(AppTarget[HttpSettings]):
     def __init__(self, settings: HttpSettings, project: Project, env: Mapping[str, str]) -> None:
         # The label leaves out what may be a credential.
         super().__init__(settings, project, re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.http))
-        self._settings = settings
         self._body = compile_tree(settings.body, "`body`", project, keep_types=True)
         self._query = compile_tree(settings.query, "`query`", project)
         address = [env.get(name) for name in _VARIABLE.findall(settings.http)]
@@ -92,13 +89,15 @@ class HttpTarget(AppTarget):
         return super().prepare(case)
 
     def _request(self, case: Case) -> tuple[str, bytes | None]:
+        """The query string and the body for a case."""
         query = urlencode({name: as_text(value) for name, value in self._query(case.inputs).items()})
-        if self._settings.body is not None:
+        if self.settings.body is not None:
             return query, json.dumps(self._body(case.inputs)).encode()
-        return query, None if self._settings.method == "GET" else json.dumps(case.inputs).encode()
+        return query, None if self.settings.method == "GET" else json.dumps(case.inputs).encode()
 
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
-        settings, (query, body) = self._settings, self._request(entry.case)
+        settings = self.settings
+        query, body = self._request(entry.case)
         url = _filled(settings.http, services.env)
         if not url.startswith(("http://", "https://")):
             raise ConfigError(f"`{settings.http}` does not give a URL. Start it with http:// or https://.")
@@ -115,12 +114,13 @@ class HttpTarget(AppTarget):
         if not 200 <= response.status < 300:
             raise TrialFailed(f"the service answered {response.status}: {text}")
         value = parse_json(text) if "json" in response.headers.get("content-type", "") else MISSING
-        return self._settings.read(text if value is MISSING else value, response.latency)
+        return self.settings.read(text if value is MISSING else value, response.latency)
 
 
 def _filled(text: str, env: Mapping[str, str]) -> str:
     def value(match: re.Match[str]) -> str:
-        if not (found := env.get(match[1], "").strip()):
+        found = env.get(match[1], "").strip()
+        if not found:
             raise MissingKey(f"The `http` target needs the environment variable {match[1]}, which is not set.")
         if not found.isprintable():
             raise ConfigError(f"The environment variable {match[1]} holds a line break. Set it to one line.")

@@ -49,6 +49,9 @@ class ModelTargetSettings(ModelSettings, TargetSettings):
 class ModelTarget(Target):
     """Answers requests that are already rendered, such as those of a stored run."""
 
+    opaque = False
+    runs_apart = True
+
     def __init__(
         self,
         settings: ModelSettings,
@@ -56,7 +59,10 @@ class ModelTarget(Target):
         schema: dict[str, Any] | None,
         project: Project,
     ) -> None:
-        self.settings, self._tools, self._schema, self._project = settings, tools, schema, project
+        self.settings = settings
+        self._tools = tools
+        self._schema = schema
+        self._project = project
 
     @staticmethod
     def replaying(info: TargetInfo, project: Project) -> "ModelTarget | None":
@@ -66,7 +72,8 @@ class ModelTarget(Target):
         return ModelTarget(settings, info.replay["tools"], info.replay["schema"], project)
 
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
-        if (messages := inline_files(entry.request, self._project)) is None:
+        messages = inline_files(entry.request, self._project)
+        if messages is None:
             raise Unscored("an attachment has changed since this request was made")
         return await services.models.complete(self.settings, Request(messages, self._tools, self._schema))
 

@@ -1,4 +1,4 @@
-"""A prompt's files and a case's inputs to the messages that a model is sent."""
+"""Renders a prompt's files and a case's inputs as the messages that a model is sent."""
 
 import mimetypes
 from base64 import b64encode
@@ -20,7 +20,7 @@ MAX_ATTACHMENT_BYTES = 32 * 2**20
 
 
 class Prompt:
-    """In order: the system prompt, the prompt's own turns, then the case's conversation."""
+    """Gives, in order, the system prompt, the prompt's own turns, then the case's conversation."""
 
     def __init__(
         self,
@@ -30,23 +30,25 @@ class Prompt:
         conversation: str | None,
         attach: Sequence[str],
     ) -> None:
-        self._project, self._conversation, self._attach = project, conversation, attach
+        self._project = project
+        self._conversation = conversation
+        self._attach = attach
         files = [(role, name) for role, name in (("system", system), ("user", prompt)) if name]
         sources = [(role, name, project.read_text(name, "prompt")) for role, name in files]
         self._parts = [self._compile(*source) for source in sources]
         self.fingerprint = fingerprint([(role, text) for role, _, text in sources], conversation, attach)
 
     def _compile(self, role: str, name: str, text: str) -> Any:
-        shown = self._project.shown(name)
+        where = self._project.shown(name)
         if role == "system" or not name.lower().endswith((".yaml", ".yml", ".json")):
-            template = Template(text, shown, self._project)
+            template = Template(text, where, self._project)
             return lambda inputs: [{"role": role, "content": template.render(inputs)}]
-        turns = parse_yaml(text, shown).value
+        turns = parse_yaml(text, where).value
         if not isinstance(turns, list):
             raise ConfigError(
-                f"{shown}:1: expected a list of messages. Write each as `- {{role: user, content: ...}}`."
+                f"{where}:1: expected a list of messages. Write each as `- {{role: user, content: ...}}`."
             )
-        return compile_tree(turns, shown, self._project)
+        return compile_tree(turns, where, self._project)
 
     def render(self, case: Case) -> list[Message]:
         messages = [message for part in self._parts for message in part(case.inputs)]
@@ -59,7 +61,7 @@ class Prompt:
         return messages
 
     def _reference(self, name: str) -> dict[str, str]:
-        """A run stores the file's hash, not its bytes."""
+        """An attachment as a run stores it: with the file's hash, and not its bytes."""
         media_type = "image/webp" if name.lower().endswith(".webp") else mimetypes.guess_type(name)[0]
         if media_type not in MEDIA_TYPES:
             raise ConfigError(f"`{name}` cannot be attached. Use a PNG, JPEG, GIF, WebP or PDF file.")
@@ -71,7 +73,8 @@ def inline_files(messages: list[Message], project: Project) -> list[Message] | N
     """The messages with their attachments' bytes, or None if a file is no longer as it was."""
     inlined = []
     for message in messages:
-        if isinstance(parts := message.get("content"), list):
+        parts = message.get("content")
+        if isinstance(parts, list):
             parts = [_inline(part, project) if "sha256" in part else part for part in parts]
             if None in parts:
                 return None
@@ -110,8 +113,9 @@ def _file_names(value: Any) -> list[str]:
 
 
 def _with_files(messages: list[Message], files: list[dict[str, str]]) -> list[Message]:
-    """Files join the last turn where that is the user's."""
-    if not (messages and isinstance(last := messages[-1], dict) and last.get("role") == "user"):
+    """Adds files to the last turn if that is the user's, and otherwise as a new turn."""
+    last = messages[-1] if messages else None
+    if not (isinstance(last, dict) and last.get("role") == "user"):
         return [*messages, {"role": "user", "content": files}]
     content = last.get("content")
     parts = content if isinstance(content, list) else [{"type": "text", "text": content}]

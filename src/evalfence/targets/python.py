@@ -21,11 +21,13 @@ class PythonSettings(AppSettings):
         return PythonTarget(self, project)
 
 
-class PythonTarget(AppTarget):
+class PythonTarget(AppTarget[PythonSettings]):
+    runs_apart = True
+
     def __init__(self, settings: PythonSettings, project: Project) -> None:
-        self._settings = settings
         self._function = Function.parse(settings.python, project, settings.interpreter, settings.timeout)
         super().__init__(settings, project, settings.python, self._function.file)
 
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
-        return self._settings.read(*await services.call_python(self._function, (), entry.case.inputs))
+        reply, latency = await services.call_python(self._function, (), entry.case.inputs)
+        return self.settings.read(reply, latency)

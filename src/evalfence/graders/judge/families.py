@@ -1,4 +1,4 @@
-"""Which models are kin."""
+"""Which models belong to one family."""
 
 import re
 
@@ -6,7 +6,10 @@ _FAMILIES = {"gpt": r"gpt|\bo\d\b", "claude": "claude", "gemini": "gemini|gemma"
 
 
 def family(model: str) -> str:
-    """Judges favour text from their own family of models, whichever provider serves it."""
+    """The family of a model, whichever provider serves it. Judges favour text from their own."""
     name = model.lower().rpartition("/")[2]
-    known = (known for known, pattern in _FAMILIES.items() if re.search(pattern, name))
-    return next(known, None) or next(iter(re.findall(r"[a-z]+", name.removeprefix("meta"))), name)
+    for known, pattern in _FAMILIES.items():
+        if re.search(pattern, name):
+            return known
+    first_word = re.search(r"[a-z]+", name.removeprefix("meta"))
+    return first_word[0] if first_word else name

@@ -9,7 +9,7 @@ from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
 from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
-from evalfence.graders.base import Answer, Grader, Result
+from evalfence.graders.base import ModelGrader, Rating, TrialView
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.records.agreement import Confusion
@@ -19,7 +19,7 @@ from evalfence.records.run import GraderInfo, TargetInfo, Trust
 from evalfence.records.trials import Case, Output
 
 
-class JudgeGrader(Grader):
+class JudgeGrader(ModelGrader):
     type: Literal["judge"]
     judge: str
     """The judge's file."""
@@ -27,10 +27,6 @@ class JudgeGrader(Grader):
     """`calibrated` needs a calibration record. `advisory` is shown and not counted. `unchecked` counts without one."""
     _judge: Judge
     _calibration: Calibration | None = None
-
-    @property
-    def calls_a_model(self) -> bool:
-        return True
 
     def default_name(self) -> str:
         return PurePosixPath(self.judge).stem
@@ -62,42 +58,49 @@ class JudgeGrader(Grader):
             doubts.append("it is of the same model family as the target, and judges favour their own family's text")
         return [f"The judge `{self.title}`: {'; '.join(doubts)}."] if doubts else []
 
-    def check_case(self, case: Case) -> None:
+    def validate_case(self, case: Case) -> None:
         self._judge.rubrics(rubric_fields(case))
 
     def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
-        shown = "".join(as_text(example.output) + example.reasoning for example in self._judge.settings.examples)
-        return [(self._judge.settings, shown + rubric) for rubric in self._judge.rubrics(rubric_fields(case))]
+        examples = "".join(as_text(example.output) + example.reasoning for example in self._judge.settings.examples)
+        return [(self._judge.settings, examples + rubric) for rubric in self._judge.rubrics(rubric_fields(case))]
 
-    def call_key(self, output: Output, case: Case) -> str:
-        return fingerprint(self._judge.key(rubric_fields(case), output.text()), self.negate, self.extract, self.field)
+    def cache_key(self, case: Case, output: Output) -> str:
+        request = self._judge.key(rubric_fields(case), output.text())
+        return fingerprint(request, self.negate, self.extract, self.field)
 
-    async def check(self, answer: Answer, services: Services) -> Result:
-        shown = answer.value if self.field or self.extract else answer.output.text()
-        judgement = await self._judge.judge(rubric_fields(answer.case), shown, services)
-        return Result(judgement.score, judgement.reasoning)
+    async def rate(self, trial: TrialView, services: Services) -> Rating:
+        output = trial.answer if self.field or self.extract else trial.output.text()
+        judgement = await self._judge.judge(rubric_fields(trial.case), output, services)
+        return Rating(judgement.score, judgement.reasoning)
 
 
 def rubric_fields(case: Case) -> dict[str, Any]:
+    """The variables that a rubric may name."""
     return case.inputs if case.expected is None else case.inputs | {"expected": case.expected}
 
 
 def valid_calibration(name: str, judge: Judge, project: Project) -> Calibration:
-    problem: str | None
-    if not (calibration := read_record(name, project)):
-        problem = "it has no calibration record"
-    else:
-        labels = calibration.labels_name(name)
-        if calibration.judge != judge.fingerprint:
-            problem = "its rubric, examples, model or parameters have changed since it was calibrated"
-        # Labels may be too private to commit, so they are checked only where they are present.
-        elif (project.folder / labels).is_file() and (
-            labels_digest(project.read_bytes(labels, "config")) != calibration.labels_digest
-        ):
-            problem = "its labels have changed since it was calibrated"
-        elif not (problem := calibration.shortfall()):
-            return calibration
-    raise ConfigError(
+    """The judge's calibration record. Raises ConfigError unless that lets it count."""
+    calibration = read_record(name, project)
+    if calibration is None:
+        raise _may_not_count(name, "it has no calibration record")
+    if calibration.judge != judge.fingerprint:
+        raise _may_not_count(name, "its rubric, examples, model or parameters have changed since it was calibrated")
+    labels = calibration.labels_name(name)
+    # Labels may be too private to commit, so they are checked only where they are present.
+    if (project.folder / labels).is_file():
+        digest = labels_digest(project.read_bytes(labels, "config"))
+        if digest != calibration.labels_digest:
+            raise _may_not_count(name, "its labels have changed since it was calibrated")
+    shortfall = calibration.shortfall()
+    if shortfall:
+        raise _may_not_count(name, shortfall)
+    return calibration
+
+
+def _may_not_count(name: str, problem: str) -> ConfigError:
+    return ConfigError(
         f"the judge `{name}` may not count, since {problem}. The ways forward: "
         f"measure it with `evalfence calibrate {name} --labels FILE`, and then with --test (`evalfence label` makes "
         "the file); set `trust: advisory` to show it without counting it; or set `trust: unchecked` to count it anyway."

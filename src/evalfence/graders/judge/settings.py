@@ -10,8 +10,9 @@ from evalfence.records.settings import Settings
 
 
 def _written_out(rubric: str) -> str:
-    """The judge would be given the file's name as its whole rubric."""
-    if re.fullmatch(r"[\w./:-]+\.(md|txt|j2|jinja2?|ya?ml)", name := rubric.strip(), re.IGNORECASE):
+    """Refuses a file's name, which the judge would be given as its whole rubric."""
+    name = rubric.strip()
+    if re.fullmatch(r"[\w./:-]+\.(md|txt|j2|jinja2?|ya?ml)", name, re.IGNORECASE):
         raise ValueError(
             f"`rubric` takes the text itself. To read a file, write `rubric: '{{% include \"{name}\" %}}'`."
         )
@@ -67,7 +68,8 @@ class JudgeSettings(ModelSettings):
             raise ValueError("a judge needs a `rubric`, or `criteria`.")
         if len(set(names)) < len(names):
             raise ValueError("two criteria have the same name. Rename one.")
-        if any(example.criterion not in names if names else example.criterion for example in self.examples):
+        used = {example.criterion or None for example in self.examples}
+        if not used.issubset(names or [None]):
             raise ValueError(
                 "each example's `criterion` must name one of `criteria`, and is left out if there are none."
             )

@@ -17,7 +17,8 @@ def choose(records: list[Record], wanted: Mapping[str, str | int | None]) -> lis
         names = list(dict.fromkeys(record.variant[setting] for record in records if setting in record.variant))
         if choice is None and len(names) < 2:
             continue
-        if len(fits := _fitting(names, choice)) != 1:
+        fits = _fitting(names, choice)
+        if len(fits) != 1:
             listed = "".join(f"\n  {number}. {' '.join(name.split())[:80]}" for number, name in enumerate(names, 1))
             if not names:
                 raise ConfigError(f"these outputs name no {setting}. Remove `{setting}`.")
@@ -37,8 +38,11 @@ def _fitting(names: list[str], choice: str | int | None) -> list[str]:
 
 
 class Index:
-    def __init__(self, records: list[Record], shown: str) -> None:
-        self._records, self._shown = records, shown
+    """Finds a case's records by its id, or else by its inputs."""
+
+    def __init__(self, records: list[Record], file_name: str) -> None:
+        self._records = records
+        self._file_name = file_name
         self._by_id: dict[str, list[Record]] = defaultdict(list)
         for record in records:
             self._by_id[record.id].append(record)
@@ -47,13 +51,17 @@ class Index:
         self._taken: dict[int, Case] = {}
 
     def trials(self, case: Case) -> list[Record]:
-        if not (found := self._by_id.get(case.id)):
+        found = self._by_id.get(case.id)
+        if not found:
             found = self._with_inputs(case)
         elif found[0].case is None:  # another tool may have reworded the input on its way in
             _check_inputs(found, case)
         numbered: dict[int, Record] = {}
         for record in found:
-            if record.trial is not None and (first := numbered.setdefault(record.trial, record)) is not record:
+            if record.trial is None:
+                continue
+            first = numbered.setdefault(record.trial, record)
+            if first is not record:
                 raise ConfigError(
                     f"its trial {record.trial} is given twice, at {first.where} and at {record.where}. "
                     "Name the files of one run only, and give providers that share an id a label each."
@@ -69,18 +77,21 @@ class Index:
             self._by_inputs[names] = defaultdict(list)
             for record in self._records if names else ():
                 self._by_inputs[names][_key(_folded(record.inputs), names)].append(record)
-        if not (found := self._by_inputs[names].get(_key(inputs, names))):
+        found = self._by_inputs[names].get(_key(inputs, names))
+        if not found:
             raise ConfigError(
-                f"{self._shown} has no output with its id or its inputs. Produce the outputs again, for every case."
+                f"{self._file_name} has no output with its id or its inputs. Produce the outputs again, for every case."
             )
         # Defaults add to a test's variables, so the one with the fewest is the nearest.
         fewest = min(len(record.inputs) for record in found)
         found = [record for record in found if record.case is None or len(record.inputs) == fewest]
-        if other := next((record for record in found if record.id != found[0].id), None):
+        other = next((record for record in found if record.id != found[0].id), None)
+        if other:
             raise ConfigError(
                 f"its inputs fit both {found[0].where} and {other.where}. Tell the two apart by an id or an input."
             )
-        if _inputs_of(first := self._taken.setdefault(id(found[0]), case)) != _inputs_of(case):
+        first = self._taken.setdefault(id(found[0]), case)
+        if _inputs_of(first) != _inputs_of(case):
             raise ConfigError(
                 f"{found[0].where} fits both this case and the one at {first.where}. "
                 "Produce the outputs again, for every case."
@@ -98,9 +109,10 @@ def _check_inputs(records: list[Record], case: Case) -> None:
 
 
 def _inputs_of(case: Case) -> dict[str, Any]:
-    """A row of a promptfoo test file has them under `vars`."""
+    """The case's inputs by folded name. A row of a promptfoo test file has them under `vars`."""
     inputs = _folded(case.inputs)
-    return _folded(variables) if isinstance(variables := inputs.get("vars"), dict) else inputs
+    variables = inputs.get("vars")
+    return _folded(variables) if isinstance(variables, dict) else inputs
 
 
 def _folded(inputs: dict[str, Any]) -> dict[str, Any]:
@@ -112,7 +124,7 @@ def _key(inputs: dict[str, Any], names: Iterable[str]) -> str:
 
 
 def _comparable(value: Any) -> Any:
-    """A cell holds only text, and promptfoo writes text that holds JSON without its spaces."""
+    """An input in one form, since a cell holds only text, and promptfoo drops the spaces from JSON in a text."""
     parsed = parse_json(value)
     if parsed is not MISSING and isinstance(parsed, dict | list):
         return parsed

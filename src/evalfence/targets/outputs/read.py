@@ -29,28 +29,29 @@ def read_records(source: TableSource, project: Project, role: Role) -> list[Reco
 
 
 def logged_records(file: TableSource, project: Project, role: Role) -> list[Record] | None:
-    """None unless promptfoo or Inspect wrote the file."""
-    name, shown = file.path.lower(), project.shown(file.path)
+    """The records of a file that promptfoo or Inspect wrote. None for any other."""
+    name = file.path.lower()
+    where = project.shown(file.path)
     if file.rows or not name.endswith((".eval", ".json")):
         return None
     content = project.read_bytes(file.path, role)
     try:
         if name.endswith(".eval"):
-            return archive_records(content, shown)
-        document = _mapping(content, shown, file.encoding)
+            return archive_records(content, where)
+        document = _mapping(content, where, file.encoding)
         if is_promptfoo(document):
-            return promptfoo_records(document, shown)
-        return inspect_records(document, document.get("samples") or (), shown) if is_inspect(document) else None
+            return promptfoo_records(document, where)
+        return inspect_records(document, document.get("samples") or (), where) if is_inspect(document) else None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
         raise ConfigError(
-            f"{shown}: is not laid out as promptfoo and Inspect write their results ({error!r:.100}). "
+            f"{where}: is not laid out as promptfoo and Inspect write their results ({error!r:.100}). "
             "Use the file as the tool wrote it."
         ) from None
 
 
-def _mapping(content: bytes, shown: str, encoding: str) -> dict[str, Any]:
-    """Empty for anything else, whose faults the table reader names by line."""
-    text = decode(content, shown, encoding)
+def _mapping(content: bytes, where: str, encoding: str) -> dict[str, Any]:
+    """The JSON object that a file holds. Empty for anything else, whose faults the table reader names by line."""
+    text = decode(content, where, encoding)
     try:
         return dict(json.loads(text)) if _OPENS_A_MAPPING.match(text) else {}
     except (ValueError, RecursionError):

@@ -8,13 +8,13 @@ from evalfence.files.json_values import MISSING, parse_json
 from evalfence.files.tables.row import Row
 from evalfence.integrations.record import Record, score
 from evalfence.integrations.replies import amount, read_tool_calls, whole
+from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import Grade, Output
 
 _FIGURES = ("trial", "latency", "cost", "input_tokens", "output_tokens")
 RESULT_COLUMNS = ("output", "error", "tool_calls", "score", "reason", *_FIGURES)
 _RESERVED = ("id", *RESULT_COLUMNS)
-_VERDICTS = {"true": 1, "pass": 1, "yes": 1, "false": 0, "fail": 0, "no": 0}
 
 
 def table_records(rows: Iterable[Row]) -> Iterator[Record]:
@@ -32,9 +32,9 @@ def _record(row: Row) -> Record:
             "Name its column beside the file's `path`, as `columns: {output: answer}`."
         )
     given = {name: value for name, value in fields.items() if value is not None and as_text(value).strip()}
-    trial, latency, cost, tokens_in, tokens_out = (_figure(given, name, row) for name in _FIGURES)
+    figures = {name: _figure(given, name, row) for name in _FIGURES}
     inputs = {key: row.values[key] for key, name in names.items() if name not in _RESERVED}
-    record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, whole(trial))
+    record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, whole(figures["trial"]))
     record.lists_calls = "tool_calls" in fields
     try:
         if parse_json(given.get("tool_calls")) is MISSING:
@@ -50,8 +50,14 @@ def _record(row: Row) -> Record:
     else:
         if row.from_cells and isinstance(value, str):  # git may rewrite line ends on checkout
             value = value.replace("\r\n", "\n")
-        record.output = Output("" if value is None else value, calls, cost=cost, latency=latency)
-        record.output.input_tokens, record.output.output_tokens = whole(tokens_in), whole(tokens_out)
+        record.output = Output(
+            "" if value is None else value,
+            tool_calls=calls,
+            input_tokens=whole(figures["input_tokens"]),
+            output_tokens=whole(figures["output_tokens"]),
+            cost=figures["cost"],
+            latency=figures["latency"],
+        )
         record.scores = _scores(given)
     return record
 
@@ -59,7 +65,8 @@ def _record(row: Row) -> Record:
 def _figure(given: dict[str, Any], name: str, row: Row) -> float | None:
     if name not in given:
         return None
-    if (number := amount(as_text(given[name]))) is None:
+    number = amount(as_text(given[name]))
+    if number is None:
         raise ConfigError(
             f"{row.where}: `{name}` is `{as_text(given[name])[:60]}`. Write a plain number, as 2 or 0.25."
         )
@@ -70,5 +77,6 @@ def _scores(given: dict[str, Any]) -> tuple[Grade, ...]:
     if "score" not in given:
         return ()
     written = as_text(given["score"]).strip()
-    value = _VERDICTS.get(written.lower(), parse_json(written))
+    passed = pass_or_fail(written)
+    value = parse_json(written) if passed is None else int(passed)
     return (score("score", value if isinstance(value, int | float) else written, as_text(given.get("reason", ""))),)

@@ -51,23 +51,29 @@ class RecordedOutputs(Target):
     paid = False
 
     def __init__(self, settings: OutputsSettings, project: Project) -> None:
-        shown, names = project.shown(settings.outputs.path), project.glob(settings.outputs.path)
+        label = project.shown(settings.outputs.path)
+        names = project.glob(settings.outputs.path)
         records = settings.records(project)
-        self._index = Index(records, shown)
+        self._index = Index(records, label)
         if not any(record.lists_calls for record in records):
-            self.to_report_tool_calls = f"Add a `tool_calls` column to {shown}, with `[]` where no tool was called."
+            self.missing_tool_calls_advice = (
+                f"Add a `tool_calls` column to {label}, with `[]` where no tool was called."
+            )
         self._trials: dict[str, list[Record]] = {}
         digests = [project.dependencies[key].digest for key in map(project.shown, names) if key in project.dependencies]
-        self.info = TargetInfo(settings.key, shown, fingerprint(settings.model_dump(), digests))
+        self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(), digests))
         # A fresh checkout holds only what is in git. A file outside it is this change's on both sides.
         self.runs_apart = all((project.folder / name).resolve().is_relative_to(project.root) for name in names)
 
     def prepare(self, case: Case) -> CaseRun:
-        trials = self._trials[case.id] = self._index.trials(case)
+        trials = self._index.trials(case)
+        self._trials[case.id] = trials
         return CaseRun(case, trial_limit=len(trials))
 
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         record = self._trials[entry.case.id][trial]
         if record.output is None:
-            raise (Unscored if is_outage(record.error or "") else TrialFailed)(record.error)
+            if is_outage(record.error or ""):
+                raise Unscored(record.error)
+            raise TrialFailed(record.error)
         return replace(record.output, recorded=record.scores)

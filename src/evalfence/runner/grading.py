@@ -1,0 +1,72 @@
+"""Grades an output by each of its case's graders, which makes it a scored trial."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from evalfence.clients.models.pacing import finishing
+from evalfence.graders.base import ModelGrader
+from evalfence.graders.grade import grade_output
+from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
+from evalfence.runner.calls import Calls
+from evalfence.runner.judgements import LONGEST_REASON
+from evalfence.suite.grading import Grading
+
+
+class TrialGrader:
+    def __init__(self, grading: Grading, calls: Calls) -> None:
+        self._grading = grading
+        self._calls = calls
+        self._model_graders = {
+            key: grader for key, grader in grading.graders.items() if isinstance(grader, ModelGrader)
+        }
+
+    def remember(self, trials: Iterable[Trial]) -> None:
+        """Takes the judgements of stored trials, so that they are not asked for again."""
+        for trial in trials:
+            for grade in trial.grades:
+                if grade.judged_by and grade.score is not None:
+                    self._calls.judgements.remember(grade.judged_by, grade)
+
+    async def grade(self, entry: CaseRun, output: Output, reused: bool) -> Trial:
+        """Runs the code graders, and then, unless one has failed the output, those that call a model."""
+        grades = []
+        for key in entry.graders:
+            if key not in self._model_graders:
+                grades.append(await self._grade_by(key, entry.case, output))
+        if all(grade.score != 0 for grade in grades):
+            for key in entry.graders:
+                if key in self._model_graders:
+                    grades.append(await self._grade_by_model(key, entry.case, output))
+        return Trial(_lowest_score(grades), output, grades=tuple(grades), reused=reused)
+
+    async def _grade_by(self, key: str, case: Case, output: Output) -> Grade:
+        grade = await grade_output(self._grading.graders[key], case, output, self._calls.services)
+        grade.reason = self._calls.scrubber.text(grade.reason)[:LONGEST_REASON]
+        grade.counts = self._grading.infos[key].counts
+        return grade
+
+    async def _grade_by_model(self, key: str, case: Case, output: Output) -> Grade:
+        cache_key = self._model_graders[key].cache_key(case, output)
+
+        async def ask() -> Grade:
+            finishing.set(True)  # `ask` runs as a task of its own, so this reaches no other call
+            grade = await self._grade_by(key, case, output)
+            if grade.score is not None:
+                grade.judged_by = cache_key
+            return grade
+
+        grade = await self._calls.judgements.get(cache_key, Grade, ask)
+        # A stored grade may be from when the grader had another name, or another level of trust.
+        info = self._grading.infos[key]
+        return replace(grade, grader=info.name, counts=info.counts)
+
+
+def _lowest_score(grades: list[Grade]) -> float | None:
+    """The lowest score that counts. An unscored grade leaves the trial unscored, unless another is already 0."""
+    scores = [grade.score for grade in grades if grade.counts]
+    known = [score for score in scores if score is not None]
+    if 0 in known:
+        return 0.0
+    if len(known) < len(scores):
+        return None
+    return min(known, default=None)

@@ -1,0 +1,89 @@
+"""What graders see of a trial, what is stored of it, and what a judge's cache key depends on."""
+
+import asyncio
+from dataclasses import fields, replace
+from typing import Literal
+
+import pytest
+
+from evalfence.clients.secrets import Scrubber
+from evalfence.files.project import Project
+from evalfence.files.run_file import load_run
+from evalfence.graders.base import Grader, Rating
+from evalfence.graders.grade import grade_output
+from evalfence.graders.judge.grader import JudgeGrader
+from evalfence.records.trials import Case, Grade, Output, ToolCall
+from tests.support.workspace import app, numbered
+
+SECRET = "sk-0123456789abcdefgh"
+REPLY = {"text": "right", "sources": ["faq.md"]}
+
+
+class CitesSources(Grader):
+    """A new grader, with the one method that it needs."""
+
+    type: Literal["cites_sources"] = "cites_sources"
+
+    async def rate(self, trial, services):
+        sources = trial.reply["sources"]
+        return Rating(bool(sources), f"cites {sources}")
+
+
+def record_reply(workspace, reply, **target):
+    workspace.cases(numbered(1))
+    workspace.write("app.py", app(reply))
+    workspace.configure(target={"python": "app.py:answer"} | target, graders=[{"type": "contains"}])
+    return workspace.record("--trials", "1")["cases"][0]["trials"][0]["output"]
+
+
+@pytest.mark.parametrize("reply", [repr(REPLY), f"json.dumps({REPLY})"], ids=["value", "text"])
+def test_a_grader_sees_the_whole_reply_of_a_stored_trial(workspace, reply):
+    assert record_reply(workspace, reply, output="text")["value"] == "right"
+    (entry,) = load_run(workspace.folder / "baseline.json").cases
+    grade = asyncio.run(grade_output(CitesSources(negate=True), entry.case, entry.first_output(), None))
+    assert grade == Grade("not cites_sources", 0, "cites ['faq.md']")
+
+
+@pytest.mark.parametrize("target", [{}, {"output": "@"}, {"cost": "cost"}])
+def test_a_reply_that_is_the_output_is_stored_once(workspace, target):
+    stored = record_reply(workspace, repr(REPLY), **target)
+    assert "reply" not in stored
+    assert asyncio.run(grade_output(CitesSources(), Case("c", {}), Output(stored["value"]), None)).score == 1
+
+
+def test_a_secret_beside_the_output_is_not_stored(workspace, monkeypatch):
+    monkeypatch.setenv("SHOP_API_KEY", SECRET)
+    stored = record_reply(workspace, "{'text': 'right', 'debug': [os.environ['SHOP_API_KEY']]}", output="text")
+    assert stored["reply"] == {"text": "right", "debug": ["***"]}
+
+
+@pytest.mark.parametrize("name", [field.name for field in fields(Output)])
+def test_every_field_of_an_output_is_scrubbed(name):
+    def output(text):
+        parts = (ToolCall(text, {text: [text]}), Grade("score", 1, text))
+        return replace(Output(""), **{name: parts})
+
+    assert Scrubber({"API_KEY": SECRET}).record(output(SECRET)) == output("***")
+
+
+@pytest.fixture
+def judge(workspace):
+    workspace.write("tone.yaml", "model: openai/judge\nrubric: Is it polite? Ticket {{ n }}.\n")
+    grader = JudgeGrader(type="judge", judge="tone.yaml", trust="unchecked")
+    grader.load(Project.at(workspace.folder), {})
+    return grader
+
+
+CASE = Case("c", {"n": 1})
+GREETING = Output("Hello", (ToolCall("greet", {"name": "Ann"}),))
+
+
+def test_a_judges_key_is_the_one_in_runs_of_format_1(judge):
+    assert judge.cache_key(CASE, GREETING) == "730435871007536e38ef6c2296621cfb"
+
+
+@pytest.mark.parametrize("name", [field.name for field in fields(Output)])
+def test_a_judges_key_changes_only_with_what_the_judge_reads(judge, name):
+    other = replace(GREETING, **{name: (ToolCall("other"),) if name == "tool_calls" else 7})
+    changed = judge.cache_key(CASE, other) != judge.cache_key(CASE, GREETING)
+    assert changed == (name in ("value", "tool_calls"))
