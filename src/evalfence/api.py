@@ -63,7 +63,8 @@ def run(
 ) -> Run:
     """Records a run that can serve as a baseline. `baseline` is the last one, whose answers and history it takes."""
     previous = None if baseline is None else _stored(baseline)
-    recorded = wait_for(record(load_suite(Path(config), os.environ), _options(flags), previous)).candidate
+    suite = load_suite(Path(config), os.environ)
+    recorded = wait_for(record(suite, _options(flags), previous)).candidate
     assert recorded is not None
     if out is not None:
         save_run(recorded, Path(out))
@@ -81,7 +82,9 @@ def check(
     if baseline is not None and base is not None:
         raise ConfigError("Give `baseline` or `base`, not both.")
     against = base if baseline is None else _stored(baseline)
-    return Result(**vars(wait_for(check_against(load_suite(Path(config), os.environ), against, _options(flags)))))
+    suite = load_suite(Path(config), os.environ)
+    verdict = wait_for(check_against(suite, against, _options(flags)))
+    return Result(**vars(verdict))
 
 
 def compare(baseline: Run | File, candidate: Run | File) -> Result:

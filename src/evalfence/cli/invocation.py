@@ -1,4 +1,4 @@
-"""A gating command's flags to a use case, and its result to the screen and to files."""
+"""Runs a gating command from its flags, and writes the result to the screen and to files."""
 
 import os
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from evalfence.pipeline.check import compare
 from evalfence.pipeline.estimate import Estimate, estimate, estimate_check
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
-from evalfence.pipeline.shards import parse_shard, run_shard, whole_set
+from evalfence.pipeline.shards import check_complete, parse_shard, run_shard
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted
@@ -31,10 +31,14 @@ from evalfence.suite.load import Suite, load_suite
 
 
 class Invocation:
+    """One gating command. Each public method does a command's work, and returns its exit code."""
+
     def __init__(self, flags: dict[str, Any]) -> None:
         if flags.get("baseline") and flags.get("base"):
             raise click.UsageError("Give --baseline or --base, not both.")
-        self._flags, self._paths, self._options = flags, report_paths(flags), run_options(flags)
+        self._flags = flags
+        self._paths = report_paths(flags)
+        self._options = run_options(flags)
 
     @cached_property
     def _suite(self) -> Suite:
@@ -42,32 +46,34 @@ class Invocation:
 
     @cached_property
     def _baseline(self) -> Run | None:
-        return load_run(path) if (path := self._flags["baseline"]) else None
+        path = self._flags["baseline"]
+        return load_run(path) if path else None
 
     def run(self) -> int:
         if self._flags.get("dry_run"):
-            return self._tell(estimate(self._suite, self._options, TRIALS, self._baseline))
+            return self._report_estimate(estimate(self._suite, self._options, TRIALS, self._baseline))
         if self._flags.get("shard"):
-            return self._shard("run")
+            return self._run_shard("run")
         view = View(wait_for(record(self._suite, self._options, self._baseline)), Setting(side="Score"))
         self._store(view)
         click.echo(recorded(view, self._flags["out"]))
         return 0
 
     def check(self) -> int:
+        against = self._baseline or self._flags["base"]
         if self._flags.get("dry_run"):
-            planned = estimate_check(self._suite, self._options, self._baseline or self._flags["base"])
-            return self._tell(planned, " Cases that move are run again, which usually adds a third.")
+            planned = estimate_check(self._suite, self._options, against)
+            return self._report_estimate(planned, " Cases that move are run again, which usually adds a third.")
         if self._flags.get("shard"):
-            return self._shard("check")
-        return self._deliver(wait_for(check_against(self._suite, self._baseline or self._flags["base"], self._options)))
+            return self._run_shard("check")
+        return self._report_verdict(wait_for(check_against(self._suite, against, self._options)))
 
     def merge(self, shards: Sequence[Path]) -> int:
         self._options.shards = [load_run(path) for path in shards]
-        return self.run() if whole_set(self._options.shards).command == "run" else self.check()
+        return self.run() if check_complete(self._options.shards).command == "run" else self.check()
 
     def compare(self, baseline: Path, candidate: Path) -> int:
-        return self._deliver(compare(load_run(baseline), load_run(candidate)))
+        return self._report_verdict(compare(load_run(baseline), load_run(candidate)))
 
     def experiment(self, models: Sequence[str], prompts: Sequence[Path]) -> int:
         names = [os.path.relpath(path, self._suite.project.folder) for path in prompts]
@@ -77,17 +83,20 @@ class Invocation:
         click.echo(experiment_terminal(result, Setting()))
         return result.exit_code
 
-    def _tell(self, planned: Estimate, caveat: str = "") -> int:
+    def _report_estimate(self, planned: Estimate, caveat: str = "") -> int:
         bill = planned.bill
-        if path := self._paths.get("json"):
-            write_atomically(path, as_json({"dry_run": True, "saved": planned.saved, **bill_summary(bill)}))
+        if "json" in self._paths:
+            write_atomically(
+                self._paths["json"], as_json({"dry_run": True, "saved": planned.saved, **bill_summary(bill)})
+            )
         judging = f", and up to {spend_text(bill.judge, 'judge call')}" if bill.judge.calls else ""
         saved = f" {counted(planned.saved, 'trial')} need no call." if planned.saved else ""
         click.echo(f"Dry run, with no verdict: {spend_text(bill.target, 'call')}{judging}.{saved}{caveat}")
         return 0
 
-    def _shard(self, command: Literal["run", "check"]) -> int:
-        shard, out = parse_shard(self._flags["shard"], command), self._flags["out"]
+    def _run_shard(self, command: Literal["run", "check"]) -> int:
+        shard = parse_shard(self._flags["shard"], command)
+        out = self._flags["out"]
         if not out:
             raise click.UsageError("A shard gives no verdict. Store it with --out, then use `evalfence merge`.")
         run = wait_for(run_shard(self._suite, shard, self._options, self._baseline))
@@ -95,7 +104,7 @@ class Invocation:
         click.echo(f"Stored {run.partial}, {counted(len(run.cases))}, in {out}. `evalfence merge` gives the verdict.")
         return 0
 
-    def _deliver(self, verdict: Verdict) -> int:
+    def _report_verdict(self, verdict: Verdict) -> int:
         if self._flags["accept"]:
             verdict = verdict.accepted(self._flags["accept"])
         view = View(verdict, Setting(accept_with="add `--accept YOUR_NAME`", side="This change"))

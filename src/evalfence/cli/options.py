@@ -65,9 +65,10 @@ def reports(*formats: str) -> Callable[[F], F]:
 
 
 def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
-    """Old reports go first, so that a failed command cannot leave an earlier "allow" to be read.
+    """Returns the file of each report that was asked for, once it is deleted and known to be writable.
 
-    A report or an --out that cannot be written is refused here, before any call is paid for.
+    Old reports go first, so that a failed command cannot leave an earlier "allow" to be read. A report or an --out that
+    cannot be written is refused here, before any call is paid for.
     """
     from evalfence.files.text import check_writable, is_stream
 
@@ -77,8 +78,11 @@ def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
         with suppress(OSError):
             if is_stream(path):
                 continue
-            if other := next((key for key, file in files.items() if key != name and file == files[name]), None):
-                raise click.UsageError(f"--{name} and --{other} both name {path}. Give the report a file of its own.")
+            for other, file in files.items():
+                if other != name and file == files[name]:
+                    raise click.UsageError(
+                        f"--{name} and --{other} both name {path}. Give the report a file of its own."
+                    )
             path.unlink()
     for path in filter(None, [*paths.values(), flags.get("out")]):
         check_writable(path)

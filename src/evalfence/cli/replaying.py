@@ -14,7 +14,7 @@ from evalfence.files.text import is_stream, write_atomically
 from evalfence.gate.verdict import EXIT_CODES
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.estimate import estimate
-from evalfence.pipeline.replay import chosen, replay, replay_against_ref
+from evalfence.pipeline.replay import replay, replay_against_ref, select_cases
 from evalfence.records.trials import TRIALS
 from evalfence.report.files import as_json
 from evalfence.report.replay import replay_summary, replay_terminal
@@ -26,7 +26,8 @@ class Replaying(Invocation):
         for name in (*self._paths, "accept", "shard"):
             if name != "json" and flags.get(name):
                 raise click.UsageError(f"--case and --category give no verdict, so they take no --{name}.")
-        if (out := flags["out"]) and os.path.lexists(out) and not (is_stream(out) or _is_replay(out)):
+        out = flags["out"]
+        if out and os.path.lexists(out) and not (is_stream(out) or _is_replay(out)):
             raise ConfigError(f"{out} is there already, and part of a suite may not replace it. Give --out a new name.")
 
     def run(self) -> int:
@@ -36,20 +37,22 @@ class Replaying(Invocation):
         return self._replay("check")
 
     def _replay(self, command: Literal["run", "check"]) -> int:
-        flags, suite, baseline = self._flags, self._suite, self._baseline
-        entries = chosen(suite, flags["cases"], flags["categories"])
+        flags = self._flags
+        suite = self._suite
+        baseline = self._baseline
+        entries = select_cases(suite, flags["cases"], flags["categories"])
         by_ref = command == "check" and not baseline
         if flags["dry_run"]:
             planned = estimate(replace(suite, entries=entries), self._options, TRIALS, baseline)
-            return self._tell(planned, " The base takes up to as many again." if by_ref else "")
+            return self._report_estimate(planned, " The base takes up to as many again." if by_ref else "")
         if by_ref:
             result = wait_for(replay_against_ref(suite, entries, flags["base"], self._options))
         else:
             result = wait_for(replay(suite, entries, baseline, self._options))
         if flags["out"]:
             save_run(result.run, flags["out"])
-        if path := self._paths.get("json"):
-            write_atomically(path, as_json(replay_summary(result)))
+        if "json" in self._paths:
+            write_atomically(self._paths["json"], as_json(replay_summary(result)))
         click.echo(replay_terminal(result))
         if command == "check":
             click.echo(f"No verdict, so the exit code is 3: this was {result.run.partial}. The gate needs them all.")

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalfence.gate.comparison import Comparison, first_blocking
+from evalfence.gate.assessment import PairedScores, assess_scores, first_blocking
+from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.advice import (
     FailingCategory,
     MoreFailingCategories,
@@ -17,7 +18,9 @@ from evalfence.gate.noise.sensitivity import cases_to_protect
 from evalfence.gate.verdict import Moved, Row, Verdict
 from evalfence.records.findings import Finding
 
-_FAILING, _GOOD = 0.25, 0.7
+# The scores up to which a category fails, and from which the suite looks good.
+_FAILING = 0.25
+_GOOD = 0.7
 _STEEP_DROP = 0.25
 
 
@@ -30,7 +33,7 @@ def advise(comparison: Comparison, verdict: Verdict) -> Iterator[Finding]:
 
 
 def format_mismatch(moved: list[Moved]) -> Finding | None:
-    """Where most broken cases hold the right answer, the grader is the likelier culprit."""
+    """Names the graders, where most broken cases hold the right answer and so the format is the likelier cause."""
     broke = [case for case in moved if case.kind == "broke"]
     graders = [_grader_with_answer_inside(case) for case in broke]
     inside = [name for name in graders if name]
@@ -80,19 +83,23 @@ def _slow_decline(comparison: Comparison, verdict: Verdict) -> Iterator[Finding]
     reference = comparison.baseline and comparison.baseline.reference
     if not reference or verdict.verdict != "allow":
         return
-    like = [match for match in comparison.matching.like if match.graded_alike]
-    since = comparison.settled(
-        (match.id, match.category, match.stored.reference, match.after.scores()) for match in like
-    )
-    if blocking := first_blocking(since):
+    cases = [
+        PairedScores(match.id, match.category, match.stored.reference, match.after.scores())
+        for match in comparison.matching.shared
+        if match.same_graders
+    ]
+    blocking = first_blocking(assess_scores(comparison.policy, cases))
+    if blocking:
         scope, name, row = blocking
         date = f"{reference.created:%Y-%m-%d}"
         yield SlowDecline(date, reference.commit, scope, name, row.baseline, row.candidate, row.cases)
 
 
 def _served_model(comparison: Comparison) -> Iterator[Finding]:
-    baseline, candidate = comparison.baseline, comparison.candidate
-    if baseline and baseline.target.label == candidate.target.label:
-        before, after = baseline.served_models(), candidate.served_models()
-        if before and (new := [model for model in after if model not in before]):
-            yield ServedModelChanged(before, new)
+    baseline = comparison.baseline
+    if baseline is None or baseline.target.label != comparison.candidate.target.label:
+        return
+    old = baseline.served_models()
+    new = [model for model in comparison.candidate.served_models() if model not in old]
+    if old and new:
+        yield ServedModelChanged(old, new)

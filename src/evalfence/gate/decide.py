@@ -1,158 +1,150 @@
-"""A comparison to a verdict, or to the re-runs that it wants first. Pure: no I/O and no clock."""
+"""Turns a comparison into a verdict, or into the re-runs that are wanted first.
 
-from collections import Counter
+It is pure: it does no I/O, reads no clock and leaves its arguments as they are.
+"""
+
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import fsum
-from typing import Literal
 
 from evalfence.gate import rows
-from evalfence.gate.absolutes import Absolutes, apply_absolutes
 from evalfence.gate.advice import advise, format_mismatch
-from evalfence.gate.changes import hidden_by_crashes, hidden_by_removal
-from evalfence.gate.comparison import AS_SCORED, BEST, WORST, Comparison, Reading
+from evalfence.gate.assessment import assess_comparison
+from evalfence.gate.breach import Breach
+from evalfence.gate.comparison import Comparison
+from evalfence.gate.critical import critical_breaches, critical_reruns
 from evalfence.gate.findings.advice import UnprovenWipeout
-from evalfence.gate.findings.scores import (
-    MostlyUnscored,
-    NoBaseline,
-    NoRegression,
-    Scope,
-    ScoreFell,
-    SomeUnscored,
-    TargetFailed,
-    UnscoredDecides,
-)
+from evalfence.gate.findings.scores import NoBaseline, NoRegression, Scope, ScoreFell, SomeUnscored, UnscoredDecides
+from evalfence.gate.floors import floor_breaches, floor_reruns
+from evalfence.gate.hidden_drops import hidden_by_crashes, hidden_by_removal
 from evalfence.gate.labels import classification
 from evalfence.gate.limits import apply_limits
-from evalfence.gate.noise.assess import assess
 from evalfence.gate.noise.types import Assessment, Reruns, Slice
-from evalfence.gate.verdict import Moved, Row, Verdict
+from evalfence.gate.rerunnable import NEITHER_SIDE, Rerunnable
+from evalfence.gate.unscored import (
+    BEST_CASE,
+    LEFT_OUT,
+    WORST_CASE,
+    Imputation,
+    commonest,
+    crashed_throughout,
+    mostly_unscored,
+    unscored_causes,
+)
+from evalfence.gate.verdict import EvalChanges, Moved, Row, Verdict
 from evalfence.records.findings import Finding, any_blocks
-from evalfence.records.run import by_category
-from evalfence.records.trials import CaseRun, Trial
+from evalfence.records.trials import CaseRun
 
 
-@dataclass
-class _Scores:
-    """What the rules on scores say, under one reading of the unscored trials."""
+@dataclass(frozen=True)
+class _ScoreCheck:
+    """What the rules on scores say, under one imputation of the unscored trials."""
 
     noise: Assessment
-    absolutes: Absolutes
+    breaches: list[Breach]
 
     @property
     def blocks(self) -> bool:
-        return self.noise.blocks or any_blocks(self.absolutes.findings)
+        return self.noise.blocks or any(breach.blocks for breach in self.breaches)
 
 
-def decide(comparison: Comparison) -> Verdict | Reruns:
-    candidate, before = comparison.candidate, [match.before for match in comparison.matching.like]
-    if problem := mostly_unscored(candidate.cases, "candidate") or mostly_unscored(before, "baseline"):
-        return Verdict(candidate.suite, [problem], candidate=candidate, baseline=comparison.baseline)
-    unscored = _unscored([*candidate.cases, *before])
-    readings = {}
-    for reading in (WORST, BEST, AS_SCORED) if unscored else (AS_SCORED,):
-        if isinstance(scores := _apply_rules(comparison, reading), Reruns):
-            return scores
-        readings[reading] = scores
-    scores = readings[AS_SCORED]
-    findings: list[Finding] = []
-    if unscored:
-        cause = unscored.most_common(1)[0][0]
-        if readings[WORST].blocks != readings[BEST].blocks:
-            findings.append(UnscoredDecides(unscored.total(), detail=cause))
-        else:
-            findings.append(SomeUnscored(unscored.total(), detail=cause))
-            scores = scores if scores.blocks == readings[BEST].blocks else readings[BEST]
-    return _verdict(comparison, scores, findings)
-
-
-def mostly_unscored(entries: list[CaseRun], side: Literal["baseline", "candidate"]) -> Finding | None:
-    if 2 * fsum(1 - len(entry.scores()) / max(1, len(entry.trials)) for entry in entries) <= len(entries):
-        return None
-    whole = sum(len(entry.scores()) == len(entry.trials) > 0 for entry in entries)
-    cause = "".join(reason for reason, _ in _unscored(entries).most_common(1))
-    return MostlyUnscored(side, whole, len(entries), detail=cause)
-
-
-def crashed_throughout(entries: list[CaseRun]) -> Finding | None:
-    trials = [trial for entry in entries for trial in entry.trials]
-    errors = sorted(trial.error for trial in trials if trial.error)
-    if not errors or any(trial.output for trial in trials):
-        return None
-    return TargetFailed(detail=Counter(errors).most_common(1)[0][0])
-
-
-def _unscored(entries: list[CaseRun]) -> Counter[str]:
-    """Why trials are unscored, in an order that does not hang on the cases'."""
-    trials = (trial for entry in entries for trial in entry.trials if trial.score is None)
-    return Counter(sorted(map(_why_unscored, trials)))
-
-
-def _why_unscored(trial: Trial) -> str:
-    return trial.error or next((grade.reason for grade in trial.grades if grade.score is None), "")
-
-
-def _apply_rules(comparison: Comparison, reading: Reading) -> _Scores | Reruns:
-    absolutes, policy = apply_absolutes(comparison, reading), comparison.policy
-    if absolutes.wanted.candidate or absolutes.wanted.baseline:
-        return absolutes.wanted
-    pairs, graders = rows.paired(comparison, reading), rows.paired_by_grader(comparison, reading)
-    noise = assess(pairs, policy.alpha, policy.tolerance, graders)
-    return noise if isinstance(noise, Reruns) else _Scores(noise, absolutes)
-
-
-def _verdict(comparison: Comparison, scores: _Scores, about_unscored: list[Finding]) -> Verdict:
+def decide(comparison: Comparison, rerunnable: Rerunnable) -> Verdict | Reruns:
+    """Gives the verdict, or the re-runs to make before asking again."""
     candidate = comparison.candidate
-    verdict = Verdict(candidate.suite, [], candidate=candidate, baseline=comparison.baseline)
-    verdict.changes, verdict.classification = comparison.changes, classification(candidate.cases)
-    _add_evidence(verdict, comparison, scores)
+    before = [match.before for match in comparison.matching.shared]
+    error = mostly_unscored(candidate.cases, "candidate") or mostly_unscored(before, "baseline")
+    if error:
+        return Verdict(candidate.suite, [error], candidate=candidate, baseline=comparison.baseline)
 
-    # Where unscored trials leave the scores in doubt, only the other rules can settle the verdict.
+    causes = unscored_causes([*candidate.cases, *before])
+    checks = {}
+    for imputation in (WORST_CASE, BEST_CASE, LEFT_OUT) if causes else (LEFT_OUT,):
+        check = _check_scores(comparison, imputation, rerunnable)
+        if isinstance(check, Reruns):
+            return check
+        checks[imputation] = check
+
+    check = checks[LEFT_OUT]
+    if not causes:
+        return _verdict(comparison, check, None)
+    if checks[WORST_CASE].blocks != checks[BEST_CASE].blocks:
+        return _verdict(comparison, check, UnscoredDecides(len(causes), detail=commonest(causes)))
+    if check.blocks != checks[BEST_CASE].blocks:  # leaving them out must not overrule what both extremes say
+        check = checks[BEST_CASE]
+    return _verdict(comparison, check, SomeUnscored(len(causes), detail=commonest(causes)))
+
+
+def conclude(comparison: Comparison) -> Verdict:
+    """Gives the verdict on the trials that there are, with no re-runs."""
+    verdict = decide(comparison, NEITHER_SIDE)
+    assert isinstance(verdict, Verdict)
+    return verdict
+
+
+def _check_scores(comparison: Comparison, imputation: Imputation, rerunnable: Rerunnable) -> _ScoreCheck | Reruns:
+    critical = critical_reruns(comparison, rerunnable)
+    # A critical case takes more trials than a floor asks for, so its count wins.
+    wanted = Reruns(critical.baseline, floor_reruns(comparison, imputation, rerunnable) | critical.candidate)
+    if wanted.baseline or wanted.candidate:
+        return wanted
+    noise = assess_comparison(comparison, imputation, rerunnable)
+    if isinstance(noise, Reruns):
+        return noise
+    return _ScoreCheck(noise, [*critical_breaches(comparison, imputation), *floor_breaches(comparison, imputation)])
+
+
+def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | None) -> Verdict:
+    candidate = comparison.candidate
+    matching = comparison.matching
+    shared = {match.id: match for match in matching.shared}
+    moved = [Moved(kind, shared[key].before, shared[key].after) for key, kind in check.noise.moved.items()]
+    overall, categories = rows.score_rows(comparison, check.noise, check.breaches)
+    measures, limit_findings = apply_limits(comparison)
+
     findings: list[Finding] = []
-    if not any(finding.severity == "error" for finding in about_unscored):
-        findings += _drops(scores.noise)
-        findings += scores.absolutes.findings
-    if any_blocks(findings) and (mismatch := format_mismatch(verdict.moved)):
-        findings.insert(0, mismatch)
-    if crash := crashed_throughout(candidate.cases):
-        findings.insert(0, crash)
+    crash = crashed_throughout(candidate.cases)
+    if crash:
+        findings.append(crash)
+    if check.noise.unproven_wipeouts:
+        findings.append(UnprovenWipeout(check.noise.unproven_wipeouts))
+    # Where unscored trials leave the scores in doubt, they give no reason to block.
+    if not isinstance(unscored, UnscoredDecides):
+        findings += _score_findings(check, moved)
     findings += comparison.findings
-    if not scores.blocks:
-        findings += [*hidden_by_removal(comparison), *hidden_by_crashes(comparison)]
-    verdict.measures, about_limits = apply_limits(comparison)
-    findings += about_limits
-    findings += about_unscored
-    if scores.noise.unproven_wipeouts:
-        findings.insert(0, UnprovenWipeout(scores.noise.unproven_wipeouts))
+    if not check.blocks:
+        findings += hidden_by_removal(comparison)
+        findings += hidden_by_crashes(comparison)
+    findings += limit_findings
+    if unscored:
+        findings.append(unscored)
+    findings.append(_why_allowed(overall))  # a verdict drops this beside a block or an error
 
-    verdict = replace(verdict, findings=[*findings, _why_allowed(verdict.overall)])
+    verdict = Verdict(
+        candidate.suite,
+        findings,
+        overall=overall,
+        categories=categories,
+        graders=rows.grader_rows(candidate.cases, check.noise, overall),
+        moved=moved,
+        failing=_failing(check),
+        measures=measures,
+        classification=classification(candidate.cases),
+        changes=EvalChanges.of(matching) if comparison.baseline else EvalChanges(),
+        candidate=candidate,
+        baseline=comparison.baseline,
+        before={key: match.before for key, match in shared.items()},
+    )
     return replace(verdict, findings=[*verdict.findings, *advise(comparison, verdict)])
 
 
-def _add_evidence(verdict: Verdict, comparison: Comparison, scores: _Scores) -> None:
-    noise, entries = scores.noise, comparison.candidate.cases
-    verdict.overall = rows.compared_row(noise.overall) if noise.overall.cases else _lone(entries)
-    categories = {name: _lone(group) for name, group in by_category(entries).items() if name not in noise.categories}
-    categories |= {name: rows.compared_row(row) for name, row in noise.categories.items()}
-    verdict.categories = dict(sorted(categories.items()))
-    verdict.graders = rows.lone_grader_rows(entries)
-    verdict.graders |= {name: rows.compared_row(row) for name, row in noise.graders.items()}
-    if len(verdict.graders) == 1:  # its score is the suite's
-        verdict.graders = {name: Row(verdict.overall.cases, verdict.overall.candidate) for name in verdict.graders}
-    for name, row in [(None, verdict.overall), *verdict.categories.items()]:
-        row.floor, row.rule = comparison.policy.floor(name), row.rule or scores.absolutes.rules.get(name)
-    like = {match.id: match for match in comparison.matching.like}
-    verdict.before = {key: match.before for key, match in like.items()}
-    verdict.moved = [Moved(kind, like[key].before, like[key].after) for key, kind in noise.moved.items()]
-    failing = {entry.case.id: entry for entry in scores.absolutes.failing if entry.case.id not in noise.moved}
-    verdict.failing = [failing[key] for key in sorted(failing)]
-
-
-def _lone(entries: list[CaseRun]) -> Row:
-    return rows.lone_row(entry.scores() for entry in entries)
+def _score_findings(check: _ScoreCheck, moved: list[Moved]) -> list[Finding]:
+    """The drops and breaches, after their likely cause if that is a change of format."""
+    findings = [*_drops(check.noise), *(breach.finding for breach in check.breaches)]
+    mismatch = format_mismatch(moved) if any_blocks(findings) else None
+    return [mismatch, *findings] if mismatch else findings
 
 
 def _drops(noise: Assessment) -> Iterator[Finding]:
+    """A finding for each slice that blocks. A category that holds every case is told as the suite."""
     categories = sorted(noise.categories.items(), key=lambda item: (item[1].change, item[0]))
     slices: list[tuple[Scope, str | None, Slice]] = [("suite", None, noise.overall)]
     slices += [("category", name, row) for name, row in categories if row.cases < noise.overall.cases]
@@ -162,6 +154,12 @@ def _drops(noise: Assessment) -> Iterator[Finding]:
     for scope, name, row in slices:
         if row.rule:
             yield ScoreFell(scope, name, row.baseline, row.candidate, row.cases, row.rule)
+
+
+def _failing(check: _ScoreCheck) -> list[CaseRun]:
+    """The cases behind a blocking breach that did not move, in the order of their ids."""
+    cases = {entry.case.id: entry for breach in check.breaches if breach.blocks for entry in breach.cases}
+    return [cases[key] for key in sorted(cases) if key not in check.noise.moved]
 
 
 def _why_allowed(overall: Row) -> Finding:

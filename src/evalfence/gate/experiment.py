@@ -26,7 +26,7 @@ class Experiment:
         return [variant for variant in self.variants if variant.verdict.verdict == "allow"]
 
     def cheapest(self) -> Variant | None:
-        """Of those that pass the gate and whose cost is known."""
+        """The cheapest variant that passes the gate, of those whose cost is known."""
         priced = [variant for variant in self.passing() if variant.measure("cost") is not None]
         return min(priced, key=lambda variant: variant.measure("cost") or 0, default=None)
 
@@ -38,5 +38,5 @@ class Experiment:
 
     @property
     def exit_code(self) -> int:
-        """A variant that would be blocked is a finding, not a failure."""
+        """0 unless a variant could not be evaluated. One that would be blocked is a result, and no failure."""
         return EXIT_CODES["error"] if any(variant.verdict.verdict == "error" for variant in self.variants) else 0

@@ -3,63 +3,122 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from math import sqrt
+from statistics import fmean
 
+from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
+from evalfence.gate.findings.limits import StillUnderFloor, UnderFloor
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.evidence import ROUNDING
+from evalfence.gate.rerunnable import Rerunnable, trials_wanted
+from evalfence.gate.unscored import Imputation, trial_scores
 from evalfence.records.names import fold
 from evalfence.records.run import by_category, mean_score
-from evalfence.records.trials import CaseRun
+from evalfence.records.trials import TRIALS, CaseRun
+
+# Three standard errors of one trial, where a fifth of the cases are flaky.
+_NEAR = 0.6
 
 
-@dataclass
+@dataclass(frozen=True)
 class Floor:
-    category: str | None  # None is the whole suite
-    least: float
-    entries: list[CaseRun]
-    missed_before: bool = False  # then it only warns: one accepted regression must not block every later change
-    shared_only: bool = False
+    """A `min_score`, and the candidate's cases that it is held against."""
 
-    def missed_by(self, score: float | None) -> bool:
-        return score is not None and score < self.least - ROUNDING
+    category: str | None  # None is the whole suite
+    min_score: float
+    entries: list[CaseRun]
+    missed_before: bool  # then it only warns: one accepted regression must not block every later change
+    shared_only: bool = False  # the entries are only those that the category had in the baseline
+
+    def missed_by(self, score: float) -> bool:
+        return _under(score, self.min_score)
+
+
+def floor_reruns(comparison: Comparison, imputation: Imputation, rerunnable: Rerunnable) -> dict[str, int]:
+    """The candidate's re-runs for each floor that is too near its score for one trial to settle."""
+    wanted: dict[str, int] = {}
+    for floor, means in _scored_floors(comparison, imputation):
+        near = max(_NEAR / sqrt(len(means)), 1 / len(means))
+        if abs(fmean(means.values()) - floor.min_score) <= near + ROUNDING and not floor.missed_before:
+            wanted |= trials_wanted(floor.entries, TRIALS, rerunnable.candidate)
+    return wanted
+
+
+def floor_breaches(comparison: Comparison, imputation: Imputation) -> Iterator[Breach]:
+    """The floors that are missed, at most one for each category."""
+    for floor, means in _scored_floors(comparison, imputation):
+        score = fmean(means.values())
+        if floor.missed_by(score):
+            kind = StillUnderFloor if floor.missed_before else UnderFloor
+            finding = kind(floor.category, score, floor.min_score, len(means), floor.shared_only)
+            failing = [entry for entry in floor.entries if means.get(entry.case.id, 1) < 1]
+            yield Breach(finding, "floor", [floor.category], failing)
+
+
+def _scored_floors(comparison: Comparison, imputation: Imputation) -> Iterator[tuple[Floor, dict[str, float]]]:
+    """Each floor with its cases' mean scores by id, up to the first that a category misses."""
+    missed = set()
+    for floor in floors(comparison):
+        means = {}
+        for entry in floor.entries:
+            scores = trial_scores(entry, imputation.after)
+            if scores:
+                means[entry.case.id] = fmean(scores)
+        if means and floor.category not in missed:
+            yield floor, means
+            if floor.missed_by(fmean(means.values())):
+                missed.add(floor.category)
 
 
 def floors(comparison: Comparison) -> Iterator[Floor]:
-    policy, baseline, entries = comparison.policy, comparison.baseline, comparison.candidate.cases
+    """Every floor that applies, on the whole suite and then on each category."""
+    policy = comparison.policy
     if not (policy.min_score or policy.categories):
         return
-    stored, shared = _baseline_cases(comparison), _shared_cases(comparison)
-    for category, members in [(None, entries), *sorted(by_category(entries).items())]:
-        if not (least := policy.floor(category)):
+    stored = _stored_by_category(comparison)
+    shared = _shared_by_category(comparison)
+    groups = [(None, comparison.candidate.cases), *sorted(by_category(comparison.candidate.cases).items())]
+    for category, entries in groups:
+        min_score = policy.floor(category)
+        if not min_score:
             continue
-        floor = Floor(category, least, members)
-        if baseline and (comparison.old_policy.floor(category) or 0) >= least:
-            floor.missed_before = floor.missed_by(mean_score(stored[category and fold(category)]))
-        yield floor
+        had_it = (comparison.old_policy.floor(category) or 0) >= min_score
+        old_entries = stored[None if category is None else fold(category)]
+        missed_before = had_it and _under(mean_score(old_entries), min_score)
+        yield Floor(category, min_score, entries, missed_before)
+
         # Adding easy cases, or moving broken ones elsewhere, must not lift a changed target over a floor.
-        like = shared[category]
-        kept = [match.after for match in like]
-        regrouped = len(kept) != len(members) or any(category not in (None, e.case.category) for e in kept)
-        if like and regrouped and not floor.missed_by(mean_score(match.before for match in like)):
-            yield Floor(category, least, kept, floor.missed_before, shared_only=True)
+        matches = shared[category]
+        kept = [match.after for match in matches]
+        moved_away = category is not None and any(entry.case.category != category for entry in kept)
+        regrouped = moved_away or len(kept) != len(entries)
+        if matches and regrouped and not _under(mean_score(match.before for match in matches), min_score):
+            yield Floor(category, min_score, kept, missed_before, shared_only=True)
 
 
-def _baseline_cases(comparison: Comparison) -> defaultdict[str | None, list[CaseRun]]:
-    """By folded category. One that was renamed or split off has the cases that came to it."""
+def _under(score: float | None, min_score: float) -> bool:
+    return score is not None and score < min_score - ROUNDING
+
+
+def _stored_by_category(comparison: Comparison) -> defaultdict[str | None, list[CaseRun]]:
+    """The baseline's cases by today's folded category. One that was split off has the cases that came to it."""
     entries = comparison.baseline.cases if comparison.baseline else []
     groups: defaultdict[str | None, list[CaseRun]] = defaultdict(list, {None: entries})
     for name, group in by_category(entries).items():
-        groups[fold(comparison.matching.present_name(name))] += group
+        groups[fold(comparison.matching.current_category(name))] += group
     known = set(groups)
-    for match in comparison.matching.like:
-        if match.after.case.category != match.category and (name := fold(match.after.case.category)) not in known:
-            groups[name].append(match.stored)
+    for match in comparison.matching.shared:
+        category = match.after.case.category
+        if category != match.category and fold(category) not in known:
+            groups[fold(category)].append(match.stored)
     return groups
 
 
-def _shared_cases(comparison: Comparison) -> defaultdict[str | None, list[Match]]:
-    like = comparison.matching.like if comparison.target_changed else []
-    groups: defaultdict[str | None, list[Match]] = defaultdict(list, {None: like})
-    for match in like:
+def _shared_by_category(comparison: Comparison) -> defaultdict[str | None, list[Match]]:
+    """The shared cases by their category in the baseline. Empty unless the target changed."""
+    shared = comparison.matching.shared if comparison.target_changed else []
+    groups: defaultdict[str | None, list[Match]] = defaultdict(list, {None: shared})
+    for match in shared:
         groups[match.category].append(match)
     return groups

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 
 from evalfence.records.names import fold
+from evalfence.records.statistics import label_totals, precision_and_recall
 from evalfence.records.trials import CaseRun
 
 NO_LABEL = "(no label)"
@@ -24,37 +25,44 @@ class Classification:
 
 
 def classification(entries: list[CaseRun]) -> Classification | None:
-    """None unless one grader's references are a few labels that recur. Each case weighs 1, over its trials."""
+    """Scores each label, if one grader's references are a few labels that recur. Each case weighs 1."""
     by_grader: dict[str, defaultdict[tuple[str, str | None], float]] = defaultdict(lambda: defaultdict(float))
     for entry in entries:
         grades = [grade for trial in entry.trials for grade in trial.grades if grade.wanted is not None]
         trials = Counter(grade.grader for grade in grades)
         for grade in grades:
             by_grader[grade.grader][grade.wanted or "", grade.found] += 1 / trials[grade.grader]
-    return next(filter(None, (_classify(by_grader[name]) for name in sorted(by_grader))), None)
+    for name in sorted(by_grader):
+        result = _classify(by_grader[name])
+        if result:
+            return result
+    return None
 
 
 def _classify(answers: dict[tuple[str, str | None], float]) -> Classification | None:
-    names = {fold(wanted): wanted for wanted, _ in sorted(answers, key=lambda answer: answer[0])}
-    if not 2 <= len(names) <= min(_MOST_LABELS, round(sum(answers.values())) / 2):
+    """`answers` counts the cases for each expected label and wrong answer. A right answer is None."""
+    spellings = {fold(label): label for label in sorted(expected for expected, _ in answers)}
+    total = round(sum(answers.values()))
+    if not 2 <= len(spellings) <= min(_MOST_LABELS, total / 2):
         return None
-    grid: defaultdict[tuple[str, str], float] = defaultdict(float)
-    expected: defaultdict[str, float] = defaultdict(float)
-    given: defaultdict[str, float] = defaultdict(float)
-    for (wanted, found), cases in answers.items():
-        label = names[fold(wanted)]
-        answer = label if found is None else names.get(fold(found).strip(".\"'*"), NO_LABEL)
-        answer = NO_LABEL if found is not None and answer == label else answer  # the grader refused its spelling
-        grid[label, answer] += cases
-        expected[label] += cases
-        given[answer] += cases
-    labels = {
-        name: LabelScore(round(cases), _share(grid[name, name], given[name]), _share(grid[name, name], cases) or 0)
-        for name, cases in sorted(expected.items())
-    }
-    confusions = [(label, answer, round(cases, 2)) for (label, answer), cases in grid.items() if label != answer]
+    matrix: defaultdict[tuple[str, str], float] = defaultdict(float)
+    for (expected, wrong_answer), cases in answers.items():
+        label = spellings[fold(expected)]
+        matrix[label, _predicted(label, wrong_answer, spellings)] += cases
+
+    totals, _ = label_totals(matrix)
+    figures = precision_and_recall(matrix)
+    labels = {}
+    for label in sorted(spellings.values()):
+        precision, recall = figures[label]
+        labels[label] = LabelScore(round(totals[label]), precision and round(precision, 9), round(recall or 0, 9))
+    confusions = [(label, given, round(cases, 2)) for (label, given), cases in matrix.items() if label != given]
     return Classification(labels, sorted(confusions, key=lambda confusion: (-confusion[2], confusion)))
 
 
-def _share(part: float, whole: float) -> float | None:
-    return round(part / whole, 9) if whole else None
+def _predicted(label: str, wrong_answer: str | None, spellings: dict[str, str]) -> str:
+    """The label that an answer counts as."""
+    if wrong_answer is None:
+        return label
+    predicted = spellings.get(fold(wrong_answer).strip(".\"'*"), NO_LABEL)
+    return NO_LABEL if predicted == label else predicted  # the grader refused its spelling

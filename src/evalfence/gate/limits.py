@@ -61,8 +61,8 @@ def apply_limits(comparison: Comparison) -> tuple[list[Measure], list[Finding]]:
 
 def _measure(comparison: Comparison) -> list[_Figures]:
     whole = comparison.candidate.cases
-    after = [match.after for match in comparison.matching.like]
-    before = [match.before for match in comparison.matching.like]
+    after = [match.after for match in comparison.matching.shared]
+    before = [match.before for match in comparison.matching.shared]
     costs = [_values(side, case_cost) for side in (whole, after, before)]
     latencies = [_values(side, case_latency) for side in (whole, after, before)]
     noise = inf if comparison.policy.cost.max is None else _cost_noise(whole, before)
@@ -86,7 +86,7 @@ def _check(figures: _Figures, comparison: Comparison) -> Iterator[Finding]:
     if limit.max is not None and figures.whole.low > limit.max * (1 + 1e-9):
         kind = StillOverLimit if _was_as_far_over(figures, limit.max, comparison) else OverLimit
         yield kind(name, figures.whole.value, limit.max)
-    if limit.max_increase is not None and comparison.matching.like:
+    if limit.max_increase is not None and comparison.matching.shared:
         if not (figures.before and figures.after):
             yield RiseUnchecked(name)
         elif _rose(figures, limit.max_increase, comparison):
@@ -108,7 +108,7 @@ def _rose(figures: _Figures, allowed: float, comparison: Comparison) -> bool:
         return bool(figures.before and figures.after and figures.after.low > figures.before.high * (1 + allowed))
     # Paired, since cases differ in cost far more than two tries of one case do.
     excesses = []
-    for match in comparison.matching.like:
+    for match in comparison.matching.shared:
         old = case_cost(match.before)
         new = case_cost(match.after)
         if old is not None and new is not None:

@@ -1,4 +1,4 @@
-"""Which of the baseline's cases are the candidate's, so that only like is compared with like."""
+"""Pairs the baseline's cases with the candidate's, so that only like is compared with like."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
@@ -7,94 +7,120 @@ from dataclasses import dataclass, field, replace
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.trials import CaseRun
 
+CasePair = tuple[CaseRun, CaseRun]  # the baseline's, then the candidate's
 
-@dataclass(slots=True)
+
+@dataclass(frozen=True, slots=True)
 class Match:
+    """A case that both sides have."""
+
     stored: CaseRun  # as the baseline recorded it
-    after: CaseRun
-    before: CaseRun  # the baseline's side as it is compared: graded anew, and perhaps run further
+    before: CaseRun  # the baseline's side as it is compared: a copy that is regraded, and perhaps run further
+    after: CaseRun  # the candidate's side
     category: str  # the baseline's, unless that was renamed, so that moving a case cannot hide its loss
 
     @property
     def id(self) -> str:
-        """The candidate's."""
+        """The case's id in the candidate."""
         return self.after.case.id
 
     @property
-    def graded_alike(self) -> bool:
+    def same_graders(self) -> bool:
         return self.stored.graders == self.after.graders or set(self.stored.graders) == set(self.after.graders)
 
 
-@dataclass
+@dataclass(frozen=True)
 class Matching:
-    like: list[Match] = field(default_factory=list)
-    edited: list[tuple[CaseRun, CaseRun]] = field(default_factory=list)
-    added: list[CaseRun] = field(default_factory=list)
-    removed: list[CaseRun] = field(default_factory=list)
-    rewritten: list[Match] = field(default_factory=list)  # those of `like` whose own grading asks for something else
+    """What became of each of the baseline's cases. Only the shared ones are compared."""
+
+    shared: list[Match]
+    edited: list[CasePair]
+    added: list[CaseRun]
+    removed: list[CaseRun]
     # The baseline's categories, folded, to the candidate's. One that was removed or merged away is absent.
-    categories: dict[str, list[str]] = field(default_factory=dict)
+    categories: dict[str, list[str]]
+    # The stored side of each shared case whose own grading now asks for something else.
+    rewritten: list[CaseRun] = field(default_factory=list)
 
     def unmatched(self) -> list[CaseRun]:
+        """The candidate's cases that have no baseline to be compared with."""
         return [*self.added, *(after for _, after in self.edited)]
 
     def redefined(self) -> list[CaseRun]:
-        """The baseline's side of each case whose question or right answer is no longer what it was."""
-        return [*(old for old, _ in self.edited), *(match.stored for match in self.rewritten)]
+        """The stored side of each case whose question or right answer is no longer what it was."""
+        return [*(stored for stored, _ in self.edited), *self.rewritten]
 
-    def present_name(self, category: str) -> str:
+    def kept(self) -> list[CasePair]:
+        """Every case that was not removed, edited or not."""
+        return [*((match.stored, match.after) for match in self.shared), *self.edited]
+
+    def current_category(self, category: str) -> str:
+        """The candidate's name for one of the baseline's categories."""
         names = self.categories.get(fold(category), [])
         return names[0] if len(names) == 1 else category
 
 
-def _content(entry: CaseRun) -> Hashable:
+def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
+    """Pairs unchanged cases first, by id and then by content. What is left is edited, added or removed."""
+    old = {entry.case.id: entry for entry in baseline}
+    new = {entry.case.id: entry for entry in candidate}
+    unchanged = []
+    for key in sorted(old.keys() & new.keys()):
+        if old[key].case.inputs == new[key].case.inputs and old[key].case.expected == new[key].case.expected:
+            unchanged.append((old.pop(key), new.pop(key)))
+    unchanged += _take_pairs(old, new, _content_key)
+    unchanged += _take_pairs(old, new, _request_key)
+    edited = _take_pairs(old, new, lambda entry: entry.case.id)
+    edited += _take_pairs(old, new, lambda entry: entry.case.inputs_key())
+    matching = Matching(
+        shared=[],
+        edited=edited,
+        added=[new[key] for key in sorted(new)],
+        removed=[old[key] for key in sorted(old)],
+        categories=_follow_categories(baseline, candidate, unchanged + edited),
+    )
+    current = {name: matching.current_category(name) for name in {entry.case.category for entry in baseline}}
+    shared = []
+    for stored, after in unchanged:
+        before = replace(stored, case=after.case, graders=after.graders, trials=list(stored.trials))
+        shared.append(Match(stored, before, after, current[stored.case.category]))
+    return replace(matching, shared=shared)
+
+
+def _content_key(entry: CaseRun) -> Hashable:
     return entry.case.inputs_key(), fingerprint(entry.case.expected)
 
 
-def _as_asked(entry: CaseRun) -> Hashable:
-    """A column that the prompt does not use is no edit. A code target has no request, and may use any."""
-    return object() if entry.request is None else fingerprint(entry.request, entry.case.expected)
+def _request_key(entry: CaseRun) -> Hashable:
+    """Equal where a model is asked the same, so that editing a column that the prompt does not use is no edit."""
+    if entry.request is None:  # a code target may use any column, so it equals nothing
+        return object()
+    return fingerprint(entry.request, entry.case.expected)
 
 
-def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
-    old, new = ({entry.case.id: entry for entry in side} for side in (baseline, candidate))
-    same = [
-        (old.pop(key), new.pop(key))
-        for key in sorted(old.keys() & new.keys())
-        if (old[key].case.inputs, old[key].case.expected) == (new[key].case.inputs, new[key].case.expected)
-    ]
-    same += _take_pairs(old, new, _content)
-    same += _take_pairs(old, new, _as_asked)
-    edited = _take_pairs(old, new, lambda entry: entry.case.id)
-    edited += _take_pairs(old, new, lambda entry: entry.case.inputs_key())
-    matching = Matching([], edited, [new[key] for key in sorted(new)], [old[key] for key in sorted(old)])
-    matching.categories = _follow_categories(baseline, candidate, same + edited)
-    names = {category: matching.present_name(category) for category in {entry.case.category for entry in baseline}}
-    for stored, after in same:
-        before = replace(stored, case=after.case, graders=after.graders, trials=list(stored.trials))
-        matching.like.append(Match(stored, after, before, names[stored.case.category]))
-    return matching
-
-
-def _take_pairs(
-    old: dict[str, CaseRun], new: dict[str, CaseRun], key: Callable[[CaseRun], Hashable]
-) -> list[tuple[CaseRun, CaseRun]]:
+def _take_pairs(old: dict[str, CaseRun], new: dict[str, CaseRun], key: Callable[[CaseRun], Hashable]) -> list[CasePair]:
+    """Takes the cases with equal keys out of `old` and `new`, and pairs them in the order of their ids."""
+    if not (old and new):
+        return []
     waiting = defaultdict(list)
-    for name in sorted(old, reverse=True) if new else ():
-        waiting[key(old[name])].append(name)
-    return [
-        (old.pop(partners.pop()), new.pop(name))
-        for name in (sorted(new) if waiting else ())
-        if (partners := waiting.get(key(new[name])))
-    ]
+    for case_id in sorted(old, reverse=True):
+        waiting[key(old[case_id])].append(case_id)
+    pairs = []
+    for case_id in sorted(new):
+        partners = waiting.get(key(new[case_id]))
+        if partners:
+            pairs.append((old.pop(partners.pop()), new.pop(case_id)))
+    return pairs
 
 
 def _follow_categories(
-    baseline: list[CaseRun], candidate: list[CaseRun], pairs: list[tuple[CaseRun, CaseRun]]
+    baseline: list[CaseRun], candidate: list[CaseRun], pairs: list[CasePair]
 ) -> dict[str, list[str]]:
+    """Maps each of the baseline's categories to those that it became, by where its cases went."""
     present = {fold(name): name for name in {entry.case.category for entry in candidate}}
-    sources, destinations = defaultdict(set), defaultdict(set)
-    for source, destination in {(before.case.category, after.case.category) for before, after in pairs}:
+    sources = defaultdict(set)
+    destinations = defaultdict(set)
+    for source, destination in {(stored.case.category, after.case.category) for stored, after in pairs}:
         sources[destination].add(fold(source))
         destinations[fold(source)].add(destination)
     followed = {}

@@ -1,10 +1,12 @@
-"""What the candidate's graders made of the baseline's stored outputs."""
+"""Reviews what the candidate's graders made of the baseline's stored outputs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator
+from dataclasses import replace
 from math import fsum
 
-from evalfence.gate.comparison import Comparison, first_blocking
+from evalfence.gate.assessment import PairedScores, assess_scores, first_blocking
+from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.changes import (
     GradersChanged,
     GradersLoosened,
@@ -13,8 +15,8 @@ from evalfence.gate.findings.changes import (
     StoredScoresKept,
 )
 from evalfence.gate.matching import Match
-from evalfence.gate.noise.types import Pair
 from evalfence.gate.rows import grader_scores
+from evalfence.gate.unscored import imputed
 from evalfence.records.findings import Finding
 from evalfence.records.trials import CaseRun, Trial
 
@@ -24,69 +26,89 @@ _SPARED = 0.1
 _FEWEST_IN_CATEGORY = 5
 
 
-def review_grading(comparison: Comparison) -> None:
-    _name_new_graders(comparison)
-    if any(_grades(match.stored) != _grades(match.before) for match in comparison.matching.like):
-        comparison.findings += _loosening(comparison)
-        _keep_unreadable_scores(comparison)
+def review_grading(comparison: Comparison) -> Comparison:
+    """Returns the comparison with findings on its new graders, and with the stored scores that must stand."""
+    comparison = comparison.with_findings(_new_graders(comparison))
+    if all(_grades(match.stored) == _grades(match.before) for match in comparison.matching.shared):
+        return comparison
+    comparison = comparison.with_findings(_loosening(comparison))
+    unreadable = _unreadable(comparison)
+    if unreadable:
+        comparison = comparison.with_baseline_cases(map(_with_stored_scores, unreadable))
+        comparison = comparison.with_findings([StoredScoresKept(len(unreadable))])
+    if any(map(_lowered, comparison.matching.shared)):
+        comparison = comparison.with_findings([GradersStricter()])
+    return comparison
 
 
 def _grades(entry: CaseRun) -> list[float | None]:
     return [grade.score for trial in entry.trials for grade in trial.grades] + [t.score for t in entry.trials]
 
 
-def _name_new_graders(comparison: Comparison) -> None:
+def _new_graders(comparison: Comparison) -> Iterator[Finding]:
     known = comparison.baseline.graders if comparison.baseline else {}
-    used = set().union(*{match.after.graders for match in comparison.matching.like})
-    if names := sorted({comparison.candidate.graders[key].name for key in used - known.keys()}):
-        comparison.findings.append(GradersChanged(names))
+    used = {key for match in comparison.matching.shared for key in match.after.graders}
+    names = sorted({comparison.candidate.graders[key].name for key in used - known.keys()})
+    if names:
+        yield GradersChanged(names)
         if comparison.target_changed:
-            comparison.findings.append(GradingChangedWithTarget(names))
+            yield GradingChangedWithTarget(names)
 
 
 def _loosening(comparison: Comparison) -> Iterator[Finding]:
-    """The noise rules with the sides swapped, so that a rise blocks."""
-    like, graders = comparison.matching.like, defaultdict(list)
-    for match in (match for match in like if len(match.after.graders) > 1):
-        stored, regraded = (grader_scores(side, counting=True) for side in (match.stored, match.before))
-        if _shortfall(match.before) >= _shortfall(match.stored):
-            regraded = stored  # unnamed graders of one type trade names when they are reordered
-        for name in stored.keys() & regraded.keys():
-            new, old = ([score for score in side[name] if score is not None] for side in (regraded, stored))
-            if new and old:
-                graders[name].append(Pair(match.id, match.category, new, old, len(new), len(old)))
-    swapped = ((match.id, match.category, match.before.scores(), match.stored.scores()) for match in like)
-    lift = comparison.settled(swapped, graders)
-    if blocking := first_blocking(lift):
+    """Blocks if the new graders lift the baseline's own outputs by more than noise.
+
+    It puts the regraded scores on the baseline's side of the noise rules, so that a rise reads as a drop.
+    """
+    cases = []
+    graders = defaultdict(list)
+    for match in comparison.matching.shared:
+        cases.append(PairedScores(match.id, match.category, match.before.scores(), match.stored.scores()))
+        if len(match.after.graders) > 1:
+            for name, scores in _regraded_and_stored(match).items():
+                graders[name].append(scores)
+    blocking = first_blocking(assess_scores(comparison.policy, cases, graders))
+    if blocking:
         scope, grader, row = blocking
-        yield GradersLoosened(scope, grader, row.candidate, row.baseline, row.cases)
+        yield GradersLoosened(scope, grader, stored=row.candidate, regraded=row.baseline, cases=row.cases)
+
+
+def _regraded_and_stored(match: Match) -> dict[str, PairedScores]:
+    """Each grader's new and old scores for the baseline's outputs on one case."""
+    stored = grader_scores(match.stored, counting=True)
+    regraded = grader_scores(match.before, counting=True)
+    if _shortfall(match.before) >= _shortfall(match.stored):
+        regraded = stored  # unnamed graders of one type trade names when they are reordered
+    return {
+        name: PairedScores(match.id, match.category, imputed(regraded[name], None), imputed(stored[name], None))
+        for name in sorted(stored.keys() & regraded.keys())
+    }
 
 
 def _shortfall(entry: CaseRun) -> float:
-    return fsum(1 - g.score for trial in entry.trials for g in trial.grades if g.counts and g.score is not None)
+    """How far the counting grades fall short of passing, in all."""
+    grades = [grade for trial in entry.trials for grade in trial.grades if grade.counts]
+    return fsum(1 - grade.score for grade in grades if grade.score is not None)
 
 
-def _keep_unreadable_scores(comparison: Comparison) -> None:
-    """Old outputs that a new grader cannot read are no failures, or any change of format would look like a gain."""
-    like, notes = comparison.matching.like, comparison.findings
-    if _total(match.before for match in like) < _SPARED * _total(match.stored for match in like):
-        kept = like  # also where the target is the same: a gate that nothing can pass would see no drop again
-    else:
-        kept = _in_an_old_format(comparison)
-    for match in kept:
-        match.before.trials, match.before.trial_limit = list(match.stored.trials), len(match.stored.trials)
-    if kept:
-        notes.append(StoredScoresKept(len(kept)))
-    if any(map(_lowered, like)):
-        notes.append(GradersStricter())
+def _with_stored_scores(match: Match) -> CaseRun:
+    """The baseline's side as it was recorded. It is not run further, since new trials would be regraded."""
+    return replace(match.before, trials=list(match.stored.trials), trial_limit=len(match.stored.trials))
 
 
-def _in_an_old_format(comparison: Comparison) -> list[Match]:
-    """A grader need not say that it cannot read an output: it may just fail every one of a kind."""
-    changed = [match for match in comparison.matching.like if not _same_first_output(match)]
+def _unreadable(comparison: Comparison) -> list[Match]:
+    """The cases whose stored outputs are in a format that the new graders cannot read.
+
+    Those are no failures, or any change of format would look like a gain.
+    """
+    shared = comparison.matching.shared
+    if _total(match.before for match in shared) < _SPARED * _total(match.stored for match in shared):
+        return shared  # also where the target is the same: a gate that nothing can pass would see no drop again
+    changed = [match for match in shared if not _same_first_output(match)]
     found = [match for match in changed if any(map(_crashed_a_grader, match.before.trials))]
     if comparison.target_changed:
         found += filter(_only_now_readable, changed)
+        # A grader need not say that it cannot read an output: it may just fail every one of a kind.
         found += _failed_wholesale(changed, lambda match: match.after.graders, 2)
         found += _failed_wholesale(changed, lambda match: match.category, _FEWEST_IN_CATEGORY)
     return list({match.id: match for match in found}.values())
@@ -97,7 +119,7 @@ def _crashed_a_grader(trial: Trial) -> bool:
 
 
 def _only_now_readable(match: Match) -> bool:
-    """What an added grader cannot read, while the others are as they were, fails a new demand."""
+    """Whether the graders read the new outputs and not the old. One that was merely added makes a new demand."""
     only_added = set(match.stored.graders) <= set(match.after.graders)
     return _readable(match.after) and not _readable(match.before) and not only_added
 
@@ -107,6 +129,7 @@ def _readable(entry: CaseRun) -> bool:
 
 
 def _failed_wholesale(matches: list[Match], key: Callable[[Match], Hashable], fewest: int) -> Iterator[Match]:
+    """The cases of each group in which the new graders fail nearly all that passed, if that is `fewest` or more."""
     groups = defaultdict(list)
     for match in matches:
         groups[key(match)].append(match)
@@ -129,5 +152,6 @@ def _total(entries: Iterator[CaseRun]) -> float:
 
 
 def _same_first_output(match: Match) -> bool:
-    old, new = match.stored.first_output(), match.after.first_output()
+    old = match.stored.first_output()
+    new = match.after.first_output()
     return old is not None and new is not None and (old.value, old.tool_calls) == (new.value, new.tool_calls)

@@ -2,46 +2,50 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from statistics import fmean
 
-from evalfence.gate.comparison import Comparison, Reading, filled, trial_scores
-from evalfence.gate.matching import Match
-from evalfence.gate.noise.types import Pair, Slice
+from evalfence.gate.breach import Breach
+from evalfence.gate.comparison import Comparison
+from evalfence.gate.noise.types import Assessment, Slice
+from evalfence.gate.unscored import imputed
 from evalfence.gate.verdict import Row
+from evalfence.records.run import by_category
 from evalfence.records.trials import CaseRun
 
 
-def paired(comparison: Comparison, reading: Reading) -> list[Pair]:
-    pairs = []
-    for match in comparison.matching.like:
-        old, new = trial_scores(match.before, reading.before), trial_scores(match.after, reading.after)
-        if old and new:
-            pairs.append(_pair(comparison, match, old, new))
-    return pairs
+def score_rows(comparison: Comparison, noise: Assessment, breaches: list[Breach]) -> tuple[Row, dict[str, Row]]:
+    """The overall row and each category's, with their floors and the rules that block them."""
+    entries = comparison.candidate.cases
+    rows: dict[str | None, Row] = {name: _compared_row(row) for name, row in noise.categories.items()}
+    if noise.overall.cases:
+        rows[None] = _compared_row(noise.overall)
+    for name, group in [(None, entries), *by_category(entries).items()]:
+        if name not in rows:
+            rows[name] = _candidate_row(entry.scores() for entry in group)
+    # Of several breaches in one row, the first names the rule.
+    broken = {name: breach.rule for breach in reversed(breaches) if breach.blocks for name in breach.categories}
+    for name, row in rows.items():
+        rows[name] = replace(row, floor=comparison.policy.floor(name), rule=row.rule or broken.get(name))
+    categories = {name: row for name, row in rows.items() if name is not None}
+    return rows[None], dict(sorted(categories.items()))
 
 
-def paired_by_grader(comparison: Comparison, reading: Reading) -> dict[str, list[Pair]]:
-    """Empty with one grader, whose slice would be the whole suite."""
-    slices = defaultdict(list)
-    if any(len(match.after.graders) > 1 for match in comparison.matching.like):
-        for match in comparison.matching.like:
-            before, after = grader_scores(match.before, counting=True), grader_scores(match.after, counting=True)
-            for name in sorted(before.keys() & after.keys()):
-                old, new = filled(before[name], reading.before), filled(after[name], reading.after)
-                if old and new:
-                    slices[name].append(_pair(comparison, match, old, new))
-    return dict(sorted(slices.items()))
-
-
-def _pair(comparison: Comparison, match: Match, old: list[float], new: list[float]) -> Pair:
-    before, after = match.before, match.after
-    # A side with a trial left out is not run further here: the count asked for would not be the count got.
-    old_limit = comparison.before_limit(before) if len(old) == len(before.trials) else len(old)
-    new_limit = comparison.after_limit(after) if len(new) == len(after.trials) else len(new)
-    return Pair(match.id, match.category, old, new, old_limit, new_limit)
+def grader_rows(entries: list[CaseRun], noise: Assessment, overall: Row) -> dict[str, Row]:
+    """Each grader's row, with the baseline's side where that was compared."""
+    cases = defaultdict(list)
+    for entry in entries:
+        for name, scores in grader_scores(entry).items():
+            cases[name].append(imputed(scores, None))
+    rows = {name: _candidate_row(scores) for name, scores in sorted(cases.items())}
+    rows |= {name: _compared_row(row) for name, row in noise.graders.items()}
+    if len(rows) == 1:  # its score is the suite's
+        return {name: Row(overall.cases, overall.candidate) for name in rows}
+    return rows
 
 
 def grader_scores(entry: CaseRun, counting: bool = False) -> dict[str, list[float | None]]:
+    """Each grader's score on each trial. `counting` leaves out advisory judges."""
     scores = defaultdict(list)
     for trial in entry.trials:
         for grade in trial.grades:
@@ -50,18 +54,10 @@ def grader_scores(entry: CaseRun, counting: bool = False) -> dict[str, list[floa
     return scores
 
 
-def compared_row(row: Slice) -> Row:
+def _compared_row(row: Slice) -> Row:
     return Row(row.cases, row.candidate, row.baseline, row.change, row.margin, row.rule)
 
 
-def lone_row(cases: Iterable[Sequence[float]]) -> Row:
+def _candidate_row(cases: Iterable[Sequence[float]]) -> Row:
     means = [fmean(scores) for scores in cases if scores]
     return Row(len(means), fmean(means) if means else None)
-
-
-def lone_grader_rows(entries: Iterable[CaseRun]) -> dict[str, Row]:
-    cases = defaultdict(list)
-    for entry in entries:
-        for name, scores in grader_scores(entry).items():
-            cases[name].append(filled(scores, None))
-    return {name: lone_row(scores) for name, scores in sorted(cases.items())}

@@ -1,4 +1,4 @@
-"""A pull request cannot loosen its own gate."""
+"""Works out the stricter of two policies, so that a pull request cannot loosen its own gate."""
 
 from collections.abc import Callable, Iterator
 
@@ -10,23 +10,25 @@ LIMITS = ("cost", "latency_p50", "latency_p95")
 
 
 def following_renames(policy: Policy, matching: Matching) -> Policy:
-    floors = {fold(new): floor for old, floor in policy.categories.items() for new in matching.categories.get(old, ())}
+    """The baseline's policy, with each floor under its category's new name or names."""
+    floors = {}
+    for old, floor in policy.categories.items():
+        for new in matching.categories.get(old, ()):
+            floors[fold(new)] = floor
     return policy.model_copy(update={"categories": floors})
 
 
 def stricter(old: Policy, new: Policy) -> Policy:
+    """A policy with the stricter value of each setting."""
     floors = {
         name: CategoryPolicy(min_score=max(old.floor(name) or 0, new.floor(name) or 0))
         for name in sorted(old.categories.keys() | new.categories.keys())
     }
-    limits = {
-        name: Limit(**{key: _best(min, value, getattr(getattr(new, name), key)) for key, value in getattr(old, name)})
-        for name in LIMITS
-    }
+    limits = {name: _stricter_limit(getattr(old, name), getattr(new, name)) for name in LIMITS}
     return Policy(
         alpha=max(old.alpha, new.alpha),
         tolerance=min(old.tolerance, new.tolerance),
-        min_score=_best(max, old.min_score, new.min_score),
+        min_score=_choose(max, old.min_score, new.min_score),
         categories=floors,
         **limits,
     )
@@ -38,12 +40,23 @@ def overruled(applied: Policy, wanted: Policy) -> dict[str, float]:
     return {name: value for name, value in _settings(applied) if value is not None and asked.get(name) != value}
 
 
-def _best(choose: Callable[[list[float]], float], *values: float | None) -> float | None:
+def _stricter_limit(old: Limit, new: Limit) -> Limit:
+    return Limit(max=_choose(min, old.max, new.max), max_increase=_choose(min, old.max_increase, new.max_increase))
+
+
+def _choose(choose: Callable[[list[float]], float], *values: float | None) -> float | None:
+    """Chooses among the values that are set."""
     known = [value for value in values if value is not None]
     return choose(known) if known else None
 
 
 def _settings(policy: Policy) -> Iterator[tuple[str, float | None]]:
-    yield from (("alpha", policy.alpha), ("tolerance", policy.tolerance), ("min_score", policy.min_score))
-    yield from ((f"categories.{name}.min_score", floor.min_score) for name, floor in policy.categories.items())
-    yield from ((f"{name}.{key}", value) for name in LIMITS for key, value in getattr(policy, name))
+    """Each setting's name in the config, and its value."""
+    yield "alpha", policy.alpha
+    yield "tolerance", policy.tolerance
+    yield "min_score", policy.min_score
+    for category, floor in policy.categories.items():
+        yield f"categories.{category}.min_score", floor.min_score
+    for name in LIMITS:
+        for key, value in getattr(policy, name):
+            yield f"{name}.{key}", value

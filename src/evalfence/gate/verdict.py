@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from evalfence.gate.labels import Classification
+from evalfence.gate.matching import Matching
 from evalfence.gate.measures import MeasureName
 from evalfence.gate.noise.types import Kind
 from evalfence.records.findings import Finding, Severity, weightiest_first
@@ -33,6 +34,8 @@ class Row:
 
 @dataclass
 class Moved:
+    """A shared case whose score differs between the sides."""
+
     kind: Kind
     before: CaseRun
     after: CaseRun
@@ -48,6 +51,8 @@ class Moved:
 
 @dataclass
 class Measure:
+    """Cost or latency on each side. None is unknown."""
+
     name: MeasureName
     candidate: float | None
     baseline: float | None
@@ -61,6 +66,14 @@ class EvalChanges:
     added: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     edited: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, matching: Matching) -> Self:
+        return cls(
+            added=[entry.case.id for entry in matching.added],
+            removed=[entry.case.id for entry in matching.removed],
+            edited=[after.case.id for _, after in matching.edited],
+        )
 
 
 @dataclass

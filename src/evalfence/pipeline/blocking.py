@@ -18,7 +18,7 @@ _GRACE_SECONDS = 2
 
 
 def wait_for(work: Coroutine[Any, Any, T]) -> T:
-    """Inside a running event loop, as in a notebook, the work gets a thread and a loop of its own."""
+    """Runs the work to its end. Inside a running event loop, as in a notebook, it gets a thread of its own."""
     try:
         asyncio.get_running_loop()
     except RuntimeError:
@@ -30,7 +30,8 @@ def wait_for(work: Coroutine[Any, Any, T]) -> T:
 
     # Returned through a list: asyncio.run() prints its task as it ends, and with it a result of any size.
     async def keep_result() -> None:
-        if threading.current_thread() is threading.main_thread() and (task := asyncio.current_task()):
+        task = asyncio.current_task()
+        if task and threading.current_thread() is threading.main_thread():
             stopper.guard(task)
         result.append(await work)
 
@@ -54,10 +55,11 @@ class _Stopper(ExitStack):
 
     def guard(self, task: asyncio.Task[None]) -> None:
         self._task = task
-        self.enter_context(handling(self._ask, signal.SIGINT, signal.SIGTERM))
+        self.enter_context(handling(self._cancel, signal.SIGINT, signal.SIGTERM))
 
-    def _ask(self, number: int, _: object) -> None:
-        first, self.received = not self.received, number
+    def _cancel(self, number: int, _: object) -> None:
+        first = not self.received
+        self.received = number
         if first and not self._task.done():
             self._task.get_loop().call_soon_threadsafe(self._task.cancel)
             if sys.platform != "win32":
@@ -66,7 +68,8 @@ class _Stopper(ExitStack):
                 signal.setitimer(signal.ITIMER_REAL, _GRACE_SECONDS, _GRACE_SECONDS)
 
     def _force(self, *_: object) -> None:
-        if (loop := self._task.get_loop()).is_running():
+        loop = self._task.get_loop()
+        if loop.is_running():
             for task in asyncio.all_tasks(loop):
                 task.cancel()
             if asyncio.current_task(loop):

@@ -1,27 +1,24 @@
 """Gates the working tree against a baseline."""
 
-from collections.abc import Awaitable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
-from evalfence.gate.decide import decide
-from evalfence.gate.noise.types import Reruns
+from evalfence.gate.decide import conclude
 from evalfence.gate.verdict import Verdict
-from evalfence.pipeline.drift import has_drifted, refresh_baseline
-from evalfence.pipeline.findings import GradedDifferently, SuiteWarning
-from evalfence.pipeline.reuse import reuse_stored
+from evalfence.pipeline.drift import allow_for_drift
+from evalfence.pipeline.findings import GradedDifferently, suite_warnings
+from evalfence.pipeline.first_trials import run_first_trials
+from evalfence.pipeline.reruns import complete_baseline, rerun_until_decided
 from evalfence.pipeline.session import Options, new_run, open_runner
-from evalfence.pipeline.shards import resume
+from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import stopped_by
 from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, Run
-from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner
 from evalfence.suite.load import Suite
-from evalfence.targets.base import Target
 from evalfence.targets.model import ModelTarget
 
 
@@ -37,19 +34,39 @@ class Base:
 
 
 async def check(suite: Suite, base: Base, options: Options) -> Verdict:
+    """Runs the suite, and decides on it against the base. An error while it runs becomes the verdict."""
     check_fit(suite.settings.name, base.run)
-    run = resume(new_run(suite), options.shards)
+    run = merge_shards(new_run(suite), options.shards)
     run.bill.add(base.bill)
-    comparison = Comparison.of(base.run, run, base.policy)
-    comparison.baseline_improvised = base.improvised
-    comparison.findings.extend(base.findings)
-    comparison.findings += [SuiteWarning(detail=text) for text in suite.warnings]
     try:
         async with open_runner(suite, options, run.bill) as runner:
-            verdict = await _evaluate(comparison, suite, runner, options)
+            matching = await run_first_trials(runner, suite.target, run, base.run, options, trials=1)
+            comparison = Comparison.of(
+                base.run,
+                run,
+                matching,
+                old_policy=base.policy,
+                baseline_improvised=base.improvised,
+                findings=[*base.findings, *suite_warnings(suite.warnings)],
+            )
+            verdict = await _decide(review_changes(comparison), suite, runner, options)
     except (CannotEvaluate, OverBudget) as stop:
         verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=base.run)
-    verdict.bill = run.bill
+    return replace(verdict, bill=run.bill)
+
+
+async def _decide(comparison: Comparison, suite: Suite, runner: Runner, options: Options) -> Verdict:
+    """Re-runs what the gate asks for and, before a block stands, checks for the provider's drift."""
+    baseline = comparison.baseline
+    baseline_target = ModelTarget.replaying(baseline.target, suite.project) if baseline else None
+    if baseline_target:
+        comparison = await complete_baseline(comparison, runner, baseline_target)
+    rerun_targets = (suite.target, baseline_target) if options.can_rerun else (None, None)
+    comparison, verdict = await rerun_until_decided(comparison, runner, *rerun_targets)
+    if verdict.verdict == "block" and baseline_target:
+        rechecked = await allow_for_drift(comparison, verdict, runner, suite.target, baseline_target)
+        if rechecked is not comparison:
+            _, verdict = await rerun_until_decided(rechecked, runner, *rerun_targets)
     return verdict
 
 
@@ -58,69 +75,17 @@ def compare(baseline: Run, candidate: Run) -> Verdict:
     for run in (baseline, candidate):
         check_fit(baseline.suite, run)
     comparison = Comparison.of(baseline, candidate)
-    regraded = {
-        key for match in comparison.matching.like for key in match.after.graders if key not in match.stored.graders
-    }
-    if regraded:
-        comparison.findings.append(GradedDifferently(sorted({candidate.graders[key].name for key in regraded})))
-    review_changes(comparison)
-    return conclude(comparison)
-
-
-def conclude(comparison: Comparison) -> Verdict:
-    """The verdict on the trials that there are."""
-    comparison.candidate_can_rerun = comparison.baseline_can_rerun = False
-    verdict = decide(comparison)
-    assert isinstance(verdict, Verdict)
-    return verdict
+    new_graders = set()
+    for match in comparison.matching.shared:
+        new_graders |= {candidate.graders[key].name for key in match.after.graders if key not in match.stored.graders}
+    if new_graders:
+        comparison = comparison.with_findings([GradedDifferently(sorted(new_graders))])
+    return conclude(review_changes(comparison))
 
 
 def check_fit(suite: str, run: Run | None) -> None:
+    """Refuses a run that is partial, or of another suite."""
     if run and run.partial:
         raise ConfigError(f"That run is partial ({run.partial}). Record the whole suite with `evalfence run --out`.")
     if run and run.suite != suite:
         raise ConfigError(f"That run is of the suite `{run.suite}`, not `{suite}`. Name a run of this suite.")
-
-
-async def _evaluate(comparison: Comparison, suite: Suite, runner: Runner, options: Options) -> Verdict:
-    baseline, entries = comparison.baseline, comparison.candidate.cases
-    replay = ModelTarget.replaying(baseline.target, suite.project) if baseline else None
-    await reuse_stored(comparison.matching, runner)
-    await runner.extend("Running cases", suite.target, [(entry, options.first_trials(entry, 1)) for entry in entries])
-    review_changes(comparison)
-    comparison.candidate_can_rerun = options.can_rerun
-    comparison.baseline_can_rerun = options.can_rerun and replay is not None
-    if replay:
-        await _on_baseline(comparison, runner.retry_unanswered("Completing the baseline", replay, _befores(comparison)))
-    verdict = await _settle(comparison, runner, suite.target, replay)
-    if verdict.verdict == "block" and replay:
-        if await has_drifted(comparison, verdict, runner, replay):
-            await refresh_baseline(comparison, runner, replay, suite.target)
-        verdict = await _settle(comparison, runner, suite.target, replay)
-    return verdict
-
-
-def _befores(comparison: Comparison) -> list[CaseRun]:
-    return [match.before for match in comparison.matching.like]
-
-
-async def _on_baseline(comparison: Comparison, calls: Awaitable[None]) -> None:
-    """A change that replaces a retired model must not fail for want of that model."""
-    held = [(entry, list(entry.trials)) for entry in _befores(comparison)]
-    try:
-        await calls
-    except CannotEvaluate:
-        comparison.baseline_can_rerun = False
-        for entry, trials in held:
-            entry.trials = trials
-
-
-async def _settle(comparison: Comparison, runner: Runner, target: Target, replay: Target | None) -> Verdict:
-    after = {entry.case.id: entry for entry in comparison.candidate.cases}
-    before = {entry.case.id: entry for entry in _befores(comparison)}
-    while isinstance(wanted := decide(comparison), Reruns):
-        await runner.extend("Re-running cases", target, [(after[key], n) for key, n in wanted.candidate.items()])
-        if replay and wanted.baseline:
-            more = [(before[key], count) for key, count in wanted.baseline.items()]
-            await _on_baseline(comparison, runner.extend("Re-running the baseline", replay, more))
-    return wanted

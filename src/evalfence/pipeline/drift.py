@@ -1,60 +1,77 @@
 """Tells a regression that the change caused from one that the provider did."""
 
+from dataclasses import replace
 from statistics import fmean
 
 from evalfence.errors import CannotEvaluate
 from evalfence.gate.comparison import Comparison
-from evalfence.gate.verdict import Verdict
+from evalfence.gate.verdict import Moved, Verdict
 from evalfence.pipeline.findings import DriftUnchecked, ProviderDrifted
+from evalfence.pipeline.reruns import extended
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target
 
-_SAMPLE, _REPLAYS = 6, 2
+_SAMPLE_CASES = 6
+_SAMPLE_TRIALS = 2
 # A false alarm only costs calls, since the fresh comparison is as fair as the first.
 _SHARE_OF_THE_LOSS = 1 / 3
 
 
-async def has_drifted(comparison: Comparison, verdict: Verdict, runner: Runner, replay: Target) -> bool:
-    """Sends the baseline's own requests again, for a sample of the cases that got worse."""
+async def allow_for_drift(
+    comparison: Comparison, verdict: Verdict, runner: Runner, target: Target, baseline_target: Target
+) -> Comparison:
+    """Returns the comparison with a fresh baseline, if the provider's drift explains part of a block."""
+    try:
+        drifted = await _has_drifted(_suspects(verdict), runner, baseline_target)
+    except CannotEvaluate as error:  # as when the old model has been retired
+        return comparison.with_findings([DriftUnchecked(detail=str(error))])
+    return await _refreshed(comparison, runner, target, baseline_target) if drifted else comparison
+
+
+def _suspects(verdict: Verdict) -> list[Moved]:
+    """A sample of the cases that got worse, and whose baseline can be asked again."""
     rows = (verdict.overall, *verdict.categories.values(), *verdict.graders.values())
     if not any(row.blocks for row in rows):  # no score blocks it, so no fresh baseline could clear it
-        return False
+        return []
     worse = [case for case in verdict.moved if case.change < 0 and case.before.trial_limit is None]
     # A case that was flaky in the baseline may well fail again with no drift at all.
     steady = [case for case in worse if len(set(case.before.scores())) == 1]
-    suspects = [case for case in steady if case.kind == "broke"] or steady
-    sample = sorted(suspects, key=lambda case: fingerprint(case.id))[:_SAMPLE]
-    replays = [without_trials(case.before) for case in sample]
-    try:
-        await runner.extend("Checking for provider drift", replay, [(entry, _REPLAYS) for entry in replays], fresh=True)
-    except CannotEvaluate as error:  # as when the old model has been retired
-        comparison.findings.append(DriftUnchecked(detail=str(error)))
-        return False
-    losses = [
-        ((case.before.score() or 0) - score, -case.change)
-        for case, entry in zip(sample, replays, strict=True)
-        if (score := entry.score()) is not None
-    ]
-    return bool(losses) and fmean(own for own, _ in losses) >= _SHARE_OF_THE_LOSS * fmean(loss for _, loss in losses)
+    broke = [case for case in steady if case.kind == "broke"]
+    return sorted(broke or steady, key=lambda case: fingerprint(case.id))[:_SAMPLE_CASES]
 
 
-async def refresh_baseline(comparison: Comparison, runner: Runner, replay: Target, target: Target) -> None:
+async def _has_drifted(suspects: list[Moved], runner: Runner, baseline_target: Target) -> bool:
+    """Sends the baseline's own requests again, and says whether they share enough of the candidate's loss."""
+    wanted = [(without_trials(case.before), _SAMPLE_TRIALS) for case in suspects]
+    entries = await extended(runner, "Checking for provider drift", baseline_target, wanted, fresh=True)
+    baseline_losses = []
+    candidate_losses = []
+    for case, entry in zip(suspects, entries, strict=True):
+        score = entry.score()
+        if score is not None:
+            baseline_losses.append((case.before.score() or 0) - score)
+            candidate_losses.append(-case.change)
+    return bool(baseline_losses) and fmean(baseline_losses) >= _SHARE_OF_THE_LOSS * fmean(candidate_losses)
+
+
+async def _refreshed(comparison: Comparison, runner: Runner, target: Target, baseline_target: Target) -> Comparison:
     """Asks again for every trial, on either side, that was answered before the drift."""
-    like = [match for match in comparison.matching.like if match.before.trial_limit is None]
-    wanted = [(match.before, max(len(match.before.trials), 1)) for match in like]
-    for match in like:
-        match.before.trials = []
-    await runner.extend("Recording a fresh baseline", replay, wanted, fresh=True)
+    matches = [match for match in comparison.matching.shared if match.before.trial_limit is None]
+    wanted = [(without_trials(match.before), max(len(match.before.trials), 1)) for match in matches]
+    before = await extended(runner, "Recording a fresh baseline", baseline_target, wanted, fresh=True)
+
+    after = []
     stale = []
-    for match in like:
-        if match.after.request_key == match.before.request_key:
-            match.after.trials = list(match.before.trials)
+    for match, entry in zip(matches, before, strict=True):
+        if match.after.request_key == entry.request_key:
+            after.append(replace(match.after, trials=list(entry.trials)))
         elif any(trial.reused for trial in match.after.trials):
-            stale.append((match.after, len(match.after.trials)))
-            match.after.trials = []
-    await runner.extend("Running cached cases again", target, stale, fresh=True)
-    was = mean_score(match.stored for match in like) or 0
-    now = mean_score(match.before for match in like) or 0
-    comparison.findings.insert(0, ProviderDrifted(was, now, len(like)))
+            stale.append((without_trials(match.after), len(match.after.trials)))
+    after += await extended(runner, "Running cached cases again", target, stale, fresh=True)
+
+    stored_score = mean_score(match.stored for match in matches) or 0
+    finding = ProviderDrifted(stored_score, mean_score(before) or 0, len(matches))
+    comparison = comparison.with_baseline_cases(before).with_candidate_cases(after)
+    return replace(comparison, findings=(finding, *comparison.findings))

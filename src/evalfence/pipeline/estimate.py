@@ -11,7 +11,7 @@ from evalfence.clients.models.wires.common import CAP_NAMES
 from evalfence.gate.matching import match_cases
 from evalfence.gate.measures import case_cost
 from evalfence.pipeline.base import base_source
-from evalfence.pipeline.reuse import takes_over
+from evalfence.pipeline.first_trials import same_request
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run
@@ -27,20 +27,21 @@ _USUAL_REPLY_TOKENS = 300
 
 @dataclass
 class Estimate:
-    """Before any re-runs. The judge's calls are the most that it could take."""
+    """The calls before any re-runs. The judge's are the most that it could take."""
 
     bill: Bill = field(default_factory=Bill)
     saved: int = 0  # trials that the baseline or the cache already has
 
 
 def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -> Estimate:
-    """With a git ref, the base's own calls count too."""
+    """Estimates a check. Against a git ref, the base's own calls count too."""
     if isinstance(baseline, Run):
         return estimate(suite, options, 1, baseline)
     with base_source(suite, baseline, options.env) as (_, source):
         if not (isinstance(source, Suite) and source.target.runs_apart):
             return estimate(suite, options, 1, None)
-        of_base, planned = estimate(source, options.for_base(suite.project), TRIALS, None), new_run(source)
+        of_base = estimate(source, options.for_base(suite.project), TRIALS, None)
+        planned = new_run(source)
     for entry in planned.cases:
         entry.trials = [Trial(None)] * options.first_trials(entry, TRIALS)
     result = estimate(suite, options, 1, planned)
@@ -50,26 +51,28 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
 
 
 def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) -> Estimate:
-    entries, result = [without_trials(entry) for entry in suite.entries], Estimate()
+    """Estimates `trials` of each case, less those that `stored` or the cache already has."""
+    entries = [without_trials(entry) for entry in suite.entries]
     old = stored.cases if stored else []
-    before = {match.id: match.stored for match in match_cases(old, entries).like}
-    reply_tokens = _mean([t.output.output_tokens for entry in old for t in entry.trials if t.output])
+    stored_cases = {match.id: match.stored for match in match_cases(old, entries).shared}
+    outputs = [trial.output for entry in old for trial in entry.trials if trial.output]
+    reply_tokens = _mean([output.output_tokens for output in outputs])
     same_target = stored is not None and stored.target.label == suite.target.info.label
     usual_cost = _mean([case_cost(entry) for entry in old]) if same_target else None
+    result = Estimate()
     with closing(options.open_cache(suite.project)) as cache:
         for entry in entries:
-            wanted, earlier = options.first_trials(entry, trials), before.get(entry.case.id)
+            wanted = options.first_trials(entry, trials)
             wanted = min(wanted, entry.trial_limit or wanted)
-            reused = len(earlier.trials) if earlier and takes_over(earlier, entry) else 0
+            earlier = stored_cases.get(entry.case.id)
+            reused = len(earlier.trials) if earlier and same_request(earlier, entry) else 0
             new = range(reused, wanted)
             calls = sum(not _is_cached(cache, entry, index) for index in new) if suite.target.paid else 0
             result.saved += wanted - calls
-            settings = suite.settings.target
             if calls:
-                cost = None
-                if isinstance(settings, ModelSettings):
-                    cost = _cost(settings, as_text(entry.request), reply_tokens, options)
-                cost = usual_cost if cost is None else cost
+                cost = _target_cost(suite, entry, reply_tokens, options)
+                if cost is None:
+                    cost = usual_cost
                 result.bill.target.add(calls, None if cost is None else calls * cost)
             regraded = len(earlier.trials) if earlier and earlier.graders != entry.graders else 0
             _add_judging(result.bill, suite, entry, len(new) + regraded, reply_tokens, options)
@@ -77,14 +80,26 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
 
 
 def _is_cached(cache: Cache, entry: CaseRun, index: int) -> bool:
-    return bool((key := trial_key(entry, index)) and cache.get(key, Output))
+    key = trial_key(entry, index)
+    return bool(key and cache.get(key, Output))
+
+
+def _target_cost(suite: Suite, entry: CaseRun, reply_tokens: float | None, options: Options) -> float | None:
+    """The cost of one call, where the target is a model with a known price."""
+    settings = suite.settings.target
+    if not isinstance(settings, ModelSettings):
+        return None
+    return _cost(settings, as_text(entry.request), reply_tokens, options)
 
 
 def _add_judging(
     bill: Bill, suite: Suite, entry: CaseRun, outputs: int, output_tokens: float | None, options: Options
 ) -> None:
+    """Adds the calls that grading this many of a case's outputs could take."""
+    if not outputs:
+        return
     output = " " * int(_CHARACTERS_A_TOKEN * (output_tokens or _USUAL_REPLY_TOKENS))
-    for key in entry.graders if outputs else ():
+    for key in entry.graders:
         for settings, text in suite.grading.graders[key].model_calls(entry.case):
             cost = _cost(settings, text + output, None, options)
             bill.judge.add(outputs, None if cost is None else outputs * cost)
@@ -92,7 +107,9 @@ def _add_judging(
 
 def _cost(settings: ModelSettings, text: str, reply_tokens: float | None, options: Options) -> float | None:
     cap = next((settings.params[name] for name in CAP_NAMES if isinstance(settings.params.get(name), int)), None)
-    reply = min(filter(None, (reply_tokens or _USUAL_REPLY_TOKENS, cap)))
+    reply = reply_tokens or _USUAL_REPLY_TOKENS
+    if cap:
+        reply = min(reply, cap)
     return prices.cost(settings, None, len(text) // _CHARACTERS_A_TOKEN, round(reply), env=options.env)
 
 

@@ -25,7 +25,7 @@ async def experiment(
     options: Options,
     judge: str | None = None,
 ) -> Experiment:
-    """Each model with each prompt. Without a stored run, the suite as it stands is the baseline.
+    """Checks each model with each prompt. Without a stored run, the suite as it stands is the baseline.
 
     `judge` is the file of a pairwise judge, whose preferences are shown and decide nothing.
     """
@@ -35,10 +35,10 @@ async def experiment(
     if not (models or prompts) or max(len(models), 1) * max(len(prompts), 1) > MAX_VARIANTS:
         raise ConfigError(f"Name at least one model or prompt, and at most {MAX_VARIANTS} pairs of them.")
     # All are loaded first, so that a slip in the last name costs nothing.
-    suites = {
-        " with ".join(filter(None, pair)): load_suite(suite.config, options.env, _changes(target, *pair))
-        for pair in product(models or [""], prompts or [""])
-    }
+    suites = {}
+    for model, prompt in product(models or [""], prompts or [""]):
+        name = f"{model} with {prompt}" if model and prompt else model or prompt
+        suites[name] = load_suite(suite.config, options.env, _target_changes(target, model, prompt))
     pairwise = pairwise_judge(judge, suite, options) if judge else None
     result = Experiment(await record(suite, options, baseline))
     for name, variant in suites.items():
@@ -50,7 +50,8 @@ async def experiment(
     return result
 
 
-def _changes(target: ModelTargetSettings, model: str, prompt: str) -> dict[str, Any]:
+def _target_changes(target: ModelTargetSettings, model: str, prompt: str) -> dict[str, Any]:
+    """The target's settings that a variant replaces."""
     changes: dict[str, Any] = {"prompt": prompt} if prompt else {}
     if model and model != target.model:
         changes |= {"model": model, "price": None}

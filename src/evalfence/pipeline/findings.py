@@ -17,6 +17,10 @@ class SuiteWarning(Quoted):
         return "The suite loaded with a warning that may quote a case. The JSON report has it."
 
 
+def suite_warnings(texts: list[str]) -> list[Finding]:
+    return [SuiteWarning(detail=text) for text in texts]
+
+
 @dataclass(frozen=True)
 class GradedDifferently(Finding):
     """Two stored runs have different graders, so `compare` cannot compare them."""

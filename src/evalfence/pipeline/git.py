@@ -13,6 +13,7 @@ from evalfence.records.names import fingerprint
 
 
 def git(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
+    """Runs git in `root`, and returns its output."""
     # In a container the checkout belongs to another user. Hooks are the user's, and not ours to run.
     settings = ["-c", f"safe.directory={root}", "-c", f"core.hooksPath={os.devnull}"]
     try:
@@ -31,7 +32,7 @@ def git(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> by
 
 
 def ask(root: Path, *arguments: str) -> str | None:
-    """None where git has no answer, as outside a repository."""
+    """Runs git, and returns its output as text. None where git fails, as outside a repository."""
     if not (root / ".git").exists():
         return None
     try:
@@ -45,13 +46,13 @@ def head_commit(root: Path) -> str | None:
 
 
 def parents(root: Path, commit: str) -> list[str]:
-    """From the commit's own header, since a shallow checkout hides them from other commands."""
+    """The commit's parents. They are read from its header, since a shallow checkout hides them from `git log`."""
     header = git(root, "cat-file", "commit", commit).partition(b"\n\n")[0]
     return [line.split()[1].decode() for line in header.split(b"\n") if line.startswith(b"parent ")]
 
 
 def holds_whole(root: Path, commit: str) -> bool:
-    """A partial clone can have a commit without its files."""
+    """Whether the repository has the commit with all of its files, which a partial clone may not."""
     partial = ask(root, "config", "--get-regexp", r"\.(promisor|partialclone)$")
     return not partial and ask(root, "cat-file", "-e", f"{commit}^{{tree}}") is not None
 
@@ -67,18 +68,23 @@ def may_be_tracked(root: Path, prefix: Path) -> bool:
 
 def tree_digest(root: Path, without: Container[str]) -> str | None:
     """A hash of the tracked files as they stand in the working tree."""
-    listing, edited = ask(root, "ls-files", "--stage", "-z"), ask(root, "ls-files", "--modified", "-z")
+    listing = ask(root, "ls-files", "--stage", "-z")
+    edited = ask(root, "ls-files", "--modified", "-z")
     if listing is None or edited is None:
         return None
-    files = {name: state for state, _, name in (entry.partition("\t") for entry in listing.split("\0"))}
+    files = {}
+    for line in listing.split("\0"):
+        state, _, name = line.partition("\t")
+        files[name] = state
     for name in filter(None, edited.split("\0")):
-        files[name] = sha256(path.read_bytes()).hexdigest() if (path := root / name).is_file() else ""
+        path = root / name
+        files[name] = sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
     return fingerprint({name: state for name, state in files.items() if name not in without})
 
 
 @contextmanager
 def checked_out(root: Path, commit: str) -> Iterator[Path]:
-    """A commit of the repository at `root`, whose objects are borrowed and never written to."""
+    """Checks a commit out in a temporary folder. The objects of `root` are borrowed, and never written to."""
     objects = root / git(root, "rev-parse", "--git-path", "objects").decode().strip()
     with scratch_repository() as tree:
         (tree / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n", newline="\n")

@@ -14,13 +14,16 @@ _SECONDS = 30
 
 async def import_problems(suite: Suite, env: Mapping[str, str]) -> dict[str, str | None]:
     """What is wrong, if anything, with each `file.py:function`."""
-    target, graders = suite.settings.target, suite.grading.graders.values()
+    target = suite.settings.target
+    graders = suite.grading.graders.values()
     references = [(target.python, target.interpreter)] if isinstance(target, PythonSettings) else []
     references += [(each.function, each.interpreter) for each in graders if isinstance(each, PythonGrader)]
-    scrubber, problems = Scrubber(env, suite.secret_variables()), dict[str, str | None]()
+    scrubber = Scrubber(env, suite.secret_variables())
+    problems: dict[str, str | None] = {}
     for reference, interpreter in dict.fromkeys(references):
         problem = await _problem(Function.parse(reference, suite.project, interpreter, _SECONDS), env)
-        problems[reference] = problems.get(reference) or (problem and scrubber.text(problem))
+        if not problems.get(reference):  # with several interpreters, the first problem stands
+            problems[reference] = scrubber.text(problem) if problem else None
     return problems
 
 

@@ -14,6 +14,7 @@ from evalfence.suite.load import Suite
 
 
 def pairwise_judge(name: str, suite: Suite, options: Options) -> Judge:
+    """Loads a pairwise judge, and checks that its rubric can be filled in for every case."""
     judge = Judge(name, suite.project, options.env)
     if not judge.settings.pairwise:
         raise ConfigError(f"`{name}` grades single outputs. Set `pairwise: true` in it, or list it under `graders`.")
@@ -29,7 +30,8 @@ async def preferences(judge: Judge, verdict: Verdict, suite: Suite, options: Opt
     async with open_calls(suite.project, judge.settings.secret_variables(), options, verdict.bill) as calls:
 
         async def rate(entry: CaseRun) -> None:
-            output, rival = _first_output(entry), _first_output(verdict.before.get(entry.case.id))
+            output = _first_output(entry)
+            rival = _first_output(verdict.before.get(entry.case.id))
             try:
                 if output is None or rival is None:
                     raise Unscored("there is no output")

@@ -7,7 +7,7 @@ from evalfence.errors import CannotEvaluate, ConfigError, suggest
 from evalfence.gate.matching import match_cases
 from evalfence.pipeline.base import base_source
 from evalfence.pipeline.check import check_fit
-from evalfence.pipeline.reuse import reuse_stored
+from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.names import fold
 from evalfence.records.run import Run
@@ -17,7 +17,7 @@ from evalfence.report.replay import Replay
 from evalfence.suite.load import Suite
 
 
-def chosen(suite: Suite, ids: Sequence[str], categories: Sequence[str]) -> list[CaseRun]:
+def select_cases(suite: Suite, ids: Sequence[str], categories: Sequence[str]) -> list[CaseRun]:
     """The cases with any of these ids or categories."""
     present_ids = {entry.case.id for entry in suite.entries}
     present = {fold(entry.case.category) for entry in suite.entries}
@@ -32,26 +32,24 @@ def chosen(suite: Suite, ids: Sequence[str], categories: Sequence[str]) -> list[
 
 
 async def replay(suite: Suite, entries: list[CaseRun], baseline: Run | None, options: Options) -> Replay:
+    """Runs these cases, and sets each beside what the baseline has for it."""
     run = new_run(replace(suite, entries=entries))
     run.partial = f"a replay of {len(entries):,} of {counted(len(suite.entries))}"
     check_fit(run.suite, baseline)
-    matching = match_cases(baseline.cases if baseline else [], run.cases)
     async with open_runner(suite, options, run.bill) as runner:
-        await reuse_stored(matching, runner, answers=options.cache)
-        wanted = [(entry, options.first_trials(entry, TRIALS)) for entry in run.cases]
-        await runner.extend("Running cases", suite.target, wanted)
+        matching = await run_first_trials(runner, suite.target, run, baseline, options, TRIALS, fresh=not options.cache)
     before = {after.case.id: stored for stored, after in matching.edited}
-    before |= {match.id: match.before for match in matching.like}
+    before |= {match.id: match.before for match in matching.shared}
     return Replay(run, before if baseline else None, list(suite.warnings))
 
 
 async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | None, options: Options) -> Replay:
-    """Only the same cases are run on the base."""
-    earlier, problem = None, "it has no suite that can be run apart from this change."
+    """Runs these cases on the base too, and on the working tree."""
+    earlier = None
+    problem = "it has no suite that can be run apart from this change."
     with base_source(suite, ref, options.env) as (_, base):
         if isinstance(base, Suite) and base.target.runs_apart:
-            matching = match_cases(base.entries, entries)
-            same = [*(match.stored for match in matching.like), *(stored for stored, _ in matching.edited)]
+            same = [stored for stored, _ in match_cases(base.entries, entries).kept()]
             try:
                 earlier = (await replay(base, same, None, options.for_base(suite.project))).run
             except (CannotEvaluate, ConfigError) as error:

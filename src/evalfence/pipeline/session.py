@@ -41,6 +41,7 @@ class Options:
     progress: Progress = field(default_factory=Progress)
 
     def for_base(self, project: Project) -> "Options":
+        """The options for evaluating the base of `project`, with the same cache."""
         return replace(
             self, cache_folder=self.cache_for(project), apart_from=self.apart_from or project.root, shards=()
         )
@@ -49,7 +50,7 @@ class Options:
         return self.cache_folder or project.folder / ".evalfence"
 
     def open_cache(self, project: Project) -> Cache:
-        """One that came with the checkout is never read: a pull request could have forged its answers."""
+        """Opens the cache of answers, unless it came with the checkout, where a pull request could have forged it."""
         if not self.cache:
             return Cache(None)
         folder = self.cache_for(project).resolve()
@@ -65,6 +66,7 @@ class Options:
         return self.trials != 1
 
     def first_trials(self, entry: CaseRun, default: int) -> int:
+        """How many trials a case gets before the gate asks for any more."""
         trials = self.trials or entry.trial_limit or default  # recorded trials are free
         return max(trials, CRITICAL_TRIALS) if entry.case.critical and self.can_rerun else trials
 
@@ -73,7 +75,9 @@ class Options:
 async def open_calls(
     project: Project, secret_variables: Iterable[str], options: Options, bill: Bill
 ) -> AsyncIterator[Calls]:
-    scrubber, start = Scrubber(options.env, secret_variables), time.monotonic()
+    """Opens the clients and the cache, and charges calls and time to `bill`."""
+    scrubber = Scrubber(options.env, secret_variables)
+    start = time.monotonic()
     interpreter = Interpreter(options.interpreter, options.apart_from)
     with closing(options.open_cache(project)) as cache:
         async with Services(options.env, options.concurrency, interpreter, bill, options.budget) as services:
@@ -94,7 +98,7 @@ async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterat
 
 
 def _contents(suite: Suite) -> list[object]:
-    """The config and the cases count as they were read, so that a comment or a blank line is no change."""
+    """What the suite's fingerprint covers. The config and cases count as parsed, so a comment is no change."""
     cases = [entry.case for entry in suite.entries]
     # Code that names no files may read those two for itself.
     parsed = set() if suite.opaque else {suite.project.shown(suite.config.name), *(case.file for case in cases)}
@@ -111,7 +115,8 @@ def _contents(suite: Suite) -> list[object]:
 
 def new_run(suite: Suite) -> Run:
     """The suite's cases, with no trials yet."""
-    project, info = suite.project, suite.target.info
+    project = suite.project
+    info = suite.target.info
     # Code that names no files may read any but the eval's own.
     own = {name for name, dependency in project.dependencies.items() if dependency.role in ("cases", "config")}
     others = tree_digest(project.root, own) if suite.opaque else None

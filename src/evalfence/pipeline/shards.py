@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from evalfence.errors import CannotEvaluate, ConfigError
-from evalfence.gate.matching import match_cases
-from evalfence.pipeline.reuse import reuse_stored
+from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.run import Run, Shard, same_content
 from evalfence.records.trials import TRIALS
@@ -16,6 +15,7 @@ MAX_SHARDS = 256
 
 
 def parse_shard(text: str, command: Literal["run", "check"]) -> Shard:
+    """Reads `I/N`."""
     index, _, count = text.partition("/")
     if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count) <= MAX_SHARDS):
         raise ConfigError(f"The shard is `{text}`. Write it as I/N, such as 2/4, with I from 1 and N to {MAX_SHARDS}.")
@@ -23,20 +23,19 @@ def parse_shard(text: str, command: Literal["run", "check"]) -> Shard:
 
 
 async def run_shard(suite: Suite, shard: Shard, options: Options, stored: Run | None, fresh: bool = False) -> Run:
-    """`stored` saves the calls whose requests are unchanged."""
+    """Runs the first trials of one shard's cases. `stored` saves the calls whose requests are unchanged."""
     run = new_run(suite)
-    run.shard, run.partial = shard, f"shard {shard.index}/{shard.count}"
+    run.shard = shard
+    run.partial = f"shard {shard.index}/{shard.count}"
     run.cases = sorted(run.cases, key=lambda entry: entry.case.id)[shard.index - 1 :: shard.count]
     trials = TRIALS if shard.command == "run" else 1
     async with open_runner(suite, options, run.bill) as runner:
-        await reuse_stored(match_cases(stored.cases if stored else [], run.cases), runner, answers=not fresh)
-        wanted = [(entry, options.first_trials(entry, trials)) for entry in run.cases]
-        await runner.extend("Running cases", suite.target, wanted, fresh)
+        await run_first_trials(runner, suite.target, run, stored, options, trials, fresh)
     return run
 
 
-def whole_set(shards: Sequence[Run]) -> Shard:
-    """What the shards are parts of, if each part is there exactly once."""
+def check_complete(shards: Sequence[Run]) -> Shard:
+    """Raises unless each shard is there exactly once. Returns the first, which says how they were cut."""
     parts = [run.shard for run in shards if run.shard]
     if not parts or len(parts) < len(shards):
         raise CannotEvaluate("A run to merge is no shard. Make each with --shard I/N.")
@@ -50,11 +49,11 @@ def whole_set(shards: Sequence[Run]) -> Shard:
     return parts[0]
 
 
-def resume(run: Run, shards: Sequence[Run]) -> Run:
-    """Gives a new run the shards' trials."""
+def merge_shards(run: Run, shards: Sequence[Run]) -> Run:
+    """Fills a new run with the shards' trials, if there are any shards."""
     if not shards:
         return run
-    whole_set(shards)
+    check_complete(shards)
     trials = {entry.case.id: entry.trials for shard in shards for entry in shard.cases}
     for shard in shards:
         if not same_content(shard, run):

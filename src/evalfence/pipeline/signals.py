@@ -8,7 +8,7 @@ from types import FrameType
 
 @contextmanager
 def handling(handler: Callable[[int, FrameType | None], object], *numbers: int) -> Iterator[None]:
-    """A signal that the caller ignores, as a shell's background job does Ctrl-C, stays ignored."""
+    """Handles these signals within the block. One that is ignored, as Ctrl-C is in a background job, stays so."""
     heeded = [number for number in numbers if signal.getsignal(number) not in (signal.SIG_IGN, None)]
     before = {number: signal.signal(number, handler) for number in heeded}
     try:

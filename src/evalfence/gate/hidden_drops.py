@@ -1,0 +1,69 @@
+"""Regressions that the shared cases cannot show: in cases that were removed, or that the base crashed on."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from statistics import fmean
+
+from evalfence.gate.assessment import PairedScores, assess_scores
+from evalfence.gate.comparison import Comparison
+from evalfence.gate.findings.changes import BaseCrashesHideDrop, RemovalHidesDrop
+from evalfence.gate.floors import floors
+from evalfence.records.findings import Finding
+
+
+def hidden_by_removal(comparison: Comparison) -> Iterator[Finding]:
+    """Blocks if the removed and rewritten cases would have blocked, had they all broken.
+
+    Deleting or rewriting the cases that a change breaks must not get it through.
+    """
+    matching = comparison.matching
+    gone = {entry.case.id: entry for entry in (*matching.removed, *matching.redefined())}
+    passing = [entry for entry in gone.values() if any(entry.scores())]
+    if not (passing and matching.shared and comparison.target_changed):
+        return
+    cases = [
+        PairedScores(match.id, match.category, match.before.scores(), match.after.scores())
+        for match in matching.shared
+        if match.stored.case.id not in gone
+    ]
+    for key, entry in gone.items():
+        category = matching.current_category(entry.case.category)
+        failures = [0.0] * len(entry.scores())
+        # The prefix keeps it apart from another case that now has its id.
+        cases.append(PairedScores(f"\0{key}", category, entry.scores(), failures))
+    touched = {None, *(matching.current_category(entry.case.category) for entry in passing)}
+    if _misses_a_floor(comparison, cases, touched) or assess_scores(comparison.policy, cases).blocks:
+        yield RemovalHidesDrop([entry.case.id for entry in passing])
+
+
+def _misses_a_floor(comparison: Comparison, cases: list[PairedScores], categories: set[str | None]) -> bool:
+    """Whether these scores would newly miss the floor of one of the categories. None is the whole suite."""
+    means: defaultdict[str | None, list[float]] = defaultdict(list)
+    for case in cases:
+        if case.after:
+            means[None].append(fmean(case.after))
+            means[case.category].append(fmean(case.after))
+    return any(
+        floor.missed_by(fmean(means[floor.category]))
+        for floor in floors(comparison)
+        if floor.category in categories and means[floor.category] and not floor.missed_before
+    )
+
+
+def hidden_by_crashes(comparison: Comparison) -> Iterator[Finding]:
+    """Blocks if the change would have blocked, had an improvised baseline passed the cases that it crashed on.
+
+    A base that crashes for want of an untracked file scores too low, and would excuse a regression.
+    """
+    if not comparison.baseline_improvised:
+        return
+    crashed = []
+    cases = []
+    for match in comparison.matching.shared:
+        before = match.before.scores()
+        if match.after.first_output() and not match.before.first_output():
+            crashed.append(match.id)
+            before = [1.0] * len(match.before.trials)
+        cases.append(PairedScores(match.id, match.category, before, match.after.scores()))
+    if crashed and assess_scores(comparison.policy, cases).blocks:
+        yield BaseCrashesHideDrop(sorted(crashed))

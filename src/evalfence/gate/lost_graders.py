@@ -1,0 +1,60 @@
+"""Finds graders that a change removes with no replacement, and judges whose trust it lowers."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from evalfence.gate.findings.changes import GradersRemoved, TrustLowered
+from evalfence.gate.matching import CasePair
+from evalfence.records.findings import Finding
+from evalfence.records.run import GraderInfo, Run
+
+_TRUST_ORDER = ("advisory", "unchecked", "calibrated")
+
+
+def lost_graders(baseline: Run, candidate: Run, cases: list[CasePair]) -> Iterator[Finding]:
+    removed: set[str] = set()
+    affected_cases = 0
+    lowered: set[tuple[str, str, str]] = set()
+    for (old_keys, new_keys), count in Counter((old.graders, new.graders) for old, new in cases).items():
+        old_graders = {key: baseline.graders[key] for key in old_keys}
+        new_graders = {key: candidate.graders[key] for key in new_keys}
+        lost = set()
+        for old, new in _replacements(old_graders, new_graders):
+            if new is None:
+                if old.counts:
+                    lost.add(old.name)
+            elif old.trust and new.trust and _TRUST_ORDER.index(new.trust) < _TRUST_ORDER.index(old.trust):
+                lowered.add((old.name, old.trust, new.trust))
+        if lost:
+            removed |= lost
+            affected_cases += count
+    if removed:
+        yield GradersRemoved(sorted(removed), affected_cases)
+    if lowered:
+        yield TrustLowered(sorted(lowered))
+
+
+def _replacements(
+    old: dict[str, GraderInfo], new: dict[str, GraderInfo]
+) -> Iterator[tuple[GraderInfo, GraderInfo | None]]:
+    """Pairs each of a case's old graders with the new one of its role that takes its place, if any does."""
+    for key, grader in old.items():
+        if key in new:
+            yield grader, new[key]
+    gone = [grader for key, grader in old.items() if key not in new]
+    spare = {key: grader for key, grader in new.items() if key not in old}
+    names = {grader.name for grader in spare.values()}
+    # Those that kept their name choose first, so that the one reported as lost is the one that went.
+    gone.sort(key=lambda grader: (grader.name not in names, not grader.counts))
+    for grader in gone:
+        key_taken = _most_similar(grader, spare)
+        yield grader, None if key_taken is None else spare.pop(key_taken)
+
+
+def _most_similar(grader: GraderInfo, others: dict[str, GraderInfo]) -> str | None:
+    """The key of another grader of its role: one with its name if there is one, else with its trust."""
+
+    def similarity(key: str) -> tuple[bool, bool]:
+        return others[key].name == grader.name, others[key].trust == grader.trust
+
+    return max((key for key in others if others[key].role == grader.role), key=similarity, default=None)

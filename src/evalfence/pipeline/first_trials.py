@@ -1,0 +1,64 @@
+"""Gives a run its first trials: from a stored run where it can, and from the target otherwise."""
+
+from evalfence.gate.matching import Matching, match_cases
+from evalfence.pipeline.session import Options
+from evalfence.records.run import Run
+from evalfence.records.trials import CaseRun, Trial
+from evalfence.runner.trials import Runner
+from evalfence.targets.base import Target
+
+
+async def run_first_trials(
+    runner: Runner,
+    target: Target,
+    run: Run,
+    stored: Run | None,
+    options: Options,
+    trials: int,
+    fresh: bool = False,
+) -> Matching:
+    """Fills `run` with `trials` of each case, unless the options ask for another number.
+
+    Returns its cases paired with those of `stored`, whose outputs today's graders have graded.
+    `fresh` takes no answer from `stored` or from the cache.
+    """
+    matching = match_cases(stored.cases if stored else [], run.cases)
+    await _regrade_baseline(runner, matching)
+    if not fresh:
+        await _reuse_answers(runner, matching)
+    wanted = [(entry, options.first_trials(entry, trials)) for entry in run.cases]
+    await runner.extend("Running cases", target, wanted, fresh)
+    return matching
+
+
+def same_request(stored: CaseRun, entry: CaseRun) -> bool:
+    """Whether the stored answers serve for `entry` too."""
+    return entry.request_key is not None and entry.request_key == stored.request_key
+
+
+async def _regrade_baseline(runner: Runner, matching: Matching) -> None:
+    runner.marker.remember(trial for match in matching.shared for trial in match.stored.trials)
+    await runner.regrade("Grading stored outputs", [match.before for match in matching.shared])
+
+
+async def _reuse_answers(runner: Runner, matching: Matching) -> None:
+    for match in matching.shared:
+        if same_request(match.stored, match.after):
+            match.after.trials = _reusable(match.before)
+    # An edit to `expected` alone leaves the request as it was, so its answers only need grading again.
+    edited = []
+    for stored, entry in matching.edited:
+        if same_request(stored, entry):
+            entry.trials = _reusable(stored)
+            edited.append(entry)
+    await runner.regrade("Grading edited cases", edited)
+
+
+def _reusable(entry: CaseRun) -> list[Trial]:
+    """The trials to take over: none if no trial was answered, and otherwise the answers and the crashes.
+
+    Leaving the crashes behind would raise the score.
+    """
+    if not any(trial.output for trial in entry.trials):
+        return []
+    return [trial for trial in entry.trials if trial.output or trial.score is not None]
