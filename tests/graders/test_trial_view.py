@@ -1,10 +1,14 @@
 """What graders see of a trial, what is stored of it, and what a judge's cache key depends on."""
 
 import asyncio
+import json
 from dataclasses import fields, replace
 from typing import Literal
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pydantic import TypeAdapter
 
 from evalfence.clients.secrets import Scrubber
 from evalfence.files.project import Project
@@ -13,6 +17,7 @@ from evalfence.graders.base import Grader, Rating
 from evalfence.graders.grade import grade_output
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.records.trials import Case, Grade, Output, ToolCall
+from evalfence.targets.python import PythonSettings
 from tests.support.workspace import app, numbered
 
 SECRET = "sk-0123456789abcdefgh"
@@ -47,14 +52,30 @@ def test_a_grader_sees_the_whole_reply_of_a_stored_trial(workspace, reply):
 @pytest.mark.parametrize("target", [{}, {"output": "@"}, {"cost": "cost"}])
 def test_a_reply_that_is_the_output_is_stored_once(workspace, target):
     stored = record_reply(workspace, repr(REPLY), **target)
-    assert "reply" not in stored
+    assert "envelope" not in stored
     assert asyncio.run(grade_output(CitesSources(), Case("c", {}), Output(stored["value"]), None)).score == 1
+
+
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers(0, 2) | st.text("ab0", max_size=2),
+    lambda parts: st.lists(parts, max_size=3) | st.dictionaries(st.text("ab0", max_size=1), parts, max_size=3),
+    max_leaves=8,
+)
+
+
+@given(JSON, JSON, st.sampled_from(["part", "parts[1].text", "parts[].text", "length(parts)"]))
+def test_any_reply_comes_back_whole_from_storage(part, other, path):
+    reply = {"other": other, "part": part, "parts": [other, {"text": [part]}]}
+    adapter = TypeAdapter(Output)
+    output = PythonSettings(python="app.py:answer", output=path).read(json.dumps(reply), None)
+    stored = adapter.validate_json(adapter.dump_json(output, exclude_defaults=True))
+    assert json.dumps(stored.reply()) == json.dumps(reply)
 
 
 def test_a_secret_beside_the_output_is_not_stored(workspace, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", SECRET)
     stored = record_reply(workspace, "{'text': 'right', 'debug': [os.environ['SHOP_API_KEY']]}", output="text")
-    assert stored["reply"] == {"text": "right", "debug": ["***"]}
+    assert stored["envelope"] == {"rest": {"text": None, "debug": ["***"]}, "place": ["text"]}
 
 
 @pytest.mark.parametrize("name", [field.name for field in fields(Output)])

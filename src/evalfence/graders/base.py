@@ -44,7 +44,7 @@ class TrialView:
     @property
     def reply(self) -> Any:
         """The app's whole reply, also where the target's `output` picks one part of it."""
-        return self.output.value if self.output.reply is None else self.output.reply
+        return self.output.reply()
 
 
 @dataclass(slots=True)

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from evalfence.records.envelope import Envelope
 from evalfence.records.names import as_text, fingerprint, fold
 
 # The columns of a case file that are not inputs.
@@ -65,7 +66,11 @@ class Output:
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
     recorded: tuple["Grade", ...] = ()  # the scores that came with it in a file of outputs
-    reply: Any = None  # an app's whole reply, only where `value` is just one part of it
+    envelope: Envelope | None = None  # the rest of an app's reply, where `value` is just one part of it
+
+    def reply(self) -> Any:
+        """The app's whole reply."""
+        return self.envelope.holding(self.value) if self.envelope else self.value
 
     def text(self) -> str:
         """The value and the tool calls, as a reviewer, a judge or a person who labels them reads them."""

@@ -10,6 +10,7 @@ from evalfence.errors import ConfigError, TrialFailed
 from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.files.project import Project
 from evalfence.integrations.replies import amount, read_tool_calls, whole
+from evalfence.records.envelope import Envelope
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
@@ -54,7 +55,7 @@ class ReplySettings(TargetSettings):
             output_tokens=whole(pick(self.output_tokens)),
             cost=amount(pick(self.cost)),
             latency=latency,
-            reply=parsed if self.output and value != parsed else None,
+            envelope=Envelope.around(value, parsed) if self.output and value is not parsed else None,
         )
 
 
