@@ -10,7 +10,7 @@ from evalfence.pipeline.check import compare
 from evalfence.records.policy import Policy
 from evalfence.records.run import Run, TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output, Trial
-from evalfence.report.summary import summary
+from evalfence.report.data.summary import summary
 from tests.support.shared import shared_data
 
 

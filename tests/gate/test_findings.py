@@ -9,7 +9,7 @@ from evalfence.gate.findings.changes import NoSharedCases
 from evalfence.gate.findings.scores import NoBaseline
 from evalfence.gate.verdict import Verdict
 from evalfence.records.findings import Finding, Stopped
-from evalfence.report.summary import summary
+from evalfence.report.data.summary import summary
 from tests.report import verdicts
 from tests.support.shared import REPOSITORY
 

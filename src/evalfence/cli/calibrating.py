@@ -31,8 +31,8 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     from evalfence.pipeline.blocking import wait_for
     from evalfence.pipeline.calibrate_recheck import recheck
     from evalfence.records.settings import validated
-    from evalfence.report import calibration as report
-    from evalfence.report.files import write_reports
+    from evalfence.report import render as report
+    from evalfence.report.render import write_reports
 
     if flags["recheck"] and (columns or flags["test"] or flags["probes"]):
         raise click.UsageError("--recheck goes by the record, and takes no --column, --test or --probes.")

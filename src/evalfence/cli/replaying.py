@@ -16,8 +16,8 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.estimate import estimate
 from evalfence.pipeline.replay import replay, replay_against_ref, select_cases
 from evalfence.records.trials import TRIALS
-from evalfence.report.files import as_json
-from evalfence.report.replay import replay_summary, replay_terminal
+from evalfence.report.data.summary import as_json, replay_summary
+from evalfence.report.render import replay_terminal
 
 
 class Replaying(Invocation):

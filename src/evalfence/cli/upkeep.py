@@ -67,7 +67,8 @@ def doctor(config: Path, baseline: Path | None, catch: float | None) -> int:
     """
     from evalfence.authoring.doctor.examine import examine
     from evalfence.files.run_file import load_run
-    from evalfence.report.doctor import count_of, doctor_terminal
+    from evalfence.report.render import doctor_terminal
+    from evalfence.report.views.doctor import count_of
 
     sections = examine(config, load_run(baseline) if baseline else None, catch and catch / 100, os.environ)
     click.echo(doctor_terminal(sections))
@@ -151,7 +152,7 @@ def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags
     from evalfence.files.tables.source import TableSource
     from evalfence.records.settings import validated
     from evalfence.records.wording import counted
-    from evalfence.report.terminal import aligned
+    from evalfence.report.formats.terminal import aligned
     from evalfence.report.text import for_log, one_line
 
     given = flags | {"path": str(file), "columns": options.pairs(flags["columns"], "--column expected=answer")}

@@ -39,7 +39,7 @@ class NoBaseline(Finding):
 
 @dataclass(frozen=True)
 class NoRegression(Finding):
-    """The score rose, stayed the same, or fell by no more than noise."""
+    """The score rose, stayed the same, or fell by no more than the margin."""
 
     code = "no-regression"
     severity = "allow"
@@ -54,7 +54,7 @@ class NoRegression(Finding):
             return f"The score is unchanged at {score}."
         if self.change > 0:
             return f"The score rose by {points(self.change)} to {score}."
-        return f"The score fell by {points(self.change)} to {score}, which is within the margin for noise."
+        return f"The score fell by {points(self.change)} to {score}, which is within the margin."
 
 
 @dataclass(frozen=True)
