@@ -37,7 +37,7 @@ def same_request(stored: CaseRun, entry: CaseRun) -> bool:
 
 
 async def _regrade_baseline(runner: Runner, matching: Matching) -> None:
-    runner.marker.remember(trial for match in matching.shared for trial in match.stored.trials)
+    runner.remember_judgements(trial for match in matching.shared for trial in match.stored.trials)
     await runner.regrade("Grading stored outputs", [match.before for match in matching.shared])
 
 

@@ -28,7 +28,6 @@ class Runner:
     def __init__(self, grading: Grading, calls: Calls) -> None:
         self._calls = calls
         self._grader = TrialGrader(grading, calls)
-        self.marker = self._grader  # pipeline/reuse.py calls `marker.remember`
 
     def remember_judgements(self, trials: Iterable[Trial]) -> None:
         """Takes the judgements of stored trials, so that they are not asked for again."""
