@@ -17,15 +17,16 @@ from tempfile import TemporaryDirectory
 
 from jsonschema import Draft4Validator, FormatChecker
 
-from evalfence.github.api import Repository
 from evalfence.github.artifacts import Downloader, Uploader
 from evalfence.github.comments import StickyComment
+from evalfence.github.repository import Repository
 from tests.support.github.hub import Hub
 from tests.support.github.rest import ROUTES, find_route
 from tests.support.github.state import PERMISSIONS
 
 CLIENT = "@actions/artifact@6.3.1"
 DESCRIPTION = "@octokit/openapi@24.0.0"
+LEGACY_ROUTES = {("GET", "/statuses/{ref}"): ("/commits/{ref}/statuses", "GET /repos/:owner/:repo/statuses/:ref")}
 SIOCSIFFLAGS, IFF_UP = 0x8914, 1
 
 
@@ -74,7 +75,7 @@ def call_every_endpoint(hub, job):
     repository.last_labelling(pr.number, "accept")
     repository.can_write("triager")
     repository.set_status(head, "evals", "success", "Allowed", "https://example.com")
-    for listing in repository.runs(), repository.runs("evals.yml"), repository.statuses(head):
+    for listing in repository.runs(), repository.runs("evals.yml"), repository.statuses(head, "evals"):
         assert list(listing)
     comment = StickyComment(repository, pr.number, "suite")
     comment.publish("first")
@@ -93,13 +94,21 @@ def as_json_schema(node):
     return {"anyOf": [{"type": "null"}, converted]} if node.get("nullable") is True else converted
 
 
+def operation_for(description, method, template):
+    """A legacy route has no entry of its own. The entry of the route that replaced it must name it."""
+    path, legacy = LEGACY_ROUTES.get((method, template), (template.replace("*", ""), ""))
+    operation = description["paths"]["/repos/{owner}/{repo}" + path][method.lower()]
+    assert legacy in operation["description"], f"{legacy} is no longer described"
+    return operation
+
+
 def validate_replies(hub, description):
     faults, seen = [], set()
     for request in hub.rest_requests:
         template = find_route(request)[0]
         seen.add((request.method, template))
-        operation = description["paths"]["/repos/{owner}/{repo}" + template.replace("*", "")]
-        response = operation[request.method.lower()]["responses"][str(request.reply.status)]
+        operation = operation_for(description, request.method, template)
+        response = operation["responses"][str(request.reply.status)]
         if "content" in response or request.reply.body != b"":
             schema = response["content"]["application/json"]["schema"]
             schema = schema | {"components": description["components"]}

@@ -10,7 +10,7 @@ from evalfence.files.project import DEFAULT_CONFIG
 from evalfence.files.run_file import load_run, save_run
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.pipeline import check as checking
-from evalfence.pipeline.base import check_against
+from evalfence.pipeline.baseline.local import check_against
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
@@ -26,7 +26,7 @@ File = str | os.PathLike[str]
 
 
 class Flags(TypedDict, total=False):
-    """As the commands' options of the same names."""
+    """The options of `run` and `check`, which do what the commands' options of the same names do."""
 
     trials: int
     concurrency: int
@@ -103,4 +103,6 @@ def _options(flags: Flags) -> Options:
         if name != "cache" and isinstance(value, int | float) and not value > 0:
             raise ConfigError(f"`{name}` is {value}. Give a number above 0.")
     budget = Budget(flags.get("max_cost"), flags.get("max_minutes"))
-    return Options(flags.get("trials"), flags.get("concurrency"), flags.get("cache", True), budget=budget)
+    return Options(
+        trials=flags.get("trials"), concurrency=flags.get("concurrency"), cache=flags.get("cache", True), budget=budget
+    )

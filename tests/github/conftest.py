@@ -1,6 +1,6 @@
 import pytest
 
-from evalfence.github.api import Repository
+from evalfence.github.repository import Repository
 from evalfence.github.retries import Retries
 
 

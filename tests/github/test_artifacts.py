@@ -2,7 +2,6 @@ import logging
 import random
 import re
 import traceback
-from dataclasses import replace
 from zipfile import ZIP_BZIP2
 
 import pytest
@@ -31,7 +30,10 @@ def uploader(job, retries):
 @pytest.fixture
 def download(hub, repository, retries):
     def newest(token=None, listed_as=None, **limits):
-        artifact = replace(next(repository.artifacts("base")), **listed_as or {})
+        if listed_as:
+            (stored,) = hub.artifacts.values()
+            hub.fail("GET", "/artifacts$", Reply(200, {"artifacts": [hub.payloads.artifact(stored) | listed_as]}))
+        artifact = next(repository.artifacts("base"))
         downloader = Downloader(hub.api_url, hub.repository, token or hub.token(), retries)
         return downloader.download(artifact, "run.json", **limits)
 
@@ -114,7 +116,7 @@ def test_a_download_that_breaks_off_starts_again(hub, download):
         ({"other": "1"}, {}, "holds no `run.json`"),
         (FILES, {"listed_as": {"digest": "sha256:0"}}, "does not match its digest"),
         (FILES, {"max_download": 50}, "over the limit of 50"),
-        (FILES, {"max_download": 50, "listed_as": {"size": 1}}, "over the limit of 50"),
+        (FILES, {"max_download": 50, "listed_as": {"size_in_bytes": 1}}, "over the limit of 50"),
         (FILES, {"max_unpacked": 999}, "unpacks to over"),
     ],
     ids=[

@@ -2,6 +2,7 @@ import pytest
 
 from evalfence.errors import ConfigError
 from evalfence.github.event import Event
+from evalfence.github.provenance import is_fork_run
 from tests.support.github.git import git
 
 
@@ -17,7 +18,7 @@ def test_a_push_names_its_branch_run_and_workflow(hub):
     assert (event.sha, event.branch) == (sha, "release/1.2")
     assert (event.workflow_path, event.run_attempt) == (".github/workflows/evals.yml", 2)
     assert event.run_url == f"http://gh.localhost/acme/app/actions/runs/{job.run_id}"
-    assert event.pull_request is None
+    assert event.proposal is None
 
 
 def test_a_tag_is_no_branch(hub):
@@ -30,8 +31,8 @@ def test_a_pull_request_runs_on_a_shallow_merge_whose_first_parent_is_the_true_b
     base = hub.commit("main", {"later": "1"})
     job = hub.job("pull_request", pr, label="accept")
     event = event_of(job)
-    assert (event.action, event.label, event.pull_request.head_sha) == ("labeled", "accept", pr.head_sha)
-    assert event.pull_request.base_sha != base
+    assert (event.action, event.label, event.proposal.head_sha) == ("labeled", "accept", pr.head_sha)
+    assert event.proposal.base_sha != base
     assert repository.parents(event.sha) == [base, pr.head_sha]
     assert {"later", "prompt.md"} <= {path.name for path in event.workspace.iterdir()}
     assert git(job.workspace, "cat-file", "-e", base, check=False) is None
@@ -40,20 +41,20 @@ def test_a_pull_request_runs_on_a_shallow_merge_whose_first_parent_is_the_true_b
 
 
 @pytest.mark.parametrize("name", ["pull_request", "pull_request_target"])
-@pytest.mark.parametrize(("fork", "author"), [(False, None), (True, None), (False, "dependabot[bot]")])
-def test_forks_and_dependabot_are_told_apart(hub, name, fork, author):
+@pytest.mark.parametrize("fork", [False, True])
+def test_a_fork_is_told_apart(hub, name, fork):
     hub.commit("change", {"a": "1"})
-    pr = hub.open_pr("change", fork=fork, author=author)
+    pr = hub.open_pr("change", fork=fork)
     pushed = hub.commit("change", {"a": "2"})
-    pull = event_of(hub.job(name, pr)).pull_request
-    assert (pull.fork, pull.dependabot, pull.head_sha) == (fork, bool(author), pushed)
+    pull = event_of(hub.job(name, pr)).proposal
+    assert (pull.fork, pull.head_sha) == (fork, pushed)
 
 
 def test_a_merge_group_finds_its_number_after_a_base_branch_that_looks_like_one(hub, pr):
     pr.base = "release/pr-9-abc"
     base = hub.branch(pr.base)
     job = hub.job("merge_group", pr)
-    pull = event_of(job).pull_request
+    pull = event_of(job).proposal
     assert (pull.number, pull.base_branch, pull.base_sha, pull.head_sha) == (1, pr.base, base, job.sha)
 
 
@@ -62,7 +63,7 @@ def test_a_workflow_run_describes_the_run_that_set_it_off(hub):
     first = hub.job("pull_request", hub.open_pr("outsider:main"))
     run = event_of(hub.job("workflow_run", first)).triggering_run
     assert (run.id, run.event, run.head_sha, run.head_branch) == (first.run_id, "pull_request", sha, "main")
-    assert (run.head_repository, run.fork) == ("outsider/app", True)
+    assert (run.head_repository.full_name, is_fork_run(run)) == ("outsider/app", True)
 
 
 def test_outside_a_job_the_missing_variable_is_named():

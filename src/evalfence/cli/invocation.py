@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -12,7 +13,7 @@ from evalfence.cli.options import report_paths, run_options
 from evalfence.files.run_file import load_run, save_run
 from evalfence.files.text import write_atomically
 from evalfence.gate.verdict import Verdict
-from evalfence.pipeline.base import check_against
+from evalfence.pipeline.baseline.local import check_against
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import compare
 from evalfence.pipeline.estimate import Estimate, estimate, estimate_check
@@ -69,8 +70,11 @@ class Invocation:
         return self._report_verdict(wait_for(check_against(self._suite, against, self._options)))
 
     def merge(self, shards: Sequence[Path]) -> int:
-        self._options.shards = [load_run(path) for path in shards]
-        return self.run() if check_complete(self._options.shards).command == "run" else self.check()
+        runs = [load_run(path) for path in shards]
+        self._options = replace(self._options, shards=runs)
+        if check_complete(runs).command == "run":
+            return self.run()
+        return self.check()
 
     def compare(self, baseline: Path, candidate: Path) -> int:
         return self._report_verdict(compare(load_run(baseline), load_run(candidate)))

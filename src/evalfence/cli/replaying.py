@@ -21,6 +21,8 @@ from evalfence.report.render import replay_terminal
 
 
 class Replaying(Invocation):
+    """Runs the chosen cases and shows them, with no verdict."""
+
     def __init__(self, flags: dict[str, Any]) -> None:
         super().__init__(flags)
         for name in (*self._paths, "accept", "shard"):

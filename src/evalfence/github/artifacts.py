@@ -15,13 +15,12 @@ from urllib.parse import quote, urljoin
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile
 
 import httpx
+from github.Artifact import Artifact
 from pydantic.alias_generators import to_camel
 
 from evalfence.files.text import MAX_FILE_BYTES
 from evalfence.github.errors import DamagedArtifact, GitHubError, Unavailable
-from evalfence.github.resources import Artifact
-from evalfence.github.rest import USER_AGENT
-from evalfence.github.retries import TIMEOUT_SECONDS, Retries, no_answer, refusal
+from evalfence.github.retries import TIMEOUT_SECONDS, USER_AGENT, Retries, no_answer, refusal
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
 BLOCK_BYTES = 8 * 2**20
@@ -56,7 +55,7 @@ class Uploader:
         self._longest_retention = int(longest) if longest.isdecimal() else None
 
     def upload(self, name: str, files: Mapping[str, bytes], retention_days: int | None = None) -> int:
-        """Returns the artifact's id. One of the same name in this run, as after a re-run, is replaced."""
+        """Uploads the files and returns the artifact's id. It replaces one of the same name in this run."""
         archive = _zipped(files)
         with _client() as client:
             url = self._create(client, name, retention_days)
@@ -126,6 +125,8 @@ class Uploader:
 
 
 class Downloader:
+    """Reads files out of artifacts, for which PyGithub has no method."""
+
     def __init__(self, api_url: str, repository: str, token: str, retries: Retries | None = None) -> None:
         self._url = f"{api_url}/repos/{repository}/actions/artifacts"
         self._headers = {"authorization": f"Bearer {token}"}
@@ -144,7 +145,7 @@ class Downloader:
             return DamagedArtifact(artifact.name, artifact.id, fault)
 
         too_large = f"is over the limit of {max_download:,} bytes"
-        if artifact.size > max_download:
+        if artifact.size_in_bytes > max_download:
             raise damaged(too_large)
         doing = f"download the artifact `{artifact.name}`"
         with _client() as client:
@@ -172,7 +173,7 @@ class Downloader:
 
 @contextmanager
 def _client() -> Iterator[httpx.Client]:
-    """It logs nothing, as its URLs are signed."""
+    """An HTTP client that logs nothing, since its URLs are signed."""
 
     def drop(record: logging.LogRecord) -> bool:
         return False
@@ -196,7 +197,8 @@ def _exchange(
     body = BytesIO()
     try:
         response = client.send(request, stream=True)
-        if signed := response.next_request:
+        signed = response.next_request
+        if signed:
             response.close()
             # The store refuses a token, and httpx would keep it where the store shares the API's host.
             signed.headers.pop("authorization", None)
@@ -216,18 +218,18 @@ def _exchange(
 
 
 def _refused(response: httpx.Response, doing: str, needs: str | None) -> GitHubError:
-    said = ""
+    message = ""
     # Only GitHub's own JSON is quoted. The blob store's XML can repeat the signature.
     with suppress(ValueError, AttributeError):
         reply = json.loads(response.read())
-        said = str(reply.get("msg") or reply.get("message") or "")
-    if "insufficient usage" in said:
+        message = str(reply.get("msg") or reply.get("message") or "")
+    if "insufficient usage" in message:
         return GitHubError(
             f"Could not {doing}: the artifact storage quota is spent. Delete old artifacts or raise it; "
             "GitHub counts again every 6 to 12 hours.",
             response.status_code,
         )
-    return refusal(doing, needs, response.status_code, response.headers, said)
+    return refusal(doing, needs, response.status_code, response.headers, message)
 
 
 def _backend_ids(token: str) -> dict[str, str]:
@@ -240,12 +242,13 @@ def _backend_ids(token: str) -> dict[str, str]:
 
 
 def _field(reply: Mapping[str, Any], key: str) -> Any:
-    """The protocol allows both spellings."""
+    """Reads a field in snake case or camel case, as the protocol allows both."""
     return reply.get(key, reply.get(to_camel(key)))
 
 
 def _granted(reply: Mapping[str, Any], key: str, name: str) -> str:
-    if not (reply.get("ok") and (value := _field(reply, key))):
+    value = _field(reply, key)
+    if not (reply.get("ok") and value):
         raise Unavailable(f"Could not upload the artifact `{name}`: GitHub did not accept it. Re-run the job.")
     return str(value)
 

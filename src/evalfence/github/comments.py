@@ -2,35 +2,32 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from hashlib import sha256
 
-from evalfence.github.api import Repository
+from github.IssueComment import IssueComment
+
 from evalfence.github.errors import NotFound
-from evalfence.github.resources import login_of
-from evalfence.github.rest import Purpose
+from evalfence.github.repository import Repository
 
 MAX_TEXT_BYTES = 65_000
 """Longer text is cut. What is left of GitHub's 65,536 holds the marker."""
 
-WRITE = Purpose("comment on the pull request", "pull-requests: write")
-READ = Purpose("read the pull request's comments", WRITE.needs)
-
 
 @dataclass(frozen=True)
-class _Comment:
-    id: int
+class _Marked:
+    """One of our comments, and the order that its marker states."""
+
+    comment: IssueComment
     order: int
-    body: str
 
 
 class StickyComment:
-    """`key` is any text that tells this comment from those of other suites."""
+    """Our one comment on a pull request. `key` is any text that tells it from those of other suites."""
 
     def __init__(self, repository: Repository, number: int, key: str) -> None:
-        self._rest = repository.rest
-        self._path = f"/issues/{number}/comments"
+        self._repository = repository
+        self._number = number
         self._marker = f"<!-- evalfence {sha256(key.encode(errors='replace')).hexdigest()[:20]} "
 
     def publish(
@@ -52,7 +49,10 @@ class StickyComment:
             found = self._find()
             if (only_if_present and not found) or not is_current():
                 return
-            wanted = revise(found[0].body.partition("\n")[2]) if found and revise else text
+            wanted = text
+            if found and revise:
+                _, _, earlier = found[0].comment.body.partition("\n")
+                wanted = revise(earlier)
             cut = wanted.encode(errors="replace")[:MAX_TEXT_BYTES].decode(errors="ignore")
             body = f"{self._marker}{order} -->\n{cut}"
             self._settle(found or self._create(body), body, order)
@@ -62,29 +62,29 @@ class StickyComment:
         except NotFound:  # a racing run deleted the comment between listing and writing
             attempt()
 
-    def _create(self, body: str) -> list[_Comment]:
-        self._rest.retries.run_once(lambda: self._rest.send_once("POST", self._path, WRITE, {"body": body}), self._find)
+    def _create(self, body: str) -> list[_Marked]:
+        self._repository.add_comment(self._number, body, is_there=lambda: bool(self._find()))
         # GitHub has no upsert. A second look shows whether another run made one at the same time.
         return self._find()
 
-    def _settle(self, found: list[_Comment], body: str, order: int) -> None:
-        """Racing runs all keep the oldest comment and give it the newest text, so they end up agreeing."""
-        if not found:  # Just made, and not listed yet.
+    def _settle(self, found: list[_Marked], body: str, order: int) -> None:
+        """Gives the oldest comment the newest text and deletes the rest, so that racing runs end up agreeing."""
+        if not found:  # just made, and not listed yet
             return
-        kept, *duplicates = found
-        newest = max(found, key=lambda comment: comment.order)
-        wanted = newest.body if newest.order > order else body
+        kept, *duplicates = [marked.comment for marked in found]
+        newest = max(found, key=lambda marked: marked.order)
+        wanted = newest.comment.body if newest.order > order else body
         if kept.body != wanted:
-            self._rest.send("PATCH", f"/issues/comments/{kept.id}", WRITE, {"body": wanted})
+            self._repository.edit_comment(kept, wanted)
         for duplicate in duplicates:
-            with suppress(NotFound):
-                self._rest.send("DELETE", f"/issues/comments/{duplicate.id}", WRITE)
+            self._repository.delete_comment(duplicate)
 
-    def _find(self) -> list[_Comment]:
-        """Oldest first. Anyone can paste a marker, so the author counts too."""
+    def _find(self) -> list[_Marked]:
+        """Our comments with this marker, oldest first. Anyone can paste a marker, so the author counts too."""
         marker = re.compile(re.escape(self._marker) + r"(-?\d{1,30}) -->")
-        return [
-            _Comment(comment["id"], int(marked[1]), comment["body"])
-            for comment in self._rest.pages(self._path, READ)
-            if (marked := marker.match(comment.get("body") or "")) and self._rest.is_us(login_of(comment, "user"))
-        ]
+        found = []
+        for comment in self._repository.comments(self._number):
+            match = marker.match(comment.body or "")
+            if match and self._repository.is_us(comment.user):
+                found.append(_Marked(comment, order=int(match[1])))
+        return found

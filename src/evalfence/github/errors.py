@@ -1,4 +1,4 @@
-"""The ways in which GitHub lets a run down."""
+"""The errors that a request to GitHub can end in."""
 
 from evalfence.errors import CannotEvaluate
 
@@ -28,7 +28,7 @@ class NotFound(GitHubError):
 
 
 class MissingPermission(GitHubError):
-    """`permission` is the line that the workflow's `permissions:` lacks, such as `statuses: write`."""
+    """The token lacks `permission`, a line of the workflow's `permissions:` such as `statuses: write`."""
 
     def __init__(self, doing: str, permission: str) -> None:
         super().__init__(

@@ -7,11 +7,33 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from github import BadAttributeException, Github, GithubException
+from github.PullRequest import PullRequest
+from github.WorkflowRun import WorkflowRun
+
 from evalfence.errors import ConfigError
 from evalfence.files.text import read_bytes
-from evalfence.github.resources import PullRequest, WorkflowRun, login_of
+from evalfence.github.provenance import is_fork_pull
 
 QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A change that asks to be merged: a pull request, or its entry in a merge queue."""
+
+    number: int
+    head_sha: str
+    """Where a status belongs. In a merge queue, the group's commit."""
+    head_branch: str
+    base_branch: str
+    base_sha: str
+    """As GitHub reports it, which can lag. The true base is the merge commit's first parent."""
+    fork: bool = False
+
+    @classmethod
+    def of(cls, pull: PullRequest) -> Self:
+        return cls(pull.number, pull.head.sha, pull.head.ref, pull.base.ref, pull.base.sha, is_fork_pull(pull))
 
 
 @dataclass(frozen=True)
@@ -33,7 +55,7 @@ class Event:
     """The one that was added or removed."""
     deleted: bool
     """The push removed its branch or tag."""
-    pull_request: PullRequest | None
+    proposal: Proposal | None
     triggering_run: WorkflowRun | None
     """The run that set off a `workflow_run`."""
 
@@ -49,57 +71,72 @@ class Event:
 
     @property
     def branch(self) -> str | None:
-        """None for a tag, and for a pull request's merge ref."""
+        """The branch that the event is for: None for a tag, and for a pull request's merge ref."""
         return _branch(self.ref) if self.ref.startswith("refs/heads/") else None
 
     @classmethod
     def from_environment(cls, environment: Mapping[str, str]) -> Self:
         def variable(name: str) -> str:
-            if value := environment.get(f"GITHUB_{name}"):
+            value = environment.get(f"GITHUB_{name}")
+            if value:
                 return value
             raise ConfigError(
                 f"GITHUB_{name} is not set, so this is not a GitHub Actions job. Use `evalfence check` here."
             )
 
-        name, path, repository = variable("EVENT_NAME"), variable("EVENT_PATH"), variable("REPOSITORY")
+        name = variable("EVENT_NAME")
+        path = variable("EVENT_PATH")
         try:
             payload = json.loads(read_bytes(Path(path), path))
             return cls(
                 name=name,
                 action=payload.get("action"),
-                repository=repository,
+                repository=variable("REPOSITORY"),
                 sha=variable("SHA"),
                 ref=variable("REF"),
                 run_id=int(variable("RUN_ID")),
                 run_attempt=int(environment.get("GITHUB_RUN_ATTEMPT") or 1),
-                workflow_path=environment.get("GITHUB_WORKFLOW_REF", "").split("/", 2)[-1].partition("@")[0] or None,
+                workflow_path=_workflow_path(environment.get("GITHUB_WORKFLOW_REF", "")),
                 server_url=variable("SERVER_URL").rstrip("/"),
                 api_url=variable("API_URL").rstrip("/"),
                 workspace=Path(variable("WORKSPACE")),
-                actor=environment.get("GITHUB_ACTOR") or login_of(payload, "sender"),
+                actor=environment.get("GITHUB_ACTOR") or (payload.get("sender") or {}).get("login"),
                 label=(payload.get("label") or {}).get("name"),
                 deleted=payload.get("deleted", False),
-                pull_request=_pull_request(name, payload),
-                triggering_run=WorkflowRun.from_json(payload["workflow_run"]) if name == "workflow_run" else None,
+                proposal=_proposal(name, payload),
+                triggering_run=_triggering_run(name, payload),
             )
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
+        except (AttributeError, KeyError, TypeError, ValueError, BadAttributeException, GithubException) as error:
             raise ConfigError(
                 f"{path}: not a `{name}` event as GitHub writes it ({type(error).__name__}: {error}). "
                 "Check that no earlier step changes this file or the GITHUB_ variables."
             ) from None
 
 
-def _pull_request(event: str, payload: dict[str, Any]) -> PullRequest | None:
+def _workflow_path(workflow_ref: str) -> str | None:
+    """The path in `owner/repository/path@ref`."""
+    path_and_ref = workflow_ref.split("/", 2)[-1]
+    return path_and_ref.partition("@")[0] or None
+
+
+def _proposal(event: str, payload: dict[str, Any]) -> Proposal | None:
     if event in ("pull_request", "pull_request_target"):
-        return PullRequest.from_json(payload["pull_request"])
+        return Proposal.of(Github().create_from_raw_data(PullRequest, payload["pull_request"]))
     if event != "merge_group":
         return None
     group = payload["merge_group"]
     branch = _branch(group["head_ref"])
     # The queue's branch name is the only place that gives the number.
-    if not (queued := QUEUE_BRANCH.fullmatch(branch)):
+    queued = QUEUE_BRANCH.fullmatch(branch)
+    if not queued:
         raise ValueError(f"`{branch}` names no pull request")
-    return PullRequest(int(queued[1]), group["head_sha"], branch, _branch(group["base_ref"]), group["base_sha"])
+    return Proposal(int(queued[1]), group["head_sha"], branch, _branch(group["base_ref"]), group["base_sha"])
+
+
+def _triggering_run(event: str, payload: dict[str, Any]) -> WorkflowRun | None:
+    if event != "workflow_run":
+        return None
+    return Github().create_from_raw_data(WorkflowRun, payload["workflow_run"])
 
 
 def _branch(ref: str) -> str:

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from itertools import count
 from typing import TypeVar
 
 from evalfence.github.errors import GitHubError, MissingPermission, NotFound, RateLimited, Unavailable
 
 T = TypeVar("T")
 
+USER_AGENT = "evalfence"
 TIMEOUT_SECONDS = 30
 # GitHub asks for at least a minute when a rate limit names no time.
 UNSTATED_WAIT_SECONDS = 60
@@ -24,35 +24,46 @@ class Retries:
     sleep: Callable[[float], None] = time.sleep
 
     def run(self, attempt: Callable[[], T]) -> T:
+        """Calls `attempt` until GitHub answers, waiting twice as long after each failure."""
+        failures = 0
         waited = 0.0
-        failures = count(1)
         while True:
             try:
                 return attempt()
             except Unavailable as error:
-                failed = next(failures)
-                wait = self.first_wait * 2 ** (failed - 1)
+                wait = self.first_wait * 2**failures
                 if isinstance(error, RateLimited):
                     wait = max(wait, error.wait)
+                failures += 1
                 waited += wait
-                if failed >= self.tries or waited > self.patience:
+                if failures >= self.tries or waited > self.patience:
                     raise
                 self.sleep(wait)
 
-    def run_once(self, send: Callable[[], object], took_effect: Callable[[], object]) -> None:
-        """For a write that must not happen twice. One whose answer was lost may have happened all the same."""
-        tries = count()
-        self.run(lambda: (next(tries) > 0 and took_effect()) or send())
+    def run_once(self, send: Callable[[], object], took_effect: Callable[[], bool]) -> None:
+        """Retries a write that must not happen twice. One whose answer was lost may have happened all the same."""
+        was_sent = False
+
+        def attempt() -> None:
+            nonlocal was_sent
+            if was_sent and took_effect():
+                return
+            was_sent = True
+            send()
+
+        self.run(attempt)
 
 
-def refusal(doing: str, needs: str | None, status: int, headers: Mapping[str, str], said: str) -> GitHubError:
+def refusal(doing: str, needs: str | None, status: int, headers: Mapping[str, str], message: str) -> GitHubError:
     """The error for a reply of 400 or more. `needs` is the permission that the request takes."""
-    opening = f"Could not {doing}: GitHub answered {status}" + (f" ({said[:300]})." if said else ".")
-    if (wait := _rate_limit_wait(status, headers, said)) is not None:
+    quoted = f" ({message[:300]})" if message else ""
+    opening = f"Could not {doing}: GitHub answered {status}{quoted}."
+    wait = _rate_limit_wait(status, headers, message)
+    if wait is not None:
         return RateLimited(f"{opening} Re-run the job in {wait // 60 + 1:.0f} min.", status, wait)
     if status >= 500:
         return Unavailable(f"{opening} Re-run the job once GitHub has recovered.", status)
-    if status == 403 and needs and "not accessible by" in said:
+    if status == 403 and needs and "not accessible by" in message:
         return MissingPermission(doing, needs)
     if status in (404, 410):
         return NotFound(opening, status)
@@ -62,16 +73,17 @@ def refusal(doing: str, needs: str | None, status: int, headers: Mapping[str, st
 
 
 def no_answer(doing: str, error: Exception) -> Unavailable:
-    # Only the kind of error is shown: its text can hold a signed URL.
+    """The error for a request that got no whole reply. It omits the cause's text, which can hold a signed URL."""
     return Unavailable(f"Could not {doing}: no complete answer from GitHub ({type(error).__name__}). Re-run the job.")
 
 
-def _rate_limit_wait(status: int, headers: Mapping[str, str], said: str) -> float | None:
+def _rate_limit_wait(status: int, headers: Mapping[str, str], message: str) -> float | None:
     if status not in (403, 429):
         return None
-    if (seconds := headers.get("retry-after", "")).isdecimal():
+    seconds = headers.get("retry-after", "")
+    if seconds.isdecimal():
         return float(seconds)
     reset = headers.get("x-ratelimit-reset", "")
     if headers.get("x-ratelimit-remaining") == "0" and reset.isdecimal():
         return max(0.0, int(reset) - time.time())
-    return UNSTATED_WAIT_SECONDS if status == 429 or "rate limit" in said.lower() else None
+    return UNSTATED_WAIT_SECONDS if status == 429 or "rate limit" in message.lower() else None

@@ -25,12 +25,14 @@ def set_outputs(environment: Mapping[str, str], outputs: Mapping[str, str]) -> N
 
 
 def add_summary(environment: Mapping[str, str], markdown: str) -> None:
-    """What does not fit beside the step's earlier summaries is cut."""
+    """Adds to the job's summary. What does not fit beside the step's earlier summaries is cut."""
     path = Path(environment.get("GITHUB_STEP_SUMMARY", ""))
     room = MAX_SUMMARY_BYTES - SUMMARY_SLACK_BYTES - (path.stat().st_size if path.is_file() else 0)
     content = f"{markdown}\n\n".encode(errors="replace")
+    if room <= 0:
+        return
     if len(content) > room:
-        content = content[:room].decode(errors="ignore").encode() + CUT_NOTE if room > 0 else b""
+        content = content[:room].decode(errors="ignore").encode() + CUT_NOTE
     _append(environment, "GITHUB_STEP_SUMMARY", content)
 
 
@@ -42,7 +44,7 @@ def annotate(
     file: str | None = None,
     line: int | None = None,
 ) -> None:
-    """`file` is relative to the repository. The runner shows ten of each level for a step."""
+    """Prints an annotation. `file` is relative to the repository. The runner shows ten of each level for a step."""
     given = {"title": title, "file": file, "line": line}
     properties = ",".join(f"{key}={_escape(str(value), PROPERTY_ESCAPES)}" for key, value in given.items() if value)
     command = f"{level} {properties}".rstrip(" ")
@@ -55,7 +57,8 @@ def _escape(text: str, escapes: dict[str, str]) -> str:
 
 
 def _append(environment: Mapping[str, str], variable: str, content: bytes) -> None:
-    if not (path := environment.get(variable)):
+    path = environment.get(variable)
+    if not path:
         return  # a runner without the file shows none, and the exit code is still the verdict
     try:
         with Path(path).open("ab") as file:

@@ -1,12 +1,13 @@
 """Gates the working tree against a baseline."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
 from evalfence.gate.verdict import Verdict
+from evalfence.pipeline.baseline.source import Baseline
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import GradedDifferently, suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
@@ -14,44 +15,31 @@ from evalfence.pipeline.reruns import complete_baseline, rerun_until_decided
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import stopped_by
-from evalfence.records.findings import Finding
-from evalfence.records.policy import Policy
-from evalfence.records.run import Bill, Run
+from evalfence.records.run import Run
 from evalfence.runner.trials import Runner
 from evalfence.suite.load import Suite
 from evalfence.targets.model import ModelTarget
 
 
-@dataclass
-class Base:
-    """What a change is compared with. Where there is no run, `findings` says what follows from that."""
-
-    run: Run | None
-    findings: list[Finding] = field(default_factory=list)
-    policy: Policy | None = None
-    bill: Bill = field(default_factory=Bill)  # for making it just now
-    improvised: bool = False  # from a bare checkout, and not recorded by the base's own job
-
-
-async def check(suite: Suite, base: Base, options: Options) -> Verdict:
-    """Runs the suite, and decides on it against the base. An error while it runs becomes the verdict."""
-    check_fit(suite.settings.name, base.run)
+async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
+    """Runs the suite, and decides on it against the baseline. An error while it runs becomes the verdict."""
+    check_fit(suite.settings.name, baseline.run)
     run = merge_shards(new_run(suite), options.shards)
-    run.bill.add(base.bill)
+    run.bill.add(baseline.bill)
     try:
         async with open_runner(suite, options, run.bill) as runner:
-            matching = await run_first_trials(runner, suite.target, run, base.run, options, trials=1)
+            matching = await run_first_trials(runner, suite.target, run, baseline.run, options, trials=1)
             comparison = Comparison.of(
-                base.run,
+                baseline.run,
                 run,
                 matching,
-                old_policy=base.policy,
-                baseline_improvised=base.improvised,
-                findings=[*base.findings, *suite_warnings(suite.warnings)],
+                old_policy=baseline.policy,
+                baseline_improvised=baseline.from_checkout,
+                findings=[*baseline.findings, *suite_warnings(suite.warnings)],
             )
             verdict = await _decide(review_changes(comparison), suite, runner, options)
     except (CannotEvaluate, OverBudget) as stop:
-        verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=base.run)
+        verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=baseline.run)
     return replace(verdict, bill=run.bill)
 
 

@@ -10,7 +10,7 @@ from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires.common import CAP_NAMES
 from evalfence.gate.matching import match_cases
 from evalfence.gate.measures import case_cost
-from evalfence.pipeline.base import base_source
+from evalfence.pipeline.baseline.local import LocalCheckout
 from evalfence.pipeline.first_trials import same_request
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.names import as_text
@@ -37,11 +37,12 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
     """Estimates a check. Against a git ref, the base's own calls count too."""
     if isinstance(baseline, Run):
         return estimate(suite, options, 1, baseline)
-    with base_source(suite, baseline, options.env) as (_, source):
-        if not (isinstance(source, Suite) and source.target.runs_apart):
+    with closing(LocalCheckout(suite, baseline, options)) as checkout:
+        base = checkout.runnable_suite
+        if base is None:
             return estimate(suite, options, 1, None)
-        of_base = estimate(source, options.for_base(suite.project), TRIALS, None)
-        planned = new_run(source)
+        of_base = estimate(base, options.for_base(suite.project), TRIALS, None)
+        planned = new_run(base)
     for entry in planned.cases:
         entry.trials = [Trial(None)] * options.first_trials(entry, TRIALS)
     result = estimate(suite, options, 1, planned)

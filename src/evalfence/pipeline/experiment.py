@@ -6,7 +6,8 @@ from typing import Any
 
 from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment, Variant
-from evalfence.pipeline.check import Base, check
+from evalfence.pipeline.baseline.source import Baseline
+from evalfence.pipeline.check import check
 from evalfence.pipeline.preference import pairwise_judge, preferences
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
@@ -42,7 +43,7 @@ async def experiment(
     pairwise = pairwise_judge(judge, suite, options) if judge else None
     result = Experiment(await record(suite, options, baseline))
     for name, variant in suites.items():
-        verdict = await check(variant, Base(result.baseline.candidate), options)
+        verdict = await check(variant, Baseline(result.baseline.candidate), options)
         if verdict.candidate:
             verdict.candidate.partial = "an experiment"
         rated = await preferences(pairwise, verdict, suite, options) if pairwise else None

@@ -1,11 +1,12 @@
 """Runs part of a suite, to be looked at. It gives no verdict, and never becomes a baseline."""
 
 from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from evalfence.errors import CannotEvaluate, ConfigError, suggest
 from evalfence.gate.matching import match_cases
-from evalfence.pipeline.base import base_source
+from evalfence.pipeline.baseline.local import LocalCheckout
 from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
@@ -47,8 +48,9 @@ async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | No
     """Runs these cases on the base too, and on the working tree."""
     earlier = None
     problem = "it has no suite that can be run apart from this change."
-    with base_source(suite, ref, options.env) as (_, base):
-        if isinstance(base, Suite) and base.target.runs_apart:
+    with closing(LocalCheckout(suite, ref, options)) as checkout:
+        base = checkout.runnable_suite
+        if base:
             same = [stored for stored, _ in match_cases(base.entries, entries).kept()]
             try:
                 earlier = (await replay(base, same, None, options.for_base(suite.project))).run

@@ -15,7 +15,7 @@ class Finding:
     Text that may quote a case, an output, the user's code or a server goes in `detail`, which reports can withhold.
     """
 
-    code: ClassVar[str]  # stable: it stands in the JSON report and in the commit status
+    code: ClassVar[str]  # stable: it stands in the JSON report
     severity: ClassVar[Severity]
 
     detail: str = field(default="", kw_only=True)

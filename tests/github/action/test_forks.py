@@ -7,7 +7,7 @@ import pytest
 from tests.support.action import BAD, GOOD, REWORDED, TICKETS, act, suite_files
 from tests.support.github.hub import zipped
 from tests.support.github.state import DEPENDABOT, PERMISSIONS
-from tests.support.workspace import jsonl
+from tests.support.workspace import app, config, jsonl
 
 GRADER = {"type": "python", "function": "rules.py:fine", "watch": ["rules.py"]}
 RULES = "import colorsys\n\ndef fine(output, case):\n    return True\n"
@@ -197,3 +197,19 @@ def test_nothing_runs_under_pull_request_target(hub, model):
 
     assert (run.exit_code, model.requests) == (2, [])
     assert "pull_request_target" in run.messages("error")[0]
+
+
+def test_a_forks_block_for_want_of_a_baseline_gets_its_comment(hub):
+    rows = [{"id": "a", "input": "q", "expected": "right"}]
+    files = {
+        "evalfence.yaml": config(gate={"min_score": 0.5}),
+        "cases.jsonl": jsonl(rows),
+        "app.py": app("'wrong'"),
+    }
+    pr = fork(hub, files)
+    job = hub.job("pull_request", pr)
+
+    assert act(job).exit_code == 1
+    companion(hub, job)
+    (comment,) = hub.comments(pr)
+    assert "Blocked" in comment.body

@@ -31,7 +31,7 @@ def test_no_rerun_empty_commit_revert_error_or_forged_status_rolls_a_block_again
     details = comment.body.partition("\n")[2]
     calls(model)
 
-    hub.plant_status(pr.head_sha, status.context, "success", status.description.replace("Blocked", "Allowed"))
+    hub.plant_status(pr.head_sha, status.context, "success", status.description.replace("v1 block", "v1 allow"))
     assert act(job.rerun()).exit_code == 1
     assert comment.body.partition("\n")[2] == details
 
@@ -89,7 +89,7 @@ def test_of_two_runs_at_once_the_luckier_does_not_win(hub, model):
     job = hub.job("pull_request", pr)
     act(job)
     (status,) = hub.statuses(pr.head_sha)
-    lucky = status.description.replace("Blocked", "Allowed")
+    lucky = status.description.replace("v1 block", "v1 allow")
     hub.plant_status(pr.head_sha, status.context, "success", lucky, by=status.creator)
     assert act(job.rerun()).exit_code == 1
 

@@ -259,7 +259,8 @@ def delete_comment(call, comment_id):
     return Reply(204)
 
 
-@route("GET", "/commits/{ref}/statuses", "statuses=read")
+# The legacy route for `/commits/{ref}/statuses`, which PyGithub takes.
+@route("GET", "/statuses/{ref}", "statuses=read")
 def statuses(call, ref):
     return call.page(call.hub.statuses(call.commit(ref)), call.json.status)
 

@@ -11,7 +11,8 @@ from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import DEFAULT_CONFIG
 from evalfence.files.run_file import save_run
 from evalfence.files.text import write_atomically
-from evalfence.pipeline.check import Base, check
+from evalfence.pipeline.baseline.source import Baseline
+from evalfence.pipeline.check import check
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.wording import percent
@@ -43,7 +44,7 @@ async def play(folder: Path, reports: Mapping[str, Path], say: Callable[[str], N
         say(f"\n== {number}. {edit.intent}\n\n- {edit.old}\n+ {edit.new}\n")
         write_atomically(program, original.replace(edit.old, edit.new))
         try:
-            verdict = await check(load_suite(config, os.environ), Base(baseline), options)
+            verdict = await check(load_suite(config, os.environ), Baseline(baseline), options)
         finally:
             write_atomically(program, original)
         view = View(verdict, Setting(side="This edit"))

@@ -1,89 +1,121 @@
-"""A label that lets a block through."""
+"""The label that lets a block through."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+
+from github.IssueEvent import IssueEvent
+from github.PullRequest import PullRequest
 
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.findings import AcceptanceUnknown
-from evalfence.github.action.job import Job
-from evalfence.github.action.memory import Memory, recall, runs_of
+from evalfence.github.action.history import RunHistory
+from evalfence.github.action.memory import Memory, Remembered
 from evalfence.github.errors import GitHubError
-from evalfence.github.resources import Labelling, PullRequest
+from evalfence.github.event import Event, Proposal
+from evalfence.github.provenance import is_fork_pull, login_of
+from evalfence.github.repository import Repository
 
 _MOST_COMMITS = 10
 
 
-def apply_label(job: Job, pull: PullRequest, verdict: Verdict, memory: Memory | None) -> tuple[Verdict, str | None]:
-    """The verdict, accepted if the label covers this content, and what it would take where it still blocks."""
-    if verdict.verdict != "block":
-        return verdict, None
-    label = job.inputs.accept_label
-    try:
-        if not (labelling := current_labelling(job, pull.number)):
-            return verdict, how_to_accept(job)
-        if not _covers(job, pull, labelling, memory):
-            return verdict, f"remove the label `{label}` and add it again; it was added before this change"
-        if not may_accept(job, labelling):
-            return verdict, f"{how_to_accept(job)} again; `{labelling.by}` has none"
-    except GitHubError as error:  # as an error, the block would be rolled again
-        job.notes.append(AcceptanceUnknown(str(error)))
-        return verdict, how_to_accept(job)
-    return verdict.accepted(labelling.by or ""), None
+@dataclass(frozen=True)
+class Acceptance:
+    """Finds out who has accepted a block."""
 
+    label: str
+    event: Event
+    repository: Repository
+    history: RunHistory
+    memory: Memory
 
-def how_to_accept(job: Job) -> str:
-    return f"have someone with write access add the label `{job.inputs.accept_label}`"
+    @property
+    def instruction(self) -> str:
+        return f"have someone with write access add the label `{self.label}`"
 
+    @property
+    def is_event_label(self) -> bool:
+        """Whether the label that this event added or removed is the one that accepts."""
+        return (self.event.label or "").casefold() == self.label.casefold()
 
-def _covers(job: Job, pull: PullRequest, labelling: Labelling, memory: Memory | None) -> bool:
-    """A label is for the head that it was added to, and for any later one with the same content."""
-    if (job.event.action == "labeled" and is_about_accepting(job)) or (memory and memory.accepted_by):
-        return True
-    if job.event.name == "merge_group":
-        pull = job.repository.pull_request(pull.number)
-        if _accepter(job, pull.head_sha):
+    def apply(self, proposal: Proposal, verdict: Verdict, remembered: Remembered | None) -> tuple[Verdict, str | None]:
+        """Accepts a block if the label covers this content. Where it still blocks, also says how to accept it."""
+        if verdict.verdict != "block":
+            return verdict, None
+        try:
+            labelling = self._labelling(proposal.number)
+            if labelling is None:
+                return verdict, self.instruction
+            if not self._covers(proposal, labelling.created_at, remembered):
+                return verdict, f"remove the label `{self.label}` and add it again; it was added before this change"
+            writer = self._writer(labelling)
+        except GitHubError as error:  # the block stands, since an error would let the gate be run again
+            return replace(verdict, findings=[*verdict.findings, AcceptanceUnknown(str(error))]), self.instruction
+        if writer is None:
+            return verdict, f"{self.instruction} again; `{login_of(labelling.actor)}` has none"
+        return verdict.accepted(writer), None
+
+    def labelled_by(self, number: int) -> str | None:
+        """Who added the label, if it is on the pull request and they have write access."""
+        labelling = self._labelling(number)
+        return self._writer(labelling) if labelling else None
+
+    def accepted_since(self, baseline_commit: str | None) -> str | None:
+        """Who accepted a block in one of the pull requests that were merged since the last baseline."""
+        commit = self.event.sha
+        for _ in range(_MOST_COMMITS):
+            if commit == baseline_commit:
+                break
+            accepter = self._accepter_of_merge(commit)
+            if accepter:
+                return accepter
+            parents = self.repository.parents(commit) if baseline_commit else []
+            if not parents:
+                break
+            commit = parents[0]
+        return None
+
+    def _labelling(self, number: int) -> IssueEvent | None:
+        """The event that added the label, if the label is on the pull request now."""
+        labels = [label.casefold() for label in self.repository.labels(number)]
+        if self.label.casefold() not in labels:
+            return None
+        return self.repository.last_labelling(number, self.label)
+
+    def _writer(self, labelling: IssueEvent) -> str | None:
+        """Who added the label, if they can push. The triage role can add labels without that."""
+        login = login_of(labelling.actor)
+        return login if login and self.repository.can_write(login) else None
+
+    def _covers(self, proposal: Proposal, labelled_at: datetime, remembered: Remembered | None) -> bool:
+        """Whether the label is for this content: the head that it was added to, or a later one that is the same."""
+        if self.event.action == "labeled" and self.is_event_label:
             return True
-    labelled_head = next((run.head_sha for run in runs_of(job, pull) if run.created_at < labelling.at), None)
-    return labelled_head in (pull.head_sha, memory.commit if memory else pull.head_sha)
+        if remembered and remembered.payload.accepted_by:
+            return True
+        if self.event.name == "merge_group":
+            proposal = Proposal.of(self.repository.pull_request(proposal.number))
+            if self._accepter_in_status(proposal.head_sha):
+                return True
+        heads = [proposal.head_sha, remembered.commit] if remembered else [proposal.head_sha]
+        runs_before = [run for run in self.history.runs_of(proposal) if run.created_at < labelled_at]
+        return bool(runs_before) and runs_before[0].head_sha in heads
 
-
-def is_about_accepting(job: Job) -> bool:
-    """Whether the event's label is the one that accepts."""
-    return (job.event.label or "").casefold() == job.inputs.accept_label.casefold()
-
-
-def current_labelling(job: Job, number: int) -> Labelling | None:
-    label = job.inputs.accept_label
-    is_on = label.casefold() in map(str.casefold, job.repository.labels(number))
-    return job.repository.last_labelling(number, label) if is_on else None
-
-
-def may_accept(job: Job, labelling: Labelling) -> bool:
-    """The triage role can add labels without being able to push."""
-    return labelling.by is not None and job.repository.can_write(labelling.by)
-
-
-def accepted_since(job: Job, baseline_commit: str | None) -> str | None:
-    """Who accepted a regression in one of the pull requests that were merged since the last baseline."""
-    commit = job.event.sha
-    for _ in range(_MOST_COMMITS):
-        if commit == baseline_commit:
-            break
-        for pull in job.repository.pull_requests_of(commit):
+    def _accepter_of_merge(self, commit: str) -> str | None:
+        for pull in self.repository.pull_requests_of(commit):
+            if not pull.merged_at:
+                continue
             # A commit that came through the merge queue has a verdict of its own.
-            if pull.merged and (by := _accepter(job, commit) or _accepter_of(job, pull)):
-                return by
-        if baseline_commit is None or not (parents := job.repository.parents(commit)):
-            break
-        commit = parents[0]
-    return None
+            accepter = self._accepter_in_status(commit) or self._accepter_of_pull(pull)
+            if accepter:
+                return accepter
+        return None
 
+    def _accepter_of_pull(self, pull: PullRequest) -> str | None:
+        accepter = self._accepter_in_status(pull.head.sha)
+        if accepter is None and is_fork_pull(pull):  # a fork's job cannot write it in the status
+            return self.labelled_by(pull.number)
+        return accepter
 
-def _accepter(job: Job, commit: str) -> str | None:
-    memory = recall(job, [commit])
-    return memory.accepted_by if memory else None
-
-
-def _accepter_of(job: Job, pull: PullRequest) -> str | None:
-    if (by := _accepter(job, pull.head_sha)) or not pull.fork:
-        return by
-    # A fork's job cannot write it in the status.
-    labelling = current_labelling(job, pull.number)
-    return labelling.by if labelling and may_accept(job, labelling) else None
+    def _accepter_in_status(self, commit: str) -> str | None:
+        remembered = self.memory.latest(commit)
+        return remembered.payload.accepted_by if remembered else None

@@ -1,4 +1,4 @@
-"""Runs on a branch: recording its baseline, experiments against it, and rechecking its judges."""
+"""The flows on a branch: recording its baseline, experiments against it, and rechecking its judges."""
 
 from dataclasses import replace
 from os.path import relpath
@@ -6,14 +6,15 @@ from os.path import relpath
 from evalfence.errors import ConfigError
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
-from evalfence.github.action.acceptance import accepted_since
-from evalfence.github.action.baselines import Baselines
-from evalfence.github.action.checkout import check_checkout
+from evalfence.github.action.acceptance import Acceptance
+from evalfence.github.action.environment import AppEnvironment
 from evalfence.github.action.findings import BranchDrifted, BranchWorse, CarriedOver, EarlierAttemptStands
-from evalfence.github.action.job import Job
-from evalfence.github.action.memory import recall
-from evalfence.github.action.result import Gated, Result, Said, Upload
-from evalfence.github.action.shards import download_shards, shard_to_upload
+from evalfence.github.action.memory import Memory
+from evalfence.github.action.result import GateResult, Message, Upload
+from evalfence.github.action.shards import download_shards, evaluate_shard
+from evalfence.github.action.step import Step
+from evalfence.github.action.store import ArtifactStore
+from evalfence.github.action.suite_file import SuiteFile
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.calibrate_recheck import recheck
@@ -24,72 +25,97 @@ from evalfence.pipeline.shards import parse_shard
 from evalfence.records.run import Bill, Run, same_content
 from evalfence.records.trials import TRIALS
 from evalfence.report.calibration import recheck_markdown, recheck_terminal
+from evalfence.suite.load import Suite
 
 
-def record_baseline(job: Job) -> Result:
-    """The baseline is stored even where it is worse, since it is what later changes merge onto."""
-    event = job.event
+def record_baseline(step: Step, suite_file: SuiteFile) -> GateResult | Message:
+    """Records the branch's baseline. It is stored even where it is worse, since later changes merge onto it."""
+    event = step.event
+    inputs = step.inputs
     if event.branch is None or event.deleted or event.branch.startswith("gh-readonly-queue/"):
-        return Said("Baselines belong to branches, so there is nothing to record here.")
-    check_checkout(job)
-    suite, baselines = job.suite, Baselines(job, event.branch)
-    previous, fresh = baselines.of_ancestor(event.sha, before_this_run=True), event.name == "schedule"
-    if previous and event.name == "push" and _still_holds(job, previous):
-        return _carried_over(job, replace(previous, commit=event.sha, bill=Bill()), baselines.name)
-    if job.inputs.shard:
-        return shard_to_upload(job, parse_shard(job.inputs.shard, "run"), previous, fresh)
-    options = replace(job.options(), shards=download_shards(job))
+        return Message("Baselines belong to branches, so there is nothing to record here.")
+    step.workspace.require_event_commit()
+    suite = step.app.load(suite_file)
+    store = ArtifactStore(step.repository, step.history, event, suite_file, event.branch)
+    previous = store.of_ancestor(event.sha, before_this_run=True)
+    if previous and event.name == "push" and _still_holds(previous, suite, inputs.trials or TRIALS):
+        if inputs.shard:
+            return Message(CarriedOver().sentence())
+        carried = replace(previous, commit=event.sha, bill=Bill())
+        verdict = Verdict(carried.suite, [CarriedOver(), *store.refusals])
+        return GateResult(verdict, upload=Upload(store.baseline_name, carried, needed=True))
+    fresh = event.name == "schedule"
+    if inputs.shard:
+        shard = parse_shard(inputs.shard, "run")
+        return evaluate_shard(suite, shard, step.app.prepare(), previous, fresh)
+    verdict = _record(step, suite, previous, fresh)
+    content_key = f"run{event.run_id}"
+    if event.run_attempt > 1:
+        memory = Memory(step.repository, suite_file.name, recording=True)
+        verdict = _with_earlier_block(verdict, memory, event.sha, content_key)
+    verdict = replace(verdict, findings=[*verdict.findings, *store.refusals])
+    upload = Upload(store.baseline_name, verdict.candidate, needed=True) if verdict.candidate else None
+    return GateResult(verdict, content_key=content_key, upload=upload)
+
+
+def _still_holds(previous: Run, suite: Suite, trials: int) -> bool:
+    """Whether the last baseline is of the same content and graders, and has enough trials."""
+    run = new_run(suite)
+    enough = all(len(entry.trials) >= min(trials, entry.trial_limit or trials) for entry in previous.cases)
+    return enough and same_content(run, previous) and run.graders == previous.graders
+
+
+def _record(step: Step, suite: Suite, previous: Run | None, fresh: bool) -> Verdict:
+    name = suite.settings.name
+    options = step.app.prepare()
+    options = replace(options, shards=download_shards(step.repository, step.event.run_id, name, step.inputs))
+    memory = Memory(step.repository, name)
+    acceptance = Acceptance(step.inputs.accept_label, step.event, step.repository, step.history, memory)
     since = previous.commit if previous else None
-    verdict = wait_for(record(suite, options, previous, fresh=fresh, accepter=lambda: accepted_since(job, since)))
-    if verdict.verdict == "block" and previous:
-        why = BranchDrifted() if same_content(verdict.candidate, previous) else BranchWorse()
-        verdict = replace(verdict, findings=[why, *verdict.findings])
-    tag = f"run {event.run_id}"
-    verdict = _keep_block(job, verdict, tag)
-    upload = Upload(baselines.name, verdict.candidate, needed=True) if verdict.candidate else None
-    return Gated(verdict, job.setting(), tag=tag, upload=upload)
+    verdict = wait_for(record(suite, options, previous, fresh=fresh, accepter=lambda: acceptance.accepted_since(since)))
+    if verdict.verdict != "block" or previous is None:
+        return verdict
+    cause = BranchDrifted() if same_content(verdict.candidate, previous) else BranchWorse()
+    return replace(verdict, findings=[cause, *verdict.findings])
 
 
-def _still_holds(job: Job, previous: Run) -> bool:
-    run, trials = new_run(job.suite), job.inputs.trials or TRIALS
-    whole = all(len(entry.trials) >= min(trials, entry.trial_limit or trials) for entry in previous.cases)
-    return whole and same_content(run, previous) and run.graders == previous.graders
+def _with_earlier_block(verdict: Verdict, memory: Memory, commit: str, content_key: str) -> Verdict:
+    """Keeps an earlier attempt's block. A re-run records the baseline anew, as it may be lost, but clears nothing."""
+    if verdict.verdict != "allow" or verdict.accepted_by:
+        return verdict
+    earlier = memory.recall([commit], content_key)
+    if earlier is None or not earlier.payload.blocked or earlier.payload.accepted_by:
+        return verdict
+    return replace(verdict, findings=[earlier.finding(), EarlierAttemptStands(), *verdict.findings])
 
 
-def _carried_over(job: Job, run: Run, name: str) -> Result:
-    if job.inputs.shard:
-        return Said(CarriedOver().sentence())
-    return Gated(Verdict(run.suite, [CarriedOver()]), job.setting(), upload=Upload(name, run, needed=True))
+def run_experiment(step: Step, suite_file: SuiteFile) -> Experiment:
+    """Tries the inputs' models and prompts against the branch's latest baseline."""
+    inputs = step.inputs
+    suite = step.app.load(suite_file)
+    baseline = None
+    if step.event.branch:
+        store = ArtifactStore(step.repository, step.history, step.event, suite_file, step.event.branch)
+        baseline = store.of_ancestor(step.event.sha)
+
+    def from_suite_folder(name: str) -> str:
+        return suite.project.confine(relpath(suite_file.root / name, suite.project.folder))
+
+    prompts = [from_suite_folder(name) for name in inputs.prompts]
+    judge = from_suite_folder(inputs.judge) if inputs.judge else None
+    return wait_for(experiment(suite, inputs.models, prompts, baseline, step.app.prepare(), judge))
 
 
-def _keep_block(job: Job, verdict: Verdict, tag: str) -> Verdict:
-    """A re-run records the baseline anew, which may have been lost, but does not clear the flag."""
-    if job.event.run_attempt > 1 and verdict.verdict == "allow" and not verdict.accepted_by:
-        memory = recall(job, [job.event.sha], tag.__eq__, recording=True)
-        if memory and memory.blocked and not memory.accepted_by:
-            return replace(verdict, findings=[memory.finding(), EarlierAttemptStands(), *verdict.findings])
-    return verdict
-
-
-def run_experiment(job: Job) -> Experiment:
-    suite, branch = job.suite, job.event.branch
-    baseline = Baselines(job, branch).of_ancestor(job.event.sha) if branch else None
-
-    def from_suite(name: str) -> str:
-        return suite.project.confine(relpath(job.root / name, suite.project.folder))
-
-    prompts, judge = list(map(from_suite, job.inputs.prompts)), job.inputs.judge and from_suite(job.inputs.judge)
-    return wait_for(experiment(suite, job.inputs.models, prompts, baseline, job.options(), judge))
-
-
-def recheck_judges(job: Job) -> Said:
-    graders = job.suite.grading.graders.values()
-    names = sorted({each.judge for each in graders if isinstance(each, JudgeGrader) and each.trust == "calibrated"})
+def recheck_judges(app: AppEnvironment, suite_file: SuiteFile) -> Message:
+    """Checks each of the suite's calibrated judges for drift."""
+    suite = app.load(suite_file)
+    judges = [grader for grader in suite.grading.graders.values() if isinstance(grader, JudgeGrader)]
+    names = sorted({grader.judge for grader in judges if grader.trust == "calibrated"})
     if not names:
-        raise ConfigError(f"with: `recheck-judges` is set, but {job.config_path} has no calibrated judge. Remove it.")
-    options = job.options()
-    results = [wait_for(recheck(name, job.suite.project, options)) for name in names]
-    return Said(
+        raise ConfigError(f"with: `recheck-judges` is set, but {suite_file.path} has no calibrated judge. Remove it.")
+    options = app.prepare()
+    results = [wait_for(recheck(name, suite.project, options)) for name in names]
+    return Message(
         "\n".join(map(recheck_terminal, results)),
         summary="\n".join(map(recheck_markdown, results)),
         exit_code=max(result.exit_code for result in results),

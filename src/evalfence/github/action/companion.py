@@ -1,12 +1,12 @@
 """Comments for pull requests whose own job may not. Their artifact is a stranger's data, and decides nothing."""
 
-from dataclasses import replace
 from typing import Annotated
 
+from github.WorkflowRun import WorkflowRun
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from evalfence.gate.verdict import Decision, Row, Verdict
-from evalfence.github.action.acceptance import current_labelling, how_to_accept, may_accept
+from evalfence.github.action.acceptance import Acceptance
 from evalfence.github.action.findings import (
     ReportedAllow,
     ReportedBlock,
@@ -15,11 +15,14 @@ from evalfence.github.action.findings import (
     UncheckedJudges,
     UntrustedReport,
 )
-from evalfence.github.action.job import Job
-from evalfence.github.action.memory import own_statuses, recall
-from evalfence.github.action.outcome import REPORT_FILES, report_name
-from evalfence.github.action.result import Gated, Result, Said
-from evalfence.github.resources import DEPENDABOT, PullRequest, WorkflowRun
+from evalfence.github.action.memory import Memory
+from evalfence.github.action.publication import REPORT_FILES, report_name
+from evalfence.github.action.result import GateResult, Message
+from evalfence.github.action.step import Step
+from evalfence.github.action.suite_file import SuiteFile
+from evalfence.github.event import Proposal
+from evalfence.github.provenance import DEPENDABOT, is_fork_run, login_of
+from evalfence.github.repository import Repository
 from evalfence.records.findings import Finding
 from evalfence.records.run import Trust
 
@@ -60,54 +63,75 @@ class _Report(BaseModel):
     overall: _Row
     categories: dict[str, _Row]
     judges: list[_Judge] = Field(default_factory=list)
-    tag: str | None = Field(pattern=r"^[0-9a-f ]{1,40}$")
+    content_key: str | None = Field(alias="tag", max_length=40)
     quiet: bool
     remembered: bool
 
 
-def comment_for(job: Job, run: WorkflowRun) -> Result:
-    if run.event != "pull_request" or not (run.fork or _is_silenced_dependabot(job, run)):
-        return Said("That run could comment for itself.")
-    artifacts = job.repository.run_artifacts(run.id, report_name(job))
-    if not artifacts or not (pull := _pull_request(job, run)):
-        return Said("That run left no report, or its pull request has moved on.")
-    content = job.downloader.download(artifacts[0], REPORT_FILES["json"], _MAX_ARTIFACT_BYTES, _MAX_REPORT_BYTES)
+def comment_for(step: Step, suite_file: SuiteFile, run: WorkflowRun) -> GateResult | Message:
+    """The flow for `workflow_run`: comments with the report that `run` uploaded."""
+    repository = step.repository
+    memory = Memory(repository, suite_file.name)
+    if not _could_not_comment(run, memory):
+        return Message("That run could comment for itself.")
+    artifacts = repository.run_artifacts(run.id, report_name(suite_file.path))
+    proposal = _proposal_of(run, repository) if artifacts else None
+    if proposal is None:
+        return Message("That run left no report, or its pull request has moved on.")
+    content = repository.downloader.download(artifacts[0], REPORT_FILES["json"], _MAX_ARTIFACT_BYTES, _MAX_REPORT_BYTES)
     try:
         report = _Report.model_validate_json(content)
     except ValidationError:
-        return Said("That run's report cannot be read, so there is no comment.")
+        return Message("That run's report cannot be read, so there is no comment.")
     # A report that claims to repeat a dispatch's verdict is believed only as far as the status bears it out.
-    memory = recall(job, [pull.head_sha], lambda tag: tag == report.tag) if report.remembered else None
-    verdict = memory.verdict(job.suite_name) if memory else _as_reported(job, report)
-    if report.accepted_by and (labelling := current_labelling(job, pull.number)) and may_accept(job, labelling):
-        verdict = verdict.accepted(labelling.by or "")
-    setting = job.setting(accept_with=how_to_accept(job))
-    setting = replace(setting, full_report=job.event.artifacts_url(run.id), side="This PR")
-    tag = memory.tag if memory else None  # so that no trusted verdict is ever restated over a stranger's figures
-    return Gated(verdict, setting, pull, tag, report.quiet, memory is not None, sets_status=False, exit_code=0)
+    remembered = memory.recall([proposal.head_sha], report.content_key) if report.remembered else None
+    verdict = remembered.verdict(suite_file.name) if remembered else _as_reported(suite_file.name, report)
+    acceptance = Acceptance(step.inputs.accept_label, step.event, repository, step.history, memory)
+    accepter = acceptance.labelled_by(proposal.number) if report.accepted_by else None
+    if accepter:
+        verdict = verdict.accepted(accepter)
+    return GateResult(
+        verdict,
+        proposal,
+        # A stranger's figures get no key, so that no trusted verdict is ever restated over them.
+        content_key=remembered.payload.content_key if remembered else None,
+        accept_with=acceptance.instruction,
+        report_run=run.id,
+        quiet=report.quiet,
+        remembered=remembered is not None,
+        sets_status=False,
+        exit_code=0,
+    )
 
 
-def _is_silenced_dependabot(job: Job, run: WorkflowRun) -> bool:
-    """`permissions` can give its job a token that writes, and then it has told more than a companion could."""
-    return run.actor == DEPENDABOT and not own_statuses(job, run.head_sha)
+def _could_not_comment(run: WorkflowRun, memory: Memory) -> bool:
+    if run.event != "pull_request":
+        return False
+    if is_fork_run(run):
+        return True
+    # `permissions` can give Dependabot's job a token that writes, and then it has set a status.
+    return login_of(run.actor) == DEPENDABOT and not memory.statuses(run.head_sha)
 
 
-def _as_reported(job: Job, report: _Report) -> Verdict:
+def _as_reported(suite: str, report: _Report) -> Verdict:
     sentences = {finding.text: finding.sentence for finding in report.findings}
     reason = _REASONS["block" if report.accepted_by else report.verdict]
     findings: list[Finding] = [reason(sentences.get(text, _WITHHELD), detail=text) for text in report.reasons]
     findings.append(UntrustedReport())
-    if unchecked := [judge.name for judge in report.judges if judge.trust == "unchecked"]:
+    unchecked = [judge.name for judge in report.judges if judge.trust == "unchecked"]
+    if unchecked:
         findings.append(UncheckedJudges(unchecked))
     findings += [ReportedWarning(sentences.get(text, _WITHHELD), detail=text) for text in report.warnings]
-    verdict = Verdict(job.suite_name, findings)
-    verdict.overall = Row(**report.overall.model_dump())
-    verdict.categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
-    return verdict
+    categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
+    return Verdict(suite, findings, overall=Row(**report.overall.model_dump()), categories=categories)
 
 
-def _pull_request(job: Job, run: WorkflowRun) -> PullRequest | None:
-    """From GitHub's own record of the run. A number in the artifact could name any pull request."""
-    owner = (run.head_repository or "").partition("/")[0]
-    pulls = job.repository.open_pull_requests(owner, run.head_branch or "") if owner else []
-    return next((pull for pull in pulls if pull.head_sha == run.head_sha), None)
+def _proposal_of(run: WorkflowRun, repository: Repository) -> Proposal | None:
+    """The run's pull request, from GitHub's own record. A number in the artifact could name any pull request."""
+    if not run.head_repository:  # a deleted fork
+        return None
+    owner, _, _ = run.head_repository.full_name.partition("/")
+    for pull in repository.open_pull_requests(owner, run.head_branch or ""):
+        if pull.head.sha == run.head_sha:
+            return Proposal.of(pull)
+    return None

@@ -1,164 +1,163 @@
 """Pull requests whose own job has no keys: a maintainer's dispatch evaluates them, and their job adopts that."""
 
-from contextlib import ExitStack
-from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from dataclasses import dataclass, replace
+from typing import Self
+
+from github.PullRequest import PullRequest
 
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.findings.scores import TargetFailed
 from evalfence.gate.verdict import Verdict
-from evalfence.github.action.acceptance import apply_label
-from evalfence.github.action.base import BaseSide
-from evalfence.github.action.checkout import fetch, fetched
+from evalfence.github.action.acceptance import Acceptance
+from evalfence.github.action.failures import failed
 from evalfence.github.action.findings import BadDispatch, NeedsDispatch, NoRunToAdopt, NoSecrets
-from evalfence.github.action.job import Job
-from evalfence.github.action.memory import Memory, recall
-from evalfence.github.action.result import Gated
-from evalfence.github.resources import PullRequest
+from evalfence.github.action.fork_data import REMEDY, with_fork_data
+from evalfence.github.action.inputs import Inputs
+from evalfence.github.action.memory import Memory, Remembered
+from evalfence.github.action.result import GateResult
+from evalfence.github.action.sources import BaseCheckout, resolver_for
+from evalfence.github.action.step import Step
+from evalfence.github.action.store import ArtifactStore
+from evalfence.github.action.suite_file import SuiteFile
+from evalfence.github.event import Proposal
+from evalfence.github.provenance import DEPENDABOT, is_fork_pull, login_of
+from evalfence.github.repository import Repository
+from evalfence.pipeline.baseline.source import BaseSuite
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
-from evalfence.pipeline.git import git
 from evalfence.records.names import fingerprint
-from evalfence.records.wording import named
 from evalfence.suite.load import Suite, load_suite
-from evalfence.targets.model import ModelTarget
-
-_PLAIN_MODES = {"000000", "100644", "100755"}
-_NOT_DATA = ("config", "code")
-_REMEDY = "Review the change, then push it to a branch of this repository."
 
 
-def without_secrets(verdict: Verdict, pull: PullRequest) -> Verdict:
+@dataclass(frozen=True)
+class DispatchKey:
+    """The content key of a dispatch's verdict. It has parts, since the job that adopts it may have an older base."""
+
+    question: str  # the pull request's head, and the inputs that bear on the verdict
+    base_files: str
+    base_commit: str
+
+    @classmethod
+    def of(cls, proposal: Proposal, inputs: Inputs, base_commit: str, base: BaseSuite) -> Self:
+        question = fingerprint(proposal.head_sha, proposal.base_branch, inputs.compare_with, inputs.trials)
+        return cls(question[:8], fingerprint(base.files)[:8], base_commit)
+
+    @classmethod
+    def parse(cls, text: str) -> Self | None:
+        parts = text.split(".")
+        return cls(*parts) if len(parts) == 3 else None
+
+    def __str__(self) -> str:
+        return f"{self.question}.{self.base_files}.{self.base_commit[:12]}"
+
+
+def without_secrets(verdict: Verdict, proposal: Proposal) -> Verdict:
+    """Adds what the job's lack of keys means for its verdict."""
     if verdict.verdict == "error" or any(isinstance(finding, TargetFailed) for finding in verdict.findings):
-        return Verdict(verdict.suite, [NeedsDispatch(pull.number), *verdict.deciding()])
+        return Verdict(verdict.suite, [NeedsDispatch(proposal.number), *verdict.deciding()])
     if verdict.verdict == "block":
         return replace(verdict, findings=[NoSecrets(), *verdict.findings])
     return verdict
 
 
-def _tag(job: Job, pull: PullRequest, base: BaseSide) -> list[str]:
-    content = base.identity.fingerprint if base.identity else None
-    question = fingerprint(pull.head_sha, pull.base_branch, job.inputs.compare_with, job.inputs.trials)
-    return [question[:8], fingerprint(content)[:8], base.commit[:12]]
+def dispatched_verdict(
+    memory: Memory, repository: Repository, proposal: Proposal, wanted: DispatchKey
+) -> Remembered | None:
+    """The verdict that a dispatch left for the pull request's own job."""
 
-
-def adoptable(job: Job, pull: PullRequest, base: BaseSide) -> Memory | None:
-    """A re-run keeps its old merge commit, so a verdict against a later commit of the base serves too."""
-    head, content, _ = _tag(job, pull, base)
-
-    def fits(tag: str) -> bool:
-        parts = tag.split()
-        if len(parts) != 3 or parts[0] != head:
+    def fits(text: str) -> bool:
+        key = DispatchKey.parse(text)
+        if key is None or key.question != wanted.question:
             return False
-        return parts[1] == content or job.repository.is_ancestor(base.commit, parts[2])
+        # A re-run keeps its old merge commit, so a verdict against a later commit of the base serves too.
+        return key.base_files == wanted.base_files or repository.is_ancestor(wanted.base_commit, key.base_commit)
 
-    return recall(job, [pull.head_sha], fits)
-
-
-def gate_by_dispatch(job: Job, pull: PullRequest) -> Gated:
-    if not pull.open:
-        return _misdirected(job, f"Pull request {pull.number} is closed, so there is nothing to gate.")
-    if not (pull.fork or pull.dependabot):
-        return _misdirected(job, f"Pull request {pull.number} has keys in its own job. Re-run that job.")
-    if job.inputs.compare_with:
-        return _misdirected(job, f"A dispatch compares with the base branch, so it takes no `compare-with`. {_REMEDY}")
-    commit, merged = _test_merge(job, pull)
-    with ExitStack() as stack:
-        tree = stack.enter_context(fetched(job, commit))
-        trusted = load_suite(tree / job.config_path, job.env)
-        job.suite_name = trusted.settings.name
-        base = BaseSide(job, pull, commit, stack)
-        tag = " ".join(_tag(job, pull, base))
-        if memory := recall(job, [pull.head_sha], tag.__eq__):
-            verdict = memory.verdict(job.suite_name)
-        else:
-            suite = _with_their_data(job, trusted, commit, merged)
-            options = job.options(tree)
-            options.apart_from = job.root
-            verdict = wait_for(check(suite, base.resolve(suite, has_secrets=True), options))
-    verdict, accept_with = apply_label(job, pull, verdict, memory)
-    setting = job.setting(commit, accept_with)
-    rerun = None if verdict.verdict == "error" else _own_run(job, pull)
-    return Gated(verdict, setting, pull, tag, remembered=memory is not None, rerun=rerun)
+    return memory.recall_where([proposal.head_sha], fits)
 
 
-def _misdirected(job: Job, message: str) -> Gated:
-    """A slip in the dispatch says nothing about the pull request, which keeps its status and comment."""
-    verdict = Verdict(job.suite_name, [BadDispatch(message)])
-    return Gated(verdict, job.setting(), sets_status=False, exit_code=ConfigError.exit_code)
+def gate_by_dispatch(step: Step, suite_file: SuiteFile, pull: PullRequest) -> GateResult:
+    """The flow for a maintainer's dispatch: gates the pull request's prompts and cases with the base's code."""
+    mistake = _mistake_in_dispatch(pull, step.inputs)
+    if mistake:
+        # That says nothing about the pull request, which keeps its status and comment.
+        verdict = Verdict(suite_file.name, [BadDispatch(mistake)])
+        return GateResult(verdict, sets_status=False, exit_code=ConfigError.exit_code)
+    proposal = Proposal.of(pull)
+    base, merged = _test_merge(step.repository, pull)
+    with step.workspace.fetched(base) as tree:
+        trusted = load_suite(tree / suite_file.path, step.app.variables)
+        # The workspace may hold another branch, so from here on even a failure goes under the base's name.
+        suite_file = replace(suite_file, name=trusted.settings.name)
+        try:
+            return _gate(step, suite_file, proposal, trusted, base, merged)
+        except Exception as error:
+            return failed(step, suite_file.name, proposal, error)
 
 
-def _test_merge(job: Job, pull: PullRequest) -> tuple[str, str]:
+def _mistake_in_dispatch(pull: PullRequest, inputs: Inputs) -> str | None:
+    if pull.state == "closed":
+        return f"Pull request {pull.number} is closed, so there is nothing to gate."
+    if not (is_fork_pull(pull) or login_of(pull.user) == DEPENDABOT):
+        return f"Pull request {pull.number} has keys in its own job. Re-run that job."
+    if inputs.compare_with:
+        return f"A dispatch compares with the base branch, so it takes no `compare-with`. {REMEDY}"
+    return None
+
+
+def _test_merge(repository: Repository, pull: PullRequest) -> tuple[str, str]:
     """The base commit, and GitHub's merge of the head onto it. That may lag, but only along the base branch."""
-    repository, merged = job.repository, pull.merge_sha
-    commit, *others = repository.parents(merged) if merged else [""]
-    if merged and others == [pull.head_sha]:
-        tip = repository.branch_commit(pull.base_branch)
-        if tip and (tip == commit or repository.is_ancestor(commit, tip)):
-            return commit, merged
+    merged = pull.merge_commit_sha
+    parents = repository.parents(merged) if merged else []
+    if merged and parents[1:] == [pull.head.sha]:
+        base = parents[0]
+        tip = repository.branch_commit(pull.base.ref)
+        if tip and (tip == base or repository.is_ancestor(base, tip)):
+            return base, merged
     raise CannotEvaluate(
         f"GitHub has not merged the latest commit of pull request {pull.number}. Resolve any conflicts, and try again."
     )
 
 
-def _own_run(job: Job, pull: PullRequest) -> int | None:
-    runs = job.repository.runs(job.workflow, head_sha=pull.head_sha, event="pull_request")
-    if run := next((run for run in runs if run.completed), None):
-        return run.id
-    job.notes.append(NoRunToAdopt(job.workflow))
+def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite, base: str, merged: str) -> GateResult:
+    inputs = step.inputs
+    store = ArtifactStore(step.repository, step.history, step.event, suite_file, proposal.base_branch)
+    memory = Memory(step.repository, suite_file.name)
+    checkout = BaseCheckout(step.workspace, step.app, suite_file, base, has_secrets=True)
+    with resolver_for(store, proposal, checkout, inputs.wait_seconds) as resolver:
+        content_key = str(DispatchKey.of(proposal, inputs, base, resolver.base_suite))
+        remembered = memory.recall([proposal.head_sha], content_key)
+        if remembered:
+            verdict = remembered.verdict(suite_file.name)
+        else:
+            tree = trusted.project.root
+            step.workspace.fetch(tree, merged)
+            suite = with_fork_data(trusted, base, merged, step.app.variables, bool(inputs.requirements))
+            options = step.app.prepare_base(tree)
+            baseline = wait_for(resolver.resolve(suite))
+            verdict = wait_for(check(suite, baseline, options))
+    acceptance = Acceptance(inputs.accept_label, step.event, step.repository, step.history, memory)
+    verdict, accept_with = acceptance.apply(proposal, verdict, remembered)
+    findings = [*verdict.findings, *store.refusals]
+    rerun = None
+    if verdict.verdict != "error":
+        workflow = step.history.baseline_workflow
+        rerun = _finished_run(step.repository, workflow, proposal)
+        if rerun is None:
+            findings.append(NoRunToAdopt(workflow))
+    return GateResult(
+        replace(verdict, findings=findings),
+        proposal,
+        content_key=content_key,
+        base_commit=base,
+        accept_with=accept_with,
+        remembered=remembered is not None,
+        rerun=rerun,
+    )
+
+
+def _finished_run(repository: Repository, workflow: str, proposal: Proposal) -> int | None:
+    """The pull request's latest run that can be run again."""
+    for run in repository.runs(workflow, head_sha=proposal.head_sha, event="pull_request"):
+        if run.status == "completed":
+            return run.id
     return None
-
-
-def _with_their_data(job: Job, trusted: Suite, commit: str, merged: str) -> Suite:
-    """The base's checkout, with the pull request's prompts and cases and nothing else of it."""
-    tree, known = trusted.project.root, _roles(trusted)
-    fetch(job, tree, merged)
-    changed = _changes(tree, commit, merged)
-    _refuse([name for name in changed if known.get(name) in _NOT_DATA])
-    # Loading runs no code. It shows which files are prompts and cases, new ones included.
-    git(tree, "checkout", "--quiet", "--detach", merged)
-    try:
-        roles = _roles(load_suite(trusted.config, job.env)) | known
-    finally:
-        git(tree, "checkout", "--quiet", "--detach", commit)
-    if trusted.opaque:  # its code may read any file
-        _refuse([name for name in changed if name not in roles])
-    data = [name for name in changed if name in roles]
-    _refuse([name for name in data if roles[name] in _NOT_DATA])
-    if job.inputs.requirements or "code" in known.values() or not isinstance(trusted.target, ModelTarget):
-        # A prompt can include any file, so a new one proves nothing: that code might import it.
-        kinds = {("cases", PurePosixPath(name).suffix) for name, role in known.items() if role == "cases"}
-        _refuse([name for name in data if name not in known and (roles[name], PurePosixPath(name).suffix) not in kinds])
-    if data:
-        git(tree, "--literal-pathspecs", "restore", f"--source={merged}", "--staged", "--worktree", "--", *data)
-    suite = load_suite(trusted.config, job.env)
-    _refuse_new_graders(suite, trusted)
-    return suite
-
-
-def _roles(suite: Suite) -> dict[str, str]:
-    return {name: dependency.role for name, dependency in suite.project.dependencies.items()}
-
-
-def _refuse_new_graders(suite: Suite, trusted: Suite) -> None:
-    """By all of their settings, since a grader's key leaves out some, such as the program that runs it."""
-    known = [grader.model_dump() for grader in trusted.grading.graders.values()]
-    new = [grader for grader in suite.grading.graders.values() if grader.model_dump() not in known]
-    if risky := sorted({grader.title for grader in new if grader.calls_a_model or grader.type == "python"}):
-        raise ConfigError(f"Its cases add graders that run code or call a model: {named(risky)}. {_REMEDY}")
-
-
-def _changes(tree: Path, commit: str, merged: str) -> list[str]:
-    fields = git(tree, "diff-tree", "-r", "-z", "--no-renames", commit, merged).decode(errors="replace").split("\0")
-    modes = {name: entry.split()[1] for entry, name in zip(fields[::2], fields[1::2], strict=False)}
-    if links := sorted(name for name, mode in modes.items() if mode not in _PLAIN_MODES):
-        raise ConfigError(f"It changes links or submodules, which could lead anywhere: {named(links)}. {_REMEDY}")
-    return sorted(modes)
-
-
-def _refuse(code: list[str]) -> None:
-    if code:
-        raise ConfigError(
-            "Only prompts and cases are taken from a pull request that has no keys, and this one changes files that "
-            f"are, or could be, the suite's config or code: {named(code)}. {_REMEDY}"
-        )

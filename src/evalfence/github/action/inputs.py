@@ -13,14 +13,17 @@ from evalfence.records.settings import Settings, validated
 
 
 def _split(text: Any) -> Any:
-    return [item.strip() for item in re.split(r"[,\n]", text) if item.strip()] if isinstance(text, str) else text
+    """Splits a list that is written with commas or lines."""
+    if not isinstance(text, str):
+        return text
+    return [item.strip() for item in re.split(r"[,\n]", text) if item.strip()]
 
 
 Names = Annotated[list[str], BeforeValidator(_split)]
 
 
 class Inputs(Settings):
-    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"))
+    model_config = ConfigDict(alias_generator=lambda name: name.replace("_", "-"), frozen=True)
 
     config: str = DEFAULT_CONFIG
     github_token: str = Field(repr=False)
@@ -44,16 +47,21 @@ class Inputs(Settings):
     recheck_judges: bool = False
     pull_request: int | None = Field(None, ge=1)
 
+    @property
+    def is_experiment(self) -> bool:
+        return bool(self.models or self.prompts)
+
     @model_validator(mode="after")
     def _asks_for_one_thing(self) -> Self:
         uses = {
             "shard": self.shard,
             "merge-shards": self.merge_shards,
-            "models" if self.models else "prompts": self.models or self.prompts,
+            "models" if self.models else "prompts": self.is_experiment,
             "recheck-judges": self.recheck_judges,
             "pull-request": self.pull_request,
         }
-        if len(given := [name for name, value in uses.items() if value]) > 1:
+        given = [name for name, value in uses.items() if value]
+        if len(given) > 1:
             raise ValueError(f"`{given[0]}` and `{given[1]}` cannot go together. Give each a job of its own.")
         return self
 
@@ -69,6 +77,6 @@ class Inputs(Settings):
 
 
 def raw_input(env: Mapping[str, str], name: str) -> str:
-    """A container gets hyphens in the name. The composite action passes underscores, since shells drop those."""
+    """An input's text. A container gets hyphens in its name, and the host action underscores: shells drop hyphens."""
     variable = f"INPUT_{name.upper()}"
     return (env.get(variable) or env.get(variable.replace("-", "_"), "")).strip()

@@ -1,35 +1,36 @@
-"""Picks the flow for the event, and runs the phases: evaluate, upload, publish."""
+"""The Action's entry point. It picks the flow for the event, and runs the phases: evaluate, upload, publish."""
 
 import os
 import shutil
 import time
-import traceback
 from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
-from evalfence.clients.secrets import Scrubber, user_environment
+from evalfence.clients.secrets import user_environment
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
-from evalfence.gate.verdict import Verdict
 from evalfence.github.action.branch import recheck_judges, record_baseline, run_experiment
 from evalfence.github.action.companion import comment_for
-from evalfence.github.action.findings import InternalError
+from evalfence.github.action.failures import failed, log_crash
 from evalfence.github.action.forks import gate_by_dispatch
 from evalfence.github.action.inputs import Inputs, raw_input
-from evalfence.github.action.job import Job
-from evalfence.github.action.outcome import Outcome, stage
+from evalfence.github.action.publication import Publication
 from evalfence.github.action.publish import publish, return_files, upload
-from evalfence.github.action.pull_request import gate_pull_request
-from evalfence.github.action.result import Gated, Result
-from evalfence.github.action.stops import stopped_verdict
-from evalfence.github.event import Event
-from evalfence.github.resources import PullRequest
+from evalfence.github.action.pull_request import gate_pull_request, named_by_base
+from evalfence.github.action.result import FlowResult
+from evalfence.github.action.staging import Staging
+from evalfence.github.action.step import Step
+from evalfence.github.action.suite_file import SuiteFile
+from evalfence.github.event import Event, Proposal
 from evalfence.github.runner_files import annotate, set_outputs
+from evalfence.records.names import fingerprint
 from evalfence.report.text import for_log
 
 
 def run_action(env: Mapping[str, str], phase: str | None) -> int:
+    """Runs one phase or, by default, all three, and returns the exit code."""
     # From here on only `env` has the tokens, so that no child process inherits them.
     for name in env.keys() - user_environment(env).keys():
         os.environ.pop(name, None)
@@ -37,75 +38,81 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
     level: Literal["error", "warning"] = "warning" if report_only else "error"
     try:
         with TemporaryDirectory(prefix="evalfence-", ignore_cleanup_errors=True) as scratch:
+            # This is outside the workspace, and the steps of a job share it.
             temp = Path(env.get("RUNNER_TEMP") or scratch, "evalfence")
-            code = _run_phases(Job(env, Inputs.from_environment(env), Event.from_environment(env), temp), phase)
+            code = _run_phases(env, temp, phase)
     except EvalfenceError as error:
         annotate(level, for_log(str(error)))
         code = error.exit_code
     except Exception as error:
-        annotate(level, _crash(env, error).sentence())
+        annotate(level, log_crash(error, env).sentence())
         code = CannotEvaluate.exit_code
     return 0 if report_only else code
 
 
-def _run_phases(job: Job, phase: str | None) -> int:
+def _run_phases(env: Mapping[str, str], temp: Path, phase: str | None) -> int:
+    inputs = Inputs.from_environment(env)
+    event = Event.from_environment(env)
+    suite_file = SuiteFile.at(event.workspace / inputs.config)
+    step = Step.start(env, inputs, event, suite_file.root, temp)
+    folder = temp / fingerprint(inputs.config)[:12]  # where the phases leave files for each other
     try:
-        outcome = _evaluate(job) if phase in (None, "evaluate") else Outcome.load(job.folder)
+        publication = _evaluate(step, suite_file, folder) if phase in (None, "evaluate") else Publication.load(folder)
         if phase in (None, "upload"):
-            upload(job, outcome)
+            publication = upload(publication, folder, inputs, env)
         if phase in (None, "publish"):
-            return publish(job, outcome)
-        outcome.save(job.folder)
-        names = {f"{slot}-artifact": name for slot, name in outcome.artifacts.items()}
-        set_outputs(job.env, {"folder": str(job.folder), "run-needed": str(outcome.run_needed).lower(), **names})
+            publish(publication, folder, event, step.repository, env)
+            return publication.exit_code
+        _hand_over(publication, folder, env)
         return 0
     finally:
-        return_files(job.event.workspace, job.temp)
+        return_files(event.workspace, temp)
 
 
-def _evaluate(job: Job) -> Outcome:
-    shutil.rmtree(job.folder, ignore_errors=True)
-    started, pull = time.time_ns() // 10**6, job.event.pull_request
+def _hand_over(publication: Publication, folder: Path, env: Mapping[str, str]) -> None:
+    """Leaves the publication for the next phase, and tells the host action's upload steps what to upload."""
+    publication.save(folder)
+    outputs = {"folder": str(folder), "run-needed": str(publication.run_needed).lower()}
+    for part, name in publication.artifacts.items():
+        outputs[f"{part}-artifact"] = name
+    set_outputs(env, outputs)
+
+
+def _evaluate(step: Step, suite_file: SuiteFile, folder: Path) -> Publication:
+    """Runs the event's flow. A failure is published as a verdict is, with as much as was known by then."""
+    shutil.rmtree(folder, ignore_errors=True)
+    started = time.time_ns() // 10**6
+    staging = Staging(step.inputs, step.event, suite_file.path, folder)
+    proposal = step.event.proposal
+    result: FlowResult
     try:
-        if job.event.name == "workflow_dispatch" and job.inputs.pull_request:
-            pull = job.repository.pull_request(job.inputs.pull_request)
-        outcome = stage(job, _flow(job, pull))
-    except EvalfenceError as error:
-        outcome = stage(job, _failure(job, pull, stopped_verdict(job, error), error.exit_code))
+        _refuse_other_events(step.event.name)
+        if proposal:
+            suite_file = named_by_base(step, suite_file, proposal)
+            result = gate_pull_request(step, suite_file, proposal)
+        elif step.event.name == "workflow_dispatch" and step.inputs.pull_request:
+            pull = step.repository.pull_request(step.inputs.pull_request)
+            proposal = Proposal.of(pull)
+            result = gate_by_dispatch(step, suite_file, pull)
+        elif step.event.triggering_run:
+            result = comment_for(step, suite_file, step.event.triggering_run)
+        elif step.inputs.recheck_judges:
+            result = recheck_judges(step.app, suite_file)
+        elif step.inputs.is_experiment:
+            result = run_experiment(step, suite_file)
+        else:
+            result = record_baseline(step, suite_file)
+        publication = staging.stage(result)
     except Exception as error:
-        verdict = Verdict(job.suite_name, [_crash(job.env, error, job.inputs.case_text)])
-        outcome = stage(job, _failure(job, pull, verdict, CannotEvaluate.exit_code))
-    outcome.started = started
-    return outcome
+        publication = staging.stage(failed(step, suite_file.name, proposal, error))
+    return replace(publication, started=started)
 
 
-def _crash(env: Mapping[str, str], error: Exception, case_text: bool = True) -> InternalError:
-    """Logs the traceback. Without case text that is only its frames, since the message may quote anything."""
-    lines = traceback.format_exception(error) if case_text else traceback.format_tb(error.__traceback__)
-    print(for_log(Scrubber(env).text("".join(lines))))
-    return InternalError(type(error).__name__)
-
-
-def _flow(job: Job, pull: PullRequest | None) -> Result:
-    event, inputs = job.event, job.inputs
-    if event.name == "pull_request_target":
+def _refuse_other_events(name: str) -> None:
+    if name == "pull_request_target":
         raise ConfigError(
             "evalfence does not run under `pull_request_target`, which would give a stranger's code your keys. "
             "Use `pull_request`, and the dispatch workflow for forks."
         )
-    if pull:
-        return gate_by_dispatch(job, pull) if event.name == "workflow_dispatch" else gate_pull_request(job, pull)
-    if event.triggering_run:
-        return comment_for(job, event.triggering_run)
-    if event.name not in ("push", "schedule", "workflow_dispatch"):
-        raise ConfigError(f"evalfence has nothing to do on `{event.name}`. Take that event out of the workflow's `on`.")
-    if inputs.recheck_judges:
-        return recheck_judges(job)
-    return run_experiment(job) if inputs.models or inputs.prompts else record_baseline(job)
-
-
-def _failure(job: Job, pull: PullRequest | None, verdict: Verdict, exit_code: int) -> Gated:
-    inputs = job.inputs
-    # A shard, an experiment, a recheck or a companion that fails says nothing about the commit.
-    speaks = not (inputs.shard or inputs.models or inputs.prompts or inputs.recheck_judges or job.event.triggering_run)
-    return Gated(verdict, job.setting(), pull if speaks else None, sets_status=speaks, exit_code=exit_code)
+    if name not in ("pull_request", "merge_group", "workflow_run", "push", "schedule", "workflow_dispatch"):
+        raise ConfigError(f"evalfence has nothing to do on `{name}`. Take that event out of the workflow's `on`.")

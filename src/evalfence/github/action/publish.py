@@ -1,17 +1,20 @@
-"""The phases after evaluation: artifacts go up, and the verdict is told."""
+"""The phases after evaluation: uploading the artifacts, and publishing the verdict."""
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 
-from evalfence.github.action.job import Job
-from evalfence.github.action.outcome import REPORT_FILES, Annotation, Comment, Outcome
+from evalfence.github.action.inputs import Inputs
+from evalfence.github.action.publication import REPORT_FILES, Annotation, Comment, Publication
 from evalfence.github.artifacts import Uploader
 from evalfence.github.comments import StickyComment
 from evalfence.github.errors import GitHubError, MissingPermission
-from evalfence.github.resources import DEPENDABOT
+from evalfence.github.event import Event
+from evalfence.github.provenance import DEPENDABOT
+from evalfence.github.repository import Repository
 from evalfence.github.runner_files import add_summary, annotate, set_outputs
 from evalfence.report.markdown import restated
 from evalfence.report.text import for_log
@@ -19,95 +22,113 @@ from evalfence.report.text import for_log
 _SHARD_DAYS = 7
 
 
-def upload(job: Job, outcome: Outcome) -> None:
-    for slot, name in outcome.artifacts.items():
-        files = {path.name: path.read_bytes() for path in sorted((job.folder / slot).iterdir())}
+def upload(publication: Publication, folder: Path, inputs: Inputs, env: Mapping[str, str]) -> Publication:
+    """Uploads the staged folders, and returns the publication with any failure added to it."""
+    retention_days = _SHARD_DAYS if inputs.shard else None
+    for part, name in publication.artifacts.items():
+        files = {path.name: path.read_bytes() for path in sorted((folder / part).iterdir())}
         try:
-            Uploader(job.env).upload(name, files, _SHARD_DAYS if job.inputs.shard else None)
+            Uploader(env).upload(name, files, retention_days)
         except GitHubError as error:
-            needed, gates = slot == "run" and outcome.run_needed, job.inputs.mode == "gate"
-            outcome.annotations.append(Annotation("error" if needed and gates else "warning", str(error)))
-            if needed:
-                outcome.exit_code, outcome.outputs["verdict"] = error.exit_code, "error"
-                if outcome.status and gates:
-                    outcome.status.state, outcome.status.description = "error", str(error)
+            needed = part == "run" and publication.run_needed
+            publication = _after_failed_upload(publication, error, needed, gates=inputs.mode == "gate")
+    return publication
 
 
-def publish(job: Job, outcome: Outcome) -> int:
-    """Whatever GitHub refuses here, the verdict stands."""
-    print(for_log(outcome.log), flush=True)
-    if outcome.summary:
-        add_summary(job.env, outcome.summary)
-    set_outputs(job.env, outcome.outputs | _report_paths(job, outcome))
-    for note in outcome.annotations:
+def _after_failed_upload(publication: Publication, error: GitHubError, needed: bool, gates: bool) -> Publication:
+    annotation = Annotation("error" if needed and gates else "warning", str(error))
+    publication = replace(publication, annotations=[*publication.annotations, annotation])
+    if not needed:
+        return publication
+    status = publication.status
+    if status and gates:
+        status = replace(status, state="error", description=str(error))
+    outputs = publication.outputs | {"verdict": "error"}
+    return replace(publication, exit_code=error.exit_code, outputs=outputs, status=status)
+
+
+def publish(
+    publication: Publication, folder: Path, event: Event, repository: Repository, env: Mapping[str, str]
+) -> None:
+    """Writes the log, summary, outputs, status and comment. Whatever GitHub refuses here, the verdict stands."""
+    print(for_log(publication.log), flush=True)
+    if publication.summary:
+        add_summary(env, publication.summary)
+    paths = _copy_reports(folder, event.workspace) if "report" in publication.artifacts else {}
+    set_outputs(env, publication.outputs | paths)
+    for note in publication.annotations:
         annotate(note.level, for_log(note.message), title=note.title, file=note.file, line=note.line)
-    own = job.event.pull_request
-    if not (own and own.fork):  # a fork's token can write nothing
-        _write_to_github(job, outcome)
-    return outcome.exit_code
-
-
-def _write_to_github(job: Job, outcome: Outcome) -> None:
-    if status := outcome.status:
-        with _tolerated(job):
-            job.repository.set_status(status.sha, status.context, status.state, status.description, status.url)
-    if outcome.comment:
-        with _tolerated(job):
-            _comment(job, outcome.comment, outcome.started)
-    if outcome.rerun:
-        with _tolerated(job):
-            job.repository.rerun(outcome.rerun)
+    if event.proposal and event.proposal.fork:  # a fork's token can write nothing
+        return
+    status = publication.status
+    if status:
+        with _tolerated(event):
+            repository.set_status(status.sha, status.context, status.state, status.description, status.url)
+    if publication.comment:
+        with _tolerated(event):
+            _comment(repository, publication.comment, publication.started)
+    if publication.rerun:
+        with _tolerated(event):
+            repository.rerun(publication.rerun)
 
 
 @contextmanager
-def _tolerated(job: Job) -> Iterator[None]:
+def _tolerated(event: Event) -> Iterator[None]:
+    """Turns GitHub's refusal into an annotation."""
     try:
         yield
     except GitHubError as error:
-        expected = isinstance(error, MissingPermission) and job.event.actor == DEPENDABOT
+        expected = isinstance(error, MissingPermission) and event.actor == DEPENDABOT
         annotate("notice" if expected else "warning", for_log(str(error)))
 
 
-def _comment(job: Job, comment: Comment, order: int) -> None:
-    sticky = StickyComment(job.repository, comment.number, job.config_path)
-    ending = f"\n<!-- content {comment.tag} -->"
+def _comment(repository: Repository, comment: Comment, order: int) -> None:
+    ending = f"\n<!-- content {comment.content_key} -->"
     text = comment.text + ending
-    sticky.publish(
-        text,
-        revise=lambda earlier: restated(earlier, text) if comment.restates and earlier.endswith(ending) else text,
-        order=order,
-        only_if_present=comment.only_if_present,
-        is_current=lambda: job.repository.pull_request(comment.number).head_sha == comment.head_sha,
-    )
+
+    def revise(earlier: str) -> str:
+        if comment.restates and earlier.endswith(ending):
+            return restated(earlier, text)
+        return text
+
+    def is_current() -> bool:
+        return repository.pull_request(comment.number).head.sha == comment.head_sha
+
+    sticky = StickyComment(repository, comment.number, comment.suite_path)
+    sticky.publish(text, revise=revise, order=order, only_if_present=comment.only_if_present, is_current=is_current)
 
 
-def _report_paths(job: Job, outcome: Outcome) -> dict[str, str]:
-    """Copies in the workspace, since later steps cannot see a container's other folders."""
-    if "report" not in outcome.artifacts:
-        return {}
-    source, home = job.folder, job.event.workspace / ".evalfence"
-    folder = home / f"report-{source.name}"
+def _copy_reports(folder: Path, workspace: Path) -> dict[str, str]:
+    """Copies the reports to the workspace, and gives their paths as outputs. Later steps can see no other folder."""
+    home = workspace / ".evalfence"
+    copy = home / f"report-{folder.name}"
     try:
-        if home.is_symlink() or folder.is_symlink():
+        if home.is_symlink() or copy.is_symlink():
             raise OSError("it is a link")
-        shutil.rmtree(folder, ignore_errors=True)
-        shutil.copytree(source / "report", folder)
-        (folder / ".gitignore").write_text("*\n")
+        shutil.rmtree(copy, ignore_errors=True)
+        shutil.copytree(folder / "report", copy)
+        (copy / ".gitignore").write_text("*\n")
     except OSError as error:
         annotate("warning", f"The report could not be copied to .evalfence/: {error}")
         return {}
-    path = folder.relative_to(job.event.workspace)
+    path = copy.relative_to(workspace)
     return {"report-path": path.as_posix(), "json-path": (path / REPORT_FILES["json"]).as_posix()}
 
 
-def return_files(workspace: Path, *others: Path) -> None:
-    """A container runs as root, and a file of root's breaks later steps and a runner's clean-up."""
+def return_files(workspace: Path, temp: Path) -> None:
+    """Gives root's files to the workspace's owner. A container runs as root, and its files would break later steps."""
     owner = workspace.stat()
     if not hasattr(os, "geteuid") or os.geteuid() != 0 or owner.st_uid == 0:
         return
-    for top in (workspace, *others):
-        for folder, folders, files in os.walk(top):
-            for path in (Path(folder), *(Path(folder, name) for name in (*folders, *files))):
-                with suppress(OSError):
-                    if path.lstat().st_uid == 0:
-                        os.lchown(path, owner.st_uid, owner.st_gid)
+    for path in (*_paths_in(workspace), *_paths_in(temp)):
+        with suppress(OSError):
+            if path.lstat().st_uid == 0:
+                os.lchown(path, owner.st_uid, owner.st_gid)
+
+
+def _paths_in(top: Path) -> Iterator[Path]:
+    """The folder and everything in it. Links are not followed."""
+    yield top
+    for folder, folders, files in os.walk(top):
+        for name in (*folders, *files):
+            yield Path(folder, name)

@@ -1,4 +1,4 @@
-"""The gate on a pull request, or on its entry in a merge queue."""
+"""The flow for a pull request, or for its entry in a merge queue."""
 
 from contextlib import ExitStack
 from dataclasses import replace
@@ -6,135 +6,218 @@ from dataclasses import replace
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.github.action import forks
-from evalfence.github.action.acceptance import apply_label, is_about_accepting
-from evalfence.github.action.base import BaseSide
-from evalfence.github.action.checkout import merged_onto, tree_of
+from evalfence.github.action.acceptance import Acceptance
+from evalfence.github.action.failures import findings_of
 from evalfence.github.action.findings import ErrorStands, NoRelease, SuiteDeleted, Unrelated
-from evalfence.github.action.job import Job, name_in
-from evalfence.github.action.memory import Memory, heads, own_statuses, recall
-from evalfence.github.action.result import Gated, Result, Said
-from evalfence.github.action.shards import download_shards, shard_to_upload
-from evalfence.github.action.stops import stopped_verdict
-from evalfence.github.resources import DEPENDABOT, PullRequest
+from evalfence.github.action.memory import Memory, Remembered
+from evalfence.github.action.result import GateResult, Message, Upload
+from evalfence.github.action.shards import download_shards, evaluate_shard
+from evalfence.github.action.sources import BaseCheckout, resolver_for, upload_to_keep
+from evalfence.github.action.step import Step
+from evalfence.github.action.store import ArtifactStore
+from evalfence.github.action.suite_file import SuiteFile, name_in
+from evalfence.github.event import Proposal
+from evalfence.github.provenance import DEPENDABOT
+from evalfence.pipeline.baseline.resolver import BaselineResolver
+from evalfence.pipeline.baseline.source import BaseSuite
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard
+from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
-from evalfence.records.run import content_of, same_content
+from evalfence.records.run import Run, content_of
+from evalfence.suite.load import Suite
 
-_ALONE = " alone"  # ends the tag of a block for want of a baseline
+_NO_BASELINE = ".alone"  # ends the content key of a block for want of a baseline
 
 
-def gate_pull_request(job: Job, pull: PullRequest) -> Result:
-    commit = merged_onto(job, pull)
-    if not name_in(job.config):
-        _name_from_base(job, commit)
-    with ExitStack() as stack:
-        result = _gate(job, pull, commit, stack) if job.config.exists() else _deleted_suite(job, pull, commit)
-    if job.inputs.shard and isinstance(result, Gated):
-        return Said("This shard has nothing to run. The job that merges the shards gives the verdict.")
+def named_by_base(step: Step, suite_file: SuiteFile, proposal: Proposal) -> SuiteFile:
+    """Takes the suite's name from the base where the change breaks or deletes its file.
+
+    The status still needs the name that a ruleset waits for.
+    """
+    if name_in(suite_file.file):
+        return suite_file
+    commit = step.workspace.base_commit(proposal, step.repository)
+    with step.workspace.tree_of(commit) as tree:
+        base_file = tree / suite_file.path
+        if not (base_file.exists() or suite_file.file.exists()):
+            raise ConfigError(f"{suite_file.path}: no such file. Name the suite's file with the `config` input.")
+        return replace(suite_file, name=name_in(base_file) or suite_file.path)
+
+
+def gate_pull_request(step: Step, suite_file: SuiteFile, proposal: Proposal) -> GateResult | Message:
+    commit = step.workspace.base_commit(proposal, step.repository)
+    result = _Gate(step, suite_file, proposal).run(commit)
+    if step.inputs.shard and isinstance(result, GateResult):
+        return Message("This shard has nothing to run. The job that merges the shards gives the verdict.")
     return result
 
 
-def _name_from_base(job: Job, commit: str) -> None:
-    """Where a change breaks or deletes the config, the status still needs the name that a ruleset waits for."""
-    with tree_of(job, commit) as tree:
-        if not ((tree / job.config_path).exists() or job.config.exists()):
-            raise ConfigError(f"{job.config_path}: no such file. Name the suite's file with the `config` input.")
-        job.suite_name = name_in(tree / job.config_path) or job.config_path
+class _Gate:
+    """Gives the verdict by the cheapest way that is sound: as unrelated, from memory, or by a check."""
 
+    def __init__(self, step: Step, suite_file: SuiteFile, proposal: Proposal) -> None:
+        self._step = step
+        self._suite_file = suite_file
+        self._proposal = proposal
+        self._has_secrets = not (proposal.fork or step.event.actor == DEPENDABOT)
+        self._store = ArtifactStore(step.repository, step.history, step.event, suite_file, proposal.base_branch)
+        self._memory = Memory(step.repository, suite_file.name)
+        self._acceptance = Acceptance(step.inputs.accept_label, step.event, step.repository, step.history, self._memory)
 
-def _gate(job: Job, pull: PullRequest, commit: str, stack: ExitStack) -> Result:
-    has_secrets = not (pull.fork or job.event.actor == DEPENDABOT)
-    run, base = new_run(job.suite), BaseSide(job, pull, commit, stack)
-    known = base.identity
-    # Without secrets an endpoint's address may be blank, so there the files alone decide.
-    if known and (same_content(run, known) or (not has_secrets and run.fingerprint == known.fingerprint)):
-        return Gated(Verdict(run.suite, [Unrelated()]), job.setting(commit), pull, quiet=True)
-    base = _release(job, pull, stack) or base
-    tag = fingerprint(content_of(run), content_of(base.identity), pull.base_branch, job.inputs.trials)[:12]
-    memory = _later_block(job, pull) if has_secrets else forks.adoptable(job, pull, base)
-    if memory := memory or recall(job, heads(job, pull), lambda kept: _holds(kept, tag, base)):
-        return _conclude(job, pull, base.commit, memory.verdict(run.suite), memory.tag, memory)
-    if error := _standing_error(job, pull):
-        return error
-    if job.inputs.shard:
-        return shard_to_upload(job, parse_shard(job.inputs.shard, "check"), base.stored_answers)
-    verdict = _check(job, base, has_secrets)
-    if verdict.verdict == "block" and verdict.baseline is None:
-        tag += _ALONE
-    verdict = verdict if has_secrets else forks.without_secrets(verdict, pull)
-    result = _conclude(job, pull, base.commit, verdict, tag, None)
-    result.upload, result.quiet = base.upload, _nothing_to_tell(verdict)
-    return result
+    def run(self, commit: str) -> GateResult | Message:
+        """Gates the workspace against `commit`, its base, or against the release that `compare-with` names."""
+        if not self._suite_file.file.exists():
+            return self._deleted_suite(commit)
+        suite = self._step.app.load(self._suite_file)
+        candidate = new_run(suite)
+        warnings: list[Finding] = []
+        with ExitStack() as stack:
+            resolver = stack.enter_context(self._resolver(commit))
+            if self._is_unrelated(candidate, resolver.base_suite):
+                verdict = Verdict(candidate.suite, [Unrelated(), *self._store.refusals])
+                return GateResult(verdict, self._proposal, base_commit=commit, quiet=True)
+            if self._step.inputs.compare_with:
+                tag, tagged = self._release(self._step.inputs.compare_with)
+                release = stack.enter_context(self._resolver(tagged)) if tagged else None
+                if tagged and release and release.base_suite.exists:
+                    commit = tagged
+                    resolver = release
+                else:
+                    warnings.append(NoRelease(tag))
+            result = self._compare(suite, candidate, commit, resolver)
+        if isinstance(result, Message):
+            return result
+        findings = [*result.verdict.findings, *self._store.refusals, *warnings]
+        return replace(result, verdict=replace(result.verdict, findings=findings))
 
+    def _resolver(self, commit: str) -> BaselineResolver:
+        step = self._step
+        checkout = BaseCheckout(step.workspace, step.app, self._suite_file, commit, self._has_secrets)
+        return resolver_for(self._store, self._proposal, checkout, step.inputs.wait_seconds)
 
-def _release(job: Job, pull: PullRequest, stack: ExitStack) -> BaseSide | None:
-    """What `compare-with` names, if there is a suite there to compare with."""
-    if not (wanted := job.inputs.compare_with):
+    def _is_unrelated(self, candidate: Run, base: BaseSuite) -> bool:
+        if self._has_secrets:
+            return base.matches(candidate)
+        # Without secrets an endpoint's address may be blank, so the files alone decide.
+        return candidate.fingerprint == base.files
+
+    def _release(self, wanted: str) -> tuple[str | None, str | None]:
+        """The tag that `compare-with` names, and its commit. There may be no latest release yet."""
+        repository = self._step.repository
+        tag = repository.latest_release_tag() if wanted == "latest-release" else wanted
+        commit = repository.tag_commit(tag) if tag else None
+        if commit is None and wanted != "latest-release":
+            raise ConfigError(f"with: `compare-with` is `{wanted}`, which is no tag. Name one, or `latest-release`.")
+        return tag, commit
+
+    def _compare(self, suite: Suite, candidate: Run, commit: str, resolver: BaselineResolver) -> GateResult | Message:
+        inputs = self._step.inputs
+        contents = (content_of(candidate), resolver.base_suite.content)
+        content_key = fingerprint(*contents, self._proposal.base_branch, inputs.trials)[:12]
+        remembered = self._recall(content_key, commit, resolver)
+        if remembered:
+            return self._conclude(
+                remembered.verdict(candidate.suite), commit, remembered.payload.content_key, remembered
+            )
+        standing_error = self._standing_error()
+        if standing_error:
+            return standing_error
+        if inputs.shard:
+            shard = parse_shard(inputs.shard, "check")
+            return evaluate_shard(suite, shard, self._step.app.prepare(), resolver.recorded_run)
+        verdict, upload = self._check(suite, resolver)
+        if verdict.verdict == "block" and verdict.baseline is None:
+            content_key += _NO_BASELINE
+        if not self._has_secrets:
+            verdict = forks.without_secrets(verdict, self._proposal)
+        result = self._conclude(verdict, commit, content_key, None)
+        return replace(result, upload=upload, quiet=_nothing_to_tell(verdict))
+
+    def _recall(self, content_key: str, commit: str, resolver: BaselineResolver) -> Remembered | None:
+        step = self._step
+        if self._has_secrets:
+            overriding = self._later_block()
+        else:
+            wanted = forks.DispatchKey.of(self._proposal, step.inputs, commit, resolver.base_suite)
+            overriding = forks.dispatched_verdict(self._memory, step.repository, self._proposal, wanted)
+        if overriding:
+            return overriding
+
+        def fits(key: str) -> bool:
+            if key == content_key + _NO_BASELINE:
+                return not resolver.is_recorded
+            return key == content_key
+
+        return self._memory.recall_where(step.history.heads(self._proposal), fits)
+
+    def _later_block(self) -> Remembered | None:
+        """A block that a later workflow run found. A re-run keeps its old base, and must not undo that."""
+        event = self._step.event
+        if event.run_attempt == 1:
+            return None
+        latest = self._memory.latest(self._proposal.head_sha)
+        if latest and latest.payload.blocked and (latest.run_id or 0) > event.run_id:
+            return latest
         return None
-    tag = job.repository.latest_release_tag() if wanted == "latest-release" else wanted
-    if commit := tag and job.repository.tag_commit(tag):
-        if (release := BaseSide(job, pull, commit, stack)).has_suite:
-            return release
-    elif wanted != "latest-release":
-        raise ConfigError(f"with: `compare-with` is `{wanted}`, which is no tag. Name one, or `latest-release`.")
-    job.notes.append(NoRelease(tag))
-    return None
 
+    def _standing_error(self) -> GateResult | None:
+        """The last run's error, where only some other label set this run off.
 
-def _holds(kept: str, tag: str, base: BaseSide) -> bool:
-    return kept == tag or (kept == tag + _ALONE and not base.on_record)
+        That is no reason to pay for another try. The run cannot pass either, or it would clear the check.
+        """
+        event = self._step.event
+        if not event.label or self._acceptance.is_event_label or event.run_attempt > 1:
+            return None
+        statuses = self._memory.statuses(self._proposal.head_sha)
+        if not statuses or statuses[0].state != "error":
+            return None
+        verdict = Verdict(self._suite_file.name, [ErrorStands(statuses[0].description or "")])
+        return GateResult(verdict, sets_status=False)
 
+    def _check(self, suite: Suite, resolver: BaselineResolver) -> tuple[Verdict, Upload | None]:
+        """Runs the check. Where that evaluated the base, it also gives the upload that keeps it."""
+        step = self._step
+        upload = None
+        try:
+            # These come before the base is paid for, since the requirements may not install or a shard be missing.
+            options = step.app.prepare()
+            shards = download_shards(step.repository, step.event.run_id, self._suite_file.name, step.inputs)
+            baseline = wait_for(resolver.resolve(suite))
+            upload = upload_to_keep(self._store, self._proposal, baseline)
+            verdict = wait_for(check(suite, baseline, replace(options, shards=shards)))
+        except (CannotEvaluate, ConfigError) as error:
+            if self._has_secrets and isinstance(error, ConfigError):
+                raise
+            verdict = Verdict(self._suite_file.name, findings_of(error, step.app.variables))
+        return verdict, upload
 
-def _later_block(job: Job, pull: PullRequest) -> Memory | None:
-    """A re-run keeps its old base, and must not undo what a later run found against a newer one."""
-    memory = recall(job, [pull.head_sha]) if job.event.run_attempt > 1 else None
-    return memory if memory and memory.blocked and (memory.run_id or 0) > job.event.run_id else None
+    def _deleted_suite(self, commit: str) -> GateResult:
+        content_key = fingerprint("deleted", self._proposal.base_branch)[:12]
+        verdict = Verdict(self._suite_file.name, [SuiteDeleted(self._suite_file.path)])
+        remembered = self._memory.recall(self._step.history.heads(self._proposal), content_key)
+        return self._conclude(verdict, commit, content_key, remembered)
 
-
-def _standing_error(job: Job, pull: PullRequest) -> Gated | None:
-    """Some other label is no reason to pay for another try. It cannot pass either, or it would clear the check."""
-    if not job.event.label or is_about_accepting(job) or job.event.run_attempt > 1:
-        return None
-    last = next(iter(own_statuses(job, pull.head_sha)), None)
-    if not last or last.state != "error":
-        return None
-    return Gated(Verdict(job.suite_name, [ErrorStands(last.description)]), job.setting(), sets_status=False)
-
-
-def _check(job: Job, base: BaseSide, has_secrets: bool) -> Verdict:
-    try:
-        # Before the base is paid for, since a shard may be missing or the requirements may not install.
-        options = replace(job.options(), shards=download_shards(job))
-        return wait_for(check(job.suite, base.resolve(job.suite, has_secrets), options))
-    except (CannotEvaluate, ConfigError) as stop:
-        if has_secrets and isinstance(stop, ConfigError):
-            raise
-        return stopped_verdict(job, stop)
+    def _conclude(self, verdict: Verdict, commit: str, content_key: str, remembered: Remembered | None) -> GateResult:
+        verdict, accept_with = self._acceptance.apply(self._proposal, verdict, remembered)
+        return GateResult(
+            verdict,
+            self._proposal,
+            content_key=None if verdict.verdict == "error" else content_key,
+            base_commit=commit,
+            accept_with=accept_with,
+            report_run=remembered.run_id if remembered else None,
+            quiet=remembered is not None and not remembered.payload.blocked,
+            remembered=remembered is not None,
+        )
 
 
 def _nothing_to_tell(verdict: Verdict) -> bool:
-    """As when only files that a Python grader might have read are changed."""
-    if not (verdict.baseline and verdict.candidate) or verdict.verdict != "allow" or verdict.accepted_by:
+    """Whether an allow has no news, as when the change touches only files that a Python grader might have read."""
+    if verdict.verdict != "allow" or verdict.accepted_by or verdict.moved or verdict.of_severity("note"):
         return False
-    same_settings = verdict.baseline.policy == verdict.candidate.policy and verdict.changes == EvalChanges()
-    if verdict.of_severity("note"):
+    if verdict.baseline is None or verdict.candidate is None or verdict.changes != EvalChanges():
         return False
-    return same_settings and not verdict.moved and verdict.baseline.target == verdict.candidate.target
-
-
-def _conclude(job: Job, pull: PullRequest, commit: str, verdict: Verdict, tag: str, memory: Memory | None) -> Gated:
-    verdict, accept_with = apply_label(job, pull, verdict, memory)
-    setting = job.setting(commit, accept_with)
-    if memory and memory.run_id:
-        setting = replace(setting, full_report=job.event.artifacts_url(memory.run_id))
-    about = None if verdict.verdict == "error" else tag
-    return Gated(verdict, setting, pull, about, remembered=bool(memory), quiet=bool(memory and not memory.blocked))
-
-
-def _deleted_suite(job: Job, pull: PullRequest, commit: str) -> Gated:
-    tag = fingerprint("deleted", pull.base_branch)[:12]
-    verdict = Verdict(job.suite_name, [SuiteDeleted(job.config_path)])
-    return _conclude(job, pull, commit, verdict, tag, recall(job, heads(job, pull), tag.__eq__))
+    return verdict.baseline.policy == verdict.candidate.policy and verdict.baseline.target == verdict.candidate.target

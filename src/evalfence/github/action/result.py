@@ -1,43 +1,48 @@
-"""What a flow hands to the phases that follow it."""
+"""What a flow returns: a verdict, a message where there is no verdict to give, or an experiment."""
 
 from dataclasses import dataclass
 
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
-from evalfence.github.resources import PullRequest
+from evalfence.github.event import Proposal
 from evalfence.records.run import Run
-from evalfence.report.view import Setting
 
 
-@dataclass
+@dataclass(frozen=True)
 class Upload:
+    """A run to store as an artifact."""
+
     name: str
     run: Run
     needed: bool  # without it the job has not done its work
 
 
-@dataclass
-class Gated:
+@dataclass(frozen=True)
+class GateResult:
+    """A verdict, and how it is to be published."""
+
     verdict: Verdict
-    setting: Setting
-    pull: PullRequest | None = None
-    tag: str | None = None  # names the content that the verdict is about
+    proposal: Proposal | None = None  # with none, the verdict is on the event's own commit
+    content_key: str | None = None  # names what the verdict is about, so that a later run can recall it
+    base_commit: str | None = None
+    accept_with: str | None = None  # how a block can be let through
+    report_run: int | None = None  # the workflow run that has the full report, where that is not this one
     quiet: bool = False  # nothing to tell a reviewer, so no new comment
     remembered: bool = False  # the comment already has the details
     sets_status: bool = True
     upload: Upload | None = None
-    rerun: int | None = None  # a run that should adopt this verdict
+    rerun: int | None = None  # a workflow run that should adopt this verdict
     exit_code: int | None = None  # where it is not the verdict's
 
 
-@dataclass
-class Said:
-    """There is no verdict to give."""
+@dataclass(frozen=True)
+class Message:
+    """Text for the log, from a flow that has no verdict to give."""
 
-    message: str
+    text: str
     upload: Upload | None = None
     summary: str = ""
     exit_code: int = 0
 
 
-Result = Gated | Said | Experiment
+FlowResult = GateResult | Message | Experiment

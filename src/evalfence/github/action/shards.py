@@ -1,35 +1,45 @@
 """Shards pass from the jobs that run them to the job that merges them, as artifacts."""
 
 from evalfence.errors import CannotEvaluate
-from evalfence.github.action.baselines import download_run, pauses
-from evalfence.github.action.job import Job
-from evalfence.github.action.result import Said, Upload
+from evalfence.github.action.inputs import Inputs
+from evalfence.github.action.result import Message, Upload
+from evalfence.github.action.store import download_run
+from evalfence.github.action.waiting import Wait
 from evalfence.github.artifacts import artifact_name
+from evalfence.github.repository import Repository
 from evalfence.pipeline.blocking import wait_for
+from evalfence.pipeline.session import Options
 from evalfence.pipeline.shards import run_shard
 from evalfence.records.run import Run, Shard
+from evalfence.suite.load import Suite
 
 _LISTING_LAG_SECONDS = 20
 
 
-def shard_to_upload(job: Job, shard: Shard, stored: Run | None, fresh: bool = False) -> Said:
-    part = wait_for(run_shard(job.suite, shard, job.options(), stored, fresh))
-    return Said(f"Ran {part.partial}.", Upload(_name(job, shard.index, shard.count), part, needed=True))
+def evaluate_shard(suite: Suite, shard: Shard, options: Options, stored: Run | None, fresh: bool = False) -> Message:
+    """Runs one shard, and returns it for upload."""
+    part = wait_for(run_shard(suite, shard, options, stored, fresh))
+    name = _name(part.suite, shard.index, shard.count)
+    return Message(f"Ran {part.partial}.", Upload(name, part, needed=True))
 
 
-def _name(job: Job, index: int, count: int) -> str:
-    return artifact_name("evalfence-shard", job.suite_name, f"{index}of{count}")
-
-
-def download_shards(job: Job) -> list[Run]:
-    """Those that the other jobs of this run uploaded, if the job is to merge them."""
-    if not (count := job.inputs.merge_shards):
+def download_shards(repository: Repository, run_id: int, suite: str, inputs: Inputs) -> list[Run]:
+    """The shards that the other jobs of this workflow run uploaded, if the inputs say to merge them."""
+    count = inputs.merge_shards
+    if not count:
         return []
-    names = [_name(job, index, count) for index in range(1, count + 1)]
-    waits = pauses(min(job.inputs.wait_seconds, _LISTING_LAG_SECONDS), "GitHub to list every shard")
+    names = {index: _name(suite, index, count) for index in range(1, count + 1)}
+    wait = Wait(min(inputs.wait_seconds, _LISTING_LAG_SECONDS), "GitHub to list every shard")
     while True:
-        newest = {artifact.name: artifact for artifact in reversed(job.repository.run_artifacts(job.event.run_id))}
-        if not (missing := [f"{index}/{count}" for index, name in enumerate(names, 1) if name not in newest]):
-            return [download_run(job, newest[name]) for name in names]
-        if not next(waits, False):
+        oldest_first = reversed(repository.run_artifacts(run_id))
+        newest = {artifact.name: artifact for artifact in oldest_first}
+        missing = [f"{index}/{count}" for index, name in names.items() if name not in newest]
+        if not missing:
+            return [download_run(repository, newest[name]) for name in names.values()]
+        if wait.is_over:
             raise CannotEvaluate(f"Shard {', '.join(missing)} is missing. Re-run the jobs that failed.")
+        wait.pause()
+
+
+def _name(suite: str, index: int, count: int) -> str:
+    return artifact_name("evalfence-shard", suite, f"{index}of{count}")

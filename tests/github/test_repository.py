@@ -1,10 +1,9 @@
-from dataclasses import astuple
-
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from evalfence.github.errors import GitHubError, MissingPermission, NotFound, RateLimited, Unavailable
+from evalfence.github.provenance import is_fork_pull, is_fork_run, is_from_branch
 from tests.support.github.server import Reply
 
 URL = "https://example.com/run"
@@ -39,10 +38,21 @@ def test_artifacts_are_fetched_a_page_at_a_time_and_a_failed_page_alone_is_repea
 def test_an_artifact_shows_where_it_came_from(hub, repository):
     hub.plant_artifact("base", {}, event="pull_request", fork=True, expired=True, workflow="w/other.yml")
     (artifact,) = repository.artifacts("base")
-    run = repository.run(artifact.run_id)
-    assert (artifact.fork, artifact.expired, artifact.head_branch) == (True, True, "main")
-    assert (run.event, run.path, run.completed) == ("pull_request", "w/other.yml", True)
-    assert repository.run_artifacts(run.id) == [artifact]
+    run = repository.run(artifact.workflow_run.id)
+    assert (is_from_branch(artifact, "main"), is_fork_run(run), artifact.expired) == (False, True, True)
+    assert (run.event, run.path, run.status) == ("pull_request", "w/other.yml", "completed")
+    assert [each.id for each in repository.run_artifacts(run.id)] == [artifact.id]
+    assert len(hub.rest_requests) == 3
+
+
+@pytest.mark.parametrize("missing", ["repository_id", "head_repository_id", "head_branch", "workflow_run"])
+def test_an_artifact_whose_origin_is_not_stated_is_from_no_branch_of_ours(hub, repository, missing):
+    listed = hub.payloads.artifact(hub.plant_artifact("base", {}))
+    assert is_from_branch(next(repository.artifacts("base")), "main")
+    listed["workflow_run"].pop(missing, None)
+    listed.pop(missing, None)
+    hub.fail("GET", "/artifacts", Reply(200, {"artifacts": [listed]}))
+    assert not is_from_branch(next(repository.artifacts("base")), "main")
 
 
 def test_runs_are_filtered(hub, pr, repository):
@@ -69,7 +79,7 @@ def test_pull_requests_are_found_by_head_and_by_the_commit_that_landed(hub, pr, 
     forked = hub.open_pr("outsider:feature")
     assert repository.open_pull_requests("outsider", "feature") == [repository.pull_request(forked.number)]
     (merged,) = repository.pull_requests_of(hub.merge(pr, squash=True))
-    assert (merged.number, merged.merged, merged.open) == (pr.number, True, False)
+    assert (merged.number, bool(merged.merged_at), merged.state) == (pr.number, True, "closed")
     assert repository.open_pull_requests("acme", "feature") == []
     with pytest.raises(NotFound, match="pull request 9"):
         repository.pull_request(9)
@@ -82,7 +92,7 @@ def test_the_last_to_apply_a_label_is_found_past_the_first_page(hub, pr, reposit
     hub.label(pr, "Accept", by="triager")
     hub.label(pr, "other")
     assert repository.labels(pr.number) == ["Accept", "other"]
-    assert repository.last_labelling(pr.number, "accept").by == "triager"
+    assert repository.last_labelling(pr.number, "accept").actor.login == "triager"
     assert repository.last_labelling(pr.number, "never") is None
 
 
@@ -97,8 +107,13 @@ def test_statuses_come_newest_first_with_their_creator(hub, pr, repository):
     hub.plant_status(pr.head_sha, "evals", "success")
     hub.plant_status(pr.head_sha, "lint", "success")
     newest, ours = repository.statuses(pr.head_sha, "evals")
-    assert (newest.creator, newest.description) == ("developer", "")
-    assert astuple(ours)[1:5] == ("failure", "Blocked", URL, "github-actions[bot]")
+    assert (newest.creator.login, newest.description) == ("developer", None)
+    assert (ours.state, ours.description, ours.target_url, ours.creator.login) == (
+        "failure",
+        "Blocked",
+        URL,
+        "github-actions[bot]",
+    )
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
@@ -114,7 +129,7 @@ def test_a_forks_token_reads_but_is_told_the_permission_that_it_lacks(hub, conne
     hub.commit("change", {"a": "1"})
     pr = hub.open_pr("change", fork=True)
     repository = connect(hub.job("pull_request", pr).token)
-    assert repository.pull_request(pr.number).fork
+    assert is_fork_pull(repository.pull_request(pr.number))
     with pytest.raises(MissingPermission, match="Add `statuses: write` under `permissions:`"):
         repository.set_status(pr.head_sha, "evals", "success", "", URL)
     assert waits == []

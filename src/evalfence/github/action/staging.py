@@ -1,0 +1,181 @@
+"""Renders a flow's result: its texts into a publication, and its artifacts' files into a folder."""
+
+import json
+import shlex
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from evalfence.files.project import DEFAULT_CONFIG
+from evalfence.files.run_file import save_run
+from evalfence.files.text import write_atomically
+from evalfence.gate.experiment import Experiment
+from evalfence.gate.verdict import Verdict
+from evalfence.github.action.inputs import Inputs
+from evalfence.github.action.publication import REPORT_FILES, Annotation, Comment, Publication, Status, report_name
+from evalfence.github.action.result import FlowResult, GateResult, Message
+from evalfence.github.action.status import Payload, describe, status_context
+from evalfence.github.action.store import RUN_FILE
+from evalfence.github.event import Event
+from evalfence.github.repository import State
+from evalfence.report.experiment import experiment_terminal
+from evalfence.report.files import Renderers, as_json, experiment_reports, verdict_reports
+from evalfence.report.markdown import markdown
+from evalfence.report.summary import summary
+from evalfence.report.terminal import terminal
+from evalfence.report.text import one_line
+from evalfence.report.view import Setting, View
+
+_ANNOTATED_CASES = 9  # the runner shows ten errors of a step, and one is the verdict
+_STATES: dict[str, State] = {"allow": "success", "block": "failure", "error": "error"}
+_OUTPUT_FIGURES = {"score": "candidate", "baseline-score": "baseline", "change": "change", "margin": "margin"}
+
+
+@dataclass(frozen=True)
+class Staging:
+    """Stages the results of one suite in `folder`."""
+
+    inputs: Inputs
+    event: Event
+    suite_path: str
+    folder: Path
+
+    def stage(self, result: FlowResult) -> Publication:
+        if isinstance(result, Experiment):
+            return self._experiment(result)
+        if isinstance(result, Message):
+            publication = Publication(result.exit_code, result.text, result.summary)
+        else:
+            publication = self._verdict(result)
+        if result.upload is None:
+            return publication
+        save_run(result.upload.run, self.folder / "run" / RUN_FILE)
+        artifacts = {**publication.artifacts, "run": result.upload.name}
+        return replace(publication, artifacts=artifacts, run_needed=result.upload.needed)
+
+    def _experiment(self, experiment: Experiment) -> Publication:
+        setting = self._setting()
+        reports = experiment_reports(experiment, setting)
+        cheapest = experiment.cheapest()
+        return Publication(
+            exit_code=experiment.exit_code,
+            log=experiment_terminal(experiment, setting),
+            summary=reports["markdown"](),
+            outputs={"cheapest": cheapest.name if cheapest else ""},
+            artifacts=self._write_reports(reports),
+        )
+
+    def _verdict(self, result: GateResult) -> Publication:
+        view = View(result.verdict, self._setting_for(result))
+        text = markdown(view)
+        exit_code = result.verdict.exit_code if result.exit_code is None else result.exit_code
+        artifacts = {}
+        if self.event.name != "workflow_run" and not self.inputs.shard:
+            artifacts = self._write_reports(_reports(result, view, text))
+        return Publication(
+            exit_code=exit_code,
+            log=terminal(view),
+            summary=text,
+            outputs=_outputs(result.verdict),
+            annotations=_annotations(view) if exit_code else [],
+            comment=self._comment(result, text),
+            status=self._status(result, view) if result.sets_status else None,
+            rerun=result.rerun,
+            artifacts=artifacts,
+        )
+
+    def _setting(self) -> Setting:
+        return Setting(
+            full_report=self.event.artifacts_url(self.event.run_id),
+            case_text=self.inputs.case_text,
+            report_only=self.inputs.mode == "report",
+            side="This commit",
+        )
+
+    def _setting_for(self, result: GateResult) -> Setting:
+        return replace(
+            self._setting(),
+            command=self._command(result.base_commit) if result.base_commit else None,
+            full_report=self.event.artifacts_url(result.report_run or self.event.run_id),
+            accept_with=result.accept_with,
+            side="This PR" if result.proposal else "This commit",
+        )
+
+    def _command(self, base_commit: str) -> str:
+        """The command that repeats the check on a person's machine."""
+        words = ["evalfence", "check"]
+        if self.suite_path != DEFAULT_CONFIG:
+            words += ["--config", self.suite_path]
+        if self.inputs.trials:
+            words += ["--trials", str(self.inputs.trials)]
+        return shlex.join([*words, "--base", base_commit[:12]])
+
+    def _comment(self, result: GateResult, text: str) -> Comment | None:
+        if result.proposal is None or self.event.name == "merge_group":
+            return None
+        return Comment(
+            number=result.proposal.number,
+            head_sha=result.proposal.head_sha,
+            suite_path=self.suite_path,
+            text=text,
+            only_if_present=result.quiet,
+            content_key=result.content_key,
+            restates=result.remembered,
+        )
+
+    def _status(self, result: GateResult, view: View) -> Status:
+        verdict = result.verdict
+        return Status(
+            sha=result.proposal.head_sha if result.proposal else self.event.sha,
+            context=status_context(verdict.suite, recording=result.proposal is None),
+            state="success" if self.inputs.mode == "report" else _STATES[verdict.verdict],
+            description=describe(view.title, view.reasons[0], _payload(verdict, result.content_key)),
+            url=self.event.artifacts_url(result.report_run or self.event.run_id),
+        )
+
+    def _write_reports(self, reports: Renderers) -> dict[str, str]:
+        """Writes the folder `report`, and gives its artifact's name."""
+        for kind, file_name in REPORT_FILES.items():
+            write_atomically(self.folder / "report" / file_name, reports[kind]())
+        return {"report": report_name(self.suite_path)}
+
+
+def _payload(verdict: Verdict, content_key: str | None) -> Payload | None:
+    """What later runs may take from the status. An error is never kept."""
+    if content_key is None or verdict.verdict == "error":
+        return None
+    blocked = verdict.verdict == "block" or verdict.accepted_by is not None
+    return Payload(blocked, content_key, verdict.accepted_by)
+
+
+def _reports(result: GateResult, view: View, comment: str) -> Renderers:
+    """The verdict's reports. Its JSON also holds what the companion needs to comment for a fork."""
+    for_companion = {"tag": result.content_key, "quiet": result.quiet, "remembered": result.remembered}
+    return {
+        **verdict_reports(view),
+        "markdown": lambda: comment,
+        "json": lambda: as_json(summary(result.verdict) | for_companion),
+    }
+
+
+def _outputs(verdict: Verdict) -> dict[str, str]:
+    scores = summary(verdict)
+    outputs: dict[str, str] = {"verdict": verdict.verdict}
+    for name, figure in _OUTPUT_FIGURES.items():
+        value = scores["overall"][figure]
+        outputs[name] = "" if value is None else f"{value:.4g}"
+    outputs["scores"] = json.dumps({name: row["candidate"] for name, row in scores["categories"].items()})
+    return outputs
+
+
+def _annotations(view: View) -> list[Annotation]:
+    level: Literal["error", "warning"] = "warning" if view.setting.report_only else "error"
+    annotations = [Annotation(level, view.reasons[0], f"evalfence: {view.title}")]
+    shown = [case for _, cases in view.foremost for case in cases]
+    for moved in shown[:_ANNOTATED_CASES]:
+        case = moved.after.case
+        message = f"Passed {moved.passed}."
+        if view.setting.case_text:
+            message += f" {one_line(moved.reason, 500)}"
+        annotations.append(Annotation(level, message, f"Case {one_line(case.id, 80)}", case.file, case.line))
+    return annotations
