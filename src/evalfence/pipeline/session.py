@@ -34,7 +34,7 @@ class Options:
     cache: bool = True
     cache_folder: Path | None = None
     interpreter: str | None = None  # for Python targets and graders that name none
-    apart_from: Path | None = None  # a checkout whose code must not run, while its base is evaluated
+    working_tree: Path | None = None  # set only in a checkout of the base: the change's root, whose code must not run
     shards: Sequence[Run] = ()  # which hold the first trials already
     budget: Budget = field(default_factory=Budget)
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
@@ -43,7 +43,7 @@ class Options:
     def for_base(self, project: Project) -> "Options":
         """The options for evaluating the base of `project`, with the same cache."""
         return replace(
-            self, cache_folder=self.cache_for(project), apart_from=self.apart_from or project.root, shards=()
+            self, cache_folder=self.cache_for(project), working_tree=self.working_tree or project.root, shards=()
         )
 
     def cache_for(self, project: Project) -> Path:
@@ -78,7 +78,7 @@ async def open_calls(
     """Opens the clients and the cache, and charges calls and time to `bill`."""
     scrubber = Scrubber(options.env, secret_variables)
     start = time.monotonic()
-    interpreter = Interpreter(options.interpreter, options.apart_from)
+    interpreter = Interpreter(options.interpreter, options.working_tree)
     with closing(options.open_cache(project)) as cache:
         async with Services(options.env, options.concurrency, interpreter, bill, options.budget) as services:
             try:

@@ -60,7 +60,7 @@ class CommandTarget(AppTarget[CommandSettings]):
         command = [services.interpreter.borrowed(program, self.project), *arguments]
         env = dict(services.env)
         start = time.monotonic()
-        if services.interpreter.apart_from:  # the base's packages come before an install of the change's
+        if services.interpreter.working_tree:  # the base's packages come before an install of the change's
             if "GITHUB_WORKSPACE" in env:
                 env["GITHUB_WORKSPACE"] = str(self.project.root)
             own = [str(self.project.root / folder) for folder in ("src", "")]

@@ -184,7 +184,7 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.path[:] = [*sys.argv[2:], *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
-    other = os.environ.pop("EVALFENCE_APART_FROM", "")
+    other = os.environ.pop("EVALFENCE_WORKING_TREE", "")
     separation = Separation(other, sys.argv[-1]) if other else None
     try:
         caller = Caller(load(Path(sys.argv[1])))

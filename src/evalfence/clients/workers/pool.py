@@ -38,7 +38,7 @@ class Function:
 @dataclass(frozen=True)
 class Interpreter:
     default: str | None = None
-    apart_from: Path | None = None  # a checkout whose modules must not be imported
+    working_tree: Path | None = None  # set only in a checkout of the base: the change's root, not to be imported from
 
     def command(self, function: Function) -> str:
         return self.borrowed(function.interpreter or self.default or sys.executable, function.project)
@@ -46,8 +46,8 @@ class Interpreter:
     def borrowed(self, program: str, project: Project) -> str:
         """The program's path. A virtual environment is not in git, so a base uses the working tree's Python."""
         is_python = "/" in program and Path(program).name.startswith("python")
-        if self.apart_from and is_python and not (project.folder / program).exists():
-            return str(self.apart_from / project.shown(program))
+        if self.working_tree and is_python and not (project.folder / program).exists():
+            return str(self.working_tree / project.shown(program))
         return program
 
 
@@ -58,7 +58,7 @@ class WorkerPool:
         self._project = function.project
         self._file = function.file
         self._interpreter = interpreter.command(function)
-        self._env = {**env, "EVALFENCE_APART_FROM": str(interpreter.apart_from or "")}
+        self._env = {**env, "EVALFENCE_WORKING_TREE": str(interpreter.working_tree or "")}
         self._workers: set[Process] = set()
         self._idle: asyncio.Queue[Process] = asyncio.Queue()
         self._first_start = asyncio.Lock()
