@@ -15,9 +15,8 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
-from evalfence.report.files import verdict_reports
-from evalfence.report.terminal import terminal
-from evalfence.report.view import Setting, View
+from evalfence.report.render import terminal, verdict_reports
+from evalfence.report.views.verdict import Setting, View
 from evalfence.suite.load import load_suite
 
 __all__ = ["ConfigError", "EvalfenceError", "Result", "Row", "Run", "check", "compare", "run"]

@@ -32,6 +32,14 @@ class Page(HTMLParser):
         self._in_code = False
         self.feed(source)
 
+    @classmethod
+    def of_markdown(cls, text):
+        return cls(cmarkgfm.github_flavored_markdown_to_html(text, options=Options.CMARK_OPT_UNSAFE))
+
+    @property
+    def mentions(self):
+        return re.findall(r"@\w|#\d|\bGH-\d", self.live_text)
+
     def handle_starttag(self, tag, attributes):
         self.tags.append(tag)
         self.links += [value for name, value in attributes if name in ("href", "src") and value != "#cases"]
@@ -59,9 +67,9 @@ def filled_with(one, other):
 @given(hostile, hostile)
 def test_text_stays_text_in_a_comment(one, other):
     comment = markdown.comment(filled_with(one, other))
-    page = Page(cmarkgfm.github_flavored_markdown_to_html(comment, options=Options.CMARK_OPT_UNSAFE))
+    page = Page.of_markdown(comment)
 
-    assert (page.links, page.comments, re.findall(r"@\w|#\d|\bGH-\d", page.live_text)) == ([], [], [])
+    assert (page.links, page.comments, page.mentions) == ([], [], [])
     assert [page.tags.count(tag) for tag in ("h3", "table", "pre", "details", "img")] == [1, 1, 2, 2, 0]
     assert all(word in page.live_text for word in ("last", "The end"))
     assert markdown.restated(comment, comment) == comment

@@ -23,11 +23,17 @@ from evalfence.pipeline.shards import check_complete, parse_shard, run_shard
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted
-from evalfence.report.experiment import experiment_terminal
-from evalfence.report.files import as_json, experiment_reports, verdict_reports, write_reports
-from evalfence.report.summary import bill_summary
-from evalfence.report.terminal import recorded, terminal
-from evalfence.report.view import Setting, View, spend_text
+from evalfence.report.data.summary import as_json, bill_summary
+from evalfence.report.render import (
+    experiment_reports,
+    experiment_terminal,
+    recorded,
+    terminal,
+    verdict_reports,
+    write_reports,
+)
+from evalfence.report.views.spend import spend_text
+from evalfence.report.views.verdict import Setting, View
 from evalfence.suite.load import Suite, load_suite
 
 

@@ -95,6 +95,7 @@ class Verdict:
     baseline: Run | None = field(default=None, repr=False)
     before: dict[str, CaseRun] = field(default_factory=dict, repr=False)  # as compared, by the candidate's id
     accepted_by: str | None = None
+    broken_unlisted: int = 0  # a verdict that is repeated from a status or a report has only their number
 
     def __post_init__(self) -> None:
         findings = self.findings
@@ -109,6 +110,11 @@ class Verdict:
         if severity == "block":
             return "allow" if self.accepted_by else "block"
         return "allow" if severity == "allow" else "error"
+
+    @property
+    def broken(self) -> int:
+        """How many cases broke."""
+        return self.broken_unlisted + sum(moved.kind == "broke" for moved in self.moved)
 
     @property
     def exit_code(self) -> int:

@@ -14,7 +14,7 @@ from evalfence.records.names import fold
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS, CaseRun
 from evalfence.records.wording import counted
-from evalfence.report.replay import Replay
+from evalfence.report.views.replay import Replay
 from evalfence.suite.load import Suite
 
 

@@ -213,3 +213,16 @@ def test_a_forks_block_for_want_of_a_baseline_gets_its_comment(hub):
     companion(hub, job)
     (comment,) = hub.comments(pr)
     assert "Blocked" in comment.body
+
+
+def test_the_companion_says_when_an_allowed_fork_broke_a_case(hub):
+    cases = jsonl([ticket | {"expected": "right"} for ticket in TICKETS])
+    hub.commit("main", {"evalfence.yaml": config(), "cases.jsonl": cases, "app.py": app("'right'")})
+    act(hub.job("push"))
+    pr = fork(hub, {"app.py": app("'wrong' if inputs['text'] == 'billing ticket 3' else 'right'")})
+    job = hub.job("pull_request", pr)
+    assert act(job).exit_code == 0
+
+    companion(hub, job)
+
+    assert "Allowed, but 1 case broke" in hub.comments(pr)[0].body

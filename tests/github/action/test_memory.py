@@ -130,3 +130,19 @@ def test_every_edit_that_bears_on_a_verdict_changes_the_fingerprint(workspace, m
             workspace.write(name, text)
         seen.add(new_run(load_suite(workspace.folder / "evalfence.yaml", {})).fingerprint)
     assert len(seen) == len(edits)
+
+
+def test_an_allow_with_a_broken_case_still_says_so_after_a_rerun(hub, model):
+    recorded(hub, model)
+    model.reply = lambda body: "other" if b"billing ticket 3" in body.raw else route(body)
+    pr = propose(hub, {"prompt.md": REWORDED})
+    job = hub.job("pull_request", pr)
+    act(job)
+    calls(model)
+
+    assert (act(job.rerun()).exit_code, calls(model)) == (0, 0)
+
+    (comment,) = hub.comments(pr)
+    assert all(text in comment.body for text in ("Allowed, but 1 case broke", "billing ticket 3"))
+    titles = [status.description.partition(":")[0] for status in hub.statuses(pr.head_sha)]
+    assert set(titles) == {"Allowed, but 1 case broke"}

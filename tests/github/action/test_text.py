@@ -1,64 +1,11 @@
-import re
-from html.parser import HTMLParser
-
-import cmarkgfm
 import pytest
-from cmarkgfm.cmark import Options
-from hypothesis import given
-from hypothesis import strategies as st
 
-from evalfence.report import gfm
-from evalfence.report.text import for_log
+from tests.report.test_formats import PIECES, Page
 from tests.support.action import BAD, GOOD, KEY, TICKETS, act, propose, recorded, route, suite_files
-from tests.support.github.runner import obeyed_commands
 from tests.support.model_server import error, last_text
 from tests.support.workspace import app, config, jsonl, numbered
 
-PIECES = [
-    *("@octocat", "#12", "GH-3", "o/r#4", "https://example.com", "www.example.com", "a@example.com"),
-    *("![x](//example.com/x.png)", "[x](y)", "<img src=x>", "</details>", "<!-- evalfence 0 9 -->", "&#64;me"),
-    *("|", "\\|", "\\", "`", "```", "~~~", "**", "$x$", " ", "\n", "\r", "\n# ", "\n::warning::x", "##[warning]x"),
-]
 HOSTILE = " ".join(PIECES)
-hostile = st.lists(st.sampled_from(PIECES), max_size=8).map("".join)
-
-
-class Page(HTMLParser):
-    """What a reader gets: the elements, the links, and the text that GitHub would search for mentions."""
-
-    def __init__(self, markdown):
-        super().__init__()
-        self.tags, self.links, self.comments, self.live_text, self._in_code = [], [], [], "", False
-        self.feed(cmarkgfm.github_flavored_markdown_to_html(markdown, options=Options.CMARK_OPT_UNSAFE))
-
-    def handle_starttag(self, tag, attributes):
-        self.tags.append(tag)
-        self.links += [value for name, value in attributes if name in ("href", "src")]
-        self._in_code |= tag == "code"
-
-    def handle_endtag(self, tag):
-        self._in_code &= tag != "code"
-
-    def handle_comment(self, data):
-        self.comments.append(data)
-
-    def handle_data(self, data):
-        self.live_text += " " if self._in_code else data
-
-    @property
-    def mentions(self):
-        return re.findall(r"@\w|#\d|\bGH-\d", self.live_text)
-
-
-@given(hostile, hostile)
-def test_any_text_stays_text_in_a_sentence_a_cell_a_block_and_a_log(one, other):
-    cells = gfm.table(["a", "b", "c"], "lll", [[gfm.code(f"x{one}"), gfm.prose(f"x{other}"), "last"]])
-    page = Page(f"{cells}\n\nSo {gfm.prose(one)}\n\n{gfm.fenced([other], 'diff')}\n\nThe end")
-
-    assert (page.links, page.comments, page.mentions) == ([], [], [])
-    assert set(page.tags) <= {"table", "thead", "tbody", "tr", "th", "td", "p", "pre", "code"}
-    assert all(word in page.live_text for word in ("last", "The end"))
-    assert obeyed_commands(for_log(one + other)) == []
 
 
 def regression(hub, model, cases, wrong, inputs=None):
@@ -81,7 +28,7 @@ def test_hostile_outputs_ids_and_categories_stay_text(hub, model):
 
     job, run, comment = regression(hub, model, cases, HOSTILE)
 
-    page = Page(comment)
+    page = Page.of_markdown(comment)
     assert page.mentions == []
     assert all(link.endswith(f"/runs/{job.run_id}#artifacts") for link in page.links)
     assert "img" not in page.tags

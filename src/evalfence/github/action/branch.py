@@ -24,7 +24,7 @@ from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.records.run import Bill, Run, same_content
 from evalfence.records.trials import TRIALS
-from evalfence.report.calibration import recheck_markdown, recheck_terminal
+from evalfence.report.render import recheck_markdown, recheck_terminal
 from evalfence.suite.load import Suite
 
 

@@ -54,6 +54,10 @@ class _Finding(BaseModel):
     text: str
 
 
+class _Moved(BaseModel):
+    kind: str
+
+
 class _Report(BaseModel):
     verdict: Decision
     reasons: list[str] = Field(min_length=1)
@@ -63,6 +67,7 @@ class _Report(BaseModel):
     overall: _Row
     categories: dict[str, _Row]
     judges: list[_Judge] = Field(default_factory=list)
+    moved: list[_Moved] = Field(default_factory=list)
     content_key: str | None = Field(alias="tag", max_length=40)
     quiet: bool
     remembered: bool
@@ -123,7 +128,9 @@ def _as_reported(suite: str, report: _Report) -> Verdict:
         findings.append(UncheckedJudges(unchecked))
     findings += [ReportedWarning(sentences.get(text, _WITHHELD), detail=text) for text in report.warnings]
     categories = {name: Row(**row.model_dump()) for name, row in report.categories.items()}
-    return Verdict(suite, findings, overall=Row(**report.overall.model_dump()), categories=categories)
+    overall = Row(**report.overall.model_dump())
+    broken = sum(moved.kind == "broke" for moved in report.moved)
+    return Verdict(suite, findings, overall=overall, categories=categories, broken_unlisted=broken)
 
 
 def _proposal_of(run: WorkflowRun, repository: Repository) -> Proposal | None:

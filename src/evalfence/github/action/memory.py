@@ -32,7 +32,7 @@ class Remembered:
 
     def verdict(self, suite: str) -> Verdict:
         """The verdict as it was before anyone accepted it."""
-        return Verdict(suite, [self.finding()])
+        return Verdict(suite, [self.finding()], broken_unlisted=self.payload.broken)
 
 
 class Memory:

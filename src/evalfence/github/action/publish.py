@@ -16,7 +16,7 @@ from evalfence.github.event import Event
 from evalfence.github.provenance import DEPENDABOT
 from evalfence.github.repository import Repository
 from evalfence.github.runner_files import add_summary, annotate, set_outputs
-from evalfence.report.markdown import restated
+from evalfence.report.formats.markdown import restated
 from evalfence.report.text import for_log
 
 _SHARD_DAYS = 7

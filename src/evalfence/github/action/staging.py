@@ -18,13 +18,17 @@ from evalfence.github.action.status import Payload, describe, status_context
 from evalfence.github.action.store import RUN_FILE
 from evalfence.github.event import Event
 from evalfence.github.repository import State
-from evalfence.report.experiment import experiment_terminal
-from evalfence.report.files import Renderers, as_json, experiment_reports, verdict_reports
-from evalfence.report.markdown import markdown
-from evalfence.report.summary import summary
-from evalfence.report.terminal import terminal
+from evalfence.report.data.summary import as_json, summary
+from evalfence.report.render import (
+    Renderers,
+    experiment_reports,
+    experiment_terminal,
+    markdown,
+    terminal,
+    verdict_reports,
+)
 from evalfence.report.text import one_line
-from evalfence.report.view import Setting, View
+from evalfence.report.views.verdict import Setting, View
 
 _ANNOTATED_CASES = 9  # the runner shows ten errors of a step, and one is the verdict
 _STATES: dict[str, State] = {"allow": "success", "block": "failure", "error": "error"}
@@ -145,7 +149,7 @@ def _payload(verdict: Verdict, content_key: str | None) -> Payload | None:
     if content_key is None or verdict.verdict == "error":
         return None
     blocked = verdict.verdict == "block" or verdict.accepted_by is not None
-    return Payload(blocked, content_key, verdict.accepted_by)
+    return Payload(blocked, content_key, verdict.accepted_by, broken=0 if blocked else verdict.broken)
 
 
 def _reports(result: GateResult, view: View, comment: str) -> Renderers:

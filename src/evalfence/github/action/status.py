@@ -2,6 +2,7 @@
 
     Blocked: The score fell by 20 points. [v1 block 3f2a9c81d07e]
     Accepted by ann: The score fell by 20 points. [v1 block 3f2a9c81d07e ann]
+    Allowed, but 1 case broke: The score fell by 2 points. [v1 allow 3f2a9c81d07e broke=1]
 
 GitHub allows 140 characters, so the line is cut to fit and the payload never is.
 """
@@ -13,7 +14,9 @@ from evalfence.github.repository import MAX_DESCRIPTION
 from evalfence.report.text import one_line
 
 _VERSION = "v1"
-_PAYLOAD = re.compile(rf" \[{_VERSION} (?P<decision>allow|block) (?P<key>[\w.]+)(?: (?P<accepted_by>\S+))?\]\Z")
+_PAYLOAD = re.compile(
+    rf" \[{_VERSION} (?P<decision>allow|block) (?P<key>[\w.]+)(?: broke=(?P<broken>\d+))?(?: (?P<accepted_by>\S+))?\]\Z"
+)
 # Brackets are the payload's alone, so that no name in a reason can pass for one.
 _PLAIN = str.maketrans({"[": "(", "]": ")", "`": None})
 
@@ -25,6 +28,7 @@ class Payload:
     blocked: bool  # before anyone accepted it
     content_key: str  # names what the verdict is about, in letters, digits and dots
     accepted_by: str | None = None
+    broken: int = 0  # the cases that broke, where they did not block
 
 
 def status_context(suite: str, recording: bool = False) -> str:
@@ -37,6 +41,8 @@ def describe(title: str, reason: str, payload: Payload | None) -> str:
     ending = ""
     if payload:
         words = [_VERSION, "block" if payload.blocked else "allow", payload.content_key]
+        if payload.broken:
+            words.append(f"broke={payload.broken}")
         if payload.accepted_by:
             words.append(payload.accepted_by)
         ending = f" [{' '.join(words)}]"
@@ -49,7 +55,7 @@ def payload_in(description: str) -> Payload | None:
     match = _PAYLOAD.search(description)
     if not match:
         return None
-    return Payload(match["decision"] == "block", match["key"], match["accepted_by"])
+    return Payload(match["decision"] == "block", match["key"], match["accepted_by"], int(match["broken"] or 0))
 
 
 def reason_in(description: str) -> str:

@@ -22,7 +22,7 @@ _FAULTS = {"allow": None, "block": "failure", "error": "error"}
 def junit(view: View) -> str:
     verdict = view.verdict
     suite = Element("testsuite", name=verdict.suite, time=f"{verdict.bill.seconds:.3f}")
-    told = [f"{view.heading}: {view.reasons[0]}", *view.reasons[1:], *filter(None, [view.next_step])]
+    told = [f"{view.title}: {view.reasons[0]}", *view.reasons[1:], *filter(None, [view.next_step])]
     warnings = [f"Warning: {warning}" for warning in view.warnings]
     _test(suite, "gate", "verdict", _FAULTS[verdict.verdict], told + warnings)
     behind: dict[str, CaseView] = {}

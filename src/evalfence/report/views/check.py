@@ -47,7 +47,7 @@ def _document(view: View, blocks: list[Block]) -> Document:
     url = view.setting.full_report
     has_report = verdict.verdict != "error" or verdict.candidate is not None
     return Document(
-        title=prose(view.heading),
+        title=prose(view.title),
         suite=verdict.suite,
         tone=view.tone,
         conclusion=prose(view.reasons[0]),

@@ -100,7 +100,7 @@ def _score_rows(title: Text, rows: list[Row]) -> Iterator[TableRow]:
 def _gate(variant: Variant) -> Text:
     view = View(variant.verdict)
     if view.tone == "caution":
-        return Toned(f"passes, but {view.broken:,} broke", view.tone)
+        return Toned(f"passes, but {variant.verdict.broken:,} broke", view.tone)
     return Toned(_GATE[variant.verdict.verdict], view.tone)
 
 

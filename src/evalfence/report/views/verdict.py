@@ -29,29 +29,20 @@ class View:
     setting: Setting = Setting()
 
     @property
-    def broken(self) -> int:
-        return len(self.cases["broke"])
-
-    @property
     def tone(self) -> Tone:
         if self.verdict.accepted_by:
             return "accepted"
-        if self.verdict.verdict == "allow" and self.broken:
+        if self.verdict.verdict == "allow" and self.verdict.broken:
             return "caution"
         return self.verdict.verdict
 
     @property
     def title(self) -> str:
-        """The heading in the short form that the commit status is read back from."""
-        return "Allowed" if self.tone in ("allow", "caution") else self.heading
-
-    @property
-    def heading(self) -> str:
         match self.tone:
             case "accepted":
                 return f"Accepted by `{self.verdict.accepted_by}`"
             case "caution":
-                return f"Allowed, but {counted(self.broken)} broke"
+                return f"Allowed, but {counted(self.verdict.broken)} broke"
             case "block":
                 return "Would be blocked" if self.setting.report_only else "Blocked"
             case "error":
