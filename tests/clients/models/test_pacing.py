@@ -102,20 +102,34 @@ def test_a_refusal_pauses_every_call_and_leaves_no_crawl_behind():
     assert seconds < 35
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("hint", [1, None])
-@pytest.mark.parametrize("share", [0.1, 0.2])
-def test_refusals_at_random_delay_only_the_calls_that_were_refused(share, hint, seed):
+def refusing_at_random(share, hint, seed, endpoint):
     chance = random.Random(seed)
 
     async def attempt():
         if chance.random() < share:
+            await asyncio.sleep(0.03)
             raise Transient("busy", hint, rate_limited=True)
-        await asyncio.sleep(0.5)
+        await endpoint()
 
-    outcomes, seconds = run(attempt, 300)
-    assert outcomes == {"answered": 300}
-    assert seconds < 10
+    return attempt
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("hint", [1, None])
+@pytest.mark.parametrize(("share", "most"), [(0.1, 10), (0.2, 10), (0.4, 15), (0.6, 40)])
+def test_refusals_at_random_do_not_stall_the_run(share, most, hint, seed):
+    outcomes, seconds = run(refusing_at_random(share, hint, seed, Endpoint(0.5)), 600)
+    assert outcomes == {"answered": 600}
+    assert seconds < most
+
+
+@pytest.mark.parametrize("share", [0.1, 0.4])
+def test_refusals_at_random_do_not_keep_the_pace_of_a_limit_that_has_lifted(share):
+    busy = refusing_at_random(share, None, 0, Endpoint(0.1))
+    limited = Endpoint(0.1, rate=20)
+    outcomes, seconds = run(lambda: limited() if now() < 5 else busy(), 2000)
+    assert outcomes == {"answered": 2000}
+    assert seconds < 50
 
 
 def test_advice_from_headers_avoids_refusals():

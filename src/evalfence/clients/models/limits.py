@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from statistics import fmean, median
 
 _FIRST_WINDOW, _LEAST_WINDOW, _MOST_WINDOW = 16, 4, 256
-_LEAST_FIRST_RATE = 2.0  # one early refusal with a long wait must not set a crawl
+_LEAST_FIRST_RATE = 5.0  # one early refusal with a long wait must not set a crawl
 _FIRST_BLIND_WAIT = 0.5  # seconds to pause after a refusal that names no time
-_RECENCY = 1 / 30
 _LONGEST_CHANCE_WAIT = 5  # a refusal that names more seconds is a limit's
-_DENSE = ((12, 16), (30, 64))  # so many refusals among so many tries in a row are no chance
+_STREAK = 8  # so many refusals in a row are a limit's
+_SAMPLE = 5  # the fewest accepted calls from which a rate is measured
+_DOUBLING_ANSWERS = 30  # a pace doubles after so many answers,
+_DOUBLING_SECONDS = 2  # or after the answers of so many seconds, if those are more
 _JITTER = 0.05  # seconds of delay that say nothing about the server
 
 
@@ -81,65 +83,66 @@ class Window:
 class Rate:
     """How many calls may start each second.
 
-    An overloaded gateway refuses a share of calls at any rate, and slowing down does not help. So there
-    is no limit until refusals come thick, which a real limit soon makes them do.
-
-    Then the server's allowance is empty at each refusal, so what it accepted between two refusals is its
-    rate. From there the rate creeps up, to use what was saved during the pause and to notice a
-    limit that has lifted. Shared capacity refuses a few calls at any rate, so rare refusals only
-    undo that creep.
+    There is no pace until refusals show a limit. A limit's allowance is empty at each refusal, so what it
+    accepted between two refusals is its rate, and is the same each time. Shared capacity refuses a share
+    of calls at any pace, so there that figure falls as the pace does. Once it has halved, the pace is dropped.
     """
 
     def __init__(self) -> None:
-        self.per_second: float | None = None
         self.paused_until = 0.0
-        self._since: float | None = None  # the last refusal, or else the first call
-        self._accepted = 0  # since then
-        self._refused_at = -1.0
-        self._estimate = 0.0
-        self._evidence = 0  # how many accepted calls it was made from
-        self._refused_share = 0.0  # of recent calls
+        self._pace: float | None = None
+        self._answers = 0  # at this pace
+        self._refused: deque[int] = deque(maxlen=_MOST_WINDOW)  # the numbers of the latest refused tries
         self._blind_wait = _FIRST_BLIND_WAIT
-        self._scattered: deque[int] = deque(maxlen=_MOST_WINDOW)  # the tries that were refused before a limit showed
+        self._mark: Sent | None = None  # the try from which the rate is being measured
+        self._best = 0.0  # the highest rate measured since the pace was set
 
-    def sent(self, now: float) -> None:
-        self._accepted += 1
-        self._refused_share *= 1 - _RECENCY
-        if self._since is None:
-            self._since = now
+    @property
+    def per_second(self) -> float | None:
+        """The pace. It rises ever faster, to use what a pause saved and to notice a limit that has lifted."""
+        if self._pace is None:
+            return None
+        doubling = max(_DOUBLING_ANSWERS, _DOUBLING_SECONDS * self._pace)
+        return self._pace * (1 + (self._answers / doubling) ** 2)
+
+    def set_pace(self, per_second: float | None) -> None:
+        self._pace = per_second
+        self._answers = 0
+
+    def sent(self, sent: Sent) -> None:
+        self._mark = self._mark or sent
 
     def answered(self, sent: Sent) -> None:
-        if self.per_second and sent.at > self._refused_at:
-            lifted = self._accepted > 4 * self._evidence
-            self.per_second += min(1, self.per_second / 2) if lifted else min(0.1, self.per_second / 20)
+        if sent.at >= self.paused_until:
+            self._answers += 1
             self._blind_wait = _FIRST_BLIND_WAIT
 
-    def by_chance(self, sent: Sent, hint: float | None) -> bool:
-        """Notes a refusal, and says whether it is too early to take it for a limit."""
-        if self.per_second or (hint or 0) > _LONGEST_CHANCE_WAIT:
-            return False
-        self._scattered.append(sent.number)
-        if any(sum(0 <= sent.number - n < span for n in self._scattered) >= least for least, span in _DENSE):
-            return False
-        self._accepted -= 1
-        return True
-
-    def refused(self, sent: Sent, now: float, hint: float | None) -> None:
-        self._refused_share += _RECENCY
-        self.paused_until = max(self.paused_until, now + (hint or 0))
-        if sent.at < self._refused_at or self._since is None:
-            return  # it left before the last refusal came back, so it is no news
-        if not hint:
-            self.paused_until = max(self.paused_until, now + self._blind_wait)
+    def refused(self, sent: Sent, now: float, hint: float | None) -> bool:
+        """Notes a refusal, and says whether it shows a limit, for which every call now pauses."""
+        self._refused.append(sent.number)
+        ends_streak = set(self._refused).issuperset(range(sent.number - _STREAK + 1, sent.number))
+        is_limit = ends_streak or (hint or 0) > _LONGEST_CHANCE_WAIT
+        is_news = sent.at >= self.paused_until
+        if is_limit and hint:
+            self.paused_until = max(self.paused_until, now + hint)
+        elif is_limit and is_news:
+            self.paused_until = now + self._blind_wait
             self._blind_wait = min(self._blind_wait * 2, 8)
-        accepted = self._accepted - 1
-        if not self._estimate:
-            measured = max(_LEAST_FIRST_RATE, accepted / (self.paused_until - self._since))
-            self._estimate = self.per_second or measured
-        elif accepted:
-            common = self._refused_share > 0.2
-            least = max(self._estimate / 2, 1 / (self.paused_until - now)) if common else self._estimate
-            self._estimate = min(self.per_second or least, max(least, accepted / (now - self._since)))
-        self.per_second = self._estimate
-        self._since = self._refused_at = now
-        self._evidence, self._accepted = accepted or self._evidence, 0
+        if is_news and (is_limit or self._pace):
+            self._measure(sent)
+        return is_limit
+
+    def _measure(self, sent: Sent) -> None:
+        mark = self._mark or sent
+        refused = sum(mark.number < number <= sent.number for number in self._refused)
+        accepted = sent.number - mark.number - refused
+        if self._pace is None:  # the allowance may have begun full, so this is only a guess
+            self._best = 0
+            self.set_pace(max(_LEAST_FIRST_RATE, accepted / (self.paused_until - mark.at)))
+        elif accepted >= _SAMPLE and sent.at > mark.at:
+            rate = accepted / (sent.at - mark.at)
+            self._best = max(self._best, rate)
+            self.set_pace(rate if rate > self._best / 2 else None)
+        else:
+            return
+        self._mark = sent

@@ -65,26 +65,29 @@ class Pacer:
     async def _retry(self, attempt: Callable[[], Awaitable[T]], kind: Hashable) -> T:
         clock = asyncio.get_running_loop().time
         ticket = next(self._tickets) - (_HEAD_START if finishing.get() else 0)
-        failures, wasted, first = 0, 0.0, True
+        failures = refusals = 0
+        wasted = 0.0
         while True:
             ahead = await self._turn(ticket)
             sent = Sent(clock(), ahead, kind, next(self._tries))
+            self._rate.sent(sent)
             try:
                 if self._ruled_out and (fatal := self._ruled_out.get(kind)):
                     raise type(fatal)(*fatal.args)
                 result = await attempt()
             except Transient as error:
                 now = clock()
-                self._failed(error, sent, now, first)
-                first = False
-                if not error.rate_limited:
-                    failures, wasted = failures + 1, wasted + now - sent.at
+                self._failed(error, sent, now, first=not (failures or refusals))
+                if error.rate_limited:
+                    refusals += 1
+                    if self._rate.refused(sent, now, error.retry_after):
+                        continue
+                else:
+                    failures += 1
+                    wasted += now - sent.at
                     if failures > len(BACKOFF) or (failures >= 3 and wasted > SLOW_FAILURES):
                         raise Unscored(f"{error} (tried {failures} times)") from None
                     wasted += error.retry_after or 0
-                elif not self._rate.by_chance(sent, error.retry_after):
-                    self._rate.refused(sent, now, error.retry_after)
-                    continue
                 wait = max(error.retry_after or 0, BACKOFF[max(0, failures - 1)] * random.uniform(0.75, 1))
             except CannotEvaluate as error:
                 self._ruled_out[kind] = error
@@ -104,7 +107,7 @@ class Pacer:
     def advise(self, remaining: float, per_second: float) -> None:
         """Takes the server's word on how many calls are left, and how fast they come back."""
         if remaining <= self._window.size:
-            self._rate.per_second = per_second
+            self._rate.set_pace(per_second)
 
     async def _rest(self, seconds: float) -> None:
         if not self._halted():
@@ -143,7 +146,6 @@ class Pacer:
                 continue
             turn.set_result(self._in_flight)
             self._in_flight += 1
-            self._rate.sent(now)
             gap = 1 / self._rate.per_second if self._rate.per_second else self._window.gap
             # Timers fire late, so a few milliseconds may be caught up.
             self._next_send = max(due, now - 0.004) + gap
