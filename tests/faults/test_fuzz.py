@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from evalfence.files.json_values import MISSING, find_json
+from evalfence.graders.amounts import last_amount
 from evalfence.graders.judge.reply import read_reply
-from evalfence.graders.number import last_amount
 from evalfence.records.trials import Output
 from tests.faults.suite import BAD, answer, is_judge, write_suite
 from tests.support.model_server import Answer, chat_reply, messages_reply, responses_reply

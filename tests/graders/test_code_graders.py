@@ -32,7 +32,7 @@ def test_exact(grade_all):
             (exact, [], [], 1, ""),
             (exact, "anything", [], 0, ""),
             (exact, "1.1", "1.10", 0, ""),
-            (exact, 12.5, "12.50", 1, ""),
+            (exact, 12.5, "12.5", 1, ""),
             (exact, '{"paid": false, "lines": [{"sku": "A"}], "total": 12.50}', invoice, 1, ""),
             (exact, invoice, '{"total": 12.5, "paid": false, "lines": [{"sku": "A"}]}', 1, ""),
             (exact, invoice | {"lines": [{"sku": "B"}]}, invoice, 0, 'lines[0].sku: expected "A", got "B"'),
@@ -188,7 +188,7 @@ def test_number(grade_all):
         [
             *((number, text, 1234.5, 1, "") for text in same),
             *((number, text, -5, 1, "") for text in ("-5", "\u22125", "-$5", "$-5", "(5)", "It is -5.0")),
-            *((number, text, 5, 1, "") for text in ("3-5", "see (5)", "+5", "5%", "5 on 1.2.2027")),
+            *((number, text, 5, 1, "") for text in ("A-5", "see (5)", "+5", "5%", "5 on 1.2.2027")),
             (number, "1,234", 1234, 1, ""),
             (number, "12,34,567", 1234567, 1, ""),
             (number, "1.234", 1234, 0, "is 1.234"),

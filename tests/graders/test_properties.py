@@ -4,9 +4,9 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.graders.amounts import last_amount
 from evalfence.graders.boundaries import stands_in
-from evalfence.graders.exact import differences
-from evalfence.graders.number import last_amount
+from evalfence.graders.differences import Equality
 
 documents = st.dictionaries(
     st.text(max_size=3),
@@ -35,6 +35,6 @@ def test_a_number_stands_only_in_itself(wanted, given_number):
 
 
 @given(documents)
-def test_a_document_equals_its_own_text_and_no_larger_one(document):
-    assert not list(differences(json.dumps(document), document, False, False))
-    assert list(differences(document | {"extra": 1}, document, False, False)) == ["extra: not expected"]
+def test_a_document_equals_its_copy_and_no_larger_one(document):
+    assert Equality().holds(json.loads(json.dumps(document)), document)
+    assert list(Equality().differences(document | {"extra": 1}, document)) == ["extra: not expected"]

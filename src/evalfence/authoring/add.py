@@ -15,6 +15,7 @@ from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import TableSource
+from evalfence.files.tables.split import split_row
 from evalfence.files.text import write_atomically
 from evalfence.records.names import fold
 from evalfence.records.settings import located
@@ -63,7 +64,7 @@ def add_case(
     others = load_cases(sources, project)[0] if sources else []
 
     fields = case_fields(piped, typed, others)
-    row = Row(fields, "the new case", 1)
+    row = split_row(Row(fields, "the new case", 1), source.split)
     wanted = Layout(row).case(row)
     refuse_duplicate(wanted, others)
     check_inputs(wanted, others, settings)

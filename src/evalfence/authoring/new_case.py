@@ -27,7 +27,8 @@ def case_fields(piped: dict[str, Any], typed: dict[str, str], others: Sequence[C
     fields: dict[str, Any] = {}
     for written, value in (piped | typed).items():
         name = spellings.get(variable_name(written), written.strip())
-        is_json = written in typed and types[name] and str not in types[name]
+        has_text = any(issubclass(kind, str) for kind in types[name])
+        is_json = written in typed and types[name] and not has_text
         fields[name] = _json_or_text(value) if is_json else value
     fields.setdefault("critical", True)
     id_then_inputs = sorted(fields, key=lambda name: (name != "id", name in RESERVED))

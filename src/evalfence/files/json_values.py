@@ -11,6 +11,14 @@ from pydantic_core import from_json
 MISSING: Any = object()
 
 _FENCE = re.compile(r"^[ \t]*```[^\n`]*$", re.MULTILINE)
+# An object or a list of objects, also one with its keys in the wrong quotes or in none.
+_OBJECT_START = re.compile(r"""(?:\[\s{0,80}){0,8}\{\s{0,80}(?:(?P<json>")|'|\w{1,80}:)""")
+_LIST_START = re.compile(r"""\[\s{0,80}(?:(?P<json>")|[-\d\[\]]|true|false|null)|\{\}""")
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]', re.DOTALL)
+
+
+class UntypedText(str):
+    """Text from a place that gives it no type, such as a spreadsheet's cell. It may stand for a number or a bool."""
 
 
 def parse_json(value: Any) -> Any:
@@ -24,17 +32,47 @@ def parse_json(value: Any) -> Any:
 
 
 def find_json(value: Any) -> Any:
-    """The JSON in a reply: all of it, else its last fenced block, else what its outermost braces hold, else MISSING."""
+    """The JSON in a reply: all of it, else its last fenced block, else its last object, else its last list.
+
+    Gives MISSING for none. An earlier value is a draft, and does not stand in for a last one that is broken.
+    """
     found = parse_json(value)
     if found is not MISSING:
         return found
-    blocks = [block for block in _FENCE.split(value)[1::2] if block.lstrip().startswith(("{", "["))]
+    parts = _FENCE.split(value)
+    blocks = [index for index in range(1, len(parts), 2) if parts[index].lstrip().startswith(("{", "["))]
     if blocks:
-        # An earlier block is a draft, and does not stand in for a last one that is broken.
-        found = parse_json(blocks[-1])
-    if found is MISSING:
-        found = parse_json(value[value.find("{") : value.rfind("}") + 1])
+        found = parse_json(parts[blocks[-1]])
+        if found is not MISSING:
+            return found
+        value = "".join(parts[blocks[-1] :])
+    return _last_value(value, _OBJECT_START if _OBJECT_START.search(value) else _LIST_START)
+
+
+def _last_value(text: str, opening: re.Pattern[str]) -> Any:
+    """The last value that begins with `opening` and is not inside another, or MISSING."""
+    found = MISSING
+    start = opening.search(text)
+    while start:
+        end = _closing_position(text, start.start())
+        value = parse_json(text[start.start() : end])
+        if value is not MISSING or start["json"]:
+            found = value
+        start = opening.search(text, end)
     return found
+
+
+def _closing_position(text: str, start: int) -> int:
+    """The position after the bracket that closes the one at `start`, or the end of the text."""
+    depth = 0
+    for token in _STRING_OR_BRACKET.finditer(text, start):
+        if token[0] in ("{", "["):
+            depth += 1
+        elif token[0] in ("}", "]"):
+            depth -= 1
+        if depth == 0:
+            return token.end()
+    return len(text)
 
 
 @cache

@@ -8,6 +8,7 @@ from typing import Any, Self
 import yaml
 
 from evalfence.errors import ConfigError
+from evalfence.files.json_values import UntypedText
 
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 5_000_000
@@ -44,7 +45,7 @@ def as_typed(value: Any) -> Any:
     """Turns a number that YAML spelled as 1.10 back into the text "1.10". Other values stay as they are."""
     if isinstance(value, list):
         return [as_typed(item) for item in value]
-    return str(value) if isinstance(value, SpelledFloat) else value
+    return UntypedText(value) if isinstance(value, SpelledFloat) else value
 
 
 @dataclass(slots=True)

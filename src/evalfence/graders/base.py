@@ -1,4 +1,7 @@
-"""What a grader is. A new one declares its settings as fields, and writes `rate`."""
+"""What a grader is. A new one declares its settings as fields, and writes `rate`.
+
+One that compares with the case's `expected` starts from `reference.ReferenceGrader`.
+"""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -53,6 +56,7 @@ class Rating:
 
     score: float
     reason: str
+    label: str | None = None  # the label that it read, where the answer holds more than that
 
 
 class Grader(Settings):
@@ -67,6 +71,8 @@ class Grader(Settings):
     """A pattern that reads the answer out of a longer reply: its last match, or that match's first group."""
     field: JsonPath | None = None
     """A key or JMESPath expression that picks part of a JSON output, also from a fenced block."""
+    verbatim: bool = False
+    """Keep look-alike characters apart, such as curly and straight quotes."""
     calls_a_model: ClassVar[bool] = False
 
     @abstractmethod

@@ -17,7 +17,7 @@ _NUMBER_BEFORE = re.compile(
     rf"(?<=\d) | (?<=\d[.,]) | (?<=\.)(?<![\w.)]\.) | (?<={_SIGN})(?<![\w)].) | (?<={_SIGN}[$€£])(?<![\w)]..)",
     re.VERBOSE,
 )
-_NUMBER_AFTER = re.compile(r"\d|,\d{3}(?!\d)|\.0*[1-9]")
+_NUMBER_AFTER = re.compile(r"[\d\u00b2\u00b3\u00bc-\u00be\u2070\u2074-\u2079]|,\d{3}(?!\d)|\.0*[1-9]")
 # 12.5 is the same number as 12.50.
 _DECIMALS_AFTER = re.compile(r"0*[1-9]|\.\d")
 

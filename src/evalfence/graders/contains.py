@@ -4,6 +4,7 @@ from typing import ClassVar, Literal
 
 from evalfence.clients.services import Services
 from evalfence.graders.base import Rating, TrialView, quoted
+from evalfence.graders.lookalikes import is_lookalike
 from evalfence.graders.reference import TextGrader
 
 
@@ -23,6 +24,8 @@ class Contains(TextGrader):
         lacking = []
         for piece in pieces:
             if piece not in found:
-                remark = ", except inside a longer word or number" if self.folded(piece) in text else ""
+                remark = (
+                    ", except inside a longer word or number" if self.folded(piece, is_lookalike(piece)) in text else ""
+                )
                 lacking.append(quoted(piece) + remark)
         return Rating(0, f"lacks {', '.join(lacking)}")

@@ -1,13 +1,15 @@
 """The answer equals the reference: as text, or as JSON field by field."""
 
-from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, Literal
-from unicodedata import normalize
 
 from evalfence.clients.services import Services
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, UntypedText, find_json, parse_json
 from evalfence.graders.base import Rating, TrialView, Unreadable, quoted
+from evalfence.graders.differences import Equality
 from evalfence.graders.reference import ReferenceGrader
+from evalfence.records.names import as_text
+from evalfence.records.trials import Case
 
 _FIELDS_NAMED = 5
 
@@ -18,19 +20,20 @@ class Exact(ReferenceGrader):
     """Treat capitals and small letters alike."""
     ignore_extra: bool = False
     """Allow fields that the reference does not have."""
+    ignore_order: bool = False
+    """Let the items of each list come in any order. The reference is then never a choice of answers."""
+
+    @cached_property
+    def _equality(self) -> Equality:
+        return Equality(self.ignore_case, self.ignore_extra, self.ignore_order, verbatim=self.verbatim)
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         found = trial.answer
         reference = self.reference(trial.case)
-        # A list is a choice of answers, unless the output is a list too or the list stands in an expected object.
-        is_choice = (
-            isinstance(reference, list)
-            and self.expected_at_field(trial.case) is MISSING
-            and not isinstance(parse_json(found), list)
-        )
+        is_choice = self._is_choice(found, trial.case)
         choices = reference if is_choice else [reference]
         for accepted in choices:
-            problems = list(differences(found, accepted, self.ignore_case, self.ignore_extra))
+            problems = self._differences(found, accepted, trial.case)
             if not problems:
                 return Rating(1, f"equals {quoted(accepted)}")
         if is_choice:
@@ -40,45 +43,47 @@ class Exact(ReferenceGrader):
         more = f"; and {len(problems) - _FIELDS_NAMED} more" if len(problems) > _FIELDS_NAMED else ""
         return Rating(0, "; ".join(problems[:_FIELDS_NAMED]) + more)
 
+    def _is_choice(self, found: Any, case: Case) -> bool:
+        """Whether the reference is a list of accepted answers, and not a list that the answer must equal."""
+        return (
+            isinstance(self.reference(case), list)
+            and not self.ignore_order
+            and self.expected_at_field(case) is MISSING
+            and not isinstance(parse_json(found), list)
+        )
 
-def differences(found: Any, expected: Any, ignore_case: bool, ignore_extra: bool, path: str = "") -> Iterator[str]:
-    """Describes each place where two values differ.
+    def _differences(self, found: Any, expected: Any, case: Case) -> list[str]:
+        both_text = isinstance(found, str) and isinstance(expected, str)
+        if both_text and self._equality.holds(found, expected):
+            return []
+        if isinstance(expected, str) and _is_structure(expected) and self.expected_at_field(case) is MISSING:
+            expected = parse_json(expected)
+        if not self.field:  # only a field of the output's JSON has a type
+            found = _as_whole_output(found, expected)
+        return list(self._equality.differences(found, expected))
 
-    Text is read as JSON where the other side is no text, since a spreadsheet's cell can hold nothing else.
-    """
-    where = f"{path}: " if path else ""
-    if isinstance(found, str) and isinstance(expected, str):
-        if _plain(found, ignore_case) == _plain(expected, ignore_case):
-            return
-        if path or not isinstance(parse_json(expected), dict | list):
-            yield f"{where}expected {quoted(expected)}, got {quoted(found)}"
-            return
-    # Inside an output's JSON, "12" is text and not the number 12.
-    left = found if path else _parsed(found, expected)
-    right = _parsed(expected, found)
-    if isinstance(left, dict) and isinstance(right, dict):
-        prefix = f"{path}." if path else ""
-        for key, value in right.items():
-            if key in left:
-                yield from differences(left[key], value, ignore_case, ignore_extra, prefix + key)
-            else:
-                yield f"{prefix}{key}: missing"
-        yield from (f"{prefix}{key}: not expected" for key in left if key not in right and not ignore_extra)
-    elif isinstance(left, list) and isinstance(right, list) and len(left) == len(right):
-        for index, (item, wanted) in enumerate(zip(left, right, strict=True)):
-            yield from differences(item, wanted, ignore_case, ignore_extra, f"{path}[{index}]")
-    elif left != right or isinstance(left, bool) != isinstance(right, bool):
-        yield f"{where}expected {quoted(expected)}, got {quoted(found)}"
-
-
-def _plain(text: str, ignore_case: bool) -> str:
-    text = normalize("NFC", text.strip().replace("\r\n", "\n"))
-    return text.casefold() if ignore_case else text
+    def overlooks_answer(self, trial: TrialView, readable: bool) -> bool:
+        if readable and self.field:
+            return False
+        reference = self.reference(trial.case)
+        if _is_structure(reference):
+            embedded = find_json(trial.answer)
+            if embedded is not MISSING and not self._differences(embedded, reference, trial.case):
+                return True
+        if isinstance(reference, list) and not self._is_choice(trial.answer, trial.case):
+            return False  # some of a list's items are not the list
+        return self.reference_is_in(trial.text if readable else as_text(trial.output.value), trial.case)
 
 
-def _parsed(value: Any, other: Any) -> Any:
-    """The JSON value that a text holds, if any. Against a bool, `True` and `TRUE` count too."""
-    if not isinstance(value, str):
-        return value
-    parsed = parse_json(value.lower() if isinstance(other, bool) else value)
-    return value if parsed is MISSING else parsed
+def _is_structure(value: Any) -> bool:
+    return isinstance(parse_json(value), dict | list)
+
+
+def _as_whole_output(found: Any, expected: Any) -> Any:
+    """An output in the form that suits the reference: the reply 42 is both the number and the text."""
+    if isinstance(found, str):
+        holds_structure = isinstance(expected, dict | list) and _is_structure(found)
+        return parse_json(found) if holds_structure else UntypedText(found)
+    if isinstance(found, int | float) and isinstance(expected, str) and not isinstance(expected, UntypedText):
+        return as_text(found)
+    return found

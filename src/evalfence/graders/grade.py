@@ -6,6 +6,7 @@ from evalfence.clients.services import Services
 from evalfence.errors import Unscored
 from evalfence.files.json_values import MISSING, find_json, picker
 from evalfence.graders.base import Grader, GraderCrashed, TrialView, Unreadable, quoted
+from evalfence.graders.lookalikes import folded_for_pattern
 from evalfence.graders.reference import LONGEST_LABEL, ReferenceGrader
 from evalfence.graders.timed_regex import last_match
 from evalfence.records.names import as_text
@@ -16,9 +17,11 @@ _CUT_SHORT = {"length": " (the output was cut off at the token limit)", "refusal
 
 async def grade_output(grader: Grader, case: Case, output: Output, services: Services) -> Grade:
     answer: Any = ""
+    label = None
     try:
         answer = _pick_answer(grader, output)
         rating = await grader.rate(TrialView(case, output, answer), services)
+        label = rating.label
         score = 1 - rating.score if grader.negate else rating.score
         grade = Grade(grader.title, float(score), rating.reason)
     except Unreadable as problem:
@@ -30,7 +33,7 @@ async def grade_output(grader: Grader, case: Case, output: Output, services: Ser
     if grade.score == 0:
         grade.reason += _CUT_SHORT.get(output.finish, "")
     if isinstance(grader, ReferenceGrader) and grader.compares_text and not grader.negate:
-        _note_reference(grade, grader, TrialView(case, output, answer))
+        _note_reference(grade, grader, TrialView(case, output, answer), label)
     return grade
 
 
@@ -38,6 +41,9 @@ def _pick_answer(grader: Grader, output: Output) -> Any:
     answer = output.value
     if grader.extract:
         answer = last_match(grader.extract, as_text(answer))
+        if answer is None and not grader.verbatim:
+            # Only as a second try, since folded quotes could break JSON in the answer.
+            answer = last_match(*folded_for_pattern(grader.extract, as_text(output.value)))
         if answer is None:
             raise Unreadable(f"nothing in the output matches the pattern {quoted(grader.extract)}")
     if grader.field:
@@ -50,11 +56,11 @@ def _pick_answer(grader: Grader, output: Output) -> Any:
     return answer
 
 
-def _note_reference(grade: Grade, grader: ReferenceGrader, trial: TrialView) -> None:
-    """Adds the labels for a classifier's report, and whether a failed output holds the right answer somewhere."""
+def _note_reference(grade: Grade, grader: ReferenceGrader, trial: TrialView, label: str | None) -> None:
+    """Adds the labels for a classifier's report, and whether the grader overlooked a right answer."""
     grade.wanted = grader.expected_label(trial.case)
     if grade.score != 0:
         return
-    grade.answer_inside = grader.reference_is_in(as_text(trial.output.value), trial.case)
+    grade.answer_inside = grader.overlooks_answer(trial, grade.readable)
     if grade.wanted is not None:
-        grade.found = trial.text.strip()[: LONGEST_LABEL + 1]
+        grade.found = (label or trial.text.strip())[: LONGEST_LABEL + 1]

@@ -4,8 +4,11 @@ from typing import Annotated
 
 from pydantic import Field
 
+from evalfence.graders.choice import Choice
 from evalfence.graders.contains import Contains
+from evalfence.graders.date import Date
 from evalfence.graders.exact import Exact
+from evalfence.graders.fuzzy import Fuzzy
 from evalfence.graders.json_schema import JsonSchema
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.graders.length import Length
@@ -22,7 +25,10 @@ AnyGrader = Annotated[
     | Contains
     | StartsWith
     | Regex
+    | Fuzzy
+    | Choice
     | Number
+    | Date
     | Length
     | JsonSchema
     | ToolCalls

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from evalfence.clients.services import Services
 from evalfence.graders.base import Grader, Rating, TrialView, quoted
+from evalfence.graders.lookalikes import folded_for_pattern
 from evalfence.graders.timed_regex import Pattern, first_match
 
 
@@ -15,7 +16,10 @@ class Regex(Grader):
     """Searched for anywhere in the answer. Start it with `(?i)` to ignore case."""
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:
-        found = first_match(self.pattern, trial.text)
+        if self.verbatim:
+            found = first_match(self.pattern, trial.text)
+        else:
+            found = first_match(*folded_for_pattern(self.pattern, trial.text))
         if found is None:
             return Rating(0, f"nothing matches {quoted(self.pattern)}")
         return Rating(1, f"{quoted(found)} matches {quoted(self.pattern)}")

@@ -2,7 +2,6 @@
 
 import re
 from typing import Annotated, Any, ClassVar
-from unicodedata import normalize
 
 from pydantic import BeforeValidator
 
@@ -10,8 +9,9 @@ from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
-from evalfence.graders.base import Grader
+from evalfence.graders.base import Grader, TrialView
 from evalfence.graders.boundaries import stands_in
+from evalfence.graders.lookalikes import comparable, is_lookalike
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
@@ -70,11 +70,22 @@ class ReferenceGrader(Grader):
                 "Give the case an `expected`, or the grader a `value`."
             )
 
+    def overlooks_answer(self, trial: TrialView, readable: bool) -> bool:
+        """Whether a failed output holds the right answer in a format that this grader does not read.
+
+        An answer that was read and is wrong says nothing of the format, whatever else the output holds.
+        """
+        return not readable and self.reference_is_in(as_text(trial.output.value), trial.case)
+
     def reference_is_in(self, text: str, case: Case) -> bool:
         """Whether a right answer stands somewhere in the text, as whole words."""
-        answers = (as_text(reference).strip().casefold() for reference in self.references(case))
-        folded = text.casefold()
-        return any(answer and stands_in(answer, folded, whole_words=True) for answer in answers)
+        for reference in self.references(case):
+            written = as_text(reference).strip()
+            ignore_case = len(written) > 1  # the option A is not the word "a"
+            answer = comparable(written, ignore_case=ignore_case, verbatim=False)
+            if answer and stands_in(answer, comparable(text, ignore_case=ignore_case, verbatim=False), True):
+                return True
+        return False
 
     def info(self) -> GraderInfo:
         # One check of the case's `expected` can replace another, as `contains` can replace `exact`.
@@ -90,13 +101,22 @@ class TextGrader(ReferenceGrader):
     whole_words: bool | None = None
     """Match whole words only. By default a `value` matches anywhere, and `expected` from the start of a word."""
 
-    def folded(self, text: str) -> str:
-        return normalize("NFC", text.casefold() if self.ignore_case else text)
+    def folded(self, text: str, verbatim: bool = False) -> str:
+        return comparable(text, ignore_case=self.ignore_case, verbatim=verbatim or self.verbatim)
 
     def found_in(self, text: str, case: Case, at_start: bool = False) -> list[str]:
+        """The pieces that the text holds. One that is itself a look-alike, such as an em dash, is not folded."""
         whole_words = self.whole_words if self.value is None else bool(self.whole_words)
         folded = self.folded(text)
-        return [piece for piece in self.pieces(case) if stands_in(self.folded(piece), folded, whole_words, at_start)]
+        found = []
+        for piece in self.pieces(case):
+            verbatim = is_lookalike(piece)
+            searched = self.folded(text, verbatim) if verbatim else folded
+            if at_start:
+                searched = searched.lstrip()
+            if stands_in(self.folded(piece, verbatim), searched, whole_words, at_start):
+                found.append(piece)
+        return found
 
     def pieces(self, case: Case) -> list[str]:
         return [as_text(reference).strip() for reference in self.references(case)]

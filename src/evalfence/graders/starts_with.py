@@ -17,3 +17,8 @@ class StartsWith(TextGrader):
             return Rating(1, f"starts with {quoted(found[0])}")
         wanted = " or ".join(map(quoted, self.pieces(trial.case)))
         return Rating(0, f"starts with {quoted(text, 40)}, not {wanted}")
+
+    def overlooks_answer(self, trial: TrialView, readable: bool) -> bool:
+        if readable and not self.field:
+            return self.reference_is_in(trial.text, trial.case)
+        return super().overlooks_answer(trial, readable)

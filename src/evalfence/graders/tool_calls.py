@@ -7,7 +7,8 @@ from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, parse_json
 from evalfence.graders.base import Rating, TrialView, quoted
-from evalfence.graders.exact import differences
+from evalfence.graders.differences import Equality
+from evalfence.graders.pairing import pair_up
 from evalfence.graders.reference import ReferenceGrader
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case, ToolCall
@@ -35,7 +36,7 @@ class ToolCalls(ReferenceGrader):
                 f"the `{self.title}` grader cannot read {quoted(written)}. "
                 f"Write a tool's name, `{{name, arguments}}`, or a list of up to {MAX_WANTED_CALLS} of these."
             )
-        return [ToolCall(call) if isinstance(call, str) else ToolCall(**call) for call in calls]
+        return [_as_call(call) for call in calls]
 
     def validate_case(self, case: Case) -> None:
         super().validate_case(case)
@@ -45,14 +46,16 @@ class ToolCalls(ReferenceGrader):
         return GraderInfo(self.title, self.type)
 
     def _wrong_arguments(self, call: ToolCall, wanted: ToolCall) -> list[str]:
+        """What keeps a call from being the wanted one. A forbidden call is not excused by its JSON or its types."""
+        arguments = call.arguments
+        if arguments is None or (isinstance(arguments, str) and not arguments.strip()):
+            arguments = {}
+        if isinstance(arguments, str) and not isinstance(wanted.arguments, str):
+            return [] if self.negate else [f"{call.name}: the arguments are not a JSON object: {quoted(arguments)}"]
         if wanted.arguments is None:
             return []
-        ignore_extra = not self.exact_arguments
-        return list(
-            differences(
-                call.arguments, wanted.arguments, ignore_case=False, ignore_extra=ignore_extra, path=wanted.name
-            )
-        )
+        equality = Equality(ignore_extra=not self.exact_arguments, ignore_types=self.negate, verbatim=self.verbatim)
+        return list(equality.differences(arguments, wanted.arguments, wanted.name))
 
     def _fitting(self, calls: Sequence[ToolCall], wanted: ToolCall) -> list[int]:
         """The indexes of the calls that have the wanted name and arguments."""
@@ -66,9 +69,9 @@ class ToolCalls(ReferenceGrader):
         options = [self._fitting(calls, want) for want in wanted]
         if self.negate and wanted:  # a list of forbidden calls: any one of them is enough
             return Rating(any(options), made)
-        taken: dict[int, int] = {}
+        taken = pair_up(options)
         for position, want in enumerate(wanted):
-            if _assign(position, options, taken, set()):
+            if position in taken.values():
                 continue
             for index, call in enumerate(calls):
                 if call.name == want.name and index not in taken:
@@ -88,15 +91,14 @@ def _is_call(call: Any) -> bool:
     return isinstance(call, str) and bool(call)
 
 
-def _assign(position: int, options: Sequence[Sequence[int]], taken: dict[int, int], tried: set[int]) -> bool:
-    """Gives a wanted call one that was made, moving earlier choices where that makes room."""
-    for index in options[position]:
-        if index not in tried:
-            tried.add(index)
-            if index not in taken or _assign(taken[index], options, taken, tried):
-                taken[index] = position
-                return True
-    return False
+def _as_call(call: str | dict[str, Any]) -> ToolCall:
+    if isinstance(call, str):
+        return ToolCall(call)
+    written = call.get("arguments")
+    if written == "":
+        return ToolCall(call["name"], {})
+    parsed = parse_json(written)  # OpenAI's API gives arguments as text that holds JSON
+    return ToolCall(call["name"], written if parsed is MISSING else parsed)
 
 
 def _in_order(options: Sequence[Sequence[int]]) -> bool:

@@ -10,6 +10,7 @@ from evalfence.files.tables.delimited import delimited_rows
 from evalfence.files.tables.documents import json_rows, yaml_rows
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
+from evalfence.files.tables.split import split_cells
 from evalfence.files.text import decode
 
 __all__ = ["Row", "read_rows"]
@@ -31,7 +32,11 @@ def read_rows(source: TableSource, project: Project, role: Role = "cases") -> It
         if PurePath(name).name.startswith("~$"):  # Excel's lock file, there while the workbook is open
             continue
         rows = _file_rows(project.read_bytes(name, role), project.shown(name), source)
-        yield from rename(rows, source.columns) if source.columns else rows
+        if source.columns:
+            rows = rename(rows, source.columns)
+        if source.split:
+            rows = split_cells(rows, source.split)
+        yield from rows
 
 
 def _encoding_remedy(source: TableSource, example: str) -> str:

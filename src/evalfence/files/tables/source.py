@@ -1,7 +1,7 @@
 """How a config names a file of rows."""
 
 import codecs
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import webencodings
 from pydantic import Field, field_validator, model_validator
@@ -16,6 +16,8 @@ class TableSource(Settings):
     """A path or glob: .jsonl, .json, .yaml, .csv, .tsv or .xlsx."""
     columns: dict[str, str] = Field(default_factory=dict)
     """New names for the file's columns, as `expected: answer` or `category: metadata.topic`."""
+    split: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    """The columns whose cells hold several values, each with its separator, as `expected: ";"`."""
     header: list[str] | None = Field(default=None, min_length=1)
     """The columns' names, for a file that has no header row."""
     rows: str | None = None
@@ -28,7 +30,7 @@ class TableSource(Settings):
     def _from_bare_path(cls, value: Any) -> Any:
         return {"path": value} if isinstance(value, str) else value
 
-    @field_validator("columns", "header")
+    @field_validator("columns", "split", "header")
     @classmethod
     def _distinct_names(cls, names: Any) -> Any:
         folded = [fold(name) for name in names or ()]

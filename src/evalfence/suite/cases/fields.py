@@ -4,6 +4,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from evalfence.errors import ConfigError
+from evalfence.files.json_values import UntypedText
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
 from evalfence.files.yaml import as_typed, parse_yaml
@@ -46,10 +47,11 @@ class Layout:
         if row.from_cells:
             # A blank cell is an omission: as an expected text, it would be contained in every output.
             given = {name: value for name, value in given.items() if not isinstance(value, str) or value.strip()}
+        expected = given.get("expected")
         case = Case(
             id=_single_text(given.get("id"), "id", row),
             inputs={name: values[key] for name, key in self.inputs.items()},
-            expected=as_typed(given.get("expected")),
+            expected=_untyped(expected) if row.from_cells else as_typed(expected),
             category=_single_text(given.get("category"), "category", row),
             file=row.file,
             line=row.line,
@@ -61,6 +63,13 @@ class Layout:
         if "metadata" in given:
             case.metadata = held_in(given["metadata"], row.file, row.line)
         return case
+
+
+def _untyped(cell: Any) -> Any:
+    """A cell's text, or each of the parts that it was split into, marked as having no type."""
+    if isinstance(cell, list):
+        return [_untyped(part) for part in cell]
+    return UntypedText(cell) if isinstance(cell, str) else cell
 
 
 def _single_text(value: Any, name: str, row: Row) -> str:
