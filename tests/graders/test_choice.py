@@ -28,11 +28,17 @@ PICKS_B = [
     "Answer: I think it is B.",
     "It is not (A). It must be (B).",
     "Therefore, B.",
+    "The answer is probably B",
+    "## Answer\n\nB\n\nBecause of (A).",
+    "B) Paris\n\nExplanation:\nA) London is in England\nC) Rome is in Italy",
+    "Answer: B. If the answer is A, the van is too small.",
 ]
 PICKS_NONE = [
     *("", "I cannot tell.", "A van carries more.", "Vitamin B helps.", "Answer: Both", "Answer: a van", "e.g. a van"),
     *("Answer: B or C", "Answer: (B) and (C)", "Answer: B, C", "Answer: B/C", "B or C", "A\nB\nC", "Answer: B-52"),
     *("The answer is not B.", "It is not (B).", "(B) is wrong.", "Is it (B)?", "A) one\nB) two", "(A) or (B)"),
+    *("Answer: B is wrong", "I do not think the answer is B.", "Answer choices: A) x B) y", "Answer: (A)(B)"),
+    *("Answer: C++", "Answer: A and B are both wrong", "A) one\n\nB) two"),
     *("Answer: B, or maybe C", "Answer: I don't know", "I doubt that we can rule out option B.", "B12"),
 ]
 SENTIMENTS = ["positive", "negative", "very positive", "not_sure"]

@@ -18,6 +18,9 @@ READ = {
         r"4.2 $\times$ 10$^5$",
         r"\mathbf{4.2} \times 10^{ 5 }",
         "4.2 x 10^5",
+        "**4.2** \u00d7 10^5",
+        r"\boxed{4.2}\times 10^5",
+        "4.2 times 10 to the power of 5",
         "4.2X10^(5)",
         "4.2*10**5",
         "4,2 \u00b7 10\u2075 J",
@@ -50,6 +53,7 @@ READ = {
         "x = - 5",
         "答案是-5",
         "_-5_",
+        "-**5**",
         "**\u20115**",
         "negative 5",
         r"-\$5",
@@ -61,6 +65,7 @@ READ = {
         "<answer>18</answer>",
         "so -> 18",
         "> 18",
+        "<b>18</b>",
         "Total: 5\n- 18 eggs",
         "**Total**\u201418",
         "Total - 18",
@@ -101,6 +106,7 @@ PARTS_OF_EXPRESSIONS = [
         "3-5",
         "3\u20135",
     ),
+    *("(4.2)(10^5)", r"\sqrt{2}\times 3", "**3** \u00d7 4", "3 times 4", "5 plus 3", "10 divided by 2"),
     *("2 million 500 thousand", "3万5000"),
 ]
 

@@ -46,7 +46,7 @@ _AMOUNT = re.compile(
     | (?P<sign>{_SIGN})? (?:(?P<before>{_CURRENCY})\ ?)? (?P<inner>{_SIGN})?
       (?:(?P<whole>\d{{1,9}})\ (?=\d{{1,9}}/\d))? (?P<digits>{_DIGITS})
       (?: [eE](?P<exponent>[-+]?\d{{1,3}})(?!\d)
-        | \ ?[*xX]\ ?10\^(?P<tens>{_POWER})
+        | (?:\*\*|\}})?\ ?[*xX]\ ?10\^(?P<tens>{_POWER})
         | \^(?P<power>{_POWER})
         | \ ?/\ ?(?P<under>-?{_DIGITS}) )?
       (?P<scale> (?:[kKMB]|(?(before)[mb]|(?!)))\b | [千万亿億]+

@@ -8,12 +8,14 @@ from evalfence.graders.lookalikes import fold_lookalikes
 
 _BOXED = re.compile(r"\\boxed\b|<answer>", re.IGNORECASE)
 _MARKUP = re.compile(r"""\\[a-zA-Z]+|\\[()\[\]]|</?[a-z]{2,}>|</?b>|[*`$"{}\\]|(?<!\w)['_#>]+|['_](?!\w)|\r""")
-_ANSWER_IS = r"""(?<!wrong\ )(?<!incorrect\ )
+_ANSWER_IS = r"""(?<!wrong\ )(?<!incorrect\ )(?<!not\ think\ the\ )(?<!n't\ think\ the\ )(?<!\bif\ the\ )
     \b(?: (?:answer|(?:correct|right|best|final|my)\ (?:option|choice|letter|label))
-          (?:\ (?:here|to\ (?:the|this)\ question))? \ ?(?:[:=-]|(?:is|(?:would|should|must)\ be)\b:?)
+          (?:\ (?:here|to\ (?:the|this)\ question))? \ ?
+          (?:[:=\n-]|(?:is|(?:would|should|must)\ be)\b:?(?:\ (?:\w+ly|therefore|thus)\b)?)
         | I(?:\ would|\ will|'d|'ll)?\ (?:choose|pick|select|go\ with)\b ) | 答案(?:是|为)?:?"""
 _OPEN = r"\s{0,4}(?:(?:option|choice|letter)\ )?[(\[]?\ ?"
 _STOP = r"(?=\ ?(?:$|[)\]:;!(。]|[.,](?!\w)|-\ )|\ (?:because|since|as|or|and)\b|\ ?[/,&])"
+_IS_WRONG = r"[)\]]?\ (?:is|was)(?:\ not|n't|\ wrong|\ incorrect)"
 _NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|cannot|wrong|incorrect|out)\b|n't|\?", re.IGNORECASE)
 _SENTENCE = re.compile(r"(?<=[.!?;])\s|\n")
 _SHORT_LABEL = 3
@@ -46,21 +48,21 @@ class _Reader:
         self._options = {option_key(option): option for option in options}
         longest_first = sorted(self._options, key=len, reverse=True)
         spellings = [re.escape(key).replace(r"\ ", "[ _]") for key in longest_first]
-        known = rf"(?<![A-Za-z0-9_])(?<!non-)(?:{'|'.join(spellings)})(?![A-Za-z0-9_\u00c0-\u052f]|['.-]\w)"
+        known = rf"(?<![A-Za-z0-9_])(?<!non-)(?:{'|'.join(spellings)})(?![A-Za-z0-9_\u00c0-\u052f+#]|['.-]\w)"
         are_letters = all(len(key) == 1 and key.isalpha() for key in self._options)
         # "A" and "I" are words too, and a label may be the start of a longer one.
         option = rf"(?:{known}{_STOP}|(?![ai])(?-i:(?=[A-Z])){known})" if are_letters else known + _STOP
         stated = option if are_all else rf"(?:{option}|\w+(?:\ \w+)?{_STOP})"
         other = option if are_all else r"\w"
         joiner = r"(?:,?\ (?:or|and)\ (?:maybe\ |possibly\ )?|\ ?[/,&]\ ?)" if are_all else r"(?:,?\ or\ |\ ?/\ ?)"
-        hedge = rf"(?P<hedge>[)\]]?{joiner}{_OPEN}{other}(?!\ (?:is|are|was|would)\b))?"
+        hedge = rf"(?P<hedge>[)\]]?(?:{joiner}|(?=\()){_OPEN}{other}(?!\ (?:is|was|would)\b)|{_IS_WRONG})?"
         is_right = r"[)\]]?\ is\ (?:the\ )?(?:correct|right|best|answer)\b(?!\?)"
         self._stated = re.compile(rf"(?:{_ANSWER_IS}){_OPEN}(?P<option>{stated}){hedge}", _FLAGS)
         self._approved = re.compile(rf"(?P<option>{known}){is_right}", _FLAGS)
-        self._opening = re.compile(rf"(?:[\w ]{{1,20}}:)??{_OPEN}(?P<option>{known}{_STOP}){hedge}", _FLAGS)
+        self._opening = re.compile(rf"(?:[\w ]{{1,20}}(?<!s):)??{_OPEN}(?P<option>{known}{_STOP}){hedge}", _FLAGS)
         self._listed = re.compile(rf"^\ ?(?:-\ )?{_OPEN}(?P<option>{known})(?:[).:\]]|$)", _FLAGS)
         self._alone = re.compile(rf"{_OPEN}(?P<option>{known})[)\].!]*", _FLAGS)
-        lead = r"(?:\(|\b(?:option|choice|is|it's|be|say|with|think|so|therefore,?)\ |:\ )"
+        lead = r"(?:\(|\b(?:option|choice|is|it's|be|say|with|think|so|therefore,?)\ |(?<!s):\ )"
         self._named = re.compile(rf"{lead}(?P<option>{known}{_STOP}){hedge}", _FLAGS)
         if are_all and not are_letters:
             self._named = re.compile(rf"(?P<option>{known}{_STOP}|(?=\S{{{_SHORT_LABEL + 1}}}){known}){hedge}", _FLAGS)
@@ -72,18 +74,22 @@ class _Reader:
         approved = self._unnegated(self._approved, text)
         if approved:
             return self._only(approved)
-        listed = list(self._listed.finditer(text))
-        lists_options = len({self._option(match) for match in listed}) > 1
-        earlier, _, last_line = text.rpartition("\n")
-        closing = self._alone.fullmatch(last_line)
-        if closing and not self._alone.fullmatch(earlier.rpartition("\n")[2]):
+        lines = text.split("\n")
+        closing = self._alone.fullmatch(lines[-1])
+        follows_an_option = len(lines) > 1 and self._alone.fullmatch(lines[-2])
+        if closing and not follows_an_option:
             return self._option(closing)
-        if lists_options:
-            return None
         opening = self._opening.match(text)
-        if opening and not re.match(r"[)\]]? (?:is|was)(?: not|n't| wrong| incorrect)", text[opening.end() :]):
-            return self._option(opening)
+        if opening:
+            opens_a_list = self._lists_options([line for line in lines if line.strip()][:2])
+            return None if opens_a_list else self._option(opening)
+        if self._lists_options(lines):
+            return None
         return self._only(self._unnegated(self._named, text))
+
+    def _lists_options(self, lines: Sequence[str]) -> bool:
+        matches = filter(None, map(self._listed.match, lines))
+        return len({self._option(match) for match in matches}) > 1
 
     def _unnegated(self, pattern: re.Pattern[str], text: str) -> list[re.Match[str]]:
         """The matches in the sentences that neither deny nor ask anything."""

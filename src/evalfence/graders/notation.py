@@ -34,7 +34,12 @@ _AFTER_FOLDING: list[_Rewrite] = [
     (r"\^\{?(?:\\circ|st|nd|rd|th)\b\}?", "°"),
     (r"(?<=\^\{) ?([-+]?) ?(\d+) ?(?=\})", r"\1\2"),
     (r"(?<=\d) \^ ?|(?<=\d)\^ |(?<=\d)\*\*(?=-?\d)|(?<=\d) \*\* (?=-?\d)", "^"),
-    (r"\$?(?:\\times|\\cdot(?!s)|[\u00d7\u00b7\u22c5\u2217\u2715])(?:\$(?!\d))?", "*"),
+    (r"\$?(?:\\times|\\cdot(?!s)|[\u00d7\u00b7\u22c5\u2217\u2715])(?:\$(?!\d))?", " * "),
+    (r"(?<=\d) (?:times|multiplied by) (?=\d)", " * "),
+    (r"(?<=\d) plus (?=\d)", " + "),
+    (r"(?<=\d) divided by (?=\d)", " ÷ "),
+    (r"(?<=\d) to the power (?:of )?(?=-?\d)", "^"),
+    (r"(?<!\*)-\*\*(?=\d)", "-"),
     (r"\\pi(?![a-z])|(?<![A-Za-z])pi\b", "π"),
     (r"\\pm|\\mp|\u2213|\+/?-", "±"),
     (r"\\div", "÷"),
@@ -48,10 +53,11 @@ _FUNCTION = r"(?:sqrt|cbrt|[dtc]?frac|binom|overline|bar|dot|log|ln|exp|(?:arc)?
 _VARIABLE = r"(?:(?<![A-Za-z'])[b-z](?![A-Za-z])|[π\u03b1-\u03b8])"
 _OPEN = r"[ ({]*"
 _PART_BEFORE = re.compile(
-    rf"""(?: [±√∛^≤≥≠] | [<>!]= | \\[lgn]eq? | (?<!<)< | (?:\w\ |\b[a-z]|[{{$])>  # a root, a power or a bound
+    rf"""(?: [±√∛^≤≥≠] | [<>!]= | \\[lgn]eq? | (?<!<)< | (?:\w\ |(?<![\w<])[a-z]|[{{$])>  # a root, a power or a bound
       | (?:\\{_FUNCTION}|\b(?:sqrt|ln|sin|cos|tan))(?:_\S+|\[\d+\])? | \b{_FUNCTION}(?:_?\d+)?\( | \broot\ of
       | \}}\{{  # a second argument
-      | (?:[\d)}}%]|{_VARIABLE}) (?:\ ?[+/÷]|\*(?!\ )|\ \*\ ) | (?:\d|{_VARIABLE})\ ?- | \d\ ?x | \d[eE]\+? | \dπ?\(
+      | (?:[\d)}}%]|{_VARIABLE}) (?:\ ?[+/÷]|\*(?!\ )|\*{{0,2}}\ \*\ )  # an operator
+      | (?:\d|{_VARIABLE})\ ?- | \d\ ?x | \d[eE]\+? | [\d)]π?\(
       | [(\[]-?[\d.]+,  # a pair or an interval
       | \d\ (?:thousand|million|billion)\ (?=$) | \d[千万亿億]
     ) {_OPEN} $""",
