@@ -252,3 +252,14 @@ def test_only_an_answer_in_another_format_is_noted_as_inside_the_output(grade_al
     ]
     noted = [grade.get("answer_inside", False) for grade in grade_all(reformatted + wrong)]
     assert noted == [True] * len(reformatted) + [False] * len(wrong)
+
+
+@pytest.mark.parametrize(("reply", "said"), [({"subtotal": 12, "total": 0}, False), ({"amount": 12}, True)])
+def test_a_report_blames_the_format_only_when_it_changed(workspace, reply, said):
+    workspace.cases([{"id": n, "n": n, "expected": {"total": 12}} for n in range(12)])
+    workspace.configure(graders=[EXACT | {"field": "total"}])
+    workspace.write("app.py", app({"subtotal": 12, "total": 12}))
+    workspace.record()
+    workspace.write("app.py", app(reply))
+    assert workspace.check()["verdict"] == "block"
+    assert ("format changed" in workspace.read("comment.md")) == said
