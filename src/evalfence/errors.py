@@ -38,6 +38,8 @@ class OverBudget(EvalfenceError):
 class TrialFailed(Exception):
     """The system under test gave no answer through its own fault, so the trial scores 0."""
 
+    cost: float | None = 0  # in US dollars, where a reply was paid for and is no answer
+
 
 class Unscored(Exception):
     """The trial or grade could not be had, which is neither a pass nor a fail."""

@@ -8,12 +8,15 @@
 - for embeddings, a list of vectors (by default, texts that share words are close);
 - a raw `(status, body)` or `(status, body, headers)`, with the body as JSON, text or bytes;
 - `DROP`, `STALL` or `CUT_OFF`.
+
+A Messages request with `stream` gets its answer as events. A raw body may be an iterator of bytes, sent as they come.
 """
 
 import contextlib
 import json
 import threading
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -112,6 +115,34 @@ def messages_reply(model, answer):
     }
 
 
+def message_events(message):
+    """A reply of Messages as the events of a stream, with three characters in each delta."""
+    usage = message["usage"]
+    opening = message | {"content": [], "stop_reason": None, "usage": usage | {"output_tokens": 1}}
+    yield {"type": "message_start", "message": opening}
+    yield {"type": "ping"}
+    for index, block in enumerate(message["content"]):
+        if block["type"] == "tool_use":
+            empty, kind, key, whole = {"input": {}}, "input_json_delta", "partial_json", json.dumps(block["input"])
+        else:
+            key = block["type"]
+            empty, kind, whole = {key: ""}, f"{key}_delta", block[key]
+        yield {"type": "content_block_start", "index": index, "content_block": block | empty}
+        for start in range(0, len(whole), 3):
+            delta = {"type": kind, key: whole[start : start + 3]}
+            yield {"type": "content_block_delta", "index": index, "delta": delta}
+        yield {"type": "content_block_stop", "index": index}
+    counts = {"input_tokens": None, "output_tokens": usage["output_tokens"]}
+    yield {"type": "message_delta", "delta": {"stop_reason": message["stop_reason"]}, "usage": counts}
+    yield {"type": "message_stop"}
+
+
+def event_stream(events):
+    """A raw reply of server-sent events."""
+    chunks = (f"event: {event['type']}\ndata: {json.dumps(event, ensure_ascii=False)}\n\n".encode() for event in events)
+    return 200, chunks, {"content-type": "text/event-stream; charset=utf-8"}
+
+
 def embeddings_reply(model, vectors):
     return {
         "object": "list",
@@ -136,7 +167,8 @@ def _as_raw(request, reply):
         vectors = reply if isinstance(reply, list) else [word_counts(text) for text in request["input"]]
         return 200, embeddings_reply(model, vectors), {}
     write = {"responses": responses_reply, "messages": messages_reply}.get(wire, chat_reply)
-    return 200, write(model, reply if isinstance(reply, Answer) else Answer(reply)), {}
+    body = write(model, reply if isinstance(reply, Answer) else Answer(reply))
+    return event_stream(message_events(body)) if wire == "messages" and request.get("stream") else (200, body, {})
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -157,14 +189,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.close_connection = True
             return
         status, body, headers = _as_raw(request, reply)
-        if not isinstance(body, bytes):
-            body = (body if isinstance(body, str) else json.dumps(body)).encode()
+        if isinstance(body, Iterator):
+            chunks, framing = body, {"connection": "close"}
+        else:
+            if not isinstance(body, bytes):
+                body = (body if isinstance(body, str) else json.dumps(body)).encode()
+            chunks, framing = [body], {"content-length": len(body)}
         self.send_response(status)
-        usual = {"content-type": "application/json", "content-length": len(body)}
+        usual = {"content-type": "application/json"} | framing
         for name, value in (usual | {name.lower(): value for name, value in headers.items()}).items():
             self.send_header(name, str(value))
         self.end_headers()
-        self.wfile.write(body)
+        for chunk in chunks:
+            self.wfile.write(chunk)
 
     do_GET = do_POST = do_PUT = do_PATCH = answer  # noqa: N815
 

@@ -28,9 +28,13 @@ class Need:
 
 def model_needs(settings: ModelSettings, user: str) -> Iterator[Need]:
     preset = PROVIDERS[settings.provider]
+    for name in settings.model_variables():
+        yield Need(user, (name,), secret=False)
+    for name in settings.header_variables():
+        yield Need(user, (name,))
     if settings.api_key_env:
         yield Need(user, (settings.api_key_env,))
-    elif preset.needs_key and not settings.base_url:
+    elif preset.needs_key and settings.uses_provider_variables:
         yield Need(user, preset.key_envs)
     if not (preset.url or settings.base_url):
         regions = ("AWS_REGION", "AWS_DEFAULT_REGION") if settings.provider == "bedrock" else ()

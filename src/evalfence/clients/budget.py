@@ -7,7 +7,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from typing import TypeVar
 
-from evalfence.errors import OverBudget
+from evalfence.errors import OverBudget, TrialFailed
 from evalfence.records.run import Spend
 
 T = TypeVar("T")
@@ -50,6 +50,10 @@ class Budget:
                 result = await call()
                 self._spent.add(1, cost_of(result))
                 return result
+            except TrialFailed as failure:
+                if failure.cost != 0:
+                    self._spent.add(1, failure.cost)
+                raise
             finally:
                 self._under_way -= 1
         finally:

@@ -34,8 +34,8 @@ class Services:
         """Makes a call within the budget, and puts it on the bill."""
         try:
             result = await self._budget.paying(call, cost_of)
-        except TrialFailed:
-            spend.add(1, 0)
+        except TrialFailed as failure:
+            spend.add(1, failure.cost)
             raise
         spend.add(1, cost_of(result))
         return result

@@ -27,6 +27,7 @@ class Similar(ReferenceGrader, ModelGrader, ModelSettings):
         return ModelSettings.secret_variables(self)
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
+        self.fill_model(env)
         self._identity = fingerprint(
             self.identity(env), self.model_dump(include={"threshold", "negate", "extract", "field"})
         )

@@ -57,5 +57,5 @@ def _target_changes(target: ModelTargetSettings, model: str, prompt: str) -> dic
     if model and model != target.model:
         changes |= {"model": model, "price": None}
         if model.partition("/")[0].lower() != target.provider:  # its server and key are not this provider's
-            changes |= dict.fromkeys(("base_url", "api_key_env", "api"))
+            changes |= dict.fromkeys(("base_url", "api_key_env", "headers", "api"))
     return changes

@@ -10,7 +10,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from evalfence.clients.models.response import Response
 from evalfence.clients.services import Services
-from evalfence.errors import ConfigError, MissingKey, TrialFailed
+from evalfence.clients.variables import check_spelling, fill_variables, variables_in
+from evalfence.errors import ConfigError, TrialFailed
 from evalfence.files.json_values import MISSING, parse_json
 from evalfence.files.project import Project
 from evalfence.files.templates import compile_tree
@@ -18,8 +19,6 @@ from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.app import AppSettings, AppTarget
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
-_OTHER_SPELLING = re.compile(r"\$\{(?!\w+\})[^}]*\}|(?<!\S)\$[A-Z][A-Z\d_]+(?!\S)")
 _BUSY = (429, 502, 503, 504)
 
 
@@ -54,11 +53,11 @@ class HttpSettings(AppSettings):
                 "`{{ ... }}` is not filled in the URL or in `headers`. "
                 "Put a case's field in `query` or `body`, and write an environment variable as `${NAME}`."
             )
-        if found := _OTHER_SPELLING.search(" ".join([self.http, *self.headers.values()])):
-            raise ValueError(f"`{found[0]}` would be sent as written. Write a variable as `${{NAME}}`.")
-        if found := _VARIABLE.search(as_text([self.query, self.body])):
+        check_spelling([self.http, *self.headers.values()])
+        misplaced = variables_in([as_text([self.query, self.body])])
+        if misplaced:
             raise ValueError(
-                f"`{found[0]}` is not filled in `query` or `body`. "
+                f"`${{{misplaced[0]}}}` is not filled in `query` or `body`. "
                 "Put an environment variable in the URL or in `headers`, and write a case's field as `{{ name }}`."
             )
         return self
@@ -68,11 +67,10 @@ class HttpSettings(AppSettings):
 
     def variables(self) -> list[str]:
         """The environment variables that it needs."""
-        return _VARIABLE.findall(" ".join([self.http, *self.headers.values()]))
+        return variables_in([self.http, *self.headers.values()])
 
     def secret_variables(self) -> list[str]:
-        texts = (self.http.partition("?")[2], *self.headers.values())
-        return [name for value in texts for name in _VARIABLE.findall(value)]
+        return variables_in([self.http.partition("?")[2], *self.headers.values()])
 
 
 class HttpTarget(AppTarget[HttpSettings]):
@@ -81,7 +79,7 @@ class HttpTarget(AppTarget[HttpSettings]):
         super().__init__(settings, project, re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.http))
         self._body = compile_tree(settings.body, "`body`", project, keep_types=True)
         self._query = compile_tree(settings.query, "`query`", project)
-        address = [env.get(name) for name in _VARIABLE.findall(settings.http)]
+        address = [env.get(name) for name in variables_in([settings.http])]
         self.info.fingerprint = fingerprint(self.info.fingerprint, address)
 
     def prepare(self, case: Case) -> CaseRun:
@@ -118,12 +116,4 @@ class HttpTarget(AppTarget[HttpSettings]):
 
 
 def _filled(text: str, env: Mapping[str, str]) -> str:
-    def value(match: re.Match[str]) -> str:
-        found = env.get(match[1], "").strip()
-        if not found:
-            raise MissingKey(f"The `http` target needs the environment variable {match[1]}, which is not set.")
-        if not found.isprintable():
-            raise ConfigError(f"The environment variable {match[1]} holds a line break. Set it to one line.")
-        return found
-
-    return _VARIABLE.sub(value, text)
+    return fill_variables(text, env, "The `http` target")

@@ -43,6 +43,7 @@ class ModelTargetSettings(ModelSettings, TargetSettings):
         return self
 
     def build(self, project: Project, env: Mapping[str, str]) -> "PromptedModel":
+        self.fill_model(env)
         return PromptedModel(self, project, env)
 
 

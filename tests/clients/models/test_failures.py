@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import gzip
+import json
 import socket
 import subprocess
 import sys
@@ -14,13 +15,18 @@ from hypothesis import strategies as st
 
 from evalfence.clients.models import pacing, transport
 from evalfence.clients.models.endpoint import Endpoint
-from evalfence.clients.models.failures import failure
+from evalfence.clients.models.failures import Rejected, failure
 from evalfence.clients.models.response import Response, seconds
 from evalfence.errors import CannotEvaluate, Transient, TrialFailed, Unscored
 from tests.clients.models.calls import APIS, HELLO, ask, in_turn, settings_for, using_client
-from tests.support.model_server import CUT_OFF, DROP, STALL, error
+from tests.support.model_server import CUT_OFF, DROP, INPUT_TOKENS, OUTPUT_TOKENS, STALL, Answer, chat_reply, error
 
 SOON = {"retry-after-ms": 1}
+
+
+def passed_on(status, raw):
+    """Another provider's error, as OpenRouter wraps it."""
+    return status, {"error": {"code": status, "message": "Provider returned error", "metadata": {"raw": raw}}}
 
 
 def gemini_429(quota):
@@ -46,6 +52,7 @@ def gemini_429(quota):
         (200, b'{"choices": [{"mess'),
         (200, b"\xff\xfe\x00"),
         (200, "[" * 100_000),
+        (200, b'{"choices": [{"message": {"content": "Invalid tool call, as your credit balance is too low'),
         (200, "plain", {"content-encoding": "gzip"}),
     ],
 )
@@ -65,6 +72,8 @@ def test_a_passing_fault_is_retried(server, fault):
         (error(429, "project_spend_limit_exceeded"), "out of credit"),
         ((429, {"error": {"details": {"error_code": "org_spend_limit_reached"}}}), "out of credit"),
         (error(402, "pay"), "out of credit"),
+        (error(400, "invalid_request_error", "Your credit balance is too low to access the API."), "out of credit"),
+        (error(400, "invalid_request_error", "You have reached your specified API usage limits."), "out of credit"),
         (error(422, "budget_exceeded"), "out of credit"),
         (gemini_429("RequestsPerDay"), "out of credit"),
         ((200, {"error": {"code": 402, "message": "pay"}}), "out of credit"),
@@ -75,12 +84,14 @@ def test_a_fatal_reply_stops_the_calls_behind_it(server, reply, advice):
     server.reply = lambda _: reply
 
     def many(client):
-        calls = (client.complete(settings_for(server), HELLO) for _ in range(20))
+        model = settings_for(server)
+        calls = (client.complete(model, HELLO) for _ in range(20))
         return asyncio.gather(*calls, return_exceptions=True)
 
     errors = using_client(many, concurrency=1)
     assert all(isinstance(raised, CannotEvaluate) and advice in str(raised) for raised in errors)
-    assert len(server.requests) == 1
+    # Where it might be one request's own, the call that was next goes out, and then the control.
+    assert len(server.requests) == (1 if advice == "out of credit" else 3)
 
 
 @pytest.mark.parametrize(
@@ -91,6 +102,8 @@ def test_a_fatal_reply_stops_the_calls_behind_it(server, reply, advice):
         error(400, "invalid_request_error", "prompt is too long: 300000 tokens"),
         error(400, "exceed_context_size_error"),
         error(429, "rate_limit_exceeded", "Request too large for m on tokens per min"),
+        passed_on(400, json.dumps({"error": {"code": "context_length_exceeded", "message": "Too many."}})),
+        passed_on(502, "prompt is too long"),
     ],
 )
 def test_a_request_that_is_too_big_fails_its_own_trial(server, reply):
@@ -105,12 +118,46 @@ def test_a_request_that_is_too_big_fails_its_own_trial(server, reply):
     [
         error(400, "content_filter"),
         error(400, "invalid_prompt"),
+        error(400, "invalid_request_error", "Output blocked by content filtering policy"),
+        (200, {"status": "failed", "error": {"code": "bio_policy", "message": "Not this."}}),
         (403, {"error": {"code": 403, "message": "flagged", "metadata": {"flagged_input": "x"}}}),
     ],
 )
-def test_a_filtered_request_is_a_refusal(server, reply):
-    server.reply = lambda _: reply
-    assert ask(server).finish == "refusal"
+def test_a_filters_message_is_never_the_answer(server, reply):
+    server.reply = in_turn(reply, "fine")
+    with pytest.raises(TrialFailed, match="filter stopped it"):
+        ask(server)
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        error(400, "tool_use_failed"),
+        (400, {"error": {"message": "Adjust your prompt.", "failed_generation": "{"}}),
+        (500, {"error": "error parsing tool call: raw='{]', err=invalid character"}),
+        error(500, "api_error", "XML syntax error on line 3: unexpected EOF"),
+        error(500, "server_error", "Failed to parse input at pos 12: <tool>"),
+        error(500, "server_error", "Failed to parse tool call arguments as JSON"),
+        error(500, "server_error", "The model produced output that does not match the expected format"),
+        error(500, "model_error", "The model produced invalid content."),
+        error(500, "InternalServerError", "Unexpected token 200012 while expecting start token 200006"),
+        error(424, "model_error", "Model produced invalid sequence as part of ToolUse."),
+        passed_on(502, json.dumps({"error": {"code": "json_validate_failed", "message": "No."}})),
+    ],
+)
+def test_malformed_output_is_not_tried_until_it_passes(server, reply):
+    server.reply = in_turn(reply, "fine")
+    with pytest.raises(TrialFailed, match="output is malformed"):
+        ask(server)
+
+
+@pytest.mark.parametrize(
+    "raw", ["No such voice.", '{"error": {"message": "No such voice."}}', {"message": "No such voice."}]
+)
+def test_the_cause_that_openrouter_passes_on_is_quoted(server, raw):
+    server.reply = lambda _: passed_on(400, raw)
+    with pytest.raises(CannotEvaluate, match="Provider returned error: No such voice"):
+        ask(server)
 
 
 def test_a_server_can_forbid_a_retry(server):
@@ -205,10 +252,33 @@ def test_a_date_is_the_wait_until_then(write):
 def test_headers_give_the_rate_once_most_of_the_allowance_is_spent(remaining, allowance):
     values = {"limit": "310", "remaining": remaining, "reset": "1m0s"}
     headers = {f"x-ratelimit-{name}-requests": value for name, value in values.items()}
-    assert Response(200, headers, b"", 0).allowance() == allowance
+    assert Response(200, headers, b"", 0).allowance({"requests": 1}) == allowance
 
 
-KEYS = "error message code type details choices content output usage text tool_calls function model"
+@pytest.mark.parametrize("pattern", ["x-ratelimit-{}-tokens", "anthropic-ratelimit-output-tokens-{}"])
+def test_a_limit_on_tokens_sets_the_pace_in_calls(server, monkeypatch, pattern):
+    per_call = OUTPUT_TOKENS if "output" in pattern else INPUT_TOKENS + OUTPUT_TOKENS
+    figures = {"limit": 122 * per_call, "remaining": 2 * per_call, "reset": "1m0s"}
+    headers = {pattern.format(name): value for name, value in figures.items()}
+    headers |= {
+        "x-ratelimit-limit-requests": 1000,
+        "x-ratelimit-remaining-requests": 9,
+        "x-ratelimit-reset-requests": 1,
+    }
+    server.reply = lambda _: (200, chat_reply("m", Answer("fine")), headers)
+    advice = []
+    monkeypatch.setattr(pacing.Pacer, "advise", lambda _, *allowance: advice.append(allowance))
+
+    async def twice(client):
+        model = settings_for(server)
+        await client.complete(model, HELLO)
+        await client.complete(model, HELLO)
+
+    using_client(twice)
+    assert advice[-1] == pytest.approx((2, 2))
+
+
+KEYS = "error message code type details choices content output usage text tool_calls function model metadata raw cause"
 ANY_JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=5),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(KEYS.split()), inner, max_size=4),
@@ -226,5 +296,5 @@ def test_no_reply_crashes_the_client(server, api, body):
 @given(st.integers(200, 599), ANY_JSON, st.text())
 def test_any_error_is_classified(status, body, hint):
     response = Response(status, {"retry-after": hint}, b"", 0)
-    raised = failure("m", Endpoint("", "chat", None, "", {}), response, body)
-    assert isinstance(raised, Transient | CannotEvaluate | TrialFailed)
+    raised = failure("m", Endpoint("", "chat", None, (), {}), response, body)
+    assert isinstance(raised, Transient | CannotEvaluate | TrialFailed | Rejected)

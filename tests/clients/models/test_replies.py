@@ -6,9 +6,11 @@ from openai.types import CreateEmbeddingResponse
 from openai.types.chat import ChatCompletion
 from openai.types.responses import Response
 
-from evalfence.errors import CannotEvaluate, Unscored
+from evalfence.clients.models.settings import ModelSettings
+from evalfence.clients.models.wires import chat, messages, responses
+from evalfence.errors import CannotEvaluate, TrialFailed, Unscored
 from evalfence.records.trials import ToolCall
-from tests.clients.models.calls import APIS, ask, settings_for, using_client
+from tests.clients.models.calls import APIS, ask, in_turn, settings_for, using_client
 from tests.support.model_server import Answer, chat_reply, embeddings_reply, messages_reply, responses_reply
 
 WIRES = {
@@ -64,7 +66,6 @@ def test_text_calls_tokens_and_cost_are_read(server, api):
     ("api", "changes", "value", "finish"),
     [
         ("chat", {"choices": choices("length", content=None)}, "", "length"),
-        ("chat", {"choices": choices("content_filter")}, "", "refusal"),
         ("chat", {"choices": choices(refusal="No.")}, "No.", "refusal"),
         (
             "responses",
@@ -72,16 +73,9 @@ def test_text_calls_tokens_and_cost_are_read(server, api):
             "text",
             "length",
         ),
-        (
-            "responses",
-            {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}},
-            "text",
-            "refusal",
-        ),
         ("responses", {"output": [item({"type": "refusal", "refusal": "No."})]}, "No.", "refusal"),
         ("messages", {"stop_reason": "max_tokens"}, "text", "length"),
         ("messages", {"stop_reason": "model_context_window_exceeded"}, "text", "length"),
-        ("messages", {"stop_reason": "refusal", "content": []}, "", "refusal"),
     ],
 )
 def test_truncation_and_refusal_are_told_from_an_answer(server, api, changes, value, finish):
@@ -144,7 +138,7 @@ def test_missing_usage_is_unknown(server, api):
 
 
 def test_a_reported_cost_is_used(server):
-    server.reply = lambda _: (200, chat_reply("m", Answer()) | {"usage": {"cost": 0.25}})
+    server.reply = lambda _: (200, chat_reply("m", Answer("text")) | {"usage": {"cost": 0.25}})
     assert ask(server, model="openrouter/a/b").cost == 0.25
 
 
@@ -167,13 +161,74 @@ def test_odd_tool_arguments_are_kept(server, given, arguments):
         ("chat", {"choices": []}, "not in the format"),
         ("chat", {"choices": choices(content=5)}, "not in the format"),
         ("responses", {"status": "failed", "error": {"code": "server_error", "message": "oops"}}, "oops"),
+        ("chat", {"choices": choices(None, content=None), "usage": {"completion_tokens": 0}}, "no text and no tokens"),
         ("responses", {"status": "queued"}, "queued"),
-        ("messages", {"stop_reason": "schema_enforcement_failed"}, "schema_enforcement_failed"),
+        ("messages", {"stop_reason": "pause_turn"}, "pause_turn"),
     ],
 )
 def test_a_failure_inside_a_200_is_never_an_answer(server, api, changes, cause):
     with pytest.raises(Unscored, match=cause):
         read(server, api, official=False, **changes)
+
+
+@pytest.mark.parametrize(
+    ("api", "changes", "words"),
+    [
+        ("chat", {"choices": choices("content_filter", content="Blocked by policy.")}, "content_filter.*by policy"),
+        ("chat", {"choices": choices("function_call_filter: MALFORMED_FUNCTION_CALL")}, "MALFORMED_FUNCTION_CALL"),
+        ("chat", {"choices": choices("guardrail_intervened", content="Sorry.")}, "guardrail_intervened"),
+        ("chat", {"choices": choices("RECITATION", content="It was the")}, "RECITATION"),
+        ("responses", {"status": "incomplete", "incomplete_details": {"reason": "content_filter"}}, "content_filter"),
+        ("responses", {"status": "incomplete", "incomplete_details": {"reason": "steered"}}, "steered"),
+        ("messages", {"stop_reason": "refusal", "stop_details": {"explanation": "Unsafe."}}, "refusal.*Unsafe"),
+        ("messages", {"stop_reason": "schema_enforcement_failed"}, "schema_enforcement_failed"),
+        ("messages", {"stop_reason": "yet_to_be_invented"}, "yet_to_be_invented"),
+    ],
+)
+def test_a_filtered_or_unknown_finish_fails_the_trial_and_is_paid_for(server, api, changes, words):
+    with pytest.raises(TrialFailed, match=words) as raised:
+        read(server, api, official=False, **changes)
+    assert len(server.requests) == 1
+    assert raised.value.cost == pytest.approx(140e-6)
+
+
+@pytest.mark.parametrize(("reason", "finish"), [("eos", "stop"), ("STOP", "stop"), ("MAX_TOKENS", "length")])
+def test_other_servers_words_for_a_finish_are_known(server, reason, finish):
+    assert read(server, "chat", official=False, choices=choices(reason, content="yes")).finish == finish
+
+
+@pytest.mark.parametrize("api", APIS)
+@pytest.mark.parametrize("usage", [None, {"completion_tokens": 0, "output_tokens": 0}])
+def test_an_empty_reply_is_tried_again_only_if_it_has_no_tokens(server, api, usage):
+    empty = WIRES[api][0]("m", Answer())
+    server.reply = in_turn((200, empty | {"usage": usage}), "fine", (200, empty), "fine")
+    assert [ask(server, api=api).value, ask(server, api=api).value] == ["fine", ""]
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "reasoning"),
+    [
+        ("bedrock/openai.gpt-oss-20b-1:0", "yes", "hm\n\nso"),
+        ("openai/m", "<reasoning>hm</reasoning><reasoning>so</reasoning>yes", None),
+    ],
+)
+def test_reasoning_tags_are_reasoning_only_from_gpt_oss_on_bedrock(server, name, value, reasoning):
+    server.reply = lambda _: "<reasoning>hm</reasoning><reasoning>so</reasoning>yes"
+    output = ask(server, model=name)
+    assert (output.value, output.reasoning) == (value, reasoning)
+
+
+def test_what_changes_the_price_is_read():
+    model = ModelSettings(model="openai/m")
+    tier = {"service_tier": "flex"}
+    assert chat.read(chat_reply("m", Answer()) | tier, model).billing.service_tier == "flex"
+    assert responses.read(responses_reply("m", Answer()) | tier, model).billing.service_tier == "flex"
+    body = messages_reply("m", Answer())
+    by_lifetime = {"ephemeral_1h_input_tokens": 7, "ephemeral_5m_input_tokens": 2}
+    body["usage"] |= {"cache_creation_input_tokens": 9, "cache_creation": by_lifetime, "speed": "fast"}
+    Message.model_validate(body)
+    billing = messages.read(body, model).billing
+    assert (billing.cache_write_tokens, billing.hour_cache_write_tokens, billing.speed) == (9, 7, "fast")
 
 
 def embed(server, **settings):

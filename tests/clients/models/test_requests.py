@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterator
 
 import pytest
+from anthropic import transform_schema
 from anthropic.types.message_create_params import MessageCreateParamsNonStreaming
 from openai.types.chat.completion_create_params import CompletionCreateParamsNonStreaming
 from openai.types.responses.response_create_params import ResponseCreateParamsNonStreaming
@@ -99,6 +100,7 @@ def test_only_what_is_set_is_sent(server, api, fields):
     [
         ("openai/m", "chat", "max_tokens", "max_tokens"),
         ("openai/m", "chat", "max_completion_tokens", "max_completion_tokens"),
+        ("ollama/m", "chat", "max_completion_tokens", "max_tokens"),
         ("azure/m", "chat", "max_tokens", "max_completion_tokens"),
         ("openai/m", "responses", "max_tokens", "max_output_tokens"),
         ("anthropic/m", None, "max_output_tokens", "max_tokens"),
@@ -122,10 +124,72 @@ def test_anthropic_gets_parallel_tool_results_in_one_turn(server):
     assert [block["tool_use_id"] for block in turns[2]["content"]] == ["a", "b"]
 
 
-@pytest.mark.parametrize(("schema", "strict"), [(SCHEMA, True), (SCHEMA | {"required": []}, False)])
+def holding(part):
+    return SCHEMA | {"properties": {"city": part}}
+
+
+@pytest.mark.parametrize(
+    ("schema", "strict"),
+    [
+        (SCHEMA, True),
+        (SCHEMA | {"required": []}, False),
+        (holding({"type": ["object", "null"], "properties": {}}), False),
+        (holding({"anyOf": [{"type": "array", "items": {"type": "object"}}]}), False),
+        (holding(SCHEMA | {"type": ["object", "null"]}), True),
+        (holding({"type": "string", "examples": [{"type": "object"}]}), True),
+    ],
+)
 def test_strict_mode_is_asked_only_for_a_schema_that_it_takes(server, schema, strict):
     ask(server, Request(CONVERSATION, schema=schema))
     assert server.requests[0]["response_format"]["json_schema"]["strict"] is strict
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "integer", "minimum": 1, "maximum": 5, "description": "Stars"},
+        {"type": "string", "maxLength": 9, "pattern": "^a"},
+        {"type": "string", "format": "date"},
+        {"type": "string", "format": "regex"},
+        {"type": ["string", "null"], "enum": ["a", None]},
+        {"type": "array", "minItems": 1, "maxItems": 3, "items": {"type": "number", "multipleOf": 2}},
+        {"type": "array", "minItems": 2, "items": {"type": "object", "additionalProperties": True}},
+        {"type": ["object", "null"], "properties": {"minimum": {"type": "number"}, "type": {"const": "object"}}},
+        {"oneOf": [{"$ref": "#/$defs/Size"}, {"type": "null"}]},
+    ],
+)
+def test_anthropic_gets_a_schema_as_its_sdk_would_send_it(server, part):
+    schema = holding(part) | {"$defs": {"Size": {"type": "integer", "exclusiveMinimum": 0}}}
+    tools = [{"name": "strict", "parameters": schema, "strict": True}, {"name": "loose", "parameters": schema}]
+    ask(server, Request(CONVERSATION, tools, schema), api="messages")
+    [sent] = server.requests
+    assert sent["output_config"]["format"]["schema"] == transform_schema(schema)
+    assert [tool["input_schema"] for tool in sent["tools"]] == [transform_schema(schema), schema]
+
+
+def signed(signature):
+    return {"google": {"thought_signature": signature}}
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "sent"),
+    [
+        ("gemini/gemini-3.8-flash", signed("c2ln"), signed("c2ln")),
+        ("gemini/gemini-3.8-flash", None, signed("skip_thought_signature_validator")),
+        ("gemini/gemini-2.5-pro", None, None),
+        ("openai/google/gemini-3.8-flash", signed("c2ln"), signed("c2ln")),
+        ("openai/m", signed("c2ln"), None),
+    ],
+)
+def test_geminis_tool_history_keeps_its_signature(server, name, given, sent):
+    messages = copy.deepcopy(CONVERSATION)
+    messages[3]["tool_calls"][0]["extra_content"] = given
+    messages[6]["extra_content"] = given
+    check_messages(messages)
+    ask(server, Request(messages), model=name)
+    turns = server.requests[0]["messages"]
+    assert [call.get("extra_content") for call in turns[3]["tool_calls"]] == [sent, None]
+    assert turns[6].get("extra_content") == (sent if given else None)
 
 
 @pytest.mark.parametrize(

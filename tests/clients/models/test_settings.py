@@ -1,6 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
+from evalfence.clients.models.endpoint import resolve
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.transport import find_proxy
@@ -8,6 +9,9 @@ from evalfence.errors import CannotEvaluate, MissingKey
 from tests.clients.models.calls import ask
 from tests.support.model_server import ModelServer
 
+EUROPE = "https://eu.api.openai.com/v1"
+LOOK_ALIKE = "https://eu.api.openai.com.example/v1"
+FOUNDRY = "https://a.example/anthropic/v1"
 REGION = {"AWS_REGION": "us-east-1"}
 MANTLE = "https://bedrock-mantle.us-east-1.api.aws"
 DEPLOYMENT = "https://a.example/openai/deployments/d?api-version=2024-10-21"
@@ -23,6 +27,11 @@ DEPLOYMENT = "https://a.example/openai/deployments/d?api-version=2024-10-21"
             "https://api.openai.com/v1",
             "responses",
         ),
+        ("openai/m", {"OPENAI_BASE_URL": EUROPE}, EUROPE, "responses"),
+        ("openai/m", {"OPENAI_BASE_URL": LOOK_ALIKE}, LOOK_ALIKE, "chat"),
+        ("azure/claude-haiku-5-5", {"AZURE_OPENAI_ENDPOINT": "https://a.example/openai/v1/"}, FOUNDRY, "messages"),
+        ("azure/prod", {"AZURE_OPENAI_ENDPOINT": "https://a.example/anthropic/"}, FOUNDRY, "messages"),
+        ("azure/m", {"AZURE_OPENAI_ENDPOINT": "https://a.example/ai/v1"}, "https://a.example/ai/v1", "responses"),
         ("Anthropic/m", {}, "https://api.anthropic.com/v1", "messages"),
         ("gemini/m", {}, "https://generativelanguage.googleapis.com/v1beta/openai", "chat"),
         ("openrouter/a/b", {}, "https://openrouter.ai/api/v1", "chat"),
@@ -79,6 +88,25 @@ def test_a_base_url_gets_a_key_only_if_one_is_named(server, provider):
     assert "named" in named
 
 
+@pytest.mark.parametrize(("url", "key"), [(EUROPE, "k"), (LOOK_ALIKE, None), (EUROPE.replace("https", "http"), None)])
+def test_the_usual_key_follows_a_base_url_only_to_openai_itself(url, key):
+    endpoint = resolve(ModelSettings(model="openai/m", base_url=url), {"OPENAI_API_KEY": "k"})
+    assert endpoint.headers.get("authorization") == (key and f"Bearer {key}")
+
+
+def test_azure_prefers_an_entra_token_to_a_key(server):
+    env = {"AZURE_OPENAI_ENDPOINT": server.origin, "AZURE_OPENAI_API_KEY": "key", "AZURE_OPENAI_AD_TOKEN": "token"}
+    ask(server, env=env, model="azure/m", base_url=None)
+    headers = server.requests[0].headers
+    assert (headers["authorization"], headers["api-key"]) == ("Bearer token", None)
+
+
+def test_claude_on_azure_is_under_its_own_path_whatever_the_deployment_is_called(server):
+    env = {"AZURE_OPENAI_ENDPOINT": server.origin, "AZURE_OPENAI_API_KEY": "key"}
+    ask(server, env=env, model="azure/prod", base_url=None, api="messages")
+    assert (server.requests[0].path, server.requests[0].headers["x-api-key"]) == ("/anthropic/v1/messages", "key")
+
+
 def test_a_missing_key_is_named_before_any_request(server):
     with pytest.raises(MissingKey, match="OPENAI_API_KEY"):
         ask(server, env={"OPENAI_BASE_URL": server.url, "OPENAI_API_KEY": ""}, base_url=None)
@@ -112,7 +140,7 @@ def test_a_bad_variable_is_named(server, env, problem):
         ({"base_url": "https://a.example/v1?key=k"}, "api_key_env"),
         ({"base_url": "https://a.example/v1/chat/completions"}, "must end before"),
         ({"api_key_env": "sk-123"}, "not the key"),
-        ({"params": {"stream": True}}, "read whole"),
+        ({"params": {"stream": True}}, "streamed where"),
         ({"params": {"temperature": float("nan")}}, "only JSON values"),
         ({"timeout": 0}, "greater than 0"),
     ],

@@ -1,20 +1,24 @@
 """Calls to models, and to any other HTTP endpoint that needs the same care."""
 
 import json
-import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Self, TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Self, TypeVar
 from urllib.parse import urlsplit
 
+from evalfence.clients.event_stream import is_event_stream, read_events
 from evalfence.clients.models import prices
 from evalfence.clients.models.endpoint import Endpoint, resolve
-from evalfence.clients.models.failures import Filtered, failure
+from evalfence.clients.models.evidence import Blame, Evidence
+from evalfence.clients.models.failures import failure, quote
 from evalfence.clients.models.pacing import Pacer
 from evalfence.clients.models.request import Json, Request
 from evalfence.clients.models.response import Response
 from evalfence.clients.models.settings import ModelSettings
-from evalfence.clients.models.wires import chat, common, messages, responses
-from evalfence.errors import CannotEvaluate
+from evalfence.clients.models.wires import chat, embeddings, messages, messages_stream, responses
+from evalfence.clients.models.wires.common import ErrorReply, Reply
+from evalfence.errors import CannotEvaluate, TrialFailed
 from evalfence.records.trials import Output
 
 if TYPE_CHECKING:
@@ -24,6 +28,23 @@ T = TypeVar("T")
 
 _WIRES = {"chat": chat, "responses": responses, "messages": messages}
 _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
+_ONE_REQUEST = {"requests": 1.0}
+# OpenAI's JSON mode refuses a request that lacks the word.
+_CONTROL = "This is a check of the connection. Reply OK, or with the shortest JSON that you may."
+
+
+@dataclass(slots=True)
+class _Model:
+    """One object of settings, and what its calls have shown."""
+
+    settings: ModelSettings
+    endpoint: Endpoint
+    evidence: Evidence = field(default_factory=Evidence)
+    usage: dict[str, float] = field(default_factory=_ONE_REQUEST.copy)  # of a recent call, on average
+
+    def note_tokens(self, sent: int, received: int) -> None:
+        for unit, tokens in {"input-tokens": sent, "output-tokens": received, "tokens": sent + received}.items():
+            self.usage[unit] = 0.9 * self.usage.get(unit, tokens) + 0.1 * tokens
 
 
 class ModelClient:
@@ -34,7 +55,7 @@ class ModelClient:
         self._concurrency = concurrency
         self._transport: Transport | None = None
         self._pacers: dict[str, Pacer] = {}
-        self._endpoints: dict[Hashable, Endpoint] = {}
+        self._models: dict[int, _Model] = {}
 
     async def __aenter__(self) -> Self:
         return self
@@ -45,46 +66,44 @@ class ModelClient:
             self._transport = None
 
     async def complete(self, settings: ModelSettings, request: Request) -> Output:
-        endpoint = self._endpoint(settings)
-        wire = _WIRES[endpoint.api]
-        body = wire.write(settings, request, settings.is_custom(self._env))
-        try:
-            reply, latency = await self._post(settings, wire.PATH, body, wire.read, bool(request.schema))
-        except Filtered as refusal:
-            return Output(str(refusal), finish="refusal")
-        output: Output = reply.output
+        """The model's answer. Raises TrialFailed where this request, unlike others, gets none."""
+        model = self._model(settings)
+        wire = _WIRES[model.endpoint.api]
+        is_custom = settings.is_custom(self._env)
+
+        def read(body: Json) -> Reply:
+            reply: Reply = wire.read(body, settings)
+            if reply.is_blank():
+                raise ErrorReply("the reply has no text and no tokens")
+            return reply
+
+        async def send(request: Request, blame: Blame) -> tuple[Reply, float]:
+            body = wire.write(settings, request, is_custom)
+            return await self._post(model, wire.PATH, body, read, blame, kind=bool(request.schema))
+
+        control = Request([{"role": "user", "content": _CONTROL}], request.tools, request.schema)
+        reply, latency = await model.evidence.call(send, request, control)
+        output = reply.output
         output.latency = latency
-        output.cost = prices.cost(
-            settings,
-            output.model,
-            output.input_tokens,
-            output.output_tokens,
-            cached_tokens=reply.cached_tokens,
-            cache_write_tokens=reply.cache_write_tokens,
-            reported=reply.reported_cost,
-            env=self._env,
-        )
+        output.cost = self._charge(model, output.model, output.input_tokens, output.output_tokens, reply.billing)
+        if reply.problem:
+            no_answer = TrialFailed(f"{settings.model} gave no answer: {quote(reply.problem, model.endpoint)}")
+            no_answer.cost = output.cost
+            raise no_answer
         return output
 
     async def embed(self, settings: ModelSettings, texts: Sequence[str]) -> tuple[list[list[float]], float | None]:
         """A vector for each text, in order, and the cost."""
         if settings.route(self._env)[1] == "messages":
             raise CannotEvaluate(f"{settings.model} has no embeddings endpoint. Choose another provider.")
+        model = self._model(settings)
 
-        def read(body: Json) -> tuple[list[list[float]], Json, str]:
-            rows = sorted(body["data"], key=lambda row: row.get("index", 0))
-            vectors = [[float(number) for number in row["embedding"]] for row in rows]
-            if len(vectors) != len(texts) or not all(
-                vector and len(vector) == len(vectors[0]) and math.isfinite(sum(vector)) for vector in vectors
-            ):
-                raise common.ErrorReply("the reply lacks a usable vector for each text")
-            return vectors, dict(body.get("usage") or {}), common.text(body.get("model"))
+        async def send(texts: Sequence[str], blame: Blame) -> tuple[embeddings.Embeddings, float]:
+            read = partial(embeddings.read, wanted=len(texts))
+            return await self._post(model, embeddings.PATH, embeddings.write(settings, texts), read, blame)
 
-        body = settings.params | {"model": settings.model_name, "input": list(texts)}
-        (vectors, usage, served), _ = await self._post(settings, "/embeddings", body, read)
-        tokens = common.count(usage, "prompt_tokens")
-        reported = common.reported_cost(usage)
-        return vectors, prices.cost(settings, served, tokens, 0, reported=reported, env=self._env)
+        reply, _ = await model.evidence.call(send, texts, [_CONTROL])
+        return reply.vectors, self._charge(model, reply.model, reply.tokens, 0, reply.billing)
 
     async def fetch(
         self,
@@ -95,8 +114,14 @@ class ModelClient:
         timeout: float,
         read: Callable[[Response], T],
         kind: Hashable = None,
+        *,
+        streamed: bool = False,
+        usage: Mapping[str, float] = _ONE_REQUEST,
     ) -> T:
-        """A paced request. `read` sees every reply, whatever its status, and raises `Transient` to retry."""
+        """A paced request. `read` sees every reply, whatever its status, and raises `Transient` to retry.
+
+        For a `streamed` reply, `timeout` limits each silence. `usage` is what it takes of each rate limit.
+        """
         if self._transport is None:
             from evalfence.clients.models.transport import Transport
 
@@ -109,50 +134,68 @@ class ModelClient:
         transport = self._transport
 
         async def attempt() -> T:
-            response = await transport.send(origin, method, url, headers, body, timeout)
-            if allowance := response.allowance():
+            response = await transport.send(origin, method, url, headers, body, timeout, streamed)
+            if allowance := response.allowance(usage):
                 pacer.advise(*allowance)
             return read(response)
 
         return await pacer.call(attempt, kind)
 
-    def _endpoint(self, settings: ModelSettings) -> Endpoint:
-        key = (settings.model, settings.base_url, settings.api_key_env, settings.api)
-        if key not in self._endpoints:
-            self._endpoints[key] = resolve(settings, self._env)
-        return self._endpoints[key]
+    def _model(self, settings: ModelSettings) -> _Model:
+        if id(settings) not in self._models:
+            self._models[id(settings)] = _Model(settings, resolve(settings, self._env))
+        return self._models[id(settings)]
+
+    def _charge(
+        self, model: _Model, served: str | None, sent: int | None, received: int | None, billing: prices.Billing
+    ) -> float | None:
+        """Counts a call's tokens towards the model's rate limits, and returns its cost."""
+        if sent is not None and received is not None:
+            model.note_tokens(sent, received)
+        return prices.cost(model.settings, served, sent, received, billing, env=self._env)
 
     async def _post(
-        self,
-        settings: ModelSettings,
-        path: str,
-        body: Json,
-        parse: Callable[[Json], T],
-        kind: Hashable = None,
+        self, model: _Model, path: str, body: Json, parse: Callable[[Json], T], blame: Blame, kind: Hashable = None
     ) -> tuple[T, float]:
         """Posts a JSON body, and returns the parsed reply and its latency."""
-        endpoint = self._endpoint(settings)
+        settings, endpoint = model.settings, model.endpoint
         headers = endpoint.headers
         if endpoint.api == "messages":
-            headers = headers | {"anthropic-version": messages.version(body)}
+            headers = {"anthropic-version": messages.version(body)} | headers
 
         def read(response: Response) -> tuple[T, float]:
-            error: Any
             try:
-                error = reply = json.loads(response.body)
-            except (ValueError, RecursionError):
-                error = response.body.decode(errors="replace")
-                reply = None
-            if response.status < 300 and isinstance(reply, dict) and not reply.get("error"):
-                try:
-                    return parse(reply), response.latency
-                except common.ErrorReply as reported:
-                    error = reported.error
-                except _WRONG_SHAPE:
-                    error = f"the reply is not in the format of {path}"
-            raise failure(settings.model, endpoint, response, error)
+                return parse(_successful_body(response)), response.latency
+            except ErrorReply as reported:
+                error = reported.error
+            except _WRONG_SHAPE:
+                error = {"code": 502, "message": f"the reply is not in the format of {path}"}
+            raise blame(failure(settings.model, endpoint, response, error))
 
-        data = json.dumps(body).encode()
         return await self.fetch(
-            "POST", endpoint.url(path), headers, data, settings.timeout, read, (settings.model, kind)
+            "POST",
+            endpoint.url(path),
+            headers,
+            json.dumps(body).encode(),
+            settings.timeout,
+            read,
+            (settings.model, kind),
+            streamed=bool(body.get("stream")),
+            usage=model.usage,
         )
+
+
+def _successful_body(response: Response) -> Json:
+    """The JSON object of a reply. Raises ErrorReply with the server's JSON or text where it is an error."""
+    if response.status < 300 and is_event_stream(response.headers):
+        return messages_stream.assemble(read_events([response.body]))
+    try:
+        body = json.loads(response.body)
+    except (ValueError, RecursionError):
+        said = response.body.decode(errors="replace")
+        if response.status < 300 and not said.lstrip().startswith("<"):
+            said = "the reply is cut off, or is not JSON"  # its words may be the model's, and are no error's
+        raise ErrorReply({"code": 502, "message": said}) from None
+    if response.status >= 300 or not isinstance(body, dict) or body.get("error"):
+        raise ErrorReply(body)
+    return body

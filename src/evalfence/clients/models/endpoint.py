@@ -3,11 +3,15 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from evalfence.clients.models.headers import listed_headers
 from evalfence.clients.models.providers import PROVIDERS, Api
 from evalfence.clients.models.settings import ModelSettings, url_problem
+from evalfence.clients.secrets import user_environment
+from evalfence.clients.variables import fill_variables
 from evalfence.errors import CannotEvaluate, MissingKey
 
 _OPENAI_ACCOUNT = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": "OpenAI-Project"}
+_SHORTEST_SECRET = 4  # a header may also be a flag, such as `1`
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,8 +19,8 @@ class Endpoint:
     base_url: str
     api: Api
     key_env: str | None
-    key: str = field(repr=False)
-    headers: dict[str, str] = field(repr=False)
+    secrets: tuple[str, ...] = field(repr=False)  # what the headers took from the environment
+    headers: dict[str, str] = field(repr=False)  # by names in lower case
 
     def url(self, path: str) -> str:
         base, mark, query = self.base_url.partition("?")
@@ -32,20 +36,42 @@ def resolve(settings: ModelSettings, env: Mapping[str, str]) -> Endpoint:
         raise CannotEvaluate(f"{settings.model} has no address. Set the environment variable {missing}.")
     if problem := url_problem(url):
         raise CannotEvaluate(f"The URL in {url_env} {problem}.")
+    usual = _usual_headers(settings, env)
     headers = {"Content-Type": "application/json"}
     if key_env:
         headers |= _authorization(settings.provider, api, key_env, key)
-    if settings.provider == "openai" and not settings.base_url:
-        headers |= {header: env[name].strip() for name, header in _OPENAI_ACCOUNT.items() if env.get(name)}
-    return Endpoint(url, api, key_env, key, headers)
+    headers |= usual
+    headers = {name.lower(): value for name, value in headers.items()}
+    # A pull request can edit `headers`, so they cannot read the runner's own credentials.
+    readable = user_environment(env)
+    for name, value in (settings.headers or {}).items():
+        headers[name.lower()] = fill_variables(value, readable, f"The header `{name}` of {settings.model}")
+    values = [env[name].strip() for name in settings.header_variables()]
+    values += [value.rpartition(" ")[2] for value in usual.values()]  # without a scheme, such as `Bearer`
+    secrets = [value for value in values if len(value) >= _SHORTEST_SECRET]
+    if key:
+        secrets.append(key)
+    return Endpoint(url, api, key_env, tuple(secrets), headers)
+
+
+def _usual_headers(settings: ModelSettings, env: Mapping[str, str]) -> dict[str, str]:
+    """The headers that the provider's own SDK takes from the environment."""
+    if not settings.uses_provider_variables:
+        return {}
+    headers = {}
+    if settings.provider == "openai":
+        headers = {header: env[name].strip() for name, header in _OPENAI_ACCOUNT.items() if env.get(name)}
+    headers_env = PROVIDERS[settings.provider].headers_env
+    if headers_env:
+        headers |= listed_headers(headers_env, env)
+    return headers
 
 
 def _find_key(settings: ModelSettings, env: Mapping[str, str]) -> tuple[str | None, str]:
     preset = PROVIDERS[settings.provider]
-    # A pull request can edit `base_url`, so the provider's usual key never follows it.
-    usual = () if settings.base_url else preset.key_envs
+    usual = preset.key_envs if settings.uses_provider_variables else ()
     names = (settings.api_key_env,) if settings.api_key_env else usual
-    for name in names:
+    for name in sorted(names, key=lambda name: name != preset.preferred_key_env):
         if key := env.get(name, "").strip():
             if not (key.isascii() and key.isprintable()):
                 raise CannotEvaluate(f"{name} holds a line break or another character that no key has.")
@@ -57,8 +83,8 @@ def _find_key(settings: ModelSettings, env: Mapping[str, str]) -> tuple[str | No
 
 def _authorization(provider: str, api: Api, key_env: str, key: str) -> dict[str, str]:
     if not key_env.endswith(("_AD_TOKEN", "_AUTH_TOKEN")):
-        if api == "messages" and provider in ("anthropic", "azure"):
-            return {"x-api-key": key}
         if provider == "azure":
-            return {"api-key": key}
+            return {"api-key": key, "x-api-key": key} if api == "messages" else {"api-key": key}
+        if provider == "anthropic" and api == "messages":
+            return {"x-api-key": key}
     return {"Authorization": f"Bearer {key}"}

@@ -1,5 +1,6 @@
 """Where each provider listens, what it speaks, and which variables configure it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
@@ -14,6 +15,8 @@ class Provider:
     url_env: str | None = None
     root: str = ""  # the path that the provider's own tools add to a bare host
     key_envs: tuple[str, ...] = ()  # the first that is set is used
+    preferred_key_env: str | None = None  # unless this one of them is set
+    headers_env: str | None = None
     needs_key: bool = True
     price_list: str | None = None  # its id in genai-prices
 
@@ -24,14 +27,15 @@ PROVIDERS = {
         "responses",
         url_env="OPENAI_BASE_URL",
         key_envs=("OPENAI_API_KEY",),
+        headers_env="OPENAI_CUSTOM_HEADERS",
         price_list="openai",
     ),
     "azure": Provider(
         None,
         "responses",
         url_env="AZURE_OPENAI_ENDPOINT",
-        root="/openai/v1",
         key_envs=("AZURE_OPENAI_API_KEY", "AZURE_OPENAI_AD_TOKEN"),
+        preferred_key_env="AZURE_OPENAI_AD_TOKEN",
         price_list="azure",
     ),
     "anthropic": Provider(
@@ -40,6 +44,7 @@ PROVIDERS = {
         url_env="ANTHROPIC_BASE_URL",
         root="/v1",
         key_envs=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+        headers_env="ANTHROPIC_CUSTOM_HEADERS",
         price_list="anthropic",
     ),
     "gemini": Provider(
@@ -78,6 +83,24 @@ PROVIDERS = {
         needs_key=False,
     ),
 }
+
+
+def is_openai_url(url: str | None) -> bool:
+    """Whether a base URL is OpenAI's own: the global one, or a region's, such as `eu.api.openai.com`."""
+    return bool(url and re.fullmatch(r"https://([a-z-]+\.)?api\.openai\.com/v1/?", url, re.IGNORECASE))
+
+
+def azure_route(model: str, base: str, api: Api | None) -> tuple[str, Api]:
+    """The URL and wire format of a deployment at an Azure address. Claude has a path and format of its own."""
+    if "/deployments/" in base:
+        return base, api or "chat"
+    host = re.sub(r"/(openai|anthropic)(/v1)?$", "", base)
+    if api is None:
+        is_claude = "claude" in model.lower() or base.removeprefix(host).startswith("/anthropic")
+        api = "messages" if is_claude else "responses"
+    if host.endswith("/v1"):  # a gateway's own path
+        return base, api
+    return host + ("/anthropic/v1" if api == "messages" else "/openai/v1"), api
 
 
 def bedrock_route(model: str, env: Mapping[str, str]) -> tuple[str | None, Api]:

@@ -4,6 +4,7 @@ A message is `{role, content}`. Content is text, or a list of `{type: text, text
 `{type: file, media_type, name, data}` parts. An assistant turn may have `tool_calls`, each
 `{id, name, arguments}`, which `tool` turns answer by `tool_call_id`. A tool is
 `{name, description, parameters}`. Calls and tools may be nested under `function`, as OpenAI writes them.
+An assistant turn and its calls may have `extra_content`, in which Gemini signs what it wrote.
 """
 
 import json
@@ -19,7 +20,7 @@ _TURN_KEYS = {
     "system": (),
     "developer": (),
     "user": (),
-    "assistant": ("tool_calls",),
+    "assistant": ("tool_calls", "extra_content"),
     "tool": ("tool_call_id",),
 }
 MEDIA_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")

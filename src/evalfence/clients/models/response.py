@@ -6,15 +6,13 @@ import time
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import product
 
 from evalfence.errors import Transient
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d{1,9}(?:\.\d{1,12})?)(ms|s|m|h)"
-_ALLOWANCE_HEADERS = [
-    [pattern.format(name) for name in ("limit", "remaining", "reset")]
-    for pattern in ("x-ratelimit-{}-requests", "anthropic-ratelimit-requests-{}")
-]
+_ALLOWANCE_HEADERS = ("x-ratelimit-{figure}-{unit}", "anthropic-ratelimit-{unit}-{figure}")
 
 
 @dataclass(slots=True)
@@ -33,14 +31,19 @@ class Response:
             return milliseconds / 1000
         return seconds(self.headers.get("retry-after", ""))
 
-    def allowance(self) -> tuple[float, float] | None:
-        """The requests that are left and how many come back each second, once most are spent."""
-        for names in _ALLOWANCE_HEADERS:
-            if names[0] in self.headers:
+    def allowance(self, usage: Mapping[str, float]) -> tuple[float, float] | None:
+        """The calls that are left and how many come back each second, by the slowest limit that is mostly spent.
+
+        `usage` is what one call takes of each unit that the headers count in, such as `requests` and `tokens`.
+        """
+        allowances = []
+        for pattern, (unit, per_call) in product(_ALLOWANCE_HEADERS, usage.items()):
+            if per_call and pattern.format(figure="limit", unit=unit) in self.headers:
+                names = [pattern.format(figure=figure, unit=unit) for figure in ("limit", "remaining", "reset")]
                 limit, remaining, reset = (seconds(self.headers.get(name, "")) for name in names)
                 if limit and reset and remaining is not None and remaining < limit / 4:
-                    return remaining, (limit - remaining) / reset
-        return None
+                    allowances.append((remaining / per_call, (limit - remaining) / reset / per_call))
+        return min(allowances, key=lambda allowance: allowance[1], default=None)
 
 
 def seconds(text: str) -> float | None:

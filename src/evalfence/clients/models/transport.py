@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -15,6 +15,7 @@ from evalfence.errors import CannotEvaluate, Transient, Unscored
 
 MAX_BODY = 32 * 2**20
 _CONNECT_TIMEOUT = 10
+_LONGEST_STREAM = 3600  # seconds; a server can keep a stream alive for ever with pings
 
 
 class Transport:
@@ -39,14 +40,18 @@ class Transport:
         headers: Mapping[str, str],
         body: bytes | None,
         timeout: float,
+        streamed: bool = False,
     ) -> Response:
-        """Sends one request. Errors name only the origin, as a URL and aiohttp's own texts may hold secrets."""
+        """Sends one request. For a `streamed` reply, `timeout` limits each silence, and not the whole.
+
+        Errors name only the origin, as a URL and aiohttp's own texts may hold secrets.
+        """
         if origin not in self._proxies:
             self._proxies[origin] = find_proxy(origin, self._env)
         start = time.monotonic()
         try:
             async with (
-                asyncio.timeout(timeout),
+                asyncio.timeout(timeout) as deadline,
                 self._session.request(
                     method,
                     url,
@@ -56,8 +61,12 @@ class Transport:
                     allow_redirects=False,
                 ) as reply,
             ):
-                content = await _read_capped(reply, origin)
-                return Response(reply.status, reply.headers, content, time.monotonic() - start)
+                chunks = []
+                async for chunk in _capped_chunks(reply, origin):
+                    chunks.append(chunk)
+                    if streamed and time.monotonic() - start < _LONGEST_STREAM:
+                        deadline.reschedule(asyncio.get_running_loop().time() + timeout)
+                return Response(reply.status, reply.headers, b"".join(chunks), time.monotonic() - start)
         except aiohttp.ClientConnectorCertificateError:
             raise CannotEvaluate(
                 f"The certificate of {origin} is not trusted. For a private authority, set SSL_CERT_FILE."
@@ -71,15 +80,13 @@ class Transport:
             raise failure(f"{origin}{route} {_what_happened(error, timeout)}") from None
 
 
-async def _read_capped(reply: aiohttp.ClientResponse, origin: str) -> bytes:
-    chunks = []
+async def _capped_chunks(reply: aiohttp.ClientResponse, origin: str) -> AsyncIterator[bytes]:
     size = 0
     while chunk := await reply.content.readany():
         size += len(chunk)
         if size > MAX_BODY:
             raise Unscored(f"{origin} sent a reply of over {MAX_BODY // 2**20} MB.")
-        chunks.append(chunk)
-    return b"".join(chunks)
+        yield chunk
 
 
 def _what_happened(error: Exception, timeout: float) -> str:

@@ -8,7 +8,9 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from evalfence.clients.models.prices import Billing
 from evalfence.clients.models.request import Json
+from evalfence.clients.models.wires.schemas import is_closed
 from evalfence.records.trials import Output, ToolCall
 
 CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
@@ -19,13 +21,18 @@ class Reply:
     """An output, and what is needed to price it."""
 
     output: Output
-    cached_tokens: int | None = None
-    cache_write_tokens: int | None = None
-    reported_cost: float | None = None
+    billing: Billing
+    problem: str | None = None  # why the output is no answer, and may not be graded
+
+    def is_blank(self) -> bool:
+        """Whether it shows no sign that the model ran, as when a provider drops a request and still says 200."""
+        output = self.output
+        has_content = output.value or output.tool_calls or output.reasoning or output.output_tokens
+        return output.finish == "stop" and not (has_content or self.problem)
 
 
 class ErrorReply(Exception):
-    """A failure that the server reported with status 200."""
+    """A reply that holds an error, whatever its status."""
 
     def __init__(self, error: Any) -> None:
         self.error = error
@@ -55,21 +62,7 @@ def pdf_fields(part: Json) -> Json:
 
 
 def named_schema(schema: Json) -> Json:
-    return {"name": "answer", "schema": schema, "strict": _is_closed(schema)}
-
-
-def _is_closed(schema: Any) -> bool:
-    """Whether a schema has no optional or unlisted properties, which OpenAI's strict mode refuses."""
-    if isinstance(schema, list):
-        return all(map(_is_closed, schema))
-    if not isinstance(schema, dict):
-        return True
-    if schema.get("type") == "object" and (
-        schema.get("additionalProperties") is not False
-        or set(schema.get("required", ())) != set(schema.get("properties", ()))
-    ):
-        return False
-    return all(map(_is_closed, schema.values()))
+    return {"name": "answer", "schema": schema, "strict": is_closed(schema)}
 
 
 def text(value: Any) -> str:
@@ -88,10 +81,20 @@ def reported_cost(usage: Json) -> float | None:
     return float(cost) if isinstance(cost, int | float) and 0 <= cost < math.inf else None
 
 
-def openai_reply(output: Output, usage: Json, details_name: str) -> Reply:
-    details = usage.get(details_name)
-    cached, written = count(details, "cached_tokens"), count(details, "cache_write_tokens")
-    return Reply(output, cached, written, reported_cost(usage))
+def label(section: Any, name: str) -> str | None:
+    """A name from a section of a reply, or None if it is absent."""
+    value = section.get(name) if isinstance(section, dict) else None
+    return value if isinstance(value, str) else None
+
+
+def openai_billing(body: Json, details_name: str) -> Billing:
+    usage = body.get("usage") or {}
+    return Billing(
+        cached_tokens=count(usage.get(details_name), "cached_tokens"),
+        cache_write_tokens=count(usage.get(details_name), "cache_write_tokens"),
+        service_tier=label(body, "service_tier"),
+        reported_cost=reported_cost(usage),
+    )
 
 
 def tool_call(name: str, arguments: Any) -> ToolCall:

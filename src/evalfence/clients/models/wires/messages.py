@@ -1,23 +1,22 @@
 """Anthropic's Messages."""
 
 import json
-from typing import Any
 
+from evalfence.clients.models.prices import Billing
 from evalfence.clients.models.request import Json, Request, calls_of, function_of, parts_of, text_of
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires import common
-from evalfence.clients.models.wires.common import ErrorReply, Reply, count, text
-from evalfence.records.trials import Finish, Output
+from evalfence.clients.models.wires.common import Reply, count, label, text
+from evalfence.clients.models.wires.finishes import read_finish
+from evalfence.clients.models.wires.schemas import for_anthropic
+from evalfence.records.trials import Output
 
 PATH = "/messages"
 
 _REQUIRED_CAP = 8192  # it includes thinking, so a small one buys an empty answer
-_FINISHES: dict[str, Finish] = {
-    "max_tokens": "length",
-    "model_context_window_exceeded": "length",
-    "refusal": "refusal",
-}
-_FAILURES = ("pause_turn", "schema_enforcement_failed")
+# A reply may take longer than an idle connection lasts. Anthropic's SDK insists on a stream above this cap
+# for its slowest models, and above 21,333 for all.
+_LONGEST_WHOLE_REPLY = 8192
 _TOOL_CHOICES = {"auto": "auto", "none": "none", "required": "any"}
 
 
@@ -45,7 +44,9 @@ def write(settings: ModelSettings, request: Request, custom: bool) -> Json:
     if request.tools:
         body["tools"] = [_tool(function_of(tool)) for tool in request.tools]
     if request.schema is not None:
-        common.nest(body, "output_config", "format", {"type": "json_schema", "schema": _closed(request.schema)})
+        common.nest(body, "output_config", "format", {"type": "json_schema", "schema": for_anthropic(request.schema)})
+    if (count(body, "max_tokens") or 0) > _LONGEST_WHOLE_REPLY:
+        body["stream"] = True
     return body
 
 
@@ -65,17 +66,10 @@ def _params(given: Json) -> Json:
 
 
 def _tool(function: Json) -> Json:
-    return {"input_schema" if key == "parameters" else key: value for key, value in function.items()}
-
-
-def _closed(schema: Any) -> Any:
-    """The schema with unlisted properties forbidden by default, since Anthropic refuses an object otherwise."""
-    if isinstance(schema, list):
-        return [_closed(item) for item in schema]
-    if not isinstance(schema, dict):
-        return schema
-    default = {"additionalProperties": False} if schema.get("type") == "object" else {}
-    return default | {key: _closed(value) for key, value in schema.items()}
+    tool = {"input_schema" if key == "parameters" else key: value for key, value in function.items()}
+    if tool.get("strict"):
+        tool["input_schema"] = for_anthropic(tool["input_schema"])
+    return tool
 
 
 def _blocks(message: Json) -> list[Json]:
@@ -96,24 +90,30 @@ def _block(part: Json) -> Json:
     return {"type": "image" if common.is_image(part) else "document", "source": source}
 
 
-def read(body: Json) -> Reply:
-    reason = body.get("stop_reason") or "end_turn"
+def read(body: Json, settings: ModelSettings) -> Reply:
+    finish, problem = read_finish(body.get("stop_reason"))
     blocks = body["content"]
-    if reason in _FAILURES:
-        raise ErrorReply(f"the reply ended with `{reason}`")
     answer = "".join(text(block["text"]) for block in blocks if block["type"] == "text")
-    if reason == "refusal" and not answer:
-        answer = text((body.get("stop_details") or {}).get("explanation"))
-    usage = body.get("usage")
+    explanation = label(body.get("stop_details"), "explanation") or answer
+    if problem and explanation:
+        problem += f": {explanation}"
+    usage = body.get("usage") or {}
     cached, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
     uncached = count(usage, "input_tokens")
     output = Output(
         answer,
         tuple(common.tool_call(block["name"], block["input"]) for block in blocks if block["type"] == "tool_use"),
-        _FINISHES.get(reason, "stop"),
+        finish,
         "\n\n".join(text(block["thinking"]) for block in blocks if block["type"] == "thinking") or None,
         text(body.get("model")) or None,
         None if uncached is None else uncached + (cached or 0) + (written or 0),
         count(usage, "output_tokens"),
     )
-    return Reply(output, cached, written)
+    billing = Billing(
+        cached_tokens=cached,
+        cache_write_tokens=written,
+        hour_cache_write_tokens=count(usage.get("cache_creation"), "ephemeral_1h_input_tokens"),
+        service_tier=label(usage, "service_tier"),
+        speed=label(usage, "speed"),
+    )
+    return Reply(output, billing, problem)

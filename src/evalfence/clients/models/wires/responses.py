@@ -4,7 +4,8 @@ from evalfence.clients.models.request import Json, Request, calls_of, function_o
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires import common
 from evalfence.clients.models.wires.common import ErrorReply, Reply, count, text
-from evalfence.records.trials import Finish, Output
+from evalfence.clients.models.wires.finishes import read_finish
+from evalfence.records.trials import Output
 
 PATH = "/responses"
 
@@ -60,14 +61,14 @@ def _part(part: Json) -> Json:
     return {"type": "input_file"} | common.pdf_fields(part)
 
 
-def read(body: Json) -> Reply:
+def read(body: Json, settings: ModelSettings) -> Reply:
     status = body.get("status") or "completed"
     if status not in ("completed", "incomplete"):
-        raise ErrorReply(f"the response is `{status}`")
-    finish: Finish = "stop"
+        raise ErrorReply({"code": 503, "message": f"the response is `{status}`"})
+    reason = None
     if status == "incomplete":
-        filtered = (body.get("incomplete_details") or {}).get("reason") == "content_filter"
-        finish = "refusal" if filtered else "length"
+        reason = (body.get("incomplete_details") or {}).get("reason") or "length"
+    finish, problem = read_finish(reason)
     parts: list[Json] = []
     thoughts: list[Json] = []
     calls = []
@@ -88,4 +89,4 @@ def read(body: Json) -> Reply:
         count(usage, "input_tokens"),
         count(usage, "output_tokens"),
     )
-    return common.openai_reply(output, usage, "input_tokens_details")
+    return Reply(output, common.openai_billing(body, "input_tokens_details"), problem)

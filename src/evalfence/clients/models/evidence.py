@@ -1,0 +1,94 @@
+"""Tells an error that is one request's own from one that every request gets, by trying both."""
+
+import asyncio
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from evalfence.clients.models.failures import Rejected, ServerFault
+from evalfence.clients.models.pacing import finishing
+from evalfence.errors import CannotEvaluate, TrialFailed, Unscored
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Turns the error of one try into what that try raises.
+Blame = Callable[[Exception], Exception]
+
+# With one fault in five, one call in two million gets this many and then fails its last try too.
+_FAULTS_BEYOND_CHANCE = 8
+
+
+class Evidence:
+    """What one model, with one set of settings, has answered and rejected.
+
+    An error is a request's own if the model then answers another request, and gives this one an error again.
+    An answer to an earlier request proves nothing, since a key or an account can run out at any time.
+    Where no later request has been answered, a control is sent: the same settings, with a harmless message.
+    """
+
+    def __init__(self) -> None:
+        self._moments = itertools.count(1)
+        self._working_at = 0  # when the latest request that was answered began
+        self._down_at = 0  # when a control last got no answer
+        self._outage = ""
+        self._one_control = asyncio.Lock()
+        self._requests_by_fault: dict[str, set[int]] = defaultdict(set)
+
+    async def call(self, send: Callable[[R, Blame], Awaitable[T]], request: R, control: R) -> T:
+        """Sends a request. Raises TrialFailed for an error of its own, and CannotEvaluate for everyone's."""
+        began = next(self._moments)
+        faults: Counter[str] = Counter()
+
+        def suspect_repeats(error: Exception) -> Exception:
+            if isinstance(error, ServerFault) and self._is_beyond_chance(request, error, faults):
+                return Rejected(str(error))
+            return error
+
+        try:
+            result = await send(request, suspect_repeats)
+        except Rejected:
+            await self._see_model_working(lambda: send(control, _blame_settings))
+            return await send(request, _blame_request)
+        self._working_at = max(self._working_at, began)
+        return result
+
+    def _is_beyond_chance(self, request: object, fault: ServerFault, faults: Counter[str]) -> bool:
+        """Notes a request's fault, and says whether it has had too many, or twice one that no other request had."""
+        faults[fault.cause] += 1
+        if fault.cause:
+            self._requests_by_fault[fault.cause].add(hash(repr(request)))
+            if faults[fault.cause] > 1 and len(self._requests_by_fault[fault.cause]) == 1:
+                return True
+        return faults.total() >= _FAULTS_BEYOND_CHANCE
+
+    async def _see_model_working(self, send_control: Callable[[], Awaitable[object]]) -> None:
+        """Returns once a request that began after now has been answered. Those that wait share one control."""
+        rejected_at = next(self._moments)
+        async with self._one_control:
+            if self._working_at > rejected_at:
+                return
+            if self._down_at > rejected_at:
+                raise Unscored(self._outage)
+            began = next(self._moments)
+            ahead_of_queue = finishing.set(True)
+            try:
+                await send_control()
+            except TrialFailed:
+                pass  # the model was reached, and what it wrote does not matter
+            except Unscored as outage:
+                self._down_at = next(self._moments)
+                self._outage = str(outage)
+                raise
+            finally:
+                finishing.reset(ahead_of_queue)
+            self._working_at = max(self._working_at, began)
+
+
+def _blame_request(error: Exception) -> Exception:
+    return TrialFailed(str(error)) if isinstance(error, Rejected | ServerFault) else error
+
+
+def _blame_settings(error: Exception) -> Exception:
+    return CannotEvaluate(f"{error}\n{error.advice}") if isinstance(error, Rejected) else error
