@@ -84,6 +84,22 @@ def test_what_every_request_gets_stops_the_run_at_once(suite, server, answered):
     assert len(server.requests) <= answered + 20
 
 
+def test_a_prompt_that_gets_every_request_rejected_stops_the_run(suite, server):
+    server.reply = lambda _: "right"
+    suite.record()
+    suite.write("prompt.md", "new case {{ n }}")
+    server.reply = lambda body: error(400, "odd") if "new" in last_text(body) else "right"
+    assert suite.check()["verdict"] == "error"
+
+
+@pytest.mark.parametrize("concurrency", [1, 16])
+def test_many_rejected_cases_ahead_of_the_others_fail_by_themselves(suite, server, concurrency):
+    suite.cases(numbered(60))
+    rejected = {f"case {n}" for n in range(40)}
+    server.reply = lambda body: error(400, "odd") if last_text(body) in rejected else "right"
+    assert len(unsuccessful(suite.record("--trials", "1", "--concurrency", concurrency))) == 40
+
+
 def test_an_account_that_closes_on_the_last_cases_fails_none_of_them(suite, server):
     server.reply = in_turn(*["right"] * 17, error(400, "odd", "This account is closed."))
     assert suite.call("run", "--trials", "1").code == 3

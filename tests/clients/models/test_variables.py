@@ -117,3 +117,10 @@ def test_a_model_that_cannot_be_filled_is_refused(suite, server, monkeypatch, na
     printed = suite.refusal()
     assert said in printed
     assert "sesame" not in printed
+
+
+def test_an_experiment_keeps_a_gateways_headers_from_other_providers(suite, server, monkeypatch):
+    monkeypatch.setenv("OLLAMA_BASE_URL", server.origin)
+    suite.prompted(server, "{{ n }}", target={"headers": {"x-team": "blue"}})
+    assert suite.call("experiment", "--model", "ollama/other").code == 0
+    assert {(sent["model"], sent.headers["x-team"]) for sent in server.requests} == {("m", "blue"), ("other", None)}

@@ -18,6 +18,8 @@ Blame = Callable[[Exception], Exception]
 
 # With one fault in five, one call in two million gets this many and then fails its last try too.
 _FAULTS_BEYOND_CHANCE = 8
+# A check may send only the few cases that changed, so fewer rejected requests than this can each be at fault.
+_EVERY_REQUEST = 5
 
 
 class Evidence:
@@ -26,6 +28,7 @@ class Evidence:
     An error is a request's own if the model then answers another request, and gives this one an error again.
     An answer to an earlier request proves nothing, since a key or an account can run out at any time.
     Where no later request has been answered, a control is sent: the same settings, with a harmless message.
+    The control lacks the prompt, so the run also stops where every real request is rejected.
     """
 
     def __init__(self) -> None:
@@ -34,10 +37,25 @@ class Evidence:
         self._down_at = 0  # when a control last got no answer
         self._outage = ""
         self._one_control = asyncio.Lock()
+        self._ever_answered = False
+        self._undecided = 0  # calls that are neither answered nor rejected
+        self._decided = asyncio.Event()  # one has been answered, or none is undecided
+        self._rejected: set[int] = set()
         self._requests_by_fault: dict[str, set[int]] = defaultdict(set)
 
     async def call(self, send: Callable[[R, Blame], Awaitable[T]], request: R, control: R) -> T:
         """Sends a request. Raises TrialFailed for an error of its own, and CannotEvaluate for everyone's."""
+        try:
+            return await self._send_first(send, request)
+        except Rejected as rejection:
+            self._rejected.add(hash(repr(request)))
+            await self._see_model_working(lambda: send(control, _blame_settings))
+            if rejection.advice and await self._all_are_rejected():
+                raise _blame_settings(rejection) from None
+        return await send(request, _blame_request)
+
+    async def _send_first(self, send: Callable[[R, Blame], Awaitable[T]], request: R) -> T:
+        """Sends a request, and raises Rejected also for faults of the server's that are beyond chance."""
         began = next(self._moments)
         faults: Counter[str] = Counter()
 
@@ -46,13 +64,23 @@ class Evidence:
                 return Rejected(str(error))
             return error
 
+        self._undecided += 1
+        if not self._ever_answered:
+            self._decided.clear()
         try:
             result = await send(request, suspect_repeats)
-        except Rejected:
-            await self._see_model_working(lambda: send(control, _blame_settings))
-            return await send(request, _blame_request)
-        self._working_at = max(self._working_at, began)
-        return result
+            self._ever_answered = True
+            self._working_at = max(self._working_at, began)
+            return result
+        finally:
+            self._undecided -= 1
+            if self._ever_answered or not self._undecided:
+                self._decided.set()
+
+    async def _all_are_rejected(self) -> bool:
+        """Waits until a call is answered or none is left, and says whether the model rejects every request."""
+        await self._decided.wait()
+        return not self._ever_answered and len(self._rejected) >= _EVERY_REQUEST
 
     def _is_beyond_chance(self, request: object, fault: ServerFault, faults: Counter[str]) -> bool:
         """Notes a request's fault, and says whether it has had too many, or twice one that no other request had."""

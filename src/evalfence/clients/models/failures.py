@@ -53,7 +53,7 @@ _ADVICE = {
 
 
 class Rejected(Exception):
-    """An error that may be one request's own, or every request's. `advice` is for the latter."""
+    """An error that may be one request's own, or every request's. `advice` is for the latter, and a 500 has none."""
 
     def __init__(self, message: str, advice: str = "") -> None:
         super().__init__(message)
