@@ -65,7 +65,7 @@ outputs:
   change:
     description: The score less the baseline's.
   margin:
-    description: The largest overall drop that counts as noise.
+    description: The largest overall drop that does not block.
   scores:
     description: Each category's score, as a JSON object.
   report-path:

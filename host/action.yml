@@ -66,7 +66,7 @@ outputs:
     description: The score less the baseline's.
     value: ${{ steps.publish.outputs.change }}
   margin:
-    description: The largest overall drop that counts as noise.
+    description: The largest overall drop that does not block.
     value: ${{ steps.publish.outputs.margin }}
   scores:
     description: Each category's score, as a JSON object.

@@ -18,14 +18,15 @@ def evalfence(folder, *arguments, **env):
     return subprocess.run(command, cwd=folder, env=os.environ | env, capture_output=True, text=True)
 
 
-def test_a_stray_case_is_allowed_and_gross_totals_are_blocked_at_96_percent(tmp_path):
+def test_a_flaky_case_is_allowed_and_gross_totals_are_blocked_at_96_percent(tmp_path):
     done = evalfence(tmp_path, "demo", "--json", "result.json", "--markdown", "comment.md")
 
     assert done.returncode == 0, done.stderr
     opening, harmless, harmful = done.stdout.split("\n== ")
     assert "not a model" in opening
     assert "100% on 50 cases" in opening
-    assert all(part in harmless for part in (EDITS[0].new, "98%", "services-05", "Allowed"))
+    assert all(part in harmless for part in (EDITS[0].new, "Flaky: 1 case", "services-12", "Allowed:", "noise"))
+    assert "broke" not in harmless
     assert all(part in harmful for part in (EDITS[1].new, "96%", "Blocked"))
     result = json.loads((tmp_path / "result.json").read_text())
     overall = result["overall"]

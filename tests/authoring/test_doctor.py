@@ -103,10 +103,10 @@ def test_the_size_that_it_asks_for_catches_that_drop_and_no_smaller_one(suite):
     suite.write("app.py", wrong_on([]))
     suite.configure()
     suite.cases(numbered(20))
-    assert "add 30 cases, for 50 in all" in suite.call("doctor", "--catch", "10").printed
-    suite.cases(numbered(50))
+    assert "add 10 cases, for 30 in all" in suite.call("doctor", "--catch", "10").printed
+    suite.cases(numbered(30))
     suite.record()
-    for broken, verdict in ((4, "allow"), (5, "block")):
+    for broken, verdict in ((2, "allow"), (3, "block")):
         suite.write("app.py", wrong_on(range(broken)))
         assert suite.check()["verdict"] == verdict
 

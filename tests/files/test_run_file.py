@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalfence.files.run_file import decode_run, encode_run, load_run
+from evalfence.records.history import Churn
 from tests.support.workspace import app, numbered
 
 FORMAT_1 = Path(__file__).with_name("format-1.json")
@@ -69,7 +71,7 @@ def test_a_code_target_is_reused_only_by_what_it_watches(workspace, watch, calls
     [
         (lambda text: text[: len(text) // 2], "the run is damaged"),
         (lambda text: text.replace('"score":1.0', '"score":7', 1), "cases.0.trials.0.score"),
-        (lambda text: text.replace('"evalfence_run":1', '"evalfence_run":2'), "Upgrade evalfence"),
+        (lambda text: text.replace('"evalfence_run":2', '"evalfence_run":3'), "Upgrade evalfence"),
         (lambda text: text.replace('"suite":"suite"', '"suite":"other"'), "of the suite `other`"),
         (lambda text: text.replace('"partial":null', '"partial":"shard 1/2"'), "partial"),
         (lambda text: "{}", "not a run file"),
@@ -115,12 +117,15 @@ def test_any_json_value_is_stored_as_it_was(value):
     run = load_run(FORMAT_1)
     run.cases[0].case.expected = run.cases[0].trials[0].output.value = value
     content = b"".join(encode_run(run))
-    assert json.loads(content)["evalfence_run"] == 1
+    assert json.loads(content)["evalfence_run"] == 2
     assert decode_run(content, "run.json") == run
 
 
-def test_a_run_of_format_1_opens_whole():
-    assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == json.loads(FORMAT_1.read_text())
+def test_a_run_of_format_1_opens_whole_with_no_history():
+    expected = json.loads(FORMAT_1.read_text())
+    expected["policy"] |= {"max_broken": None, "quarantine": []}
+    expected |= {"evalfence_run": 2, "churn": asdict(Churn()), "fixed_since_reference": 0}
+    assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == expected
 
 
 def test_the_order_of_a_schemas_properties_is_part_of_the_request(recorded, model):

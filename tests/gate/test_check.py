@@ -23,7 +23,7 @@ def test_a_small_category_that_breaks_whole_blocks_and_only_moved_cases_run_agai
     verdict = changed(workspace, numbered(50, by_size), [], [0, 1])
     assert verdict["verdict"] == "block"
     assert verdict["overall"]["candidate"] == 0.96
-    assert verdict["categories"]["discount"]["rule"] == "wipeout"
+    assert verdict["categories"]["discount"]["rule"] == "count"
     assert verdict["calls"]["target"] == 54
     assert [(case["id"], case["kind"]) for case in verdict["moved"]] == [("c0", "broke"), ("c1", "broke")]
 
@@ -39,7 +39,7 @@ def test_a_category_that_fails_on_both_sides_or_is_too_thin_is_warned_about(work
     failing, thin = verdict["warnings"]
     assert verdict["verdict"] == "allow"
     assert all(part in failing for part in ("`discount` scores 0% on 2 cases", "96%", "needs 5 cases"))
-    assert all(part in thin for part in ("`lone`", "needs 2 cases"))
+    assert all(part in thin for part in ("`lone`", "Too thin"))
 
 
 @pytest.mark.parametrize("gate", [{"min_score": 0.99}, {"categories": {" Discount": {"min_score": 1}}}])

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.model_server import Answer, chat_reply, error, last_text
-from tests.support.workspace import numbered, wrong_on
+from tests.support.workspace import numbered
 
 
 def answering(old=(), new=(), served="m"):
@@ -49,31 +49,3 @@ def test_a_retired_baseline_model_leaves_the_block_standing(edited, model):
     verdict = edited.check()
     assert verdict["verdict"] == "block"
     assert "could not be ruled out" in verdict["warnings"][0]
-
-
-def merge(workspace, wrong):
-    workspace.write("app.py", wrong_on(wrong))
-    verdict = workspace.check()
-    workspace.record("--baseline", "baseline.json")
-    return verdict
-
-
-def test_small_allowed_drops_that_add_up_are_reported(workspace):
-    workspace.cases(numbered(100))
-    workspace.configure()
-    workspace.write("app.py", wrong_on([]))
-    workspace.record()
-    verdicts = [merge(workspace, range(count)) for count in (2, 4, 6)]
-    assert [verdict["verdict"] for verdict in verdicts] == ["allow"] * 3
-    assert [len(verdict["warnings"]) for verdict in verdicts] == [0, 0, 1]
-    assert "add up to 6 points" in verdicts[2]["warnings"][0]
-    assert [past["score"] for past in workspace.json("baseline.json")["history"]] == [1, 0.98, 0.96]
-
-
-def test_a_clearly_better_run_becomes_the_reference(workspace):
-    workspace.cases(numbered(100))
-    workspace.configure()
-    workspace.write("app.py", wrong_on(range(20)))
-    workspace.record()
-    verdicts = [merge(workspace, range(count)) for count in (0, 3, 6)]
-    assert "from 100% to 94%" in verdicts[2]["warnings"][0]

@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude, decide
-from evalfence.gate.reference import carry_forward
 from evalfence.gate.rerunnable import Rerunnable
 from tests.gate.test_decide import run_of, sides, suites
 
@@ -41,12 +40,14 @@ def test_no_step_changes_the_comparison_that_it_is_given(suite, regrade, removed
     reviewed = unchanged_by(review_changes, comparison)
 
     assert unchanged_by(decide, reviewed, rerunnable) == decide(reviewed, rerunnable)
-    assert len(unchanged_by(carry_forward, reviewed, False).history) == 1
+    assert len(unchanged_by(conclude, reviewed).candidate.history) <= 1
 
 
 def test_stored_scores_are_put_back_only_in_the_comparison_that_is_returned():
     cases = [(f"c{n}", "all", False, [1.0]) for n in range(5)]
-    comparison = regraded_to_zero(Comparison.of(run_of(cases), run_of(cases)))
+    candidate = run_of(cases)
+    candidate.cases[0].case.metadata = "read by the grader"
+    comparison = regraded_to_zero(Comparison.of(run_of(cases), candidate))
 
     reviewed = review_changes(comparison)
 

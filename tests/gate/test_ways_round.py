@@ -98,9 +98,9 @@ def test_a_critical_case_with_partial_scores_is_guarded_too(workspace, old, new,
 
 
 def test_losing_the_few_cases_that_passed_blocks_and_a_suite_at_zero_is_warned_about(workspace):
-    recorded(workspace, numbered(5), wrong_on([0]))
-    workspace.write("app.py", wrong_on(range(5)))
-    assert workspace.check()["reasons"] == ["The score fell from 80% to 0% on 5 cases: no case passes any more."]
+    recorded(workspace, numbered(50), wrong_on(range(2, 50)))
+    workspace.write("app.py", wrong_on(range(50)))
+    assert workspace.check()["reasons"] == ["No case passes any more: the last 2 cases that did broke."]
     workspace.record()
     assert "cannot see anything get worse" in workspace.check()["warnings"][0]
 
@@ -112,7 +112,7 @@ def test_loosening_one_grader_shows_where_another_still_fails(workspace):
     assert "rise from 75% to 100% on `tool`" in workspace.check()["reasons"][0]
 
 
-@pytest.mark.parametrize(("broken", "row"), [([0, 1], "tool in pair"), (range(2, 7), "tool"), (range(2, 6), None)])
+@pytest.mark.parametrize(("broken", "row"), [([0, 1], "tool in pair"), (range(2, 7), "tool"), (range(2, 5), None)])
 def test_a_grader_that_breaks_on_a_few_cases_that_already_failed_shows(workspace, broken, row):
     def answering(numbers):
         return app(f"'tone ' * (inputs['n'] >= 10) + 'tool' * (inputs['n'] not in {list(numbers)})")
@@ -129,9 +129,3 @@ def test_dropping_most_of_the_eval_is_warned_about(workspace):
     recorded(workspace, numbered(40))
     workspace.cases(numbered(10))
     assert "keeps 10 of 40 cases" in workspace.check()["warnings"][0]
-
-
-def test_a_steep_drop_that_a_tiny_suite_lets_through_is_warned_about(workspace):
-    recorded(workspace, numbered(4))
-    workspace.write("app.py", wrong_on(range(3)))
-    assert "even a drop of 75 points could be chance" in workspace.check()["warnings"][0]

@@ -3,13 +3,14 @@
 import json
 import os
 from pathlib import Path
+from typing import get_args, get_type_hints
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.gate.breach import Breach
 from evalfence.gate.findings.changes import CasesRecategorized
-from evalfence.gate.noise.types import RULES
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.github.action.findings import RememberedAllow, RememberedBlock
 from evalfence.pipeline.findings import SuiteWarning
@@ -121,7 +122,7 @@ def test_a_grader_is_unfolded_only_where_it_blocks_and_says_something_new():
 
 
 def test_every_rule_has_plain_words():
-    assert RULES.keys() <= RULE_NOTES.keys()
+    assert RULE_NOTES.keys() == {"count", "shift", *get_args(get_type_hints(Breach)["rule"])}
 
 
 def test_each_changed_field_of_long_json_is_shown_whatever_the_order_of_keys():

@@ -45,9 +45,9 @@ def checked(workspace, cases, wrong, **settings):
 
 
 def test_a_stray_case_outside_the_blocking_category_does_not_fail(workspace):
-    root = checked(workspace, numbered(60, lambda n: "small" if n < 3 else "large"), [0, 1, 2, 40])
+    root = checked(workspace, numbered(60, lambda n: "small" if n < 2 else "large"), [0, 1, 40])
     assert (failing(root, "score"), failing(root, "category")) == ([], ["small"])
-    assert failing(root, "case") == ["c0", "c1", "c2"]
+    assert failing(root, "case") == ["c0", "c1"]
 
 
 def test_a_stray_case_beside_a_critical_one_does_not_fail(workspace):

@@ -13,7 +13,9 @@ from evalfence.records.run import Run
 from evalfence.records.trials import CaseRun
 
 # Within a case, a field at its default is left out, so those defaults are part of the format.
-FORMAT = 1
+FORMAT = 2
+# Format 2 only added fields, whose defaults say that there is no history.
+_READABLE = (1, 2)
 MAX_RUN_BYTES = 4 * 2**30
 
 _FORMAT_FIELD = re.compile(rb'"evalfence_run"\s*:\s*(\d{1,9})')
@@ -37,9 +39,9 @@ def encode_run(run: Run) -> Iterator[bytes]:
 def decode_run(content: bytes, filename: str) -> Run:
     if not (version := _FORMAT_FIELD.search(content)):
         raise ConfigError(f"{filename}: this is not a run file. {_RECORD_AGAIN}")
-    if int(version[1]) != FORMAT:
+    if int(version[1]) not in _READABLE:
         raise ConfigError(
-            f"{filename}: it has format {int(version[1])}, and this release reads {FORMAT}. Upgrade evalfence."
+            f"{filename}: it has format {int(version[1])}, and this release reads up to {FORMAT}. Upgrade evalfence."
         )
     try:
         run = _runs().validate_json(content)

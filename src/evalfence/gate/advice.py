@@ -2,32 +2,26 @@
 
 from collections.abc import Iterator
 
-from evalfence.gate.assessment import PairedScores, assess_scores, first_blocking
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.advice import (
     FailingCategory,
     MoreFailingCategories,
     NothingPasses,
     ServedModelChanged,
-    SlowDecline,
     ThinCategories,
-    TooFewCases,
 )
 from evalfence.gate.findings.scores import FormatChanged
-from evalfence.gate.noise.sensitivity import cases_to_protect
+from evalfence.gate.noise.count_test import LEAST_NET_BROKEN
 from evalfence.gate.verdict import Moved, Row, Verdict
 from evalfence.records.findings import Finding
 
 # The scores up to which a category fails, and from which the suite looks good.
 _FAILING = 0.25
 _GOOD = 0.7
-_STEEP_DROP = 0.25
 
 
 def advise(comparison: Comparison, verdict: Verdict) -> Iterator[Finding]:
-    yield from _too_few_cases(verdict)
     yield from _hidden_failures(verdict)
-    yield from _slow_decline(comparison, verdict)
     yield from _served_model(comparison)
     yield from _thin_categories(comparison, verdict)
 
@@ -46,12 +40,6 @@ def _grader_with_answer_inside(case: Moved) -> str | None:
     return next((grade.grader for trial in case.after.trials for grade in trial.grades if grade.answer_inside), None)
 
 
-def _too_few_cases(verdict: Verdict) -> Iterator[Finding]:
-    row = verdict.overall
-    if verdict.verdict == "allow" and row.change and row.change < -_STEEP_DROP:
-        yield TooFewCases(row.cases, row.change)
-
-
 def _hidden_failures(verdict: Verdict) -> Iterator[Finding]:
     def failing(row: Row) -> bool:
         return row.candidate is not None and max(row.candidate, row.baseline or 0) <= _FAILING
@@ -67,32 +55,14 @@ def _hidden_failures(verdict: Verdict) -> Iterator[Finding]:
 
 
 def _thin_categories(comparison: Comparison, verdict: Verdict) -> Iterator[Finding]:
-    policy = comparison.policy
-    needed = cases_to_protect([row.cases for row in verdict.categories.values()], policy.alpha)
     guarded = {entry.case.category for entry in comparison.candidate.cases if entry.case.critical}
-    thin = [
-        name
-        for name, row in verdict.categories.items()
-        if row.cases < needed and name not in guarded and not policy.floor(name) and row.cases < verdict.overall.cases
-    ]
-    if thin:
-        yield ThinCategories(thin, needed)
-
-
-def _slow_decline(comparison: Comparison, verdict: Verdict) -> Iterator[Finding]:
-    reference = comparison.baseline and comparison.baseline.reference
-    if not reference or verdict.verdict != "allow":
-        return
-    cases = [
-        PairedScores(match.id, match.category, match.stored.reference, match.after.scores())
-        for match in comparison.matching.shared
-        if match.same_graders
-    ]
-    blocking = first_blocking(assess_scores(comparison.policy, cases))
-    if blocking:
-        scope, name, row = blocking
-        date = f"{reference.created:%Y-%m-%d}"
-        yield SlowDecline(date, reference.commit, scope, name, row.baseline, row.candidate, row.cases)
+    thin = []
+    for name, row in verdict.categories.items():
+        cannot_block = row.cases < LEAST_NET_BROKEN or (row.margin == 1 and not verdict.overall.fixed)
+        if cannot_block and name not in guarded and not row.floor and row.cases < verdict.overall.cases:
+            thin.append(name)
+    if thin and comparison.policy.max_broken != 0:
+        yield ThinCategories(thin)
 
 
 def _served_model(comparison: Comparison) -> Iterator[Finding]:

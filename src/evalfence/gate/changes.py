@@ -18,6 +18,7 @@ from evalfence.gate.findings.changes import (
 )
 from evalfence.gate.lost_graders import lost_graders
 from evalfence.gate.matching import Match, Matching
+from evalfence.gate.quarantine import newly_quarantined
 from evalfence.gate.regrading import review_grading
 from evalfence.gate.strictness import overruled
 from evalfence.records.findings import Finding
@@ -52,7 +53,8 @@ def review_changes(comparison: Comparison) -> Comparison:
             *_lost_categories(baseline, matching),
             *_lost_critical_cases(matching, comparison.target_changed),
             *lost_graders(baseline, comparison.candidate, matching.kept()),
-            *_little_overlap(baseline, matching),
+            *newly_quarantined(comparison),
+            *_little_overlap(baseline, comparison.gated),
         ]
     )
 
@@ -100,8 +102,8 @@ def _lost_critical_cases(matching: Matching, target_changed: bool) -> Iterator[F
         yield CriticalEdited(edited)
 
 
-def _little_overlap(baseline: Run, matching: Matching) -> Iterator[Finding]:
-    if not matching.shared:
+def _little_overlap(baseline: Run, gated: list[Match]) -> Iterator[Finding]:
+    if not gated:
         yield NoSharedCases()
-    elif 2 * len(matching.shared) < len(baseline.cases):
-        yield FewSharedCases(len(matching.shared), len(baseline.cases))
+    elif 2 * len(gated) < len(baseline.cases):
+        yield FewSharedCases(len(gated), len(baseline.cases))

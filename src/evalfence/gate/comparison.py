@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
-from evalfence.gate.matching import Matching, match_cases
+from evalfence.gate.matching import Match, Matching, match_cases
 from evalfence.gate.strictness import following_renames, stricter
 from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
@@ -22,7 +22,7 @@ class Comparison:
     matching: Matching
     old_policy: Policy  # the baseline's
     policy: Policy  # the stricter of the two sides'
-    baseline_improvised: bool = False  # run from a bare checkout, which lacks whatever git does not track
+    baseline_from_checkout: bool = False  # run from a bare checkout, which lacks whatever git does not track
     findings: tuple[Finding, ...] = ()
 
     @classmethod
@@ -33,7 +33,7 @@ class Comparison:
         matching: Matching | None = None,
         *,
         old_policy: Policy | None = None,
-        baseline_improvised: bool = False,
+        baseline_from_checkout: bool = False,
         findings: Iterable[Finding] = (),
     ) -> Self:
         """Pairs the cases, unless `matching` has, and works out the policy.
@@ -45,7 +45,9 @@ class Comparison:
         if baseline:
             old_policy = following_renames(baseline.policy, matching)
         policy = stricter(old_policy, candidate.policy) if old_policy else candidate.policy
-        return cls(baseline, candidate, matching, old_policy or Policy(), policy, baseline_improvised, tuple(findings))
+        return cls(
+            baseline, candidate, matching, old_policy or Policy(), policy, baseline_from_checkout, tuple(findings)
+        )
 
     @cached_property
     def target_changed(self) -> bool:
@@ -55,6 +57,23 @@ class Comparison:
         if self.baseline.target.fingerprint != self.candidate.target.fingerprint:
             return True
         return any(match.stored.request != match.after.request for match in self.matching.shared)
+
+    @cached_property
+    def model_changed(self) -> bool:
+        if self.baseline is None:
+            return False
+        old = self.baseline.served_models()
+        new = self.candidate.served_models()
+        return bool(old and new and old != new)
+
+    @cached_property
+    def quarantine(self) -> set[str]:
+        return set(self.policy.quarantine)
+
+    @cached_property
+    def gated(self) -> list[Match]:
+        """The shared cases that can block, which are those not in quarantine."""
+        return [match for match in self.matching.shared if match.id not in self.quarantine]
 
     def with_findings(self, findings: Iterable[Finding]) -> Self:
         return replace(self, findings=(*self.findings, *findings))

@@ -3,7 +3,6 @@
 It is pure: it does no I/O, reads no clock and leaves its arguments as they are.
 """
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from evalfence.gate import rows
@@ -12,13 +11,21 @@ from evalfence.gate.assessment import assess_comparison
 from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.critical import critical_breaches, critical_reruns
-from evalfence.gate.findings.advice import UnprovenWipeout
-from evalfence.gate.findings.scores import NoBaseline, NoRegression, Scope, ScoreFell, SomeUnscored, UnscoredDecides
+from evalfence.gate.decline import decline_breaches
+from evalfence.gate.drops import drops, unproven_wipeouts
+from evalfence.gate.findings.scores import NoBaseline, NoRegression, SomeUnscored, UnscoredDecides
 from evalfence.gate.floors import floor_breaches, floor_reruns
 from evalfence.gate.hidden_drops import hidden_by_crashes, hidden_by_removal
 from evalfence.gate.labels import classification
 from evalfence.gate.limits import apply_limits
-from evalfence.gate.noise.types import Assessment, Reruns, Slice
+from evalfence.gate.lone_breaks import lone_breaches, lone_break_reruns
+from evalfence.gate.matching import Match
+from evalfence.gate.next_baseline import carry_forward
+from evalfence.gate.noise.assess import Assessment
+from evalfence.gate.noise.history import has_moved
+from evalfence.gate.noise.pairs import Kind
+from evalfence.gate.noise.reruns import Reruns
+from evalfence.gate.quarantine import quarantined_scores
 from evalfence.gate.rerunnable import NEITHER_SIDE, Rerunnable
 from evalfence.gate.unscored import (
     BEST_CASE,
@@ -84,19 +91,27 @@ def _check_scores(comparison: Comparison, imputation: Imputation, rerunnable: Re
     critical = critical_reruns(comparison, rerunnable)
     # A critical case takes more trials than a floor asks for, so its count wins.
     wanted = Reruns(critical.baseline, floor_reruns(comparison, imputation, rerunnable) | critical.candidate)
-    if wanted.baseline or wanted.candidate:
+    if wanted:
         return wanted
     noise = assess_comparison(comparison, imputation, rerunnable)
     if isinstance(noise, Reruns):
         return noise
-    return _ScoreCheck(noise, [*critical_breaches(comparison, imputation), *floor_breaches(comparison, imputation)])
+    if confirmations := lone_break_reruns(comparison, noise, rerunnable):
+        return Reruns(candidate=confirmations)
+    breaches = [
+        *critical_breaches(comparison, imputation),
+        *lone_breaches(comparison, noise, imputation),
+        *floor_breaches(comparison, imputation),
+        *decline_breaches(comparison, noise, imputation),
+    ]
+    return _ScoreCheck(noise, breaches)
 
 
 def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | None) -> Verdict:
     candidate = comparison.candidate
     matching = comparison.matching
     shared = {match.id: match for match in matching.shared}
-    moved = [Moved(kind, shared[key].before, shared[key].after) for key, kind in check.noise.moved.items()]
+    moved = [_moved(kind, shared[key]) for key, kind in check.noise.moved.items()]
     overall, categories = rows.score_rows(comparison, check.noise, check.breaches)
     measures, limit_findings = apply_limits(comparison)
 
@@ -104,8 +119,7 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
     crash = crashed_throughout(candidate.cases)
     if crash:
         findings.append(crash)
-    if check.noise.unproven_wipeouts:
-        findings.append(UnprovenWipeout(check.noise.unproven_wipeouts))
+    findings += unproven_wipeouts(check.noise)
     # Where unscored trials leave the scores in doubt, they give no reason to block.
     if not isinstance(unscored, UnscoredDecides):
         findings += _score_findings(check, moved)
@@ -114,6 +128,7 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
         findings += hidden_by_removal(comparison)
         findings += hidden_by_crashes(comparison)
     findings += limit_findings
+    findings += quarantined_scores(comparison)
     if unscored:
         findings.append(unscored)
     findings.append(_why_allowed(overall))  # a verdict drops this beside a block or an error
@@ -124,12 +139,13 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
         overall=overall,
         categories=categories,
         graders=rows.grader_rows(candidate.cases, check.noise, overall),
+        steady=rows.steady_row(check.noise),
         moved=moved,
         failing=_failing(check),
         measures=measures,
         classification=classification(candidate.cases),
         changes=EvalChanges.of(matching) if comparison.baseline else EvalChanges(),
-        candidate=candidate,
+        candidate=carry_forward(comparison, check.noise),
         baseline=comparison.baseline,
         before={key: match.before for key, match in shared.items()},
     )
@@ -138,22 +154,15 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
 
 def _score_findings(check: _ScoreCheck, moved: list[Moved]) -> list[Finding]:
     """The drops and breaches, after their likely cause if that is a change of format."""
-    findings = [*_drops(check.noise), *(breach.finding for breach in check.breaches)]
+    findings = [*drops(check.noise), *(breach.finding for breach in check.breaches)]
     mismatch = format_mismatch(moved) if any_blocks(findings) else None
     return [mismatch, *findings] if mismatch else findings
 
 
-def _drops(noise: Assessment) -> Iterator[Finding]:
-    """A finding for each slice that blocks. A category that holds every case is told as the suite."""
-    categories = sorted(noise.categories.items(), key=lambda item: (item[1].change, item[0]))
-    slices: list[tuple[Scope, str | None, Slice]] = [("suite", None, noise.overall)]
-    slices += [("category", name, row) for name, row in categories if row.cases < noise.overall.cases]
-    slices += [("grader", name, row) for name, row in noise.graders.items()]
-    if not any(row.rule for _, _, row in slices):
-        slices = [("suite", None, row) for _, row in categories]
-    for scope, name, row in slices:
-        if row.rule:
-            yield ScoreFell(scope, name, row.baseline, row.candidate, row.cases, row.rule)
+def _moved(kind: Kind, match: Match) -> Moved:
+    if has_moved(match.before.scores(), match.history):
+        return Moved(kind, match.before, match.after, "flips")
+    return Moved(kind, match.before, match.after, "held" if match.history else None)
 
 
 def _failing(check: _ScoreCheck) -> list[CaseRun]:

@@ -10,7 +10,7 @@ from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.limits import StillUnderFloor, UnderFloor
 from evalfence.gate.matching import Match
-from evalfence.gate.noise.evidence import ROUNDING
+from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.gate.rerunnable import Rerunnable, trials_wanted
 from evalfence.gate.unscored import Imputation, trial_scores
 from evalfence.records.names import fold
@@ -78,7 +78,8 @@ def floors(comparison: Comparison) -> Iterator[Floor]:
         return
     stored = _stored_by_category(comparison)
     shared = _shared_by_category(comparison)
-    groups = [(None, comparison.candidate.cases), *sorted(by_category(comparison.candidate.cases).items())]
+    gated = [entry for entry in comparison.candidate.cases if entry.case.id not in comparison.quarantine]
+    groups = [(None, gated), *sorted(by_category(gated).items())]
     for category, entries in groups:
         min_score = policy.floor(category)
         if not min_score:
@@ -103,7 +104,8 @@ def _under(score: float | None, min_score: float) -> bool:
 
 def _stored_by_category(comparison: Comparison) -> defaultdict[str | None, list[CaseRun]]:
     """The baseline's cases by today's folded category. One that was split off has the cases that came to it."""
-    entries = comparison.baseline.cases if comparison.baseline else []
+    stored = comparison.baseline.cases if comparison.baseline else []
+    entries = [entry for entry in stored if entry.case.id not in comparison.quarantine]
     groups: defaultdict[str | None, list[CaseRun]] = defaultdict(list, {None: entries})
     for name, group in by_category(entries).items():
         groups[fold(comparison.matching.current_category(name))] += group
@@ -117,7 +119,7 @@ def _stored_by_category(comparison: Comparison) -> defaultdict[str | None, list[
 
 def _shared_by_category(comparison: Comparison) -> defaultdict[str | None, list[Match]]:
     """The shared cases by their category in the baseline. Empty unless the target changed."""
-    shared = comparison.matching.shared if comparison.target_changed else []
+    shared = comparison.gated if comparison.target_changed else []
     groups: defaultdict[str | None, list[Match]] = defaultdict(list, {None: shared})
     for match in shared:
         groups[match.category].append(match)

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from statistics import fmean
 
-from evalfence.gate.assessment import PairedScores, assess_scores
+from evalfence.gate.assessment import PairedScores, assess_scores, strictness_of
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.changes import BaseCrashesHideDrop, RemovalHidesDrop
 from evalfence.gate.floors import floors
+from evalfence.gate.lone_breaks import is_over_max_broken
 from evalfence.records.findings import Finding
 
 
@@ -18,12 +19,14 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[Finding]:
     """
     matching = comparison.matching
     gone = {entry.case.id: entry for entry in (*matching.removed, *matching.redefined())}
+    for key in comparison.old_policy.quarantine:
+        gone.pop(key, None)
     passing = [entry for entry in gone.values() if any(entry.scores())]
     if not (passing and matching.shared and comparison.target_changed):
         return
     cases = [
-        PairedScores(match.id, match.category, match.before.scores(), match.after.scores())
-        for match in matching.shared
+        PairedScores(match.id, match.category, match.before.scores(), match.after.scores(), match.inputs)
+        for match in comparison.gated
         if match.stored.case.id not in gone
     ]
     for key, entry in gone.items():
@@ -32,7 +35,8 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[Finding]:
         # The prefix keeps it apart from another case that now has its id.
         cases.append(PairedScores(f"\0{key}", category, entry.scores(), failures))
     touched = {None, *(matching.current_category(entry.case.category) for entry in passing)}
-    if _misses_a_floor(comparison, cases, touched) or assess_scores(comparison.policy, cases).blocks:
+    noise = assess_scores(strictness_of(comparison), cases)
+    if noise.blocks or is_over_max_broken(comparison.policy, noise) or _misses_a_floor(comparison, cases, touched):
         yield RemovalHidesDrop([entry.case.id for entry in passing])
 
 
@@ -55,7 +59,7 @@ def hidden_by_crashes(comparison: Comparison) -> Iterator[Finding]:
 
     A base that crashes for want of an untracked file scores too low, and would excuse a regression.
     """
-    if not comparison.baseline_improvised:
+    if not comparison.baseline_from_checkout:
         return
     crashed = []
     cases = []
@@ -65,5 +69,5 @@ def hidden_by_crashes(comparison: Comparison) -> Iterator[Finding]:
             crashed.append(match.id)
             before = [1.0] * len(match.before.trials)
         cases.append(PairedScores(match.id, match.category, before, match.after.scores()))
-    if crashed and assess_scores(comparison.policy, cases).blocks:
+    if crashed and assess_scores(strictness_of(comparison), cases).blocks:
         yield BaseCrashesHideDrop(sorted(crashed))

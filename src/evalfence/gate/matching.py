@@ -18,6 +18,7 @@ class Match:
     before: CaseRun  # the baseline's side as it is compared: a copy that is regraded, and perhaps run further
     after: CaseRun  # the candidate's side
     category: str  # the baseline's, unless that was renamed, so that moving a case cannot hide its loss
+    inputs: str  # the same for copies of one input; blank for a case with none
 
     @property
     def id(self) -> str:
@@ -27,6 +28,23 @@ class Match:
     @property
     def same_graders(self) -> bool:
         return self.stored.graders == self.after.graders or set(self.stored.graders) == set(self.after.graders)
+
+    @property
+    def scored_alike(self) -> bool:
+        """Whether the stored scores still stand. New graders or a provider's drift may have changed them."""
+        stored = self.stored.scores()
+        return self.before.scores()[: len(stored)] == stored
+
+    @property
+    def history(self) -> tuple[tuple[float, ...], ...]:
+        """The case's scores in earlier versions, if they can still be compared with today's."""
+        return self.stored.history if self.stored.history and self.scored_alike else ()
+
+    @property
+    def same_first_output(self) -> bool:
+        old = self.stored.first_output()
+        new = self.after.first_output()
+        return old is not None and new is not None and (old.value, old.tool_calls) == (new.value, new.tool_calls)
 
 
 @dataclass(frozen=True)
@@ -83,7 +101,8 @@ def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
     shared = []
     for stored, after in unchanged:
         before = replace(stored, case=after.case, graders=after.graders, trials=list(stored.trials))
-        shared.append(Match(stored, before, after, current[stored.case.category]))
+        inputs = after.case.inputs_key() if after.case.inputs else ""
+        shared.append(Match(stored, before, after, current[stored.case.category], inputs))
     return replace(matching, shared=shared)
 
 

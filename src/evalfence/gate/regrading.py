@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import replace
 from math import fsum
 
-from evalfence.gate.assessment import PairedScores, assess_scores, first_blocking
+from evalfence.gate.assessment import PairedScores, assess_scores, strictness_of
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.changes import (
     GradersChanged,
@@ -31,14 +31,28 @@ def review_grading(comparison: Comparison) -> Comparison:
     comparison = comparison.with_findings(_new_graders(comparison))
     if all(_grades(match.stored) == _grades(match.before) for match in comparison.matching.shared):
         return comparison
-    comparison = comparison.with_findings(_loosening(comparison))
-    unreadable = _unreadable(comparison)
+    unreadable = []
+    if any(_grading_edited(match, comparison) for match in comparison.matching.shared):
+        comparison = comparison.with_findings(_loosening(comparison))
+        unreadable = _unreadable(comparison)
     if unreadable:
         comparison = comparison.with_baseline_cases(map(_with_stored_scores, unreadable))
         comparison = comparison.with_findings([StoredScoresKept(len(unreadable))])
     if any(map(_lowered, comparison.matching.shared)):
         comparison = comparison.with_findings([GradersStricter()])
     return comparison
+
+
+def _grading_edited(match: Match, comparison: Comparison) -> bool:
+    """Whether the project grades the case differently. If it does not, only a new evalfence can have moved a grade."""
+    if not match.same_graders or match.stored.case.metadata != match.after.case.metadata:
+        return True
+    # The project's own code can change in a file or a package that its fingerprint does not cover.
+    graders = [comparison.candidate.graders[key] for key in match.after.graders]
+    own = [grader.name for grader in graders if grader.role == "python"]
+    stored = grader_scores(match.stored, counting=True)
+    regraded = grader_scores(match.before, counting=True)
+    return any(stored.get(name) != regraded.get(name) for name in own)
 
 
 def _grades(entry: CaseRun) -> list[float | None]:
@@ -67,10 +81,10 @@ def _loosening(comparison: Comparison) -> Iterator[Finding]:
         if len(match.after.graders) > 1:
             for name, scores in _regraded_and_stored(match).items():
                 graders[name].append(scores)
-    blocking = first_blocking(assess_scores(comparison.policy, cases, graders))
-    if blocking:
-        scope, grader, row = blocking
-        yield GradersLoosened(scope, grader, stored=row.candidate, regraded=row.baseline, cases=row.cases)
+    lifted = assess_scores(strictness_of(comparison), cases, graders).blocking
+    if lifted:
+        place, tested = next(iter(lifted.items()))
+        yield GradersLoosened(place.grader, place.category, tested.candidate, tested.baseline, tested.cases)
 
 
 def _regraded_and_stored(match: Match) -> dict[str, PairedScores]:
@@ -104,7 +118,7 @@ def _unreadable(comparison: Comparison) -> list[Match]:
     shared = comparison.matching.shared
     if _total(match.before for match in shared) < _SPARED * _total(match.stored for match in shared):
         return shared  # also where the target is the same: a gate that nothing can pass would see no drop again
-    changed = [match for match in shared if not _same_first_output(match)]
+    changed = [match for match in shared if not match.same_first_output]
     found = [match for match in changed if any(map(_crashed_a_grader, match.before.trials))]
     if comparison.target_changed:
         found += filter(_only_now_readable, changed)
@@ -149,9 +163,3 @@ def _lowered(match: Match) -> bool:
 
 def _total(entries: Iterator[CaseRun]) -> float:
     return sum(entry.score() or 0 for entry in entries)
-
-
-def _same_first_output(match: Match) -> bool:
-    old = match.stored.first_output()
-    new = match.after.first_output()
-    return old is not None and new is not None and (old.value, old.tool_calls) == (new.value, new.tool_calls)

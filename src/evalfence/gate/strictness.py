@@ -1,10 +1,13 @@
 """Works out the stricter of two policies, so that a pull request cannot loosen its own gate."""
 
 from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 from evalfence.gate.matching import Matching
 from evalfence.records.names import fold
 from evalfence.records.policy import CategoryPolicy, Limit, Policy
+
+Number = TypeVar("Number", int, float)
 
 LIMITS = ("cost", "latency_p50", "latency_p95")
 
@@ -28,6 +31,8 @@ def stricter(old: Policy, new: Policy) -> Policy:
     return Policy(
         alpha=max(old.alpha, new.alpha),
         tolerance=min(old.tolerance, new.tolerance),
+        max_broken=_choose(min, old.max_broken, new.max_broken),
+        quarantine=new.quarantine,  # what is added to it is reviewed case by case
         min_score=_choose(max, old.min_score, new.min_score),
         categories=floors,
         **limits,
@@ -44,7 +49,7 @@ def _stricter_limit(old: Limit, new: Limit) -> Limit:
     return Limit(max=_choose(min, old.max, new.max), max_increase=_choose(min, old.max_increase, new.max_increase))
 
 
-def _choose(choose: Callable[[list[float]], float], *values: float | None) -> float | None:
+def _choose(choose: Callable[[list[Number]], Number], *values: Number | None) -> Number | None:
     """Chooses among the values that are set."""
     known = [value for value in values if value is not None]
     return choose(known) if known else None
@@ -54,6 +59,7 @@ def _settings(policy: Policy) -> Iterator[tuple[str, float | None]]:
     """Each setting's name in the config, and its value."""
     yield "alpha", policy.alpha
     yield "tolerance", policy.tolerance
+    yield "max_broken", policy.max_broken
     yield "min_score", policy.min_score
     for category, floor in policy.categories.items():
         yield f"categories.{category}.min_score", floor.min_score

@@ -6,7 +6,7 @@ from typing import Literal, Self
 from evalfence.gate.labels import Classification
 from evalfence.gate.matching import Matching
 from evalfence.gate.measures import MeasureName
-from evalfence.gate.noise.types import Kind
+from evalfence.gate.noise.pairs import Kind
 from evalfence.records.findings import Finding, Severity, weightiest_first
 from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun
@@ -26,6 +26,12 @@ class Row:
     margin: float | None = None
     rule: str | None = None  # what blocks it
     floor: float | None = None
+    broke: int | None = None  # copies of one input count once
+    fixed: int | None = None
+    p_value: float | None = None  # of the count test, which blocks at or under its level
+    level: float | None = None
+    shift_p_value: float | None = None
+    shift_level: float | None = None
 
     @property
     def blocks(self) -> bool:
@@ -39,6 +45,7 @@ class Moved:
     kind: Kind
     before: CaseRun
     after: CaseRun
+    past: Literal["held", "flips"] | None = None  # whether it had ever moved, where its history tells
 
     @property
     def id(self) -> str:
@@ -85,6 +92,7 @@ class Verdict:
     overall: Row = field(default_factory=lambda: Row(0, None))
     categories: dict[str, Row] = field(default_factory=dict)
     graders: dict[str, Row] = field(default_factory=dict)
+    steady: Row | None = None  # the cases that had never moved, where the baseline has a history
     moved: list[Moved] = field(default_factory=list, repr=False)
     failing: list[CaseRun] = field(default_factory=list, repr=False)  # behind a floor or critical block, unmoved
     measures: list[Measure] = field(default_factory=list)
@@ -139,4 +147,6 @@ class Verdict:
 
     def accepted(self, by: str) -> Self:
         """A copy that lets a block through. An error is no regression, so nobody can accept it."""
-        return replace(self, accepted_by=by) if self.verdict == "block" else self
+        if self.verdict != "block":
+            return self
+        return replace(self, accepted_by=by, candidate=self.candidate and self.candidate.as_reference())

@@ -6,7 +6,6 @@ from dataclasses import replace
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
-from evalfence.gate.reference import carry_forward
 from evalfence.gate.unscored import crashed_throughout, mostly_unscored
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.check import check_fit
@@ -47,8 +46,7 @@ async def record(
     accepted_by = accepter() if verdict.verdict == "block" else None
     if accepted_by:
         verdict = verdict.accepted(accepted_by)
-    run = carry_forward(comparison, accepted=bool(accepted_by))
-    return replace(verdict, candidate=run, bill=run.bill)
+    return replace(verdict, bill=comparison.candidate.bill)
 
 
 async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None, fresh: bool = False) -> Comparison:

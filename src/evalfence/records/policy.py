@@ -1,12 +1,14 @@
 """The gate's settings."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
 from evalfence.records.names import fold
 from evalfence.records.settings import Settings
 from evalfence.records.trials import Score
+
+CaseId = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
 class CategoryPolicy(Settings):
@@ -26,6 +28,10 @@ class Policy(Settings):
     """The share of harmless pull requests that may be blocked. Higher is stricter."""
     tolerance: float = Field(0, ge=0, lt=1)
     """A drop in score, from 0 to 1, that is accepted on top of noise."""
+    max_broken: int | None = Field(None, ge=0, strict=True)
+    """The most cases that may break for good, whatever the margin. With 0, any confirmed break blocks."""
+    quarantine: list[CaseId] = Field(default_factory=list)
+    """The ids of cases that are run and shown, but cannot block."""
     min_score: Score | None = None
     """The lowest overall score, from 0 to 1."""
     categories: dict[str, CategoryPolicy] = Field(default_factory=dict)

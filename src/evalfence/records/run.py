@@ -1,12 +1,13 @@
 """One evaluation of a suite."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import fsum
 from typing import Any, Literal
 
 from evalfence.records.agreement import Confusion
+from evalfence.records.history import Churn
 from evalfence.records.policy import Policy
 from evalfence.records.trials import CaseRun, Trial
 
@@ -87,8 +88,10 @@ class Run:
     bill: Bill = field(default_factory=Bill)
     partial: str | None = None  # why this run cannot be a baseline
     shard: Shard | None = None
-    reference: Milestone | None = None  # the last accepted or clearly better baseline, if not this one
+    reference: Milestone | None = None  # the last accepted or better baseline, if not this one
+    fixed_since_reference: int = 0  # summed over the changes between
     history: list[Milestone] = field(default_factory=list)
+    churn: Churn = field(default_factory=Churn)  # as learnt from that history
     cases: list[CaseRun] = field(default_factory=list)
 
     def trials(self) -> Iterator[Trial]:
@@ -99,6 +102,11 @@ class Run:
 
     def milestone(self) -> Milestone:
         return Milestone(self.commit, self.created, mean_score(self.cases), len(self.cases))
+
+    def as_reference(self) -> "Run":
+        """A copy from which later losses are counted anew."""
+        cases = [replace(entry, reference=()) for entry in self.cases]
+        return replace(self, reference=None, fixed_since_reference=0, cases=cases)
 
 
 def content_of(run: Run | None) -> tuple[str, str] | None:

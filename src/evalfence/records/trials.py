@@ -12,7 +12,9 @@ from evalfence.records.names import as_text, fingerprint, fold
 RESERVED = ("id", "category", "expected", "critical", "graders", "metadata")
 UNCATEGORIZED = "uncategorized"
 TRIALS = 3
+# A case that blocks alone is run this often, and more often still where it may just be flaky.
 CRITICAL_TRIALS = 5
+FLAKY_TRIALS = 20
 
 Score = Annotated[float, Field(ge=0, le=1)]
 Finish = Literal["stop", "length", "refusal"]
@@ -115,6 +117,7 @@ class CaseRun:
     graders: tuple[str, ...] = ()  # keys of Run.graders
     trials: list[Trial] = field(default_factory=list)
     reference: tuple[Score, ...] = ()  # its scores in the run that Run.reference names
+    history: tuple[tuple[Score, ...], ...] = ()  # its scores in the last few versions, the newest first
 
     def first_output(self) -> Output | None:
         return next((trial.output for trial in self.trials if trial.output), None)

@@ -31,7 +31,7 @@ def trial_key(entry: CaseRun, trial: int) -> str | None:
     """Where a trial's output is cached, or None where it may not be."""
     if not entry.request_key:
         return None
-    # The id keeps two cases with one request independent, as the noise rules take them to be.
+    # The id keeps the answers of two cases with one request apart.
     return f"{entry.request_key}:{trial}:{entry.case.id}"
 
 

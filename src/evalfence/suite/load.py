@@ -59,6 +59,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
     settings, locate = load_settings(config, project, target_changes)
     cases, warnings = load_cases(settings.cases, project, settings.target.results_in)
     _check_categories(settings, cases, locate)
+    _check_quarantine(settings, cases, locate)
     with located(locate(["target"])):
         target = settings.target.build(project, env)
     grading = Grading(project, env)
@@ -109,3 +110,12 @@ def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locato
     for name, path in named:
         if fold(name) not in present:
             raise ConfigError(f"{locate(path)}: no case has the category `{name}`. {suggest(name, present)}")
+
+
+def _check_quarantine(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:
+    """Refuses an id that no case has. A case added under it later would be in quarantine unnoticed."""
+    ids = {case.id for case in cases}
+    for index, name in enumerate(settings.gate.quarantine):
+        if name not in ids:
+            where = locate(["gate", "quarantine", index])
+            raise ConfigError(f"{where}: no case has the id `{name}`. {suggest(name, ids)}")

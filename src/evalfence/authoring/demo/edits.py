@@ -14,11 +14,12 @@ class Edit:
 
 EDITS = (
     Edit(
-        intent='A harmless edit: know "to pay" as another label for the total.',
+        intent='A harmless edit: know "balance owed" as another label for the total.',
         old='TOTAL_LABELS = ["total", "amount due", "balance due"]',
-        new='TOTAL_LABELS = ["total", "amount due", "balance due", "to pay"]',
+        new='TOTAL_LABELS = ["total", "amount due", "balance due", "balance owed"]',
         verdict="allow",
-        lesson="Almost any edit to a prompt flips a stray case like this one. It is reported, and it does not block.",
+        lesson="The edit changed no answer. The smudged invoice failed once by chance, and passed when it was run "
+        "again. That is noise, so it is reported as flaky and does not block.",
     ),
     Edit(
         intent="A harmful edit: take the largest total, which on a discounted invoice is the gross amount.",

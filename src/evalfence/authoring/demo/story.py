@@ -27,8 +27,9 @@ _SHIPPED = (DEFAULT_CONFIG, "invoices.yaml", _PROGRAM)
 async def play(folder: Path, reports: Mapping[str, Path], say: Callable[[str], None]) -> None:
     """Leaves the project in `folder` as it was before the edits, with its baseline."""
     _unpack(folder)
-    config, program, options = folder / DEFAULT_CONFIG, folder / _PROGRAM, Options(cache=False)
+    config, program, options = folder / DEFAULT_CONFIG, folder / _PROGRAM, Options(cache=False, concurrency=1)
     say(f"Under test is {_PROGRAM}, which reads the totals of invoices. It is a small program, not a model.")
+    say("To stand in for a model's randomness, it misreads one smudged invoice now and then.")
     recorded = await record(load_suite(config, os.environ), options)
     baseline, overall = recorded.candidate, recorded.overall
     assert baseline

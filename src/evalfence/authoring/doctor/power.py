@@ -1,15 +1,18 @@
 """How small a drop a suite can catch, how noisy it is, and what it costs."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from math import ceil
 
-from evalfence.gate.noise.evidence import MOVE, ROUNDING
-from evalfence.gate.noise.sensitivity import cases_to_catch, cases_to_protect, smallest_drop
+from evalfence.gate.noise.assess import Strictness
+from evalfence.gate.noise.history import flaky_versions
+from evalfence.gate.noise.pairs import ROUNDING
+from evalfence.gate.noise.sensitivity import fewest_to_block, fewest_to_block_overall
 from evalfence.pipeline.estimate import estimate
 from evalfence.pipeline.session import Options
-from evalfence.records.policy import Policy
+from evalfence.records.history import Churn
 from evalfence.records.run import Run, by_category
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted, named, percent, points
@@ -19,50 +22,77 @@ from evalfence.suite.load import Suite
 
 _VERY_FLAKY = 0.2
 _MOST_CASES = 1_000_000
+_MOST_LISTED = 20
 
 
 def sensitivity(suite: Suite, baseline: Run | None, catch: float | None) -> Iterator[Finding]:
-    policy, total = suite.settings.gate, len(suite.entries)
-    if drop := smallest_drop(total, total, 1, policy.alpha, policy.tolerance):
-        yield Finding(
-            "note",
-            f"Overall, the smallest drop that blocks is {points(drop)}: {round(drop * total):,} of {counted(total)} "
-            "breaking while nothing else moves." + ("" if catch else " Add --catch POINTS to size the suite."),
-        )
-    else:
-        yield Finding("warn", "No overall drop can block. Add cases, or lower `gate.tolerance`.")
-    if catch:
-        yield Finding("note", _to_catch(catch, total, cases_to_catch(catch, policy.alpha, policy.tolerance)))
-    if len(categories := by_category(suite.entries)) > 1:
+    policy = suite.settings.gate
+    strictness = Strictness(policy.alpha, policy.tolerance, baseline.churn if baseline else Churn())
+    sizes = {name: len(entries) for name, entries in by_category(suite.entries).items()}
+    yield from _overall(list(sizes.values()), strictness, catch)
+    if policy.max_broken is not None:
+        yield Finding("note", f"`gate.max_broken` also blocks once {counted(policy.max_broken + 1)} broke.")
+    if len(sizes) > 1:
         guarded = {entry.case.category for entry in suite.entries if entry.case.critical}
-        yield from _categories({name: len(entries) for name, entries in categories.items()}, guarded, policy, catch)
+        guarded |= {name for name in sizes if policy.floor(name) or policy.max_broken == 0}
+        yield from _categories(sizes, guarded, strictness, catch)
     for name, entries in by_category(baseline.cases if baseline else []).items():
         if all(entry.score() == 0 for entry in entries):
             yield Finding("warn", f"No case of `{name}` passes, so it cannot be seen to drop. Check its graders.")
 
 
-def _categories(sizes: dict[str, int], guarded: set[str], policy: Policy, catch: float | None) -> Iterator[Finding]:
-    total, needed = sum(sizes.values()), cases_to_protect(list(sizes.values()), policy.alpha)
+def _overall(sizes: list[int], strictness: Strictness, catch: float | None) -> Iterator[Finding]:
+    total = sum(sizes)
+    broken = fewest_to_block_overall(sizes, strictness)
+    if broken:
+        hint = "" if catch else " Add --catch POINTS to size the suite."
+        yield Finding(
+            "note",
+            f"Overall, the smallest drop that blocks is {points(broken / total)}: {broken:,} of {counted(total)} "
+            f"breaking while nothing else moves.{hint}",
+        )
+    else:
+        yield Finding("warn", "No overall drop can block. Add cases, or lower `gate.tolerance`.")
+    if catch:
+
+        def grown_to(size: int) -> int | None:
+            return fewest_to_block_overall([sizes[0] + size - total, *sizes[1:]], strictness)
+
+        yield Finding("note", _to_catch(catch, total, _size_needed(catch, total, grown_to, strictness)))
+
+
+def _categories(
+    sizes: dict[str, int], guarded: set[str], strictness: Strictness, catch: float | None
+) -> Iterator[Finding]:
     alike = defaultdict(list)
     for name, size in sorted(sizes.items()):
-        alike[size, size < needed and name not in guarded and not policy.floor(name)].append(name)
-    for (size, thin), names in sorted(alike.items()):
-        drop = smallest_drop(size, total, len(sizes), policy.alpha, policy.tolerance)
-        text = f"{named(names, 10)} ({counted(size)}{' each' * (len(names) > 1)}): "
-        text += f"the smallest drop that blocks is {points(drop)}." if drop else "no drop blocks on noise rules alone."
+        alike[size, name in guarded].append(name)
+    for (size, is_guarded), names in sorted(alike.items()):
+        others = [cases for name, cases in sizes.items() if name != names[0]]
+        grown_to = partial(fewest_to_block, other_categories=others, strictness=strictness)
+        broken = grown_to(size)
+        each = " each" if len(names) > 1 else ""
+        text = f"{named(names, 10)} ({counted(size)}{each}): "
+        if broken:
+            text += f"the smallest drop that blocks is {points(broken / size)}."
+        else:
+            text += "no drop blocks on its size alone."
+        thin = not (broken or is_guarded)
         if thin:
+            needed = _size_needed(1, size, grown_to, strictness) or size
             text += f" Too thin to protect: add {counted(needed - size)}, or mark one `critical`."
         if catch:
-            text += " " + _to_catch(catch, size, _category_size(catch, size, total - size, len(sizes), policy))
+            text += " " + _to_catch(catch, size, _size_needed(catch, size, grown_to, strictness))
         yield Finding("warn" if thin else "note", text)
 
 
-def _category_size(catch: float, size: int, rest: int, categories: int, policy: Policy) -> int | None:
-    while catch > policy.tolerance and size < _MOST_CASES:
-        drop = smallest_drop(size, size + rest, categories, policy.alpha, policy.tolerance)
-        if drop and drop <= catch + ROUNDING:
+def _size_needed(catch: float, size: int, to_block: Callable[[int], int | None], strictness: Strictness) -> int | None:
+    """The fewest cases, from `size` up, at which a drop of `catch` blocks. `to_block` counts the breaks that do."""
+    while catch > strictness.tolerance and size < _MOST_CASES:
+        broken = to_block(size)
+        if broken and broken / size <= catch + ROUNDING:
             return size
-        size = max(size + 1, ceil((drop or 0) * size / catch - ROUNDING))
+        size = max(size + 1, ceil((broken or 0) / catch - ROUNDING))
     return None
 
 
@@ -75,19 +105,30 @@ def _to_catch(catch: float, cases: int, needed: int | None) -> str:
 
 
 def flakiness(baseline: Run) -> Iterator[Finding]:
-    repeated = [(entry.case, scores) for entry in baseline.cases if len(scores := entry.scores()) > 1]
-    flaky = [case for case, scores in repeated if max(scores) - min(scores) >= MOVE]
+    """Lists the cases whose trials disagree, now or in the baseline's history, and those that have never passed."""
+    versions = {entry.case.id: [entry.scores(), *entry.history] for entry in baseline.cases}
+    repeated = [entry.case for entry in baseline.cases if sum(map(len, versions[entry.case.id])) > 1]
+    flaky = [case for case in repeated if flaky_versions(versions[case.id])]
     if not repeated:
         yield Finding("note", f"One trial a case cannot show flakiness. Record the baseline with --trials {TRIALS}.")
     elif not flaky:
         yield Finding("ok", f"No case is flaky: the trials agree on all {counted(len(repeated))}.")
     else:
-        share, [(category, most)] = len(flaky) / len(repeated), Counter(c.category for c in flaky).most_common(1)
+        share = len(flaky) / len(repeated)
+        [(category, most)] = Counter(case.category for case in flaky).most_common(1)
         yield Finding(
             "warn" if share >= _VERY_FLAKY else "note",
             f"Flaky: {len(flaky):,} of {counted(len(repeated))} ({percent(share)}), {most:,} of them in `{category}`. "
             "They take re-runs, and can hide a drop of the sizes above. "
-            f"Look at {named(case.id for case in flaky)} with `evalfence run --case ID`.",
+            f"Look at {named((case.id for case in flaky), _MOST_LISTED)} with `evalfence run --case ID`, "
+            "and list any that you cannot mend under `gate.quarantine`.",
+        )
+    never = [key for key, trials in versions.items() if trials[0] and not any(map(any, trials))]
+    if never:
+        yield Finding(
+            "note",
+            f"Never passed: {counted(len(never))} ({named(never, _MOST_LISTED)}). "
+            "A case that fails cannot break, so it guards nothing until it is mended.",
         )
 
 

@@ -2,29 +2,11 @@
 
 from dataclasses import dataclass
 
-from evalfence.gate.findings.scores import Scope, location
 from evalfence.records.findings import Finding
-from evalfence.records.wording import counted, named, percent, points
+from evalfence.records.wording import counted, named, percent
 
 # The fewest cases whose 95% interval, were they all to fail, lies under one half.
 _CASES_TO_TELL = 5
-
-
-@dataclass(frozen=True)
-class TooFewCases(Finding):
-    """A steep drop was allowed, because the suite is too small to tell it from chance."""
-
-    code = "too-few-cases"
-    severity = "warning"
-
-    cases: int
-    change: float
-
-    def sentence(self) -> str:
-        return (
-            f"On {counted(self.cases)}, even a drop of {points(self.change)} could be chance. "
-            "Add cases, mark some `critical`, or set `gate.min_score`."
-        )
 
 
 @dataclass(frozen=True)
@@ -35,12 +17,11 @@ class ThinCategories(Finding):
     severity = "warning"
 
     categories: list[str]
-    needed: int
 
     def sentence(self) -> str:
         return (
-            f"Too thin to protect: {named(self.categories)}. A category needs {counted(self.needed)} here before "
-            "losing all of them reliably blocks. Add cases, or mark them `critical`."
+            f"Too thin to protect: {named(self.categories)}. Losing every case there would not block. "
+            "Add cases, or mark them `critical`."
         )
 
 
@@ -55,8 +36,8 @@ class UnprovenWipeout(Finding):
 
     def sentence(self) -> str:
         return (
-            f"Every case in {named(self.categories)} broke. It does not block, since with so much moving elsewhere "
-            "chance could have done it. Look at those cases before you merge."
+            f"Every case in {named(self.categories)} broke. That is too few cases to block in a suite with this "
+            "many categories and this much movement. Look at those cases before you merge."
         )
 
 
@@ -106,30 +87,6 @@ class NothingPasses(Finding):
 
     def sentence(self) -> str:
         return "No case passes, so the gate cannot see anything get worse. Check the target and the graders."
-
-
-@dataclass(frozen=True)
-class SlowDecline(Finding):
-    """Small drops that were each allowed add up to more than noise."""
-
-    code = "slow-decline"
-    severity = "warning"
-
-    since: str  # a date
-    commit: str | None
-    scope: Scope
-    name: str | None
-    reference: float
-    candidate: float
-    cases: int
-
-    def sentence(self) -> str:
-        commit = f" (`{self.commit[:7]}`)" if self.commit else ""
-        return (
-            f"Slow decline: small drops since {self.since}{commit} add up to {points(self.candidate - self.reference)} "
-            f"{location(self.scope, self.name)}, from {percent(self.reference)} to {percent(self.candidate)} "
-            f"on {counted(self.cases)}, which is more than noise."
-        )
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalfence.gate.findings.scores import Scope, location
+from evalfence.gate.findings.scores import location
 from evalfence.records.findings import Finding
 from evalfence.records.wording import agreeing, counted, named, percent
 
@@ -87,6 +87,34 @@ class CriticalEdited(Finding):
 
 
 @dataclass(frozen=True)
+class PassingQuarantined(Finding):
+    """The change quarantines cases that pass reliably in the baseline."""
+
+    code = "passing-quarantined"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return f"This change quarantines {counted(len(self.ids), 'passing case')}: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class Quarantined(Finding):
+    """Cases are in quarantine, so they were run but cannot block."""
+
+    code = "quarantined"
+    severity = "note"
+
+    ids: list[str]
+    score: float | None
+
+    def sentence(self) -> str:
+        score = "" if self.score is None else f", with a score of {percent(self.score)}"
+        return f"In quarantine and left out of the verdict{score}: {counted(len(self.ids))} ({named(self.ids, 20)})."
+
+
+@dataclass(frozen=True)
 class RemovalHidesDrop(Finding):
     """The target changed, and enough passing cases were removed or edited to hide a regression."""
 
@@ -156,8 +184,8 @@ class GradersLoosened(Finding):
     code = "graders-loosened"
     severity = "block"
 
-    scope: Scope
-    name: str | None
+    grader: str | None
+    category: str | None
     stored: float
     regraded: float
     cases: int
@@ -165,7 +193,7 @@ class GradersLoosened(Finding):
     def sentence(self) -> str:
         return (
             f"The graders were loosened: the baseline's own outputs rise from {percent(self.stored)} to "
-            f"{percent(self.regraded)} {location(self.scope, self.name)} ({counted(self.cases)})."
+            f"{percent(self.regraded)} {location(self.grader, self.category)} ({counted(self.cases)})."
         )
 
 

@@ -1,4 +1,4 @@
-"""Findings about the config's own limits: floors, critical cases, cost and latency."""
+"""Findings about limits that have no margin: floors, critical cases, crashes, cost and latency."""
 
 from dataclasses import dataclass
 from typing import ClassVar
@@ -6,7 +6,7 @@ from typing import ClassVar
 from evalfence.gate.findings.scores import subject
 from evalfence.gate.measures import TITLES, MeasureName, measure_text
 from evalfence.records.findings import Finding, Severity
-from evalfence.records.wording import counted, named, percent
+from evalfence.records.wording import agreeing, counted, named, percent
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class UnderFloor(Finding):
         return f"{self._shortfall()}."
 
     def _shortfall(self) -> str:
-        who = subject("suite" if self.category is None else "category", self.category)
+        who = subject(None, self.category)
         cases = f"the {counted(self.cases)} that it had in the baseline" if self.shared_only else counted(self.cases)
         return f"{who} is {percent(self.score)} on {cases}, under its floor of {percent(self.floor)}"
 
@@ -80,6 +80,48 @@ class CriticalStillFails(Finding):
     def sentence(self) -> str:
         cases = counted(len(self.ids), "critical case")
         return f"{cases} failed here and could not be relied on before: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class NewCrashes(Finding):
+    """Cases that the baseline answered now crash on every trial."""
+
+    code = "new-crashes"
+    severity = "block"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        crash = agreeing(len(self.ids), "crashes", "crash")
+        return f"{counted(len(self.ids))} that the baseline answered now {crash} on every trial: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class OverMaxBroken(Finding):
+    """More cases broke than `gate.max_broken` allows."""
+
+    code = "over-max-broken"
+    severity = "block"
+
+    ids: list[str]
+    limit: int
+
+    def sentence(self) -> str:
+        allowed = self.limit or "none"
+        return f"{counted(len(self.ids))} broke, and `gate.max_broken` allows {allowed}: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class NoCasePasses(Finding):
+    """The last cases that passed have broken."""
+
+    code = "no-case-passes"
+    severity = "block"
+
+    broke: int
+
+    def sentence(self) -> str:
+        return f"No case passes any more: the last {counted(self.broke)} that did broke."
 
 
 @dataclass(frozen=True)

@@ -3,21 +3,27 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from evalfence.gate.noise.types import RULES
 from evalfence.records.findings import Finding
 from evalfence.records.wording import agreeing, counted, named, percent, points
 
-Scope = Literal["suite", "category", "grader"]
 
-
-def subject(scope: Scope, name: str | None) -> str:
+def subject(grader: str | None, category: str | None) -> str:
     """Words for a slice that open a sentence."""
-    return {"suite": "The score", "category": f"`{name}`", "grader": f"The grader `{name}`"}[scope]
+    if grader and category:
+        return f"The grader `{grader}` in `{category}`"
+    if grader:
+        return f"The grader `{grader}`"
+    return f"`{category}`" if category else "The score"
 
 
-def location(scope: Scope, name: str | None) -> str:
+def location(grader: str | None, category: str | None) -> str:
     """Words for a slice that follow a figure."""
-    return {"suite": "overall", "category": f"in `{name}`", "grader": f"on `{name}`"}[scope]
+    parts = [grader and f"on `{grader}`", category and f"in `{category}`"]
+    return " ".join(filter(None, parts)) or "overall"
+
+
+def _were_fixed(fixed: int) -> str:
+    return f"{fixed:,} {agreeing(fixed, 'was', 'were')} fixed" if fixed else "none was fixed"
 
 
 @dataclass(frozen=True)
@@ -58,23 +64,96 @@ class NoRegression(Finding):
 
 
 @dataclass(frozen=True)
-class ScoreFell(Finding):
-    """The score of the suite, a category or a grader fell by more than noise."""
+class CasesBroke(Finding):
+    """More cases of the suite, a category or a grader broke than a harmless change would break."""
 
-    code = "score-fell"
+    code = "cases-broke"
     severity = "block"
 
-    scope: Scope
-    name: str | None
+    grader: str | None
+    category: str | None
     baseline: float
     candidate: float
     cases: int
-    rule: str
+    broke: int
+    fixed: int
+    allowed: int
+    p_value: float
+
+    def sentence(self) -> str:
+        verb = "fell" if self.candidate < self.baseline else "went"
+        return (
+            f"{subject(self.grader, self.category)} {verb} from {percent(self.baseline)} to {percent(self.candidate)}: "
+            f"{self.broke:,} of {counted(self.cases)} broke and {_were_fixed(self.fixed)}, "
+            f"where at most {self.allowed:,} may break."
+        )
+
+
+@dataclass(frozen=True)
+class SteadyCasesBroke(Finding):
+    """Too many cases broke among those that had never moved in the baseline's history."""
+
+    code = "steady-cases-broke"
+    severity = "block"
+
+    broke: int
+    fixed: int
+    cases: int
+    p_value: float
 
     def sentence(self) -> str:
         return (
-            f"{subject(self.scope, self.name)} fell from {percent(self.baseline)} to {percent(self.candidate)} "
-            f"on {counted(self.cases)}: {RULES[self.rule]}."
+            f"{counted(self.broke)} broke that had always held. Of the {counted(self.cases)} that never moved in "
+            f"earlier versions, {_were_fixed(self.fixed)}, and a harmless change seldom breaks so many."
+        )
+
+
+@dataclass(frozen=True)
+class ScoresShifted(Finding):
+    """Many cases of the suite, a category or a grader got a little worse, or less reliable."""
+
+    code = "scores-shifted"
+    severity = "block"
+
+    grader: str | None
+    category: str | None
+    baseline: float
+    candidate: float
+    cases: int
+    lower: int
+    higher: int
+    p_value: float
+
+    def sentence(self) -> str:
+        return (
+            f"{subject(self.grader, self.category)} fell from {percent(self.baseline)} to {percent(self.candidate)}: "
+            f"{self.lower:,} of {counted(self.cases)} score lower or pass less often, and {self.higher:,} do better."
+        )
+
+
+@dataclass(frozen=True)
+class LossesAddUp(Finding):
+    """The change makes things worse, and the total loss since the last accepted or better run is beyond the margin."""
+
+    code = "losses-add-up"
+    severity = "block"
+
+    since: str  # a date
+    commit: str | None
+    category: str | None
+    reference: float
+    candidate: float
+    cases: int
+    broke: int
+    fixed: int
+
+    def sentence(self) -> str:
+        commit = f" (`{self.commit[:7]}`)" if self.commit else ""
+        counts = f", as {self.broke:,} broke and {_were_fixed(self.fixed)}" if self.broke else ""
+        return (
+            f"Small losses have added up, and this change adds to them. Since {self.since}{commit}, the score "
+            f"{location(None, self.category)} has gone from {percent(self.reference)} to {percent(self.candidate)} "
+            f"on {counted(self.cases)}{counts}."
         )
 
 

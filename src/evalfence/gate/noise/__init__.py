@@ -1,1 +1,1 @@
-"""Tells a real drop in scores from flakiness and churn. docs/verdict.md explains the rules."""
+"""Tells a real drop in scores from flakiness and churn. docs/statistics.md states the method."""

@@ -1,51 +1,68 @@
 """Which further trials are worth their cost."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 
-from evalfence.gate.noise.evidence import MOVE, difference
-from evalfence.gate.noise.rules import FLAKIER
-from evalfence.gate.noise.slices import Group, Groups
-from evalfence.gate.noise.types import Pair, Reruns
+from evalfence.gate.noise.pairs import MOVE, Pair, difference
+from evalfence.gate.noise.slices import Slice
 from evalfence.records.trials import TRIALS
 
 # The net share of cases turned flaky that makes a close call, in the whole suite and in a part of it.
-SUSPECT_IN_SUITE = 0.015
-SUSPECT_IN_PART = 0.15
+_SUSPECT_IN_SUITE = 0.015
+_SUSPECT_IN_PART = 0.15
 
 
-def for_moved(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]]) -> Reruns | None:
+@dataclass
+class Reruns:
+    """The total number of trials wanted for each case id, on each side."""
+
+    baseline: dict[str, int] = field(default_factory=dict)
+    candidate: dict[str, int] = field(default_factory=dict)
+
+    def __bool__(self) -> bool:
+        return bool(self.baseline or self.candidate)
+
+
+def for_moved(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]]) -> Reruns:
     """Every trial for the cases that moved, on any grader."""
-    moved = {pair.id for scored in (pairs, *graders.values()) for pair in scored if abs(difference(pair)) >= MOVE}
-    return _up_to(TRIALS, (pair for pair in pairs if pair.id in moved))
+    moved: set[str] = set()
+    for scored in (pairs, *graders.values()):
+        moved.update(pair.id for pair in scored if abs(difference(pair)) >= MOVE)
+    return _in_full(pair for pair in pairs if pair.id in moved)
 
 
-def for_close_call(groups: Groups) -> Reruns | None:
-    """Every trial for a slice that may have got flakier, unless the verdict is already a block.
+def for_close_call(pairs: Sequence[Pair], slices: Iterable[Slice]) -> Reruns:
+    """Every trial for the slices that may have got flakier.
 
-    One trial shows every case that broke or was fixed, so doubt about those is not worth more calls.
-    It misses most of the cases that now fail only some of the time.
+    One trial shows every case that broke or was fixed, but misses most that now fail only some of the time.
     """
-    everything = [groups.overall, *groups.categories.values(), *groups.graders.values()]
-    if any(group.rule for group in everything):
-        return None
-    suite = groups.overall.pairs
-    doubtful = {pair.id for group in everything if _may_be_flakier(group, len(suite)) for pair in group.pairs}
-    return _up_to(TRIALS, (pair for pair in suite if pair.id in doubtful))
+    doubtful: set[str] = set()
+    for part in slices:
+        suspect = _SUSPECT_IN_SUITE if len(part.pairs) == len(pairs) else _SUSPECT_IN_PART
+        if _may_be_flakier(part.pairs, suspect):
+            doubtful.update(pair.id for pair in part.pairs)
+    return _in_full(pair for pair in pairs if pair.id in doubtful)
 
 
-def _may_be_flakier(group: Group, suite: int) -> bool:
-    cases, changes = group.evidence.cases, group.evidence.reliability
-    worse = sum(change < 0 for change in changes)
-    suspect = SUSPECT_IN_SUITE if cases == suite else SUSPECT_IN_PART
-    could_block = 0.5**cases <= group.standard.alpha * FLAKIER
-    return could_block and worse >= 2 and worse - (len(changes) - worse) >= suspect * cases
+def _may_be_flakier(pairs: Sequence[Pair], suspect: float) -> bool:
+    repeated = [pair for pair in pairs if pair.shared > 1]
+    flakier = sum(_lost_reliability(pair.before, pair.after) for pair in repeated)
+    steadier = sum(_lost_reliability(pair.after, pair.before) for pair in repeated)
+    return flakier >= 2 and flakier - steadier >= suspect * len(pairs)
 
 
-def _up_to(trials: int, pairs: Iterable[Pair]) -> Reruns | None:
-    wanted = Reruns({}, {})
+def _lost_reliability(old: Sequence[float], new: Sequence[float]) -> bool:
+    """Whether the old trials agreed, and the new ones are sometimes worse."""
+    old_agree = max(old) - min(old) < MOVE
+    new_agree = max(new) - min(new) < MOVE
+    return old_agree and not new_agree and min(old) - min(new) >= MOVE
+
+
+def _in_full(pairs: Iterable[Pair]) -> Reruns:
+    wanted = Reruns()
     for pair in sorted(pairs, key=lambda pair: pair.id):
-        if (total := min(trials, pair.before_limit)) > len(pair.before):
-            wanted.baseline[pair.id] = total
-        if (total := min(trials, pair.after_limit)) > len(pair.after):
-            wanted.candidate[pair.id] = total
-    return wanted if wanted.baseline or wanted.candidate else None
+        if min(TRIALS, pair.before_limit) > len(pair.before):
+            wanted.baseline[pair.id] = min(TRIALS, pair.before_limit)
+        if min(TRIALS, pair.after_limit) > len(pair.after):
+            wanted.candidate[pair.id] = min(TRIALS, pair.after_limit)
+    return wanted

@@ -1,41 +1,33 @@
-"""What the rules can catch at a given size, when cases break outright and nothing else moves."""
+"""What the count test catches at a given size, when cases break for good and nothing else moves."""
 
 from collections.abc import Sequence
-from itertools import count
-from math import ceil, log2
 
-from evalfence.gate.noise.evidence import ROUNDING, Evidence
-from evalfence.gate.noise.rules import Rest, Standard, cases_allowed
-from evalfence.gate.noise.slices import CASES_TO_PROTECT, CATEGORIES, OVERALL, wipeout_rule
-
-# The share of a suite that a harmless rewording breaks, while it fixes as many.
-_ORDINARY_CHURN = 0.02
+from evalfence.gate.noise.assess import Strictness
+from evalfence.gate.noise.count_test import Counts, CountTest
+from evalfence.gate.noise.levels import share_alpha
 
 
-def cases_to_protect(sizes: Sequence[int], alpha: float = 0.05) -> int:
-    """The fewest cases that categories of these sizes each need for a wipe-out to block amid ordinary churn."""
+def fewest_to_block(size: int, other_categories: Sequence[int], strictness: Strictness) -> int | None:
+    """The fewest cases of one category that block by breaking, or None if even all of them do not."""
+    suite = Counts(size + sum(other_categories))
 
-    def protected(least: int) -> bool:
-        grown = [max(size, least) for size in sizes]
-        broken = least + round(_ORDINARY_CHURN * sum(grown))
-        return len(grown) < 2 or wipeout_rule(grown, sum(grown), broken, least, alpha) is not None
+    def test(cases: int) -> CountTest:
+        return CountTest(Counts(cases), suite, strictness.churn.rate, strictness.tolerance)
 
-    return next(filter(protected, count(CASES_TO_PROTECT)))
-
-
-def smallest_drop(
-    cases: int, suite: int, categories: int = 1, alpha: float = 0.05, tolerance: float = 0.0
-) -> float | None:
-    """The smallest drop (0 to 1) in a slice of `cases` that blocks the merge; None if no drop does."""
-    allowed = cases_allowed(Evidence(suite), Standard(alpha * OVERALL, tolerance, "collapse"))
-    if CASES_TO_PROTECT <= cases < suite:
-        standard = Standard(alpha * CATEGORIES / categories, tolerance, "wipeout", Rest(suite - cases, 0, 0))
-        allowed = min(allowed, cases_allowed(Evidence(cases), standard))
-    return (allowed + 1) / cases if allowed < cases else None
+    categories = [test(cases) for cases in (size, *other_categories)] if other_categories else []
+    whole = test(suite.cases)
+    suite_level, category_level = share_alpha(strictness.alpha, whole, categories)
+    allowed = whole.margin(suite_level)
+    if categories:
+        allowed = min(allowed, categories[0].margin(category_level))
+    return allowed + 1 if allowed < size else None
 
 
-def cases_to_catch(drop: float, alpha: float = 0.05, tolerance: float = 0.0) -> int | None:
-    """The cases that a suite needs for an overall drop of this size (0 to 1) to block; None if none do."""
-    if drop <= tolerance:
-        return None
-    return ceil(ceil(-log2(alpha * OVERALL)) / (drop - tolerance) - ROUNDING)
+def fewest_to_block_overall(categories: Sequence[int], strictness: Strictness) -> int | None:
+    """The same for broken cases that are spread over the categories."""
+    suite = Counts(sum(categories))
+    whole = CountTest(suite, suite, strictness.churn.rate, strictness.tolerance)
+    # The suite's level depends only on whether there are other slices.
+    level, _ = share_alpha(strictness.alpha, whole, [whole] if len(categories) > 1 else [])
+    allowed = whole.margin(level)
+    return allowed + 1 if allowed < suite.cases else None

@@ -9,10 +9,10 @@ from pydantic_core import to_jsonable_python
 
 from evalfence.calibration.result import Findings
 from evalfence.gate.experiment import Experiment
-from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.findings import Finding
 from evalfence.records.run import Bill
+from evalfence.records.statistics import wilson_interval
 from evalfence.records.trials import CaseRun
 from evalfence.report.views.judges import JudgeView, judges
 from evalfence.report.views.replay import Replay
@@ -34,11 +34,13 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         "overall": _row_summary(verdict.overall),
         "categories": {name: _row_summary(row) for name, row in verdict.categories.items()},
         "graders": {name: _row_summary(row) for name, row in verdict.graders.items()},
+        "steady": verdict.steady and _row_summary(verdict.steady),
         "judges": [_judge_summary(judge) for judge in judges(verdict.candidate)],
         "moved": [
             {
                 "id": moved.id,
                 "kind": moved.kind,
+                "past": moved.past,
                 "category": moved.after.case.category,
                 "baseline": moved.before.scores(),
                 "candidate": moved.after.scores(),
@@ -90,7 +92,7 @@ def bill_summary(bill: Bill) -> dict[str, Any]:
 def _row_summary(row: Row) -> dict[str, Any]:
     figures = {name: round(value, 12) + 0 if isinstance(value, float) else value for name, value in asdict(row).items()}
     intervals = {
-        f"{name}_interval": None if score is None or not row.cases else interval(score, row.cases)
+        f"{name}_interval": None if score is None or not row.cases else wilson_interval(score, row.cases)
         for name, score in (("baseline", row.baseline), ("candidate", row.candidate))
     }
     return figures | intervals | {"blocks": row.blocks}

@@ -12,6 +12,7 @@ class CaseView:
     before: CaseRun | None
     after: CaseRun
     fixed: bool = False
+    past: str | None = None  # as in `Moved`
 
     @property
     def input(self) -> str:
@@ -43,7 +44,12 @@ class CaseView:
     @property
     def remarks(self) -> list[str]:
         """What sets this case apart. Every format shows these beside its name."""
-        return ["critical"] if self.after.case.critical else []
+        remarks = ["critical"] if self.after.case.critical else []
+        if self.past == "flips":
+            remarks.append("known to flip")
+        elif self.past == "held":
+            remarks.append("had never passed" if self.fixed else "had always held")
+        return remarks
 
     def block(self, with_category: bool, with_text: bool) -> CaseBlock:
         case = self.after.case

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from statistics import fmean
 
 from evalfence.calibration.correction import corrected_rate
-from evalfence.gate.noise.evidence import ROUNDING
+from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.records.agreement import Confusion
 from evalfence.records.run import GraderInfo, Run, Trust
 from evalfence.records.wording import counted, percent

@@ -6,8 +6,8 @@ from math import ceil, floor
 
 from evalfence.gate.experiment import Variant
 from evalfence.gate.measures import dollars
-from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row
+from evalfence.records.statistics import wilson_interval
 from evalfence.records.wording import counted, percent
 from evalfence.report.document import Gauge, Plot, Point
 from evalfence.report.views.verdict import View
@@ -46,7 +46,7 @@ def score_gauge(row: Row) -> Gauge | None:
     if row.candidate is None:
         return None
     scale = Scale(0, 1)
-    low, high = interval(row.candidate, row.cases)
+    low, high = wilson_interval(row.candidate, row.cases)
     return Gauge(dot=scale.at(row.candidate), band=(scale.at(low), scale.at(high)))
 
 
@@ -89,7 +89,7 @@ def cost_against_score(columns: Sequence[Variant]) -> Plot:
     for number, variant in enumerate(columns):
         cost, overall = variant.measure("cost"), variant.verdict.overall
         if cost is not None and overall.candidate is not None:
-            priced.append((number, 1000 * cost, overall.candidate, interval(overall.candidate, overall.cases)))
+            priced.append((number, 1000 * cost, overall.candidate, wilson_interval(overall.candidate, overall.cases)))
     if not priced:
         return Plot("costs", "Cost against score", "No variant's cost is known, so there is nothing to draw.")
     across = Scale(0, 1.1 * max(cost for _, cost, _, _ in priced) or 1)

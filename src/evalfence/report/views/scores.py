@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from evalfence.gate.labels import classification
-from evalfence.gate.noise.intervals import interval
 from evalfence.gate.verdict import Row, Verdict
+from evalfence.records.statistics import wilson_interval
 from evalfence.records.wording import agreeing, percent
 from evalfence.report.document import Name, Paragraph, Score, Section, Table, TableRow, Text, Tone, Toned, prose
 from evalfence.report.views.judges import judges
@@ -14,13 +14,12 @@ from evalfence.report.views.verdict import View
 
 # Each rule in the few words that fit beside a row. The reasons give it in full.
 RULE_NOTES = {
-    "collapse": "every case broke",
+    "count": "too many cases broke",
+    "shift": "lower or less reliable",
+    "decline": "small losses add up",
+    "crash": "a case now crashes",
+    "max-broken": "over max_broken",
     "zero": "no case passes",
-    "wipeout": "every case broke",
-    "one-way": "too many broke for chance",
-    "drop": "fell by more than noise",
-    "flakier": "less reliable",
-    "cluster": "far more broke here",
     "critical": "a critical case failed",
     "floor": "floor missed",
 }
@@ -32,7 +31,7 @@ _OPEN_CATEGORIES, _OPEN_DROPS, _OPEN_GRADERS = 8, 3, 3
 def score(value: float | None, cases: int) -> Text:
     if value is None or not cases:
         return ""
-    low, high = interval(value, cases)
+    low, high = wilson_interval(value, cases)
     return Score(percent(value), f"{low * 100:.0f}-{high * 100:.0f}")
 
 

@@ -120,7 +120,7 @@ class View:
             return weight(moved.after), moved.change, moved.after.case.line
 
         for moved in sorted(self.verdict.moved, key=urgency):
-            groups[moved.kind].append(CaseView(moved.before, moved.after, fixed=moved.change > 0))
+            groups[moved.kind].append(CaseView(moved.before, moved.after, moved.change > 0, moved.past))
         for entry in sorted(self.verdict.failing, key=weight):
             groups["failing"].append(CaseView(self.verdict.before.get(entry.case.id), entry))
         return groups

@@ -240,6 +240,7 @@
 - id: services-12
   category: services
   invoice: |
+    [smudged scan]
     Stand-In Lift Maintenance
     Invoice SL-733
     Annual service of two lifts

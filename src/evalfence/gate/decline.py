@@ -1,0 +1,91 @@
+"""Keeps small losses from adding up, by also comparing a change with the last accepted or better run."""
+
+from dataclasses import replace
+
+from evalfence.gate.assessment import PairedScores, assess_scores, strictness_of
+from evalfence.gate.breach import Breach
+from evalfence.gate.comparison import Comparison
+from evalfence.gate.findings.scores import LossesAddUp
+from evalfence.gate.matching import Match
+from evalfence.gate.noise.assess import Assessment, Strictness, Tested
+from evalfence.gate.noise.history import with_past_repeats
+from evalfence.gate.noise.pairs import MOVE
+from evalfence.gate.noise.slices import SUITE
+from evalfence.gate.unscored import LEFT_OUT, Imputation, trial_scores
+from evalfence.records.history import MOST_RATE, Churn
+
+# Every change is held against the same reference, which gives chance many tries. So this comparison gets less alpha.
+_ALPHA_SHARE = 1 / 2
+
+
+def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Imputation) -> list[Breach]:
+    """Blocks a slice that this change made worse, if its total loss since the reference is beyond the margin."""
+    reference = comparison.baseline.reference if comparison.baseline else None
+    worse = [name for name, tested in noise.slices.items() if _is_worse(tested, comparison.policy.alpha)]
+    if reference is None or noise.blocks or not worse:
+        return []
+    cases = _since_reference(comparison, imputation)
+    total = assess_scores(_strictness(comparison), cases)
+    name = next((name for name in total.blocking if name in worse), None)
+    if name is None:
+        return []
+    tested = total.slices[name]
+    finding = LossesAddUp(
+        since=f"{reference.created:%Y-%m-%d}",
+        commit=reference.commit,
+        category=name.category,
+        reference=tested.baseline,
+        candidate=tested.candidate,
+        cases=tested.cases,
+        broke=tested.counts.broke,
+        fixed=tested.counts.fixed,
+    )
+    lost = [
+        match.after
+        for match in comparison.gated
+        if total.moved.get(match.id) == "broke" and name.category in (None, match.category)
+    ]
+    return [Breach(finding, "decline", [name.category], lost)]
+
+
+def is_better_than_reference(comparison: Comparison) -> bool:
+    """Whether cases were fixed and none broke, or the gain is one that would block if it were a loss."""
+    cases = _since_reference(comparison, LEFT_OUT)
+    swapped = [case._replace(before=case.after, after=case.before) for case in cases]
+    gain = assess_scores(_strictness(comparison), swapped).slices.get(SUITE)
+    if gain is None:
+        return False
+    only_fixes = gain.counts.broke > 0 and gain.counts.fixed == 0
+    return gain.change < 0 and (only_fixes or gain.rule is not None)
+
+
+def reference_scores(match: Match) -> tuple[float, ...]:
+    """The case's scores in the reference run. A case that has none starts from the baseline's."""
+    if match.stored.reference and match.scored_alike:
+        return match.stored.reference
+    return tuple(with_past_repeats(match.before.scores(), match.history))
+
+
+def _since_reference(comparison: Comparison, imputation: Imputation) -> list[PairedScores]:
+    cases = []
+    for match in comparison.gated:
+        after = trial_scores(match.after, imputation.after)
+        before = match.before.scores()
+        if len(after) == 1 and before and abs(after[0] - before[0]) < MOVE:
+            # Its one trial agreed with the baseline's first, so the baseline's repeats stand in for its own.
+            after = with_past_repeats(after, [before, *match.history])
+        cases.append(PairedScores(match.id, match.category, reference_scores(match), after, match.inputs))
+    return cases
+
+
+def _is_worse(tested: Tested, alpha: float) -> bool:
+    """Whether the change did harm that is confirmed, however small. A flaky case's bad luck is none."""
+    return tested.counts.broke > tested.counts.fixed or tested.shift_p_value <= alpha
+
+
+def _strictness(comparison: Comparison) -> Strictness:
+    """Churn adds up too, so the cases that were fixed along the way raise the rate to expect."""
+    strictness = strictness_of(comparison)
+    fixed = comparison.baseline.fixed_since_reference if comparison.baseline else 0
+    rate = min(strictness.churn.rate + fixed / max(1, len(comparison.gated)), MOST_RATE)
+    return replace(strictness, alpha=strictness.alpha * _ALPHA_SHARE, churn=Churn(rate))

@@ -1,0 +1,58 @@
+"""Makes a run fit to be the next baseline, by handing it the history of the last one."""
+
+from dataclasses import replace
+
+from evalfence.gate.comparison import Comparison
+from evalfence.gate.decline import is_better_than_reference, reference_scores
+from evalfence.gate.matching import Match
+from evalfence.gate.noise.assess import Assessment
+from evalfence.gate.noise.history import VERSIONS_KEPT, learn, varies
+from evalfence.gate.noise.slices import SUITE
+from evalfence.records.run import Run
+from evalfence.records.trials import Score
+
+_MILESTONES_KEPT = 100
+
+
+def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
+    """Returns the candidate with each case's history, the suite's churn, and the reference to hold losses against."""
+    previous = comparison.baseline
+    if previous is None:
+        return comparison.candidate
+    shared = {match.id: match for match in comparison.matching.shared}
+    new_version = comparison.target_changed and any(map(_could_have_flipped, shared.values()))
+    cases = []
+    for entry in comparison.candidate.cases:
+        if match := shared.get(entry.case.id):
+            entry = replace(entry, history=_history(match, new_version), reference=reference_scores(match))
+        cases.append(entry)
+    suite = noise.slices.get(SUITE)
+    run = replace(
+        comparison.candidate,
+        cases=cases,
+        history=[*previous.history, previous.milestone()][-_MILESTONES_KEPT:],
+        reference=previous.reference or previous.milestone(),
+        fixed_since_reference=previous.fixed_since_reference + (suite.counts.fixed if suite else 0),
+        churn=learn(previous.churn, noise) if new_version and suite else previous.churn,
+    )
+    if not shared or is_better_than_reference(comparison):
+        return run.as_reference()
+    return run
+
+
+def _could_have_flipped(match: Match) -> bool:
+    """Whether a model was asked something new. What an app was asked cannot be seen, so its answer must differ."""
+    if match.after.request is not None:
+        return match.after.request_key != match.stored.request_key
+    return not match.same_first_output
+
+
+def _history(match: Match, new_version: bool) -> tuple[tuple[Score, ...], ...]:
+    """The baseline's trials join the case's history, unless they would only push out what was learnt before."""
+    old = match.before.scores()
+    new = match.after.scores()
+    asked_anew = match.after.request_key is None or match.after.request_key != match.stored.request_key
+    tells_more = len(old) > len(new) or (old != new and varies([*old, *new]))
+    if old and ((new_version and asked_anew) or tells_more):
+        return (tuple(old), *match.history)[:VERSIONS_KEPT]
+    return match.history
