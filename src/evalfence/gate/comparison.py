@@ -22,7 +22,6 @@ class Comparison:
     matching: Matching
     old_policy: Policy  # the baseline's
     policy: Policy  # the stricter of the two sides'
-    baseline_from_checkout: bool = False  # run from a bare checkout, which lacks whatever git does not track
     findings: tuple[Finding, ...] = ()
 
     @classmethod
@@ -33,7 +32,6 @@ class Comparison:
         matching: Matching | None = None,
         *,
         old_policy: Policy | None = None,
-        baseline_from_checkout: bool = False,
         findings: Iterable[Finding] = (),
     ) -> Self:
         """Pairs the cases, unless `matching` has, and works out the policy.
@@ -45,9 +43,7 @@ class Comparison:
         if baseline:
             old_policy = following_renames(baseline.policy, matching)
         policy = stricter(old_policy, candidate.policy) if old_policy else candidate.policy
-        return cls(
-            baseline, candidate, matching, old_policy or Policy(), policy, baseline_from_checkout, tuple(findings)
-        )
+        return cls(baseline, candidate, matching, old_policy or Policy(), policy, tuple(findings))
 
     @cached_property
     def target_changed(self) -> bool:

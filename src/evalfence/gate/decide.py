@@ -15,7 +15,7 @@ from evalfence.gate.decline import decline_breaches
 from evalfence.gate.drops import drops, unproven_wipeouts
 from evalfence.gate.findings.scores import NoBaseline, NoRegression, SomeUnscored, UnscoredDecides
 from evalfence.gate.floors import floor_breaches, floor_reruns
-from evalfence.gate.hidden_drops import hidden_by_crashes, hidden_by_removal
+from evalfence.gate.hidden_drops import hidden_by_removal
 from evalfence.gate.labels import classification
 from evalfence.gate.limits import apply_limits
 from evalfence.gate.lone_breaks import lone_breaches, lone_break_reruns
@@ -126,7 +126,6 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
     findings += comparison.findings
     if not check.blocks:
         findings += hidden_by_removal(comparison)
-        findings += hidden_by_crashes(comparison)
     findings += limit_findings
     findings += quarantined_scores(comparison)
     if unscored:

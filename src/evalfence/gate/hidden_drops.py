@@ -1,4 +1,4 @@
-"""Regressions that the shared cases cannot show: in cases that were removed, or that the base crashed on."""
+"""Regressions that the shared cases cannot show, since the cases that held them were removed."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -6,7 +6,7 @@ from statistics import fmean
 
 from evalfence.gate.assessment import PairedScores, assess_scores, strictness_of
 from evalfence.gate.comparison import Comparison
-from evalfence.gate.findings.changes import BaseCrashesHideDrop, RemovalHidesDrop
+from evalfence.gate.findings.changes import RemovalHidesDrop
 from evalfence.gate.floors import floors
 from evalfence.gate.lone_breaks import is_over_max_broken
 from evalfence.records.findings import Finding
@@ -52,22 +52,3 @@ def _misses_a_floor(comparison: Comparison, cases: list[PairedScores], categorie
         for floor in floors(comparison)
         if floor.category in categories and means[floor.category] and not floor.missed_before
     )
-
-
-def hidden_by_crashes(comparison: Comparison) -> Iterator[Finding]:
-    """Blocks if the change would have blocked, had an improvised baseline passed the cases that it crashed on.
-
-    A base that crashes for want of an untracked file scores too low, and would excuse a regression.
-    """
-    if not comparison.baseline_from_checkout:
-        return
-    crashed = []
-    cases = []
-    for match in comparison.matching.shared:
-        before = match.before.scores()
-        if match.after.first_output() and not match.before.first_output():
-            crashed.append(match.id)
-            before = [1.0] * len(match.before.trials)
-        cases.append(PairedScores(match.id, match.category, before, match.after.scores()))
-    if crashed and assess_scores(strictness_of(comparison), cases).blocks:
-        yield BaseCrashesHideDrop(sorted(crashed))

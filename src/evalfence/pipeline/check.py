@@ -34,7 +34,6 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
                 run,
                 matching,
                 old_policy=baseline.policy,
-                baseline_from_checkout=baseline.from_checkout,
                 findings=[*baseline.findings, *suite_warnings(suite.warnings)],
             )
             verdict = await _decide(review_changes(comparison), suite, runner, options)

@@ -133,22 +133,6 @@ class RemovalHidesDrop(Finding):
 
 
 @dataclass(frozen=True)
-class BaseCrashesHideDrop(Finding):
-    """A base that was evaluated on the spot crashed on enough cases to hide a regression."""
-
-    code = "base-crashes-hide-drop"
-    severity = "block"
-
-    ids: list[str]
-
-    def sentence(self) -> str:
-        return (
-            f"The base, run from a bare checkout, crashed on {counted(len(self.ids))} ({named(self.ids)}). "
-            "Had it passed there, this change would block. Record a baseline on the base branch to settle it."
-        )
-
-
-@dataclass(frozen=True)
 class GradersRemoved(Finding):
     """The change removes graders, and none takes their place."""
 
