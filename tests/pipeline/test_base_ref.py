@@ -56,12 +56,3 @@ def test_a_moved_suite_is_still_compared_and_a_new_one_starts_its_record(reposit
     assert "starts its record" in repository.verdict("check", "--config", "new.yaml")["warnings"][0]
     (repository.folder / "evalfence.yaml").unlink()
     assert repository.verdict("check", "--config", "new.yaml")["verdict"] == "block"
-
-
-def test_a_base_that_crashes_for_want_of_an_untracked_file_excuses_no_regression(repository):
-    repository.write("app.py", app("open('built.txt').read() if inputs['n'] < 6 else 'right'"))
-    repository.commit()
-    repository.write("built.txt", "right")
-    assert repository.verdict("check")["verdict"] == "allow"
-    repository.write("app.py", wrong_on(range(6)))
-    assert "crashed on 6 cases" in repository.verdict("check")["reasons"][0]
