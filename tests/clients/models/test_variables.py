@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from evalfence.clients.models.settings import ModelSettings
-from evalfence.errors import CannotEvaluate, MissingKey
+from evalfence.errors import CannotEvaluate, ConfigError, MissingKey
 from tests.clients.models.calls import ask
 from tests.support.model_server import error, last_text
 from tests.support.workspace import numbered
@@ -124,3 +124,8 @@ def test_an_experiment_keeps_a_gateways_headers_from_other_providers(suite, serv
     suite.prompted(server, "{{ n }}", target={"headers": {"x-team": "blue"}})
     assert suite.call("experiment", "--model", "ollama/other").code == 0
     assert {(sent["model"], sent.headers["x-team"]) for sent in server.requests} == {("m", "blue"), ("other", None)}
+
+
+def test_a_model_that_was_not_filled_is_never_called():
+    with pytest.raises(ConfigError, match="not filled"):
+        ModelSettings(model="${CHOSEN}").identity({"CHOSEN": "openai/m"})
