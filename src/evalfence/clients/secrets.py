@@ -2,12 +2,17 @@
 
 import json
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
+from functools import partial
 from math import isfinite
 from typing import Any, TypeVar, cast
 
+from evalfence.clients.secret_values import secrets_in
 from evalfence.errors import TrialFailed
+from evalfence.files.dotenv import dotenv_variables
+from evalfence.files.project import Project
+from evalfence.records.trials import Case
 
 T = TypeVar("T")
 
@@ -16,14 +21,19 @@ MAX_OUTPUT_DEPTH = 64
 _RUNNER_CREDENTIALS = re.compile(
     r"INPUT_.*|ACTIONS_.*|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
 )
-_SECRET_NAME = re.compile(
-    r"(^|[_-])((API)?KEYS?|PAT|CREDENTIALS?|AUTHORIZATION)($|[_-])|(TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE)($|[_-])",
-    re.IGNORECASE,
+_KEY_SHAPES = (
+    r"sk-(?:proj|svcacct|admin|ant|or)-[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter
+    r"sk-[A-Za-z\d][A-Za-z\d_]{19}[\w-]*",  # OpenAI's older keys, DeepSeek, LiteLLM
+    r"AIza[\w-]{35,}",  # Google
+    r"(?:AKIA|ASIA)[A-Z\d]{16}\b",  # AWS
+    r"(?:ABSK|bedrock-api-key-)[A-Za-z\d+/=]{40,}",  # Bedrock
+    r"(?:gsk_|xai-|pplx-|hf_|r8_|fw_|csk-)[A-Za-z\d]{24,}",  # Groq, xAI, Perplexity, Hugging Face and other hosts
+    r"gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}",
 )
-_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
-_NOT_THE_SECRET_ITSELF = re.compile(r"[_-](PATH|FILE|DIR|URL|NAME)$", re.IGNORECASE)
-# Short or wordlike values, such as the password `postgres`, also stand in honest outputs.
-_SECRET_VALUE = re.compile(r".{16,}|(?=.*[^A-Za-z]).{8,}", re.DOTALL)
+# A key starts a word, or follows an escape such as `\n` or `%20`.
+_PROVIDER_KEY = re.compile(rf"(?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%\w\w))(?:{'|'.join(_KEY_SHAPES)})", re.ASCII)
+# Quicker to search for, so it spares nearly every text the full pattern.
+_MAYBE_PROVIDER_KEY = re.compile("|".join(_KEY_SHAPES), re.ASCII)
 
 
 def user_environment(env: Mapping[str, str]) -> dict[str, str]:
@@ -35,40 +45,64 @@ def user_environment(env: Mapping[str, str]) -> dict[str, str]:
 class Scrubber:
     """Makes foreign text safe to store: no secrets, and no characters that UTF-8 cannot hold."""
 
-    def __init__(self, env: Mapping[str, str], secret_variables: Iterable[str] = ()) -> None:
-        names = {name for name in env if _SECRET_NAME.search(name) and not _NOT_THE_SECRET_ITSELF.search(name)}
-        values = {env.get(name, "").strip() for name in names.union(secret_variables)}
-        values.update(password for value in env.values() for password in _PASSWORD_IN_URL.findall(value))
-        secrets = set(filter(_SECRET_VALUE.fullmatch, values))
+    def __init__(
+        self, env: Mapping[str, str], secret_variables: Iterable[str] = (), project: Project | None = None
+    ) -> None:
+        """Learns the secrets in `env`, and in the `.env` files of `project`."""
+        variables = list(env.items())
+        if project:
+            variables += dotenv_variables(project)
+        sent = set(secret_variables)
+        secrets = set()
+        for name, value in variables:
+            secrets |= secrets_in(name, value, sent)
         secrets |= {json.dumps(secret)[1:-1] for secret in secrets}  # as a dump of a key of several lines has it
         self._secrets = sorted(secrets, key=len, reverse=True)
 
-    def text(self, text: str) -> str:
+    def text(self, text: str, case: Case | None = None, mask: str = "***") -> str:
+        """The text with a mask for each secret. What only looks like a key stays where `case` itself holds it."""
+
+        def hide(key: re.Match[str]) -> str:
+            is_test_data = case is not None and key[0] in str([case.inputs, case.expected])
+            return key[0] if is_test_data else mask
+
         for secret in self._secrets:
-            text = text.replace(secret, "***")
-        return text if text.isascii() else text.encode(errors="replace").decode()
+            text = text.replace(secret, mask)
+        if _MAYBE_PROVIDER_KEY.search(text):
+            text = _PROVIDER_KEY.sub(hide, text)
+        return _encodable(text)
 
-    def record(self, record: T) -> T:
+    def record(self, record: T, case: Case | None = None, mask: str = "***") -> T:
         """A copy of a dataclass or a JSON value with every text in it scrubbed, in whichever field it stands."""
-        return cast(T, self._scrub(record, 0))
+        return cast(T, _change_texts(record, partial(self.text, case=case, mask=mask), 0))
 
-    def _scrub(self, value: Any, depth: int) -> Any:
-        """`depth` counts the levels of JSON, and not our own records round it."""
-        if isinstance(value, str):
-            return self.text(value)
-        if depth > MAX_OUTPUT_DEPTH:
-            raise TrialFailed(f"the output is nested over the limit of {MAX_OUTPUT_DEPTH} levels")
-        if isinstance(value, float):
-            return value if isfinite(value) else str(value)
-        if value is None or isinstance(value, int):
-            return value
-        if isinstance(value, dict):
-            return {self.text(key): self._scrub(item, depth + 1) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self._scrub(item, depth + 1) for item in value]
-        if isinstance(value, tuple):
-            return tuple(self._scrub(item, depth) for item in value)
-        if is_dataclass(value) and not isinstance(value, type):
-            parts = {field.name: self._scrub(getattr(value, field.name), depth) for field in fields(value)}
-            return replace(value, **parts)
+
+def storable(record: T) -> T:
+    """A copy of a dataclass or a JSON value that JSON in UTF-8 can hold. Its secrets stay."""
+    return cast(T, _change_texts(record, _encodable, 0))
+
+
+def _encodable(text: str) -> str:
+    return text if text.isascii() else text.encode(errors="replace").decode()
+
+
+def _change_texts(value: Any, change: Callable[[str], str], depth: int) -> Any:
+    """`depth` counts the levels of JSON, and not our own records round it."""
+    if isinstance(value, str):
+        return change(value)
+    if depth > MAX_OUTPUT_DEPTH:
+        raise TrialFailed(f"the output is nested over the limit of {MAX_OUTPUT_DEPTH} levels")
+    if isinstance(value, float):
+        return value if isfinite(value) else str(value)
+    if value is None or isinstance(value, int):
         return value
+    if isinstance(value, dict):
+        return {change(key): _change_texts(item, change, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_change_texts(item, change, depth + 1) for item in value]
+    if isinstance(value, tuple):
+        return tuple(_change_texts(item, change, depth) for item in value)
+    if is_dataclass(value) and not isinstance(value, type):
+        parts = {field.name: _change_texts(getattr(value, field.name), change, depth) for field in fields(value)}
+        return replace(value, **parts)
+    return value

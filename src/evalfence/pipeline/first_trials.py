@@ -57,8 +57,9 @@ async def _reuse_answers(runner: Runner, matching: Matching) -> None:
 def _reusable(entry: CaseRun) -> list[Trial]:
     """The trials to take over: none if no trial was answered, and otherwise the answers and the crashes.
 
-    Leaving the crashes behind would raise the score.
+    Leaving the crashes behind would raise the score. An answer that was stored without its secret is asked for anew.
     """
-    if not any(trial.output for trial in entry.trials):
+    outputs = [trial.output for trial in entry.trials if trial.output]
+    if not outputs or not all(output.gradable for output in outputs):
         return []
     return [trial for trial in entry.trials if trial.output or trial.score is not None]

@@ -18,7 +18,7 @@ async def import_problems(suite: Suite, env: Mapping[str, str]) -> dict[str, str
     graders = suite.grading.graders.values()
     references = [(target.python, target.interpreter)] if isinstance(target, PythonSettings) else []
     references += [(each.function, each.interpreter) for each in graders if isinstance(each, PythonGrader)]
-    scrubber = Scrubber(env, suite.secret_variables())
+    scrubber = Scrubber(env, suite.secret_variables(), suite.project)
     problems: dict[str, str | None] = {}
     for reference, interpreter in dict.fromkeys(references):
         problem = await _problem(Function.parse(reference, suite.project, interpreter, _SECONDS), env)

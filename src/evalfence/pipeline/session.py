@@ -76,7 +76,7 @@ async def open_calls(
     project: Project, secret_variables: Iterable[str], options: Options, bill: Bill
 ) -> AsyncIterator[Calls]:
     """Opens the clients and the cache, and charges calls and time to `bill`."""
-    scrubber = Scrubber(options.env, secret_variables)
+    scrubber = Scrubber(options.env, secret_variables, project)
     start = time.monotonic()
     interpreter = Interpreter(options.interpreter, options.working_tree)
     with closing(options.open_cache(project)) as cache:

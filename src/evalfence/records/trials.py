@@ -69,6 +69,14 @@ class Output:
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
     recorded: tuple["Grade", ...] = ()  # the scores that came with it in a file of outputs
     envelope: Envelope | None = None  # the rest of an app's reply, where `value` is just one part of it
+    scrubbed: bool = False  # it held a secret, which now reads `***`
+    # What a scrubbed output really said, for graders. It is never stored, so it lasts only as long as the command.
+    original: Annotated["Output | None", Field(exclude=True)] = field(default=None, repr=False, compare=False)
+
+    @property
+    def gradable(self) -> bool:
+        """Whether what the target really said is at hand."""
+        return not self.scrubbed or self.original is not None
 
     def reply(self) -> Any:
         """The app's whole reply."""

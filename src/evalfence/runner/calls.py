@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from evalfence.clients.secrets import Scrubber
 from evalfence.clients.services import Services
+from evalfence.records.trials import Case, Output
 from evalfence.runner.cache import Cache
 from evalfence.runner.judgements import Judgements
 from evalfence.runner.progress import Progress
@@ -28,6 +29,12 @@ class Calls:
     @cached_property
     def judgements(self) -> Judgements:
         return Judgements(self.cache)
+
+    def for_judge(self, output: Output, case: Case) -> Output:
+        """The output as a model may see it: with no secret, and with words that say where one stood."""
+        if output.original is None:
+            return output
+        return self.scrubber.record(output.original, case, mask="[a real secret key, hidden from the judge]")
 
     async def each(self, stage: str, jobs: Sequence[T], do: Callable[[T], Awaitable[None]]) -> None:
         """Does the jobs side by side, and reports their progress. The first failure ends the rest."""

@@ -11,6 +11,8 @@ from evalfence.runner.calls import Calls
 from evalfence.runner.judgements import LONGEST_REASON
 from evalfence.suite.grading import Grading
 
+_SECRET_DECIDED = "the grade turns on a secret in the output, which is shown as ***"
+
 
 class TrialGrader:
     def __init__(self, grading: Grading, calls: Calls) -> None:
@@ -32,7 +34,7 @@ class TrialGrader:
         grades = []
         for key in entry.graders:
             if key not in self._model_graders:
-                grades.append(await self._grade_by(key, entry.case, output))
+                grades.append(await self._grade_by_code(key, entry.case, output))
         if all(grade.score != 0 for grade in grades):
             for key in entry.graders:
                 if key in self._model_graders:
@@ -41,11 +43,22 @@ class TrialGrader:
 
     async def _grade_by(self, key: str, case: Case, output: Output) -> Grade:
         grade = await grade_output(self._grading.graders[key], case, output, self._calls.services)
-        grade.reason = self._calls.scrubber.text(grade.reason)[:LONGEST_REASON]
+        grade.reason = self._calls.scrubber.text(grade.reason, case)[:LONGEST_REASON]
         grade.counts = self._grading.infos[key].counts
         return grade
 
+    async def _grade_by_code(self, key: str, case: Case, output: Output) -> Grade:
+        """Scores the real output. The words come from the scrubbed one, as a reason may quote part of a secret."""
+        shown = await self._grade_by(key, case, output)
+        if output.original is None:
+            return shown
+        real = await self._grade_by(key, case, output.original)
+        reason = shown.reason if shown.score == real.score else _SECRET_DECIDED
+        found = shown.found or "***"
+        return replace(real, reason=reason, found=None if real.found is None else found)
+
     async def _grade_by_model(self, key: str, case: Case, output: Output) -> Grade:
+        output = self._calls.for_judge(output, case)
         cache_key = self._model_graders[key].cache_key(case, output)
 
         async def ask() -> Grade:

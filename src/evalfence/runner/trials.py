@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 
+from evalfence.clients.secrets import storable
 from evalfence.errors import TrialFailed, Unscored
-from evalfence.records.trials import CaseRun, Output, Trial
+from evalfence.records.trials import Case, CaseRun, Output, Trial
 from evalfence.runner.cache import trial_key
 from evalfence.runner.calls import Calls
 from evalfence.runner.grading import TrialGrader
@@ -55,16 +56,17 @@ class Runner:
         await self._fill(stage, target, slots, fresh=False)
 
     async def regrade(self, stage: str, entries: Iterable[CaseRun]) -> None:
-        """Grades stored outputs by each entry's present graders."""
+        """Grades stored outputs by each entry's present graders. One that lost a secret keeps the grades it had."""
 
         async def regrade(job: tuple[_Slot, Output]) -> None:
-            slot, output = job
+            slot, stored = job
+            output = self._scrubbed(stored, slot.entry.case)
             slot.entry.trials[slot.index] = await self._grader.grade(slot.entry, output, reused=True)
 
         jobs = []
         for entry in entries:
             for index, trial in enumerate(entry.trials):
-                if trial.output:
+                if trial.output and trial.output.gradable:
                     jobs.append((_Slot(entry, index), trial.output))
         await self._calls.each(stage, jobs, regrade)
 
@@ -81,15 +83,15 @@ class Runner:
         if key and not fresh:
             cached = self._calls.cache.get(key, Output)
             if cached:
-                return await self._grader.grade(slot.entry, cached, reused=True)
+                return await self._grader.grade(slot.entry, self._scrubbed(cached, slot.entry.case), reused=True)
         try:
             output = await self._call(target, slot)
-            output = self._calls.scrubber.record(output)
+            output = self._scrubbed(storable(output), slot.entry.case)
         except TrialFailed as failure:
             return Trial(0.0, error=self._error_text(failure))
         except Unscored as outage:
             return Trial(None, error=self._error_text(outage))
-        if key:
+        if key and not output.scrubbed:  # the cache may hold no secret, and graders need the real output
             self._calls.cache.put(key, output)
         return await self._grader.grade(slot.entry, output, reused=False)
 
@@ -99,6 +101,15 @@ class Runner:
         if target.paid:
             return await services.pay(services.bill.target, call, lambda output: output.cost)
         return await call()
+
+    def _scrubbed(self, output: Output, case: Case) -> Output:
+        """The output without secrets. A stored one may hold a value that was not known for a secret at the time."""
+        if output.scrubbed:
+            return output
+        scrubbed = self._calls.scrubber.record(output, case)
+        if scrubbed == output:
+            return output
+        return replace(scrubbed, scrubbed=True, original=output)
 
     def _error_text(self, error: Exception) -> str:
         return self._calls.scrubber.text(str(error))[:_LONGEST_ERROR]

@@ -70,7 +70,7 @@ class HttpSettings(AppSettings):
         return variables_in([self.http, *self.headers.values()])
 
     def secret_variables(self) -> list[str]:
-        return variables_in([self.http.partition("?")[2], *self.headers.values()])
+        return self.variables()
 
 
 class HttpTarget(AppTarget[HttpSettings]):
