@@ -96,7 +96,7 @@ class Judge:
         for question in self._questions:
             asked = _user_message(question, fields, output=output)
             messages = [_system(_POINTWISE), *self._example_turns[question.name], asked]
-            verdict, reasoning = await self._ask(messages, _PASS_FAIL, services)
+            verdict, reasoning = await self._ask(messages, _PASS_FAIL, as_text(output), services)
             earned.append(question.weight if verdict == "pass" else 0)
             reasons[verdict].append(f"{question.name}: {reasoning}" if question.name else reasoning)
         score = fsum(earned) / fsum(question.weight for question in self._questions)
@@ -105,7 +105,8 @@ class Judge:
     async def prefers_first(self, fields: Mapping[str, Any], first: Any, second: Any, services: Services) -> Judgement:
         """Judges one order of a pair. A score of 1 is for the output that comes first."""
         asked = _user_message(self._questions[0], fields, first=first, second=second)
-        verdict, reasoning = await self._ask([_system(_PAIRWISE), asked], _CHOICES, services)
+        graded = f"{as_text(first)}\n{as_text(second)}"
+        verdict, reasoning = await self._ask([_system(_PAIRWISE), asked], _CHOICES, graded, services)
         return Judgement(float(verdict == "first"), reasoning)
 
     def _examples(self, question: _Question) -> list[Message]:
@@ -117,7 +118,9 @@ class Judge:
                 turns.append({"role": "assistant", "content": reply})
         return turns
 
-    async def _ask(self, messages: list[Message], verdicts: Sequence[str], services: Services) -> tuple[str, str]:
+    async def _ask(
+        self, messages: list[Message], verdicts: Sequence[str], graded: str, services: Services
+    ) -> tuple[str, str]:
         schema = reply_schema(verdicts) if self.settings.structured_output else None
         for _ in range(_TRIES):
             try:
@@ -126,7 +129,7 @@ class Judge:
             except TrialFailed as failure:  # too long for the judge, which is no fault of the output's
                 raise Unscored(f"the judge could not be asked: {failure}") from None
             try:
-                return read_reply(reply, verdicts)
+                return read_reply(reply, verdicts, graded)
             except ValueError as error:
                 problem = str(error)
             # The same request could well get the same reply.
