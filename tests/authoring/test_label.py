@@ -48,3 +48,13 @@ def test_on_a_terminal_one_key_is_enough(recorded):
     os.close(keyboard)
     os.close(terminal)
     assert [row["label"] for row in labels(recorded)] == ["pass"]
+
+
+def test_every_trial_is_drawn_on_and_every_case_comes_up_before_any_comes_twice(workspace):
+    workspace.cases(numbered(6))
+    workspace.configure(graders=[{"type": "contains", "value": "right"}])
+    workspace.write("app.py", app("'right ' + __import__('uuid').uuid4().hex"))
+    workspace.record("--trials", "3")
+    workspace.call("label", "baseline.json", stdin="p\n" * 30)
+    cases = [row["case"] for row in labels(workspace)]
+    assert (len(cases), len(set(cases[:6])), len(set(cases[6:12]))) == (18, 6, 6)

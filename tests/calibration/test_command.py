@@ -165,6 +165,6 @@ def test_moving_seen_rows_into_test_is_warned_about(bench):
 
 def test_a_history_from_a_later_release_is_refused_and_kept(bench):
     bench.labels(bench.rows("dev", tp=1))
-    bench.workspace.write("tone.history.json", content := json.dumps({"evalfence_history": 2}))
+    bench.workspace.write("tone.history.json", content := json.dumps({"evalfence_history": 3}))
     assert "Upgrade evalfence" in bench.call().printed
     assert bench.workspace.read("tone.history.json") == content

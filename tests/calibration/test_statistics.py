@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn.metrics import cohen_kappa_score, precision_recall_fscore_support
 
-from evalfence.calibration.measures import band, kappa_interval, measure_agreement
+from evalfence.calibration.interval import kappa_interval
+from evalfence.calibration.measures import band, measure_agreement
 from evalfence.calibration.rows import PASS_FAIL, PREFERENCES, JudgedRow, LabelledRow, Opinion
 from evalfence.calibration.splitting import PERCENT, assign
 from evalfence.records.statistics import cohens_kappa, precision_and_recall, sign_test, wilson_interval
@@ -46,10 +47,10 @@ def test_kappa_with_ties_agrees_with_scikit_learn(cells):
 def test_the_interval_matches_the_large_sample_one_and_widens_for_rows_of_one_input():
     cells = [("pass", "pass"), ("fail", "fail")] * 170 + [("pass", "fail"), ("fail", "pass")] * 30
     margin = 1.96 * (0.85 * 0.15 / 400) ** 0.5 / 0.5
-    assert kappa_interval([[cell] for cell in cells], 0.7) == pytest.approx((0.7 - margin, 0.7 + margin), abs=0.012)
-    low, high = kappa_interval([sorted(cells)[n : n + 10] for n in range(0, 400, 10)], 0.7)
+    assert kappa_interval([{cell: 1} for cell in cells], 0.7) == pytest.approx((0.7 - margin, 0.7 + margin), abs=0.012)
+    low, high = kappa_interval([Counter(sorted(cells)[n : n + 10]) for n in range(0, 400, 10)], 0.7)
     assert high - low > 5 * margin
-    assert kappa_interval([[cell] for cell in cells[:10]], 1)[0] < 0.6
+    assert kappa_interval([{cell: 1} for cell in cells[:10]], 1)[0] < 0.6
 
 
 def test_bands_are_landis_and_kochs():

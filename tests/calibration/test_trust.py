@@ -72,8 +72,9 @@ def test_a_changed_judge_or_label_is_refused_before_any_call(bench, suite, chang
 @pytest.mark.parametrize(
     ("test", "said"),
     [
-        ({"tp": 40, "tn": 9}, "40 passes and 9 fails"),
-        ({"tp": 9, "tn": 40}, "9 passes and 40 fails"),
+        ({"tp": 40, "tn": 4}, "40 passes and 4 fails"),
+        ({"tp": 4, "tn": 40}, "4 passes and 40 fails"),
+        ({"tp": 13, "fp": 2, "fn": 2, "tn": 13}, "under 0.45; at this rate it needs about"),
         ({"tp": 14, "tn": 15}, "needs 30 labels"),
         ({"tp": 16, "fp": 5, "fn": 4, "tn": 15}, "0.550, under 0.6"),
     ],
@@ -85,7 +86,7 @@ def test_a_judge_that_falls_short_is_refused(bench, suite, test, said):
 
 
 def test_a_kappa_under_seven_tenths_counts_with_a_warning(bench, suite):
-    fair = {"tp": 16, "fp": 4, "fn": 4, "tn": 16}
+    fair = {"tp": 64, "fp": 16, "fn": 16, "tn": 64}
     calibrated(bench, fair, fair)
     suite.record()
     verdict = suite.check()
@@ -102,9 +103,10 @@ def test_a_test_kappa_far_under_dev_is_overfit(bench, dev, test, kappas, overfit
     assert result["standing"]["overfit"] == ("overfit" in bench.printed) == overfit
 
 
+@pytest.mark.parametrize("folder", [FIXTURES, FIXTURES / "format-2"])
 @pytest.mark.parametrize(("kind", "name"), [(Calibration, "tone.calibration.json"), (History, "tone.history.json")])
-def test_format_1_opens_whole(kind, name):
-    content = (FIXTURES / name).read_text()
+def test_every_format_opens_whole(folder, kind, name):
+    content = (folder / name).read_text()
     assert json.loads(encoded(decoded(kind, content, name, ""))).items() >= json.loads(content).items()
 
 
@@ -116,6 +118,28 @@ def test_format_1_files_still_match_their_judge_and_their_rows(bench, suite):
     assert (
         suite.json("tone.history.json")["splits"] == json.loads((FIXTURES / "tone.history.json").read_text())["splits"]
     )
+
+
+@pytest.mark.parametrize(
+    ("test", "counts"),
+    [({"tp": 12, "fp": 3, "fn": 3, "tn": 12}, True), ({"tp": 30, "fp": 0, "fn": 0, "tn": 9}, False)],
+)
+def test_a_format_1_record_is_held_to_the_rule_that_it_was_written_under(suite, test, counts):
+    record = json.loads((FIXTURES / "tone.calibration.json").read_text())
+    suite.write("tone.calibration.json", json.dumps(record | {"test": test}))
+    assert suite.call("run").code == (0 if counts else 2)
+
+
+def test_a_format_1_history_cannot_show_that_its_rows_were_never_tuned_on(bench, suite):
+    for name in ("labels.csv", "tone.history.json"):
+        shutil.copy(FIXTURES / name, suite.folder)
+    assert bench.result("--test", labels="labels.csv")["untuned"] == 0
+
+
+def test_format_2_files_still_match_their_judge_and_their_rows(bench, suite):
+    shutil.copytree(FIXTURES / "format-2", suite.folder, dirs_exist_ok=True)
+    suite.record()
+    assert bench.result("--test")["test"]["rows"] == 30
 
 
 def test_the_file_that_label_writes_is_what_calibrate_reads(bench, suite):

@@ -1,53 +1,24 @@
-"""A run's outputs, put to a person one at a time. The file that it writes is what `calibrate` reads."""
+"""The file of labels that `evalfence label` writes, and `calibrate` reads."""
 
 import json
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from evalfence.authoring.strata import in_turns
+from evalfence.authoring.label_sample import Item
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.tables.read import read_rows
 from evalfence.files.tables.source import TableSource
 from evalfence.files.text import write_atomically
-from evalfence.records.names import as_text, fingerprint, fold
-from evalfence.records.run import Run
-from evalfence.records.trials import Case
+from evalfence.records.names import as_text, fold
 
-_OWN_COLUMNS = {"output", "label", "reason", "split"}
 _STOP_WORDS = re.compile(
     "a|an|and|are|as|at|be|but|by|does|doesn|for|from|has|in|is|isn|it|its|no|not|of|on|or|should|that|the|this"
     "|to|too|very|was|way|with"
 )
-
-
-@dataclass(frozen=True)
-class Item:
-    id: str
-    case: Case
-    output: str
-    model: str | None
-    passed: bool  # by the suite's graders; it is never shown, so that it cannot sway the person
-
-
-def items_to_label(run: Run) -> list[Item]:
-    """Each distinct output once, in turns by category and by grade, since calibration needs both classes."""
-    items = {}
-    for entry in run.cases:
-        if clash := _OWN_COLUMNS.intersection(map(fold, entry.case.inputs)):
-            raise ConfigError(
-                f"{entry.case.where}: the input `{min(clash)}` has the name of a labels file's own column. "
-                "Rename it with `columns`, and record the run again."
-            )
-        for trial in entry.trials:
-            if trial.output:
-                text = trial.output.text()
-                key = fingerprint(entry.case.inputs_key(), text)[:12]
-                items[key] = Item(key, entry.case, text, trial.output.model, trial.score == 1)
-    return in_turns(items.values(), lambda item: f"{item.passed} {item.case.category}", lambda item: item.id)
 
 
 class LabelsFile:
@@ -69,6 +40,7 @@ class LabelsFile:
             "expected": case.expected,
         }
         row = about | case.inputs | {"output": item.output, "label": label, "reason": reason or None}
+        row["label_stratum"] = asdict(item.stratum)
         self.rows.append({name: value for name, value in row.items() if value is not None or name in case.inputs})
         self._save()
 

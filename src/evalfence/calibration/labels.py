@@ -3,7 +3,10 @@
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
-from evalfence.calibration.rows import LabelledRow, Split
+from pydantic import TypeAdapter, ValidationError
+
+from evalfence.calibration.rows import LabelledRow, Split, Stratum
+from evalfence.calibration.weighting import weighted
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.tables.read import Row, read_rows
@@ -18,10 +21,11 @@ from evalfence.records.wording import counted
 
 T = TypeVar("T")
 
+_STRATUM = TypeAdapter(Stratum)
 _PREFERENCES = {"1": "1", "2": "2", "tie": "tie"}
 _SPLITS: dict[str, Split] = {"train": "train", "dev": "dev", "test": "test"}
 # The judge never sees these: `label` and `reason` would give the answer away.
-_HIDDEN = {"id", "category", "split", "label", "reason", "metadata", "output", "output_1", "output_2"}
+_HIDDEN = {"id", "category", "split", "label", "label_stratum", "reason", "metadata", "output", "output_1", "output_2"}
 # These are a case's own inputs only where the rubric names them.
 _HIDDEN_UNLESS_NAMED = {"case", "model", "model_1", "model_2"}
 
@@ -59,7 +63,7 @@ def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[li
         warnings.append(f"Left out {counted(len(blank), 'row')} with no label, the first at {blank[0].where}.")
     if repeated:
         warnings.append(f"Left out {counted(len(repeated), 'row')} given twice, the first at {repeated[0].where}.")
-    return list(rows.values()), warnings + row_warnings[:3]
+    return weighted(list(rows.values())), warnings + row_warnings[:3]
 
 
 def _values(row: Row) -> dict[str, Any]:
@@ -96,7 +100,18 @@ def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwis
         split=_word(row, "split", values, _SPLITS) if _text(values.get("split")) else None,
         models=tuple(_text(values.get(f"model{side}")) for side in sides),
         reason=_text(values.get("reason")),
+        stratum=_stratum(row, values),
     )
+
+
+def _stratum(row: Row, values: dict[str, Any]) -> Stratum | None:
+    text = _text(values.get("label_stratum"))
+    if not text:
+        return None
+    try:
+        return _STRATUM.validate_json(text)
+    except ValidationError:
+        raise ConfigError(f"{row.where}: `label_stratum` is not as `evalfence label` wrote it. Restore it.") from None
 
 
 def _text(value: Any) -> str:

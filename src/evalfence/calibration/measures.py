@@ -1,21 +1,17 @@
 """How well a judge's verdicts agree with people's labels."""
 
-import random
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import product
 
+from evalfence.calibration.interval import Cell, Tally, kappa_interval
 from evalfence.calibration.rows import PASS_FAIL, JudgedRow, LabelledRow
 from evalfence.records.agreement import Confusion
 from evalfence.records.names import fold
 from evalfence.records.statistics import accuracy, cohens_kappa, precision_and_recall, sign_test
 
-Cell = tuple[str, str]  # of the confusion matrix: people's label, and the judge's verdict
-
 ALPHA = 0.05
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"), (1, "almost perfect"))
-_BOOTSTRAP_DRAWS = 1000
 
 
 @dataclass(frozen=True)
@@ -47,58 +43,57 @@ class Agreement:
     categories: dict[str, CategoryScore]  # the least agreement first
     confusion: Confusion | None  # of a pass/fail judge
     tilt: str | None  # lenient or harsh, where that is more than chance
-
-
-Measure = Agreement  # the name that report/calibration.py imports
+    weighted: bool  # kappa and its interval weigh some rows more than others; the other figures never do
 
 
 def measure_agreement(judged: Sequence[JudgedRow], classes: Sequence[str]) -> Agreement:
     """Compares verdicts with labels. At least one row must have a verdict."""
     scored = [(row, (row.label, opinion.verdict)) for row, opinion in judged if opinion.verdict]
     matrix = Counter(cell for _, cell in scored)
-    groups: defaultdict[str, list[Cell]] = defaultdict(list)
-    for row, cell in scored:
-        groups[row.group].append(cell)
-    kappa = cohens_kappa(matrix)
+    kappa = cohens_kappa(_weighted_matrix(judged))
     confusion = Confusion.from_matrix(matrix) if classes == PASS_FAIL else None
     return Agreement(
         rows=len(scored),
         unscored=len(judged) - len(scored),
         grid={label: {verdict: matrix[label, verdict] for verdict in classes} for label in classes},
         kappa=kappa,
-        interval=None if kappa is None else kappa_interval(list(groups.values()), kappa),
+        interval=None if kappa is None else kappa_interval(tallies_by_input(judged), kappa),
         band=None if kappa is None else band(kappa),
         agreement=accuracy(matrix),
         classes=_class_scores(matrix, classes),
         categories=_category_scores(scored),
         confusion=confusion,
         tilt=_tilt(confusion) if confusion else None,
+        weighted=len({row.weight for row, _ in scored}) > 1,
     )
 
 
-def kappa_interval(groups: Sequence[Sequence[Cell]], estimate: float) -> tuple[float, float]:
-    """The 95% interval, by a Bayesian bootstrap of whole groups, since the rows of one input are not independent."""
-    patterns: defaultdict[tuple[Cell, ...], float] = defaultdict(float)
-    classes: set[str] = set()
-    for group in groups:
-        patterns[tuple(sorted(group))] += 1
-        classes.update(*group)
-    # Half a row in each cell, or a small sample with no mistake would have an interval of no width.
-    for cell in product(classes, classes):
-        patterns[(cell,)] += 0.5
-    tallies = [(Counter(pattern), count) for pattern, count in sorted(patterns.items())]
-    generator = random.Random(0)
-    kappas = []
-    for _ in range(_BOOTSTRAP_DRAWS):
-        matrix: defaultdict[Cell, float] = defaultdict(float)
-        for tally, count in tallies:
-            weight = generator.gammavariate(count, 1)
-            for cell, rows in tally.items():
-                matrix[cell] += weight * rows
-        kappas.append(cohens_kappa(matrix) or 0)
-    kappas.sort()
-    tail = round(_BOOTSTRAP_DRAWS * ALPHA / 2)
-    return min(estimate, kappas[tail]), max(estimate, kappas[-1 - tail])
+def tallies_by_input(judged: Sequence[JudgedRow]) -> list[Tally]:
+    """The weighted confusion matrix of each input that has a verdict."""
+    groups: defaultdict[str, list[JudgedRow]] = defaultdict(list)
+    for each in judged:
+        if each.opinion.verdict:
+            groups[each.row.group].append(each)
+    return [_weighted_matrix(group) for group in groups.values()]
+
+
+def weighted_confusion(judged: Sequence[JudgedRow]) -> Confusion:
+    """The nearest whole counts to the weighted ones that add up to the number of scored rows."""
+    matrix = _weighted_matrix(judged)
+    rows = sum(opinion.verdict is not None for _, opinion in judged)
+    exact = {cell: rows * weight / sum(matrix.values()) for cell, weight in matrix.items()}
+    counts = Counter({cell: int(count) for cell, count in exact.items()})
+    by_remainder = sorted(exact, key=lambda cell: counts[cell] - exact[cell])
+    counts.update(by_remainder[: rows - counts.total()])
+    return Confusion.from_matrix(counts)
+
+
+def _weighted_matrix(judged: Sequence[JudgedRow]) -> Tally:
+    matrix: defaultdict[Cell, float] = defaultdict(float)
+    for row, opinion in judged:
+        if opinion.verdict:
+            matrix[row.label, opinion.verdict] += row.weight
+    return matrix
 
 
 def band(kappa: float) -> str:

@@ -30,6 +30,7 @@ class RecordStatus:
     may_count: bool
     shortfall: str | None
     overfit: bool
+    more_labels: int | None  # how many more would let it count; None where more of the same would not
 
 
 @dataclass
@@ -48,6 +49,7 @@ class CalibrationResult:
     warnings: list[str]
     spend: Spend
     test: Agreement | None = None
+    untuned: int = 0  # train and dev rows that served as test, since the judge was never tuned on them
     times_opened: int | None = None
     standing: RecordStatus | None = None
 
@@ -61,8 +63,3 @@ class CalibrationResult:
     @property
     def exit_code(self) -> int:
         return int(self.standing is not None and not self.standing.may_count)
-
-
-# The names that report/calibration.py imports.
-Findings = CalibrationResult
-ShownRow = RowDetail

@@ -3,10 +3,21 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from pydantic import PositiveInt
+
 Split = Literal["train", "dev", "test"]
 
 PASS_FAIL = ("pass", "fail")
 PREFERENCES = ("1", "2", "tie")
+
+
+@dataclass(frozen=True)
+class Stratum:
+    """The outputs of one run that were graded alike. `evalfence label` draws from each at its own rate."""
+
+    run: str  # a hash
+    grades: str  # a hash, so that the labels file does not tell a person how a row was graded
+    outputs: PositiveInt
 
 
 @dataclass(frozen=True)
@@ -22,6 +33,8 @@ class LabelledRow:
     models: tuple[str, ...] = ()  # which wrote each output, blank where that is not known
     reason: str = ""
     group: str = ""  # a hash that the rows of one input share
+    stratum: Stratum | None = None
+    weight: float = 1
 
     @property
     def name(self) -> str:

@@ -60,7 +60,10 @@ def split_warnings(rows: Sequence[LabelledRow], places: Mapping[str, Split]) -> 
     seen = {row.group for row in rows if row.split != "test" or places[row.group] != "test"}
     leaked = sum(row.split == "test" and row.group in seen for row in rows)
     if leaked:
-        yield f"`split` puts in test {leaked:,} rows whose input is or was in train or dev, which flatters the kappa."
+        yield (
+            f"`split` puts in test {leaked:,} rows whose input is or was in train or dev. "
+            "Those that the judge was tuned on stay where they were."
+        )
     largest = max(Counter(row.group for row in rows).values())
     if largest > max(10, len(rows) / 4):
         yield (
@@ -69,10 +72,14 @@ def split_warnings(rows: Sequence[LabelledRow], places: Mapping[str, Split]) -> 
         )
 
 
-def refuse_leaks(examples: Sequence[Example], rows: Sequence[LabelledRow], inputs: Sequence[str]) -> None:
-    """Raises ConfigError for an example from dev or test, which shows the judge an answer that it is measured on."""
+def example_groups(examples: Sequence[Example], rows: Sequence[LabelledRow], inputs: Sequence[str]) -> set[str]:
+    """The groups that the examples come from.
+
+    Raises ConfigError for an example from dev or test, which shows the judge an answer that it is measured on.
+    """
+    groups: set[str] = set()
     if not examples:
-        return
+        return groups
     texts = [(row, _folded(row.outputs[0]), _folded_fields(row.fields)) for row in rows]
     for number, example in enumerate(examples, 1):
         output = _folded(example.output)
@@ -92,6 +99,8 @@ def refuse_leaks(examples: Sequence[Example], rows: Sequence[LabelledRow], input
                 f"{sources[0].where}: the judge's example {number} {'is' if copies else 'has the input of'} this row, "
                 f"which is in the {sources[0].split} split. Take examples from train: {train}."
             )
+        groups.update(row.group for row in sources)
+    return groups
 
 
 def _folded(value: Any) -> str:

@@ -10,7 +10,8 @@ import click
 from evalfence.cli.options import FILE
 
 if TYPE_CHECKING:
-    from evalfence.authoring.labelling import Item, LabelsFile
+    from evalfence.authoring.label_sample import Item
+    from evalfence.authoring.labelling import LabelsFile
 
 _KEYS = "[p]ass  [f]ail  [s]kip  [u]ndo  [q]uit"
 
@@ -21,7 +22,8 @@ _KEYS = "[p]ass  [f]ail  [s]kip  [u]ndo  [q]uit"
 @click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop at this many labels.")
 def label(run: Path, out: Path, count: int) -> int:
     """Label a sample of a run's outputs as pass or fail, to calibrate a judge with."""
-    from evalfence.authoring.labelling import LabelsFile, items_to_label
+    from evalfence.authoring.label_sample import items_to_label
+    from evalfence.authoring.labelling import LabelsFile
     from evalfence.files.run_file import load_run
 
     labels = LabelsFile(out)
@@ -90,4 +92,5 @@ def _sum_up(labels: "LabelsFile", out: Path) -> None:
         wordings = "; ".join(text for text, _ in Counter(group).most_common(3))
         click.echo(for_log(f"{len(group):5}  {one_line(wordings)}"))
     if labels.rows:
-        click.echo(f"Next: evalfence calibrate JUDGE --labels {out}")
+        click.echo(f"Next: evalfence calibrate JUDGE --labels {out} --test")
+        click.echo("To work on the rubric first, leave out --test.")

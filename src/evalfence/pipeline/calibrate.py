@@ -8,13 +8,15 @@ from statistics import mode
 
 from evalfence.calibration import probes
 from evalfence.calibration.asking import ask_about
+from evalfence.calibration.forecast import more_labels_needed
+from evalfence.calibration.held_out import held_out, without_tuned_tests
 from evalfence.calibration.history import History, Version, history_name
 from evalfence.calibration.labels import load_labels
-from evalfence.calibration.measures import Agreement, measure_agreement
+from evalfence.calibration.measures import Agreement, measure_agreement, weighted_confusion
 from evalfence.calibration.result import CalibrationResult, RecordStatus, RowDetail
 from evalfence.calibration.rows import PASS_FAIL, PREFERENCES, JudgedRow, LabelledRow, Split
-from evalfence.calibration.sentinel import MOST_SENTINELS, row_hash, sample
-from evalfence.calibration.splitting import assign, grouped, input_names, refuse_leaks, split_warnings
+from evalfence.calibration.sentinel import LEAST_SENTINELS, MOST_SENTINELS, row_hash, sample
+from evalfence.calibration.splitting import assign, example_groups, grouped, input_names, split_warnings
 from evalfence.clients.secrets import Scrubber
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.calibration_file import read_record
@@ -40,7 +42,7 @@ _SPLITS: tuple[Split, ...] = ("train", "dev", "test")
 async def calibrate(
     name: str, labels: TableSource, project: Project, options: Options, *, test: bool = False, probe: bool = False
 ) -> CalibrationResult:
-    """Measures the judge in the file `name`. `test` opens the test split, and `probe` adds the paid probes."""
+    """Measures the judge in the file `name`. `test` runs its test, and `probe` adds the paid probes."""
     return await _Calibrator(name, labels, project, options).run(test, probe)
 
 
@@ -70,40 +72,52 @@ class _Calibrator:
         self._history = history
         rows, self._warnings = load_labels(labels, project, judge)
         history.inputs = input_names(rows, judge.variables, history.inputs)
-        rows, history.splits = assign(grouped(rows, history.inputs), history.splits)
-        refuse_leaks(judge.settings.examples, rows, history.inputs)
+        rows = grouped(rows, history.inputs)
+        placed_by_hand = {row.group for row in rows if row.split}
+        rows, history.splits = assign(rows, history.splits)
         self._warnings += [*split_warnings(rows, history.splits), *self._same_family_warnings(rows)]
+        if self._history_is_lost():
+            history.tuned_on = sorted(history.splits)
+        history.note_changes(judge.fingerprint, rows)
+        rows = without_tuned_tests(rows, history)
+        in_examples = example_groups(judge.settings.examples, rows, history.inputs)
+        self._held_out = held_out(rows, history, placed_by_hand | in_examples)
         self._rows = {split: [row for row in rows if row.split == split] for split in _SPLITS}
 
     async def run(self, test: bool, probe: bool) -> CalibrationResult:
-        wanted: Split = "test" if test else "dev"
-        if not self._rows[wanted]:
+        test_rows = self._held_out if test else []
+        if not (test_rows if test else self._rows["dev"]):
+            wanted = "test" if test else "dev"
             raise ConfigError(
                 f"{self._project.shown(self._labels.path)}: no row is in the {wanted} split. Add labels for more "
                 f"inputs, or set `split` to {wanted} on some. {' '.join(self._warnings)}".strip()
             )
         earlier = read_record(self._name, self._project) if test else None
+        untuned = {row.group for row in test_rows if row.split != "test"}
+        dev_rows = [row for row in self._rows["dev"] if row.group not in untuned]
+        train_rows = [row for row in self._rows["train"] if row.group not in untuned]
         bill = Bill()
         async with open_calls(self._project, self._judge.settings.secret_variables(), self._options, bill) as calls:
-            dev = await self._ask(calls, "dev")
-            scored = [each for each in dev if each.opinion.verdict]
-            probed = self._free_probes(dev, scored) if dev else {}
-            if dev and probe:
-                probed |= await self._paid_probes(calls, scored)
-            held_out = await self._ask(calls, "test") if test else []
+            dev = await self._ask(calls, "dev", dev_rows)
+            tested = await self._ask(calls, "test", test_rows) if test else []
+            outside_test_split = dev + [each for each in tested if each.row.split != "test"]
+            probed = await self._probes(calls, outside_test_split, probe)
+        rows_by_use = {"train": train_rows, "dev": dev_rows, "test": test_rows or self._rows["test"]}
         result = CalibrationResult(
             judge=self._name,
             model=self._judge.settings.model,
             labels=self._labels.path,
             pairwise=self._judge.settings.pairwise,
             splits={
-                split: {label: sum(row.label == label for row in rows) for label in self._classes}
-                for split, rows in self._rows.items()
+                split: {label: sum(row.label == label for row in rows_by_use[split]) for label in self._classes}
+                for split in _SPLITS
             },
-            train=[row.name for row in self._rows["train"]],
+            train=[row.name for row in train_rows],
             dev=measure_agreement(dev, self._classes) if dev else None,
             disagreements=[
-                self._row_detail(each, calls.scrubber) for each in scored if each.row.label != each.opinion.verdict
+                self._row_detail(each, calls.scrubber)
+                for each in _scored(dev)
+                if each.row.label != each.opinion.verdict
             ],
             unscored=[self._row_detail(each, calls.scrubber) for each in dev if each.opinion.verdict is None],
             probes=probed,
@@ -112,20 +126,36 @@ class _Calibrator:
             spend=bill.judge,
         )
         self._note_version(result)
+        self._history.note_shown(self._judge.fingerprint, [*test_rows, *train_rows, *dev_rows])
         if test:
-            result.test = measure_agreement(held_out, self._classes)
-            result.times_opened = self._history.open_test(self._rows["test"], earlier.times_opened if earlier else 0)
+            result.test = measure_agreement(tested, self._classes)
+            result.untuned = sum(row.split != "test" for row in test_rows)
+            result.times_opened = self._open_test(earlier)
         write_atomically(self._project.folder / history_name(self._name), encoded(self._history))
         if result.test and result.times_opened:
-            self._write_record(result, result.test, result.times_opened, scored)
+            self._write_record(result, result.test, result.times_opened, dev, tested)
         return result
 
     def _read_history(self) -> History:
         name = history_name(self._name)
         if not (self._project.folder / name).exists():
-            return History(1)
+            return History(2)
         remedy = "restore it from git. Without it, rows may change their split"
-        return decoded(History, self._project.read_text(name, "config"), self._project.shown(name), remedy)
+        history = decoded(History, self._project.read_text(name, "config"), self._project.shown(name), remedy)
+        history.upgrade()
+        return history
+
+    def _history_is_lost(self) -> bool:
+        """Whether a record shows that the judge was calibrated before, with nothing left to say what was shown."""
+        folder = self._project.folder
+        return (folder / record_name(self._name)).exists() and not (folder / history_name(self._name)).exists()
+
+    def _open_test(self, earlier: Calibration | None) -> int:
+        if earlier is None:
+            return self._history.open_test(self._held_out, recorded=0, topping_up=False)
+        has_grown = len(self._held_out) > earlier.test.total + earlier.unscored
+        topping_up = has_grown and earlier.judge == self._judge.fingerprint
+        return self._history.open_test(self._held_out, earlier.times_opened, topping_up)
 
     def _same_family_warnings(self, rows: Sequence[LabelledRow]) -> Iterator[str]:
         own = family(self._judge.settings.model)
@@ -134,19 +164,23 @@ class _Calibrator:
         if kin:
             yield f"The judge is of the same model family as {named(kin)}, and judges favour their own family's text."
 
-    async def _ask(self, calls: Calls, split: Split) -> list[JudgedRow]:
-        judged = await ask_about(self._judge, calls, f"Judging {split}", self._rows[split])
+    async def _ask(self, calls: Calls, split: Split, rows: Sequence[LabelledRow]) -> list[JudgedRow]:
+        judged = await ask_about(self._judge, calls, f"Judging {split}", rows)
         require_verdicts(judged, split)
         return judged
 
-    def _free_probes(self, dev: Sequence[JudgedRow], scored: Sequence[JudgedRow]) -> dict[str, probes.Probe]:
+    async def _probes(self, calls: Calls, judged: Sequence[JudgedRow], paid: bool) -> dict[str, probes.Probe]:
+        scored = _scored(judged)
+        if not scored:
+            return {}
         found = {}
         if self._judge.settings.pairwise:
-            found["position"] = probes.position([(row.label, opinion.orders) for row, opinion in dev])
-        return found | {
-            "verbosity": probes.verbosity(scored),
-            "self_preference": probes.self_preference(scored, self._judge.settings.model),
-        }
+            found["position"] = probes.position([(row.label, opinion.orders) for row, opinion in judged])
+        found["verbosity"] = probes.verbosity(scored)
+        found["self_preference"] = probes.self_preference(scored, self._judge.settings.model)
+        if paid:
+            found |= await self._paid_probes(calls, scored)
+        return found
 
     async def _paid_probes(self, calls: Calls, scored: Sequence[JudgedRow]) -> dict[str, probes.Probe]:
         chosen = sample(self._judge, scored, _PROBED_ROWS)
@@ -189,7 +223,12 @@ class _Calibrator:
             )
 
     def _write_record(
-        self, result: CalibrationResult, test: Agreement, times_opened: int, dev: Sequence[JudgedRow]
+        self,
+        result: CalibrationResult,
+        test: Agreement,
+        times_opened: int,
+        dev: Sequence[JudgedRow],
+        tested: Sequence[JudgedRow],
     ) -> None:
         if not test.confusion:  # a pairwise judge never gates, so it has no record
             if times_opened > 1:
@@ -198,7 +237,7 @@ class _Calibrator:
             return
         path = self._project.folder / record_name(self._name)
         record = Calibration(
-            evalfence_calibration=1,
+            evalfence_calibration=2,
             created=_now(),
             judge=self._judge.fingerprint,
             labels=Path(os.path.relpath(self._project.folder / self._labels.path, path.parent)).as_posix(),
@@ -207,16 +246,29 @@ class _Calibrator:
             dev_kappa=result.dev.kappa if result.dev else None,
             times_opened=times_opened,
             columns=self._labels.columns,
-            sentinel={
-                row_hash(self._judge, row): opinion.verdict == "pass"
-                for row, opinion in sample(self._judge, dev, MOST_SENTINELS)
-            },
+            sentinel=self._sentinel(_scored([*dev, *tested])),
             unscored=test.unscored,
+            kappa=test.kappa,
+            interval=test.interval,
+            weighted=weighted_confusion(tested) if test.weighted else None,
+            more_labels=more_labels_needed(tested, test),
         )
         write_atomically(path, encoded(record))
         shortfall = record.shortfall()
-        result.standing = RecordStatus(record_name(self._name), shortfall is None, shortfall, record.overfit)
+        result.standing = RecordStatus(
+            record_name(self._name), shortfall is None, shortfall, record.overfit, record.more_labels
+        )
         result.warnings += [f"{doubt[0].upper()}{doubt[1:]}." for doubt in record.doubts()]
+
+    def _sentinel(self, scored: Sequence[JudgedRow]) -> dict[str, bool]:
+        # A recheck shows the rows that changed, so it keeps off the test split where it can.
+        others = [each for each in scored if each.row.split != "test"]
+        chosen = sample(self._judge, others if len(others) >= LEAST_SENTINELS else scored, MOST_SENTINELS)
+        return {row_hash(self._judge, row): opinion.verdict == "pass" for row, opinion in chosen}
+
+
+def _scored(judged: Sequence[JudgedRow]) -> list[JudgedRow]:
+    return [each for each in judged if each.opinion.verdict]
 
 
 def _now() -> datetime:

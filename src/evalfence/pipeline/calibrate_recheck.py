@@ -48,6 +48,6 @@ def _sentinel_rows(judge: Judge, record: Calibration, labels: str, project: Proj
     if len(found) < needed:
         raise CannotEvaluate(
             f"The labels hold {len(found)} of its sentinel rows, and {needed} are needed. "
-            "Calibrate it again with --test, on enough dev rows."
+            "Calibrate it again with --test, on enough rows."
         )
     return found

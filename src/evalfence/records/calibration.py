@@ -11,19 +11,23 @@ from pydantic import TypeAdapter, ValidationError
 
 from evalfence.errors import ConfigError
 from evalfence.records.agreement import Confusion
+from evalfence.records.wording import counted
 
 T = TypeVar("T")
 
 LEAST_KAPPA = 0.6
 GOOD_KAPPA = 0.7
 LEAST_LABELS = 30
-LEAST_OF_EACH = 10
+LEAST_OF_EACH = 5
+# Of kappa's interval. It stands above 0.4 so that such a judge seldom counts, however often labels are added.
+LEAST_LOW_END = 0.45
+_LEAST_OF_EACH_WITHOUT_INTERVAL = 10
 OVERFIT_GAP = 0.1
 
 
 @dataclass
 class Calibration:
-    evalfence_calibration: Literal[1]
+    evalfence_calibration: Literal[1, 2]
     created: datetime
     judge: str  # the fingerprint of its rubric, examples, model and parameters
     labels: str  # the file's path, from the judge's folder
@@ -34,29 +38,49 @@ class Calibration:
     columns: dict[str, str] = field(default_factory=dict)  # as given to `calibrate`
     sentinel: dict[str, bool] = field(default_factory=dict)  # whether it passed some rows, by their hash
     unscored: int = 0  # test rows that got no verdict
+    # Format 1 has none of these.
+    kappa: float | None = None  # on test, with each row at its weight
+    interval: tuple[float, float] | None = None
+    weighted: Confusion | None = None  # `test` as it would be on a plain random sample of the outputs
+    more_labels: int | None = None  # how many more would let it count
+
+    @property
+    def test_kappa(self) -> float:
+        if self.kappa is None:
+            return self.test.kappa or 0
+        return self.kappa
 
     @property
     def overfit(self) -> bool:
-        return self.dev_kappa is not None and self.dev_kappa - (self.test.kappa or 0) > OVERFIT_GAP
+        return self.dev_kappa is not None and self.dev_kappa - self.test_kappa > OVERFIT_GAP
 
     def labels_name(self, judge: str) -> str:
         return str(PurePosixPath(judge).parent / self.labels)
 
     def shortfall(self) -> str | None:
         """Why a judge with this record may not count."""
+        problem = self._problem()
+        if problem and self.more_labels:
+            return f"{problem}; at this rate it needs about {counted(self.more_labels, 'more label')}, of new inputs"
+        return problem
+
+    def _problem(self) -> str | None:
         test = self.test
-        if test.total < LEAST_LABELS or min(test.passes, test.fails) < LEAST_OF_EACH:
+        least = _LEAST_OF_EACH_WITHOUT_INTERVAL if self.evalfence_calibration == 1 else LEAST_OF_EACH
+        if test.total < LEAST_LABELS or min(test.passes, test.fails) < least:
             return (
-                f"its test split has {test.passes} passes and {test.fails} fails, "
-                f"and needs {LEAST_LABELS} labels with {LEAST_OF_EACH} of each"
+                f"its test has {test.passes} passes and {test.fails} fails, "
+                f"and needs {LEAST_LABELS} labels with {least} of each"
             )
-        if (test.kappa or 0) < LEAST_KAPPA:
-            return f"its test kappa is {test.kappa or 0:.3f}, under {LEAST_KAPPA}"
+        if self.test_kappa < LEAST_KAPPA:
+            return f"its test kappa is {self.test_kappa:.3f}, under {LEAST_KAPPA}"
+        if self.interval and self.interval[0] < LEAST_LOW_END:
+            return f"the interval of its test kappa starts at {self.interval[0]:.3f}, under {LEAST_LOW_END}"
         return None
 
     def doubts(self) -> Iterator[str]:
         """Weaknesses that are worth a warning, but do not stop the judge from counting."""
-        kappa = self.test.kappa or 0
+        kappa = self.test_kappa
         if LEAST_KAPPA <= kappa < GOOD_KAPPA:
             yield f"its test kappa of {kappa:.2f} is under {GOOD_KAPPA}, so read the cases that it moves"
         if self.overfit:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from evalfence.calibration.result import Findings
+from evalfence.calibration.result import CalibrationResult
 from evalfence.calibration.sentinel import Recheck
 from evalfence.files.text import write_atomically
 from evalfence.gate.experiment import Experiment
@@ -46,8 +46,8 @@ def experiment_reports(experiment: Experiment, setting: Setting) -> Renderers:
     }
 
 
-def calibration_reports(findings: Findings) -> Renderers:
-    return _reports(calibration_document(findings), calibration_summary(findings))
+def calibration_reports(result: CalibrationResult) -> Renderers:
+    return _reports(calibration_document(result), calibration_summary(result))
 
 
 def recheck_reports(recheck: Recheck) -> Renderers:
@@ -82,8 +82,8 @@ def experiment_terminal(experiment: Experiment, setting: Setting) -> str:
     return terminal_format.render(experiment_document(experiment, setting), rows=500)
 
 
-def calibration_terminal(findings: Findings) -> str:
-    return terminal_format.render(calibration_document(findings))
+def calibration_terminal(result: CalibrationResult) -> str:
+    return terminal_format.render(calibration_document(result))
 
 
 def recheck_terminal(recheck: Recheck) -> str:

@@ -48,7 +48,7 @@ class JudgeGrader(ModelGrader):
     def info(self) -> GraderInfo:
         info = GraderInfo(self.title, self.type, self.trust, pass_score=self._judge.settings.pass_score)
         if self._calibration:
-            test = self._calibration.test
+            test = self._calibration.weighted or self._calibration.test
             info.agreement = Confusion(test.tn, test.fn, test.fp, test.tp) if self.negate else test
         return info
 
@@ -102,6 +102,6 @@ def valid_calibration(name: str, judge: Judge, project: Project) -> Calibration:
 def _may_not_count(name: str, problem: str) -> ConfigError:
     return ConfigError(
         f"the judge `{name}` may not count, since {problem}. The ways forward: "
-        f"measure it with `evalfence calibrate {name} --labels FILE`, and then with --test (`evalfence label` makes "
+        f"measure it with `evalfence calibrate {name} --labels FILE --test` (`evalfence label` makes "
         "the file); set `trust: advisory` to show it without counting it; or set `trust: unchecked` to count it anyway."
     )

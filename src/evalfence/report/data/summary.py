@@ -7,7 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from evalfence.calibration.result import Findings
+from evalfence.calibration.result import CalibrationResult
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.findings import Finding
@@ -122,14 +122,14 @@ def replay_summary(replay: Replay) -> dict[str, Any]:
     return {"partial": replay.run.partial, "warnings": replay.warnings, "cases": cases, **bill_summary(replay.run.bill)}
 
 
-def calibration_summary(findings: Findings) -> dict[str, Any]:
-    split, measure = findings.headline
-    passes = measure.classes.get("pass")
+def calibration_summary(result: CalibrationResult) -> dict[str, Any]:
+    split, agreement = result.headline
+    passes = agreement.classes.get("pass")
     headline = {
         "split": split,
-        "kappa": measure.kappa,
+        "kappa": agreement.kappa,
         "precision": passes and passes.precision,
         "recall": passes and passes.recall,
-        "confusion": measure.confusion,
+        "confusion": agreement.confusion,
     }
-    return dict(to_jsonable_python(headline | asdict(findings)))
+    return dict(to_jsonable_python(headline | asdict(result)))

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from evalfence.calibration.measures import Measure
-from evalfence.calibration.result import Findings, ShownRow
+from evalfence.calibration.measures import Agreement
+from evalfence.calibration.result import CalibrationResult, RowDetail
 from evalfence.calibration.sentinel import Recheck
 from evalfence.gate.verdict import EXIT_CODES
 from evalfence.records.calibration import LEAST_KAPPA
@@ -18,22 +18,22 @@ _TONES = {code: outcome for outcome, code in EXIT_CODES.items()}
 _OUTCOMES = {"steady": "is steady", "drifted": "has drifted", "unknown": "could not be rechecked"}
 
 
-def calibration_document(findings: Findings) -> doc.Document:
-    split, measure = findings.headline
-    notes = [prose(note) for note in _notes(findings)]
-    blocks = [_confusion_grid(split, measure)]
+def calibration_document(result: CalibrationResult) -> doc.Document:
+    split, agreement = result.headline
+    notes = [prose(note) for note in _notes(result)]
+    blocks = [_confusion_grid(split, agreement)]
     if notes:
         blocks.append(Section("Findings", [doc.Bullets(notes)], "untitled", narrow=True))
-    blocks += _row_section("Disagreements on dev", [_labelled_row(row) for row in findings.disagreements])
-    blocks += _row_section("Unscored on dev", [_labelled_row(row) for row in findings.unscored])
-    blocks += [Section(title, [table], "untitled", narrow=True) for title, table in _tables(findings)]
+    blocks += _row_section("Disagreements on dev", [_labelled_row(row) for row in result.disagreements])
+    blocks += _row_section("Unscored on dev", [_labelled_row(row) for row in result.unscored])
+    blocks += [Section(title, [table], "untitled", narrow=True) for title, table in _tables(result)]
     return doc.Document(
-        title=prose(f"The judge `{findings.judge}` (`{findings.model}`) against `{findings.labels}`"),
-        tone=_TONES[findings.exit_code] if findings.standing else "plain",
-        conclusion=prose(f"{_kappa(split, measure)} {_advice(findings)}"),
-        warnings=[prose(warning) for warning in findings.warnings],
+        title=prose(f"The judge `{result.judge}` (`{result.model}`) against `{result.labels}`"),
+        tone=_TONES[result.exit_code] if result.standing else "plain",
+        conclusion=prose(f"{_kappa(split, agreement)} {_advice(result)}"),
+        warnings=[prose(warning) for warning in result.warnings],
         blocks=blocks,
-        footnotes=[spend_text(findings.spend, "judge call")],
+        footnotes=[spend_text(result.spend, "judge call")],
     )
 
 
@@ -57,80 +57,89 @@ def recheck_document(recheck: Recheck) -> doc.Document:
     return document
 
 
-def _kappa(split: str, measure: Measure) -> str:
-    rows = counted(measure.rows, "row")
-    if measure.unscored:
-        rows += f", with {measure.unscored:,} more unscored"
-    if measure.interval is None:
+def _kappa(split: str, agreement: Agreement) -> str:
+    rows = counted(agreement.rows, "row")
+    if agreement.unscored:
+        rows += f", with {agreement.unscored:,} more unscored"
+    if agreement.interval is None:
         return f"On {split} there is no kappa: people and the judge gave one and the same answer on {rows}."
-    low, high = measure.interval
+    low, high = agreement.interval
     return (
-        f"On {split}, kappa is {measure.kappa:.2f} ({measure.band}; 95% interval {low:.2f} to {high:.2f}) "
-        f"and raw agreement {measure.agreement:.0%}, over {rows}."
+        f"On {split}, kappa is {agreement.kappa:.2f} ({agreement.band}; 95% interval {low:.2f} to {high:.2f}) "
+        f"and raw agreement {agreement.agreement:.0%}, over {rows}."
     )
 
 
-def _advice(findings: Findings) -> str:
-    _, measure = findings.headline
-    standing = findings.standing
-    if findings.pairwise:
+def _advice(result: CalibrationResult) -> str:
+    _, agreement = result.headline
+    standing = result.standing
+    if result.pairwise:
         return "A pairwise judge serves `experiment`. It never gates, so it has no record."
     if standing and standing.may_count:
         return f"The judge may now count in the gate. Commit `{standing.record}` and the history beside it."
     if standing:
-        return f"The judge may not count in the gate, since {standing.shortfall}. The record is `{standing.record}`."
-    if (measure.kappa or 0) < LEAST_KAPPA:
+        refusal = f"The judge may not count in the gate, since {standing.shortfall}. The record is `{standing.record}`."
+        if standing.more_labels:
+            return f"{refusal} Add them, change nothing else, and run --test again."
+        if min(score.labels for score in agreement.classes.values()) == 0:
+            return f"{refusal} Label outputs of both kinds."
+        return f"{refusal} Leave out --test to read the disagreements, and mend the rubric."
+    if (agreement.kappa or 0) < LEAST_KAPPA:
         return f"The gate needs {LEAST_KAPPA} on test. Read the disagreements, and mend the rubric or the labels."
     return "Once the rubric is final, add --test to write the record that the gate needs."
 
 
-def _notes(findings: Findings) -> Iterator[str]:
-    _, measure = findings.headline
-    confusion = measure.confusion
+def _notes(result: CalibrationResult) -> Iterator[str]:
+    _, agreement = result.headline
+    confusion = agreement.confusion
     if confusion:
         yield (
-            f"The judge is {measure.tilt or 'not clearly lenient or harsh'}: it passed "
+            f"The judge is {agreement.tilt or 'not clearly lenient or harsh'}: it passed "
             f"{counted(confusion.fp, 'row')} that people failed, and failed {confusion.fn:,} that they passed."
         )
-    if findings.test and findings.dev:
-        yield _kappa("dev", findings.dev)
-    if findings.train and not findings.pairwise:
-        yield f"Examples may come from the train rows: {named(findings.train, _TRAIN_ROWS)}."
+    if result.untuned:
+        yield f"The test takes in {counted(result.untuned, 'train or dev row')} that the judge was never tuned on."
+    if agreement.weighted:
+        yield "Kappa weighs each row by the outputs that it stands for, since `label` favours rare verdicts."
+    if result.test and result.dev:
+        yield _kappa("dev", result.dev)
+    if result.train and not result.pairwise:
+        yield f"Examples may come from the train rows: {named(result.train, _TRAIN_ROWS)}."
 
 
-def _confusion_grid(split: str, measure: Measure) -> Section:
+def _confusion_grid(split: str, agreement: Agreement) -> Section:
     rows = []
-    for label, score in measure.classes.items():
-        counts = measure.grid[label]
+    for label, score in agreement.classes.items():
+        counts = agreement.grid[label]
         total = sum(counts.values()) or 1
         heats = [doc.Toned(f"{n:,}", "allow" if it == label else "block", n / total) for it, n in counts.items()]
         rows.append(
             TableRow([f"People: {label}", *heats, _number(score.precision, ".0%"), _number(score.recall, ".0%")])
         )
-    header = [f"On {split}", *(f"Judge: {name}" for name in measure.grid), "Precision", "Recall"]
+    header = [f"On {split}", *(f"Judge: {name}" for name in agreement.grid), "Precision", "Recall"]
     return Section("People against the judge", [Table(header, rows)], "untitled", id="confusion", narrow=True)
 
 
-def _tables(findings: Findings) -> Iterator[tuple[str, Table]]:
-    _, measure = findings.headline
-    rows = [TableRow([split, *(f"{n:,}" for n in counts.values())]) for split, counts in findings.splits.items()]
-    yield "Labels", Table(["Split", *findings.splits["dev"]], rows)
-    if measure.categories:
+def _tables(result: CalibrationResult) -> Iterator[tuple[str, Table]]:
+    _, agreement = result.headline
+    rows = [TableRow([split, *(f"{n:,}" for n in counts.values())]) for split, counts in result.splits.items()]
+    yield "Labels", Table(["Split", *result.splits["dev"]], rows)
+    if agreement.categories:
         rows = [
             TableRow([doc.Name(name), f"{it.rows:,}", f"{it.agreement:.0%}", _number(it.kappa)])
-            for name, it in measure.categories.items()
+            for name, it in agreement.categories.items()
         ]
         yield "Categories", Table(["Category", "Rows", "Agreement", "Kappa"], rows)
-    if findings.probes:
+    if result.probes:
         rows = [
             TableRow([name.replace("_", "-"), _FLAGS[probe.flagged], prose(probe.finding)])
-            for name, probe in findings.probes.items()
+            for name, probe in result.probes.items()
         ]
         yield "Probes", Table(["Probe on dev", "Result", "Finding"], rows, text_columns=3)
-    if len(findings.versions) > 1:
+    if len(result.versions) > 1:
         rows = [
             TableRow([f"{version.judge[:8]} {version.created:%Y-%m-%d}", f"{version.rows:,}", _number(version.kappa)])
-            for version in findings.versions[-_VERSIONS:]
+            for version in result.versions[-_VERSIONS:]
         ]
         yield "Versions", Table(["Version", "Rows", "Dev kappa"], rows)
 
@@ -143,7 +152,7 @@ def _row_section(title: str, rows: list[doc.CaseBlock]) -> list[Section]:
     return [Section(f"{title}: {len(rows):,}", [doc.Cases(rows, unfolded=len(rows))], "folded")] if rows else []
 
 
-def _labelled_row(row: ShownRow) -> doc.CaseBlock:
+def _labelled_row(row: RowDetail) -> doc.CaseBlock:
     texts = {"input": row.inputs}
     for number, output in enumerate(row.outputs, 1):
         texts[f"output {number}" if len(row.outputs) > 1 else "output"] = output

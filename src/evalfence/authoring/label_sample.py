@@ -1,0 +1,89 @@
+"""Which of a run's outputs a person labels, and in what order."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from math import sqrt
+
+from evalfence.authoring.strata import in_turns
+from evalfence.calibration.rows import Stratum
+from evalfence.errors import ConfigError
+from evalfence.gate.noise.pairs import ROUNDING
+from evalfence.records.names import fingerprint, fold
+from evalfence.records.run import Run
+from evalfence.records.trials import Case, CaseRun, Trial
+
+_OWN_COLUMNS = {"output", "label", "label_stratum", "reason", "split"}
+
+
+@dataclass(frozen=True)
+class Item:
+    id: str
+    case: Case
+    output: str
+    model: str | None
+    stratum: Stratum
+
+
+def items_to_label(run: Run) -> list[Item]:
+    """Each distinct output of every trial once, with those that teach most first.
+
+    Every mix of verdicts comes up at the start, and then in proportion to the square root of its number of outputs.
+    That gives a rare verdict enough labels, and still leaves most for the common one, where a judge's misses hide.
+    """
+    strata: defaultdict[Stratum, list[Item]] = defaultdict(list)
+    for item in _distinct_items(run):
+        strata[item.stratum].append(item)
+    due = {}
+    for stratum, items in strata.items():
+        for turn, item in enumerate(_varied_first(items)):
+            due[item.id] = (turn / sqrt(stratum.outputs), item.id)
+    return sorted((item for items in strata.values() for item in items), key=lambda item: due[item.id])
+
+
+def _distinct_items(run: Run) -> list[Item]:
+    found = {}
+    for entry in run.cases:
+        _refuse_clash(entry.case)
+        for trial in entry.trials:
+            if trial.output:
+                key = fingerprint(entry.case.inputs_key(), trial.output.text())[:12]
+                found[key] = (entry.case, trial.output, _grades(run, entry, trial))
+    sizes = Counter(grades for _, _, grades in found.values())
+    run_key = fingerprint(sorted(found))[:8]
+    items = []
+    for key, (case, output, grades) in found.items():
+        stratum = Stratum(run_key, fingerprint(run_key, grades)[:8], sizes[grades])
+        items.append(Item(key, case, output.text(), output.model, stratum))
+    return items
+
+
+def _grades(run: Run, entry: CaseRun, trial: Trial) -> tuple[bool, tuple[str, ...]]:
+    """Whether the trial passed, and which judges failed it, advisory ones included."""
+    graders = [run.graders[key] for key in entry.graders if key in run.graders]
+    pass_scores = {grader.name: grader.pass_score for grader in graders if grader.trust}
+    failed_by = []
+    for grade in trial.grades:
+        if grade.grader not in pass_scores or grade.score is None:
+            continue
+        if grade.score < pass_scores[grade.grader] - ROUNDING:
+            failed_by.append(grade.grader)
+    return trial.score == 1, tuple(sorted(failed_by))
+
+
+def _varied_first(items: list[Item]) -> list[Item]:
+    """Categories take turns, and every case comes up once before any comes up again."""
+    times_met: Counter[str] = Counter()
+    rounds: defaultdict[int, list[Item]] = defaultdict(list)
+    for item in in_turns(items, lambda item: item.case.category, lambda item: item.id):
+        rounds[times_met[item.case.id]].append(item)
+        times_met[item.case.id] += 1
+    return [item for members in rounds.values() for item in members]
+
+
+def _refuse_clash(case: Case) -> None:
+    clashes = _OWN_COLUMNS.intersection(map(fold, case.inputs))
+    if clashes:
+        raise ConfigError(
+            f"{case.where}: the input `{min(clashes)}` has the name of a labels file's own column. "
+            "Rename it with `columns`, and record the run again."
+        )
