@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
+from evalfence.clients.load import StrainedTrial, crash
 from evalfence.clients.services import Services
 from evalfence.clients.workers.process import MAX_OUTPUT_BYTES, Process
 from evalfence.errors import Transient, TrialFailed
@@ -71,11 +72,11 @@ class CommandTarget(AppTarget[CommandSettings]):
                 printed = await _exchange(process, json.dumps(entry.case.inputs).encode() + b"\n")
                 code = await process.exit_code()
         except TimeoutError:
-            raise TrialFailed(f"no answer within the `timeout` of {self.settings.timeout:g} s") from None
+            raise StrainedTrial(f"no answer within the `timeout` of {self.settings.timeout:g} s") from None
         finally:
             await process.end()
         if code:
-            failure = Transient if code == _TRY_AGAIN else TrialFailed
+            failure = Transient if code == _TRY_AGAIN else crash
             raise failure(f"the command ended with code {code}. {process.last_words()}".strip())
         return self.settings.read(printed.decode(errors="replace").rstrip("\r\n"), time.monotonic() - start)
 

@@ -9,6 +9,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
 from typing import TypeVar
 
+from evalfence.clients.load import Load
 from evalfence.clients.models.limits import Rate, Sent, Window
 from evalfence.errors import CannotEvaluate, Transient, Unscored
 
@@ -36,6 +37,7 @@ class Pacer:
     def __init__(self, concurrency: int | None = None) -> None:
         self._window = Window(concurrency)
         self._rate = Rate()
+        self._load = Load()
         self._tickets = itertools.count()
         self._tries = itertools.count()
         self._ruled_out: dict[Hashable, CannotEvaluate] = {}  # by kind: a retired model says nothing of another
@@ -74,7 +76,7 @@ class Pacer:
             try:
                 if self._ruled_out and (fatal := self._ruled_out.get(kind)):
                     raise type(fatal)(*fatal.args)
-                result = await attempt()
+                result = await self._load.run(attempt)
             except Transient as error:
                 now = clock()
                 self._failed(error, sent, now, first=not (failures or refusals))

@@ -9,6 +9,7 @@ from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined
 
 import aiohttp
 
+from evalfence.clients.load import StrainedCall
 from evalfence.clients.models.pacing import Unreachable
 from evalfence.clients.models.response import Response
 from evalfence.errors import CannotEvaluate, Transient, Unscored
@@ -75,9 +76,7 @@ class Transport:
             raise Unscored(f"The request to {origin} has an invalid URL, header or proxy address.") from None
         except (aiohttp.ClientError, OSError) as error:
             route = " through the proxy" if self._proxies[origin] else ""
-            unconnected = isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError)
-            failure = Unreachable if unconnected else Transient
-            raise failure(f"{origin}{route} {_what_happened(error, timeout)}") from None
+            raise _kind_of(error)(f"{origin}{route} {_what_happened(error, timeout)}") from None
 
 
 async def _capped_chunks(reply: aiohttp.ClientResponse, origin: str) -> AsyncIterator[bytes]:
@@ -87,6 +86,12 @@ async def _capped_chunks(reply: aiohttp.ClientResponse, origin: str) -> AsyncIte
         if size > MAX_BODY:
             raise Unscored(f"{origin} sent a reply of over {MAX_BODY // 2**20} MB.")
         yield chunk
+
+
+def _kind_of(error: Exception) -> type[Transient]:
+    if isinstance(error, aiohttp.ClientConnectorError | aiohttp.ConnectionTimeoutError):
+        return Unreachable
+    return StrainedCall if isinstance(error, TimeoutError) else Transient
 
 
 def _what_happened(error: Exception, timeout: float) -> str:

@@ -16,6 +16,20 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
+# The errors by which the standard library, httpx, requests, urllib3, aiohttp and the model SDKs say that no reply came.
+DISCONNECTIONS = {
+    "APIConnectionError",
+    "APITimeoutError",
+    "ClientConnectionError",
+    "ConnectTimeout",
+    "ConnectionError",
+    "NetworkError",
+    "NewConnectionError",
+    "RemoteProtocolError",
+    "gaierror",
+}
+TIMEOUTS = {"APITimeoutError", "Timeout", "TimeoutError", "TimeoutException", "timeout"}
+
 
 class Fields(dict):  # type: ignore[type-arg]  # plain, so that it subclasses alike on every version
     """A case's fields. The letter case of a spreadsheet's header makes no difference."""
@@ -54,14 +68,18 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
     for _ in range(10):
         if error is not None:
             yield error
-            error = error.__cause__
+            reason = getattr(error, "reason", None)  # where urllib keeps it
+            error = reason if isinstance(reason, BaseException) else error.__cause__
+
+
+def kinds_of(error: BaseException) -> set[str]:
+    """The names of the classes that an error and its causes belong to, since their packages may not be installed."""
+    return {kind.__name__ for cause in causes(error) for kind in type(cause).__mro__}
 
 
 def http_status(error: BaseException) -> int | None:
     """The HTTP status behind an error, looked for where the common SDKs and HTTP clients keep it."""
     for cause in causes(error):
-        if type(cause).__name__ in ("APIConnectionError", "APITimeoutError"):  # a model SDK got no reply at all
-            return 503
         for holder in (cause, getattr(cause, "response", None)):
             for name in ("status_code", "status", "http_status", "code"):
                 status = getattr(holder, name, None)
@@ -71,7 +89,7 @@ def http_status(error: BaseException) -> int | None:
 
 
 def describe(error: BaseException) -> dict[str, Any]:
-    """The reply for an error: its type and message, the last line of the user's code, and any HTTP status."""
+    """The reply for an error: its type and message, the last line of the user's code, and what kind it is."""
     import traceback
 
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != __file__]
@@ -80,7 +98,13 @@ def describe(error: BaseException) -> dict[str, Any]:
     message = str(error)
     if len(message) > 2000:  # at a space, since part of a secret would escape the scrubber
         message = message[:2000].rpartition(" ")[0]
-    return {"error": f"{type(error).__name__}: {message}{place}", "status": http_status(error)}
+    kinds = kinds_of(error)
+    return {
+        "error": f"{type(error).__name__}: {message}{place}",
+        "status": http_status(error),
+        "disconnected": bool(kinds & DISCONNECTIONS),
+        "timed_out": bool(kinds & TIMEOUTS),
+    }
 
 
 def as_json(value: Any) -> Any:

@@ -4,11 +4,11 @@ import asyncio
 import json
 import sys
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evalfence.clients.load import StrainedCall, StrainedTrial, crash
 from evalfence.clients.workers.process import MAX_OUTPUT_BYTES, Process
 from evalfence.errors import ConfigError, Transient, TrialFailed, suggest
 from evalfence.files.project import Project
@@ -52,27 +52,32 @@ class Interpreter:
 
 
 class WorkerPool:
-    """The workers for one file. It grows while callers wait, so their number limits its size."""
+    """The workers for one file. It grows while callers wait, so their number limits its size.
+
+    A start that fails counts only if no other worker was there. Otherwise the app may hold a lock, a port or the
+    memory, so the pool stops growing and its callers take turns.
+    """
 
     def __init__(self, function: Function, env: Mapping[str, str], interpreter: Interpreter) -> None:
         self._project = function.project
         self._file = function.file
         self._interpreter = interpreter.command(function)
         self._env = {**env, "EVALFENCE_WORKING_TREE": str(interpreter.working_tree or "")}
-        self._workers: set[Process] = set()
-        self._idle: asyncio.Queue[Process] = asyncio.Queue()
-        self._first_start = asyncio.Lock()
-        self._broken: ConfigError | None = None
+        self._workers: set[Process] = set()  # those that are still starting too
+        self._idle: list[Process] = []
+        self._starts: set[asyncio.Task[None]] = set()
+        self._waiting = 0
+        self._changed = asyncio.Event()
+        self._may_grow = False
+        self._ever_started = False
+        self._broken: Exception | None = None
 
     async def call(self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]) -> tuple[Any, float]:
         """The value that the function returned, and the seconds that it took."""
         reply = await self._ask(function, {"arguments": arguments, "fields": fields})
-        if "error" not in reply:
-            return reply["value"], reply["latency"]
-        status = reply["status"] or 0
-        if status == 429 or status >= 500:
-            raise Transient(reply["error"], rate_limited=status == 429)
-        raise TrialFailed(reply["error"])
+        if "error" in reply:
+            raise _failure(reply)
+        return reply["value"], reply["latency"]
 
     async def verify(self, function: Function) -> None:
         """Raises ConfigError unless the function can be imported. It is not called."""
@@ -82,7 +87,8 @@ class WorkerPool:
         worker = await self._take()
         worker.stdin.write(json.dumps({"function": function.name, **call}).encode() + b"\n")
         reply = await self._reply(worker, function.timeout)
-        self._idle.put_nowait(worker)
+        self._idle.append(worker)
+        self._wake()
         if "intruder" in reply:
             raise ConfigError(f"it imports {reply['intruder']} as installed from this change")
         if "missing" in reply:
@@ -91,22 +97,61 @@ class WorkerPool:
         return reply
 
     async def close(self) -> None:
+        for start in self._starts:
+            start.cancel()
+        await asyncio.gather(*self._starts, return_exceptions=True)
         await asyncio.gather(*(worker.end() for worker in self._workers))
 
     async def _take(self) -> Process:
-        if not self._idle.empty():
-            return self._idle.get_nowait()
-        async with self._first_start:
-            if self._broken:
-                raise self._broken
-            if not self._workers:
-                return await self._start()
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                return await self._idle.get()
-        return await self._start()
+        """The first worker that is free. It never waits for one start, which may be stuck behind another's lock."""
+        self._waiting += 1
+        try:
+            while not self._idle:
+                if self._broken:
+                    raise self._broken
+                if not (self._workers or self._starts):
+                    self._add_worker(alone=True)
+                if self._wants_more():
+                    await self._wait_or_grow()
+                else:
+                    await self._changed.wait()
+            return self._idle.pop()
+        finally:
+            self._waiting -= 1
 
-    async def _start(self) -> Process:
+    async def _wait_or_grow(self) -> None:
+        """Waits for a free worker, and starts one more if that takes long."""
+        try:
+            async with asyncio.timeout(_PATIENCE_SECONDS):
+                while not self._idle:
+                    await self._changed.wait()
+        except TimeoutError:
+            if self._wants_more():
+                self._add_worker(alone=False)
+
+    def _wants_more(self) -> bool:
+        return self._may_grow and len(self._starts) + len(self._idle) < self._waiting
+
+    def _add_worker(self, alone: bool) -> None:
+        start = asyncio.create_task(self._start(alone))
+        self._starts.add(start)
+        start.add_done_callback(self._starts.discard)
+        start.add_done_callback(lambda _: self._wake())
+
+    async def _start(self, alone: bool) -> None:
+        try:
+            worker = await self._new_worker()
+        except Exception as error:
+            self._may_grow = False
+            if alone:
+                self._broken = error
+            return
+        if not self._ever_started:
+            self._ever_started = True
+            self._may_grow = True
+        self._idle.append(worker)
+
+    async def _new_worker(self) -> Process:
         folder, root = self._project.folder, self._project.root
         import_path = map(str, (folder, root / "src", root))
         command = [self._interpreter, "-B", _CHILD, str(folder / self._file), *import_path]
@@ -116,24 +161,50 @@ class WorkerPool:
             problem = (await self._reply(worker, _IMPORT_SECONDS)).get("error")
         except TrialFailed as failure:
             problem = str(failure)
-        if problem:
-            self._broken = ConfigError(
-                f"{self._project.shown(self._file)} cannot be imported: {problem}. "
-                "Mend it or, if a package is missing, set `interpreter` to a Python that has it."
-            )
-            raise self._broken
-        return worker
+        if not problem:
+            return worker
+        await self._dismiss(worker)
+        raise ConfigError(
+            f"{self._project.shown(self._file)} cannot be imported: {problem}. "
+            "Mend it or, if a package is missing, set `interpreter` to a Python that has it."
+        )
 
     async def _reply(self, worker: Process, seconds: float) -> dict[str, Any]:
         try:
             async with asyncio.timeout(seconds):
-                if line := await worker.stdout.readline():
+                line = await worker.stdout.readline()
+                if line:
                     return dict(json.loads(line))
-                problem = f"the process ended with code {await worker.exit_code()}. {worker.last_words()}"
+                failure = crash(
+                    f"the process ended with code {await worker.exit_code()}. {worker.last_words()}".strip()
+                )
         except TimeoutError:
-            problem = f"no answer within the `timeout` of {seconds:g} s"
+            failure = StrainedTrial(f"no answer within the `timeout` of {seconds:g} s")
         except (ValueError, RecursionError):
-            problem = f"the output is over {MAX_OUTPUT_BYTES:,} bytes, or nested too deeply"
-        self._workers.discard(worker)
-        await worker.end()
-        raise TrialFailed(problem.strip())
+            failure = TrialFailed(f"the output is over {MAX_OUTPUT_BYTES:,} bytes, or nested too deeply")
+        await self._dismiss(worker)
+        raise failure
+
+    async def _dismiss(self, worker: Process) -> None:
+        """Ends a worker. It stays in the pool until then, since it may hold what the next one needs to start."""
+        if worker in self._workers:
+            await worker.end()
+            self._workers.discard(worker)
+            self._wake()
+
+    def _wake(self) -> None:
+        self._changed.set()
+        self._changed.clear()
+
+
+def _failure(reply: Mapping[str, Any]) -> Exception:
+    """What an exception in the user's code means for the trial."""
+    message = reply["error"]
+    status = reply["status"] or 0
+    if status == 429 or status >= 500:
+        return Transient(message, rate_limited=status == 429)
+    if reply["timed_out"]:
+        return StrainedCall(message) if reply["disconnected"] else StrainedTrial(message)
+    if reply["disconnected"]:
+        return Transient(message)
+    return crash(message)
