@@ -56,7 +56,9 @@ def test_a_dry_run_counts_what_the_baseline_and_the_cache_do_not_have(edited, mo
     edited.check()
     assert planned(edited, "run")["calls"]["target"] == 80
     edited.write("prompt.md", "old {{ n }}")
-    assert planned(edited, "check", "--baseline", "baseline.json", "--no-cache")["calls"]["target"] == 0
+    assert planned(edited, "check", "--baseline", "baseline.json", "--no-cache")["calls"]["target"] == 40
+    edited.drop_cache()
+    assert planned(edited, "check", "--baseline", "baseline.json")["calls"]["target"] == 0
 
 
 def test_a_dry_run_counts_the_base_and_the_judge_and_leaves_an_unknown_cost_unknown(edited, model):

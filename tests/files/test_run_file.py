@@ -39,7 +39,8 @@ def test_a_run_holds_all_that_is_needed_to_judge_and_repeat_it(recorded):
 
 def test_only_the_cases_whose_requests_changed_are_called(recorded, model):
     recorded.prompted(model, "{{ text }}{% if n == 3 %} {% endif %}{# a comment #}")
-    assert recorded.check("--no-cache")["calls"]["target"] == 1
+    recorded.drop_cache()
+    assert recorded.check()["calls"]["target"] == 1
 
 
 @pytest.mark.parametrize(
@@ -125,6 +126,9 @@ def test_a_run_of_format_1_opens_whole_with_no_history():
     expected = json.loads(FORMAT_1.read_text())
     expected["policy"] |= {"max_broken": None, "quarantine": []}
     expected |= {"evalfence_run": 2, "churn": asdict(Churn()), "fixed_since_reference": 0}
+    expected["watched"] = None
+    for traceable in (expected["target"], *expected["graders"].values()):
+        traceable["reads"] = None
     assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == expected
 
 
@@ -142,7 +146,8 @@ def test_an_unchanged_case_keeps_its_crashes_when_its_trials_are_reused(workspac
     workspace.write("app.py", source)
     workspace.configure(target={"python": "app.py:answer", "watch": ["app.py"]})
     workspace.record("--concurrency", "1")
-    verdict = workspace.check("--no-cache")
+    workspace.drop_cache()
+    verdict = workspace.check()
     assert (verdict["overall"]["change"], verdict["moved"], verdict["calls"]["target"]) == (0, [], 0)
-    again = workspace.record("--baseline", "baseline.json", "--no-cache", out="next.json")
+    again = workspace.record("--baseline", "baseline.json", out="next.json")
     assert [[trial["score"] for trial in entry["trials"]] for entry in again["cases"]] == [[0, 1, 1]] * 4

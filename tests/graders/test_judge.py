@@ -39,7 +39,7 @@ def judged(workspace, model):
 def test_an_unchanged_output_is_judged_once_and_judge_calls_are_billed_apart(judged, model):
     judged(price={"input": 1, "output": 1}).record("--no-cache")
     assert len(model.requests) == 12
-    verdict = judged("'rude' if inputs['n'] < 6 else 'kind'", price={"input": 1, "output": 1}).check("--no-cache")
+    verdict = judged("'rude' if inputs['n'] < 6 else 'kind'", price={"input": 1, "output": 1}).check()
     assert (verdict["verdict"], verdict["calls"]) == ("block", {"target": 24, "judge": 6})
     assert verdict["cost"] == {"target": None, "judge": pytest.approx(6 * 30e-6)}
     assert all(text in judged().read("comment.md") for text in ("unchecked judge", "6 judge calls", "tone: because"))

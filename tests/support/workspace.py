@@ -3,6 +3,7 @@
 import contextlib
 import io
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -58,6 +59,9 @@ class Workspace:
 
     def json(self, name):
         return json.loads(self.read(name))
+
+    def drop_cache(self):
+        shutil.rmtree(self.folder / ".evalfence")
 
     def cases(self, rows):
         self.write("cases.jsonl", jsonl(rows))

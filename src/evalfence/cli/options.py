@@ -38,7 +38,7 @@ calling = together(
         type=click.IntRange(1, 512),
         help="The most calls at once. [default: found as it runs]",
     ),
-    click.option("--no-cache", is_flag=True, help="Neither read nor write the cache of answers."),
+    click.option("--no-cache", is_flag=True, help="Ask everything anew, and leave the cache alone."),
 )
 running = together(
     config,

@@ -48,7 +48,7 @@ class Services:
     async def call_python(
         self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]
     ) -> tuple[Any, float]:
-        program = (function.project.folder, function.file, function.interpreter)
+        program = (function.project.folder, function.file, function.interpreter, bool(function.read_log))
         if program not in self._pools:
             self._pools[program] = WorkerPool(function, self.env, self.interpreter)
         pool = self._pools[program]

@@ -9,6 +9,7 @@ from evalfence.gate.matching import Match, Matching, match_cases
 from evalfence.gate.strictness import following_renames, stricter
 from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
+from evalfence.records.reads import reads_differ
 from evalfence.records.run import Run
 from evalfence.records.trials import CaseRun
 
@@ -51,6 +52,8 @@ class Comparison:
         if self.baseline is None:
             return False
         if self.baseline.target.fingerprint != self.candidate.target.fingerprint:
+            return True
+        if reads_differ(self.baseline.target.reads, self.candidate.target.reads):
             return True
         return any(match.stored.request != match.after.request for match in self.matching.shared)
 

@@ -1,17 +1,19 @@
 """A function of the user's own."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any, Literal
 
 from pydantic import Field
 
 from evalfence.clients.services import Services
 from evalfence.clients.workers.pool import Function
+from evalfence.clients.workers.read_log import ReadLog
 from evalfence.errors import TrialFailed
 from evalfence.files.project import Project
 from evalfence.graders.base import Grader, GraderCrashed, Rating, TrialView, quoted
 from evalfence.records.names import as_text
+from evalfence.records.run import GraderInfo
 
 
 class PythonGrader(Grader):
@@ -23,7 +25,7 @@ class PythonGrader(Grader):
     timeout: float = Field(120, gt=0)
     """The seconds that one grade may take before it is unscored."""
     watch: list[str] = Field(default_factory=list)
-    """Globs of every file that its grades depend on. Without them, any file of the repository may count."""
+    """Globs of files that its grades depend on, beside what it is seen to read. Without them, any file may count."""
     _function: Function
 
     def default_name(self) -> str:
@@ -33,8 +35,16 @@ class PythonGrader(Grader):
         return [self.function.rpartition(":")[0], *self.watch]
 
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
-        self._function = Function.parse(self.function, project, self.interpreter, self.timeout)
+        read_log = ReadLog(project.root, env) if self.watch else None
+        self._function = Function.parse(self.function, project, self.interpreter, self.timeout, read_log)
         return project.watch(self._function.file, globs=self.watch)
+
+    @property
+    def read_log(self) -> ReadLog | None:
+        return self._function.read_log
+
+    def info(self) -> GraderInfo:
+        return replace(super().info(), reads=self.read_log.reads if self.read_log else None)
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         case = trial.case

@@ -12,6 +12,7 @@ from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import GradedDifferently, suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.reruns import complete_baseline, rerun_until_decided
+from evalfence.pipeline.reuse import disclose_reuse
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import stopped_by
@@ -39,7 +40,7 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
             verdict = await _decide(review_changes(comparison), suite, runner, options)
     except (CannotEvaluate, OverBudget) as stop:
         verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=baseline.run)
-    return replace(verdict, bill=run.bill)
+    return replace(disclose_reuse(verdict, suite.target), bill=run.bill)
 
 
 async def _decide(comparison: Comparison, suite: Suite, runner: Runner, options: Options) -> Verdict:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from statistics import fmean
 
 from evalfence.clients.models import prices
@@ -12,11 +12,12 @@ from evalfence.gate.matching import match_cases
 from evalfence.gate.measures import case_cost
 from evalfence.pipeline.baseline.local import LocalCheckout
 from evalfence.pipeline.first_trials import same_request
+from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.names import as_text
-from evalfence.records.run import Bill, Run
-from evalfence.records.trials import TRIALS, CaseRun, Output, Trial
-from evalfence.runner.cache import Cache, trial_key
+from evalfence.records.run import Bill, Run, same_content
+from evalfence.records.trials import TRIALS, CaseRun, Trial
+from evalfence.runner.answers import Answers
 from evalfence.runner.trials import without_trials
 from evalfence.suite.load import Suite
 
@@ -45,6 +46,8 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
         planned = new_run(base)
     for entry in planned.cases:
         entry.trials = [Trial(None)] * options.first_trials(entry, TRIALS)
+    if planned.target.reads is not None and not same_content(planned, new_run(suite)):
+        planned.target = replace(planned.target, reads=None)  # the change may be to something that the base reads
     result = estimate(suite, options, 1, planned)
     result.bill.add(of_base.bill)
     result.saved += of_base.saved
@@ -61,14 +64,16 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
     same_target = stored is not None and stored.target.label == suite.target.info.label
     usual_cost = _mean([case_cost(entry) for entry in old]) if same_target else None
     result = Estimate()
+    may_reuse = options.cache and stored is not None and answers_hold(suite.target, stored)
     with closing(options.open_cache(suite.project)) as cache:
+        answers = Answers(cache)
         for entry in entries:
             wanted = options.first_trials(entry, trials)
             wanted = min(wanted, entry.trial_limit or wanted)
             earlier = stored_cases.get(entry.case.id)
-            reused = len(earlier.trials) if earlier and same_request(earlier, entry) else 0
+            reused = len(earlier.trials) if may_reuse and earlier and same_request(earlier, entry) else 0
             new = range(reused, wanted)
-            calls = sum(not _is_cached(cache, entry, index) for index in new) if suite.target.paid else 0
+            calls = sum(not answers.get(suite.target, entry, index) for index in new) if suite.target.paid else 0
             result.saved += wanted - calls
             if calls:
                 cost = _target_cost(suite, entry, reply_tokens, options)
@@ -78,11 +83,6 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
             regraded = len(earlier.trials) if earlier and earlier.graders != entry.graders else 0
             _add_judging(result.bill, suite, entry, len(new) + regraded, reply_tokens, options)
     return result
-
-
-def _is_cached(cache: Cache, entry: CaseRun, index: int) -> bool:
-    key = trial_key(entry, index)
-    return bool(key and cache.get(key, Output))
 
 
 def _target_cost(suite: Suite, entry: CaseRun, reply_tokens: float | None, options: Options) -> float | None:

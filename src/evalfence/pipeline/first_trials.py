@@ -1,6 +1,10 @@
 """Gives a run its first trials: from a stored run where it can, and from the target otherwise."""
 
+from dataclasses import replace
+from datetime import datetime
+
 from evalfence.gate.matching import Matching, match_cases
+from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
 from evalfence.records.trials import CaseRun, Trial
@@ -20,12 +24,16 @@ async def run_first_trials(
     """Fills `run` with `trials` of each case, unless the options ask for another number.
 
     Returns its cases paired with those of `stored`, whose outputs today's graders have graded.
-    `fresh` takes no answer from `stored` or from the cache.
+    `fresh` takes no answer from `stored` or from the cache. With the cache off, no judgement is taken either.
     """
     matching = match_cases(stored.cases if stored else [], run.cases)
     await _regrade_baseline(runner, matching)
-    if not fresh:
-        await _reuse_answers(runner, matching)
+    if not options.cache:
+        runner.forget_judgements()
+    elif stored and not fresh and answers_hold(target, stored):
+        await _reuse_answers(runner, matching, stored.created)
+        if target.read_log:
+            target.read_log.note(stored.target.reads or ())
     wanted = [(entry, options.first_trials(entry, trials)) for entry in run.cases]
     await runner.extend("Running cases", target, wanted, fresh)
     return matching
@@ -41,20 +49,20 @@ async def _regrade_baseline(runner: Runner, matching: Matching) -> None:
     await runner.regrade("Grading stored outputs", [match.before for match in matching.shared])
 
 
-async def _reuse_answers(runner: Runner, matching: Matching) -> None:
+async def _reuse_answers(runner: Runner, matching: Matching, recorded: datetime) -> None:
     for match in matching.shared:
         if same_request(match.stored, match.after):
-            match.after.trials = _reusable(match.before)
+            match.after.trials = _reusable(match.before, recorded)
     # An edit to `expected` alone leaves the request as it was, so its answers only need grading again.
     edited = []
     for stored, entry in matching.edited:
         if same_request(stored, entry):
-            entry.trials = _reusable(stored)
+            entry.trials = _reusable(stored, recorded)
             edited.append(entry)
     await runner.regrade("Grading edited cases", edited)
 
 
-def _reusable(entry: CaseRun) -> list[Trial]:
+def _reusable(entry: CaseRun, recorded: datetime) -> list[Trial]:
     """The trials to take over: none if no trial was answered, and otherwise the answers and the crashes.
 
     Leaving the crashes behind would raise the score. An answer that was stored without its secret is asked for anew.
@@ -62,4 +70,5 @@ def _reusable(entry: CaseRun) -> list[Trial]:
     outputs = [trial.output for trial in entry.trials if trial.output]
     if not outputs or not all(output.gradable for output in outputs):
         return []
-    return [trial for trial in entry.trials if trial.output or trial.score is not None]
+    kept = [trial for trial in entry.trials if trial.output or trial.score is not None]
+    return [replace(trial, reused=True, asked=trial.asked or recorded) for trial in kept]

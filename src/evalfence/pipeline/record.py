@@ -12,6 +12,7 @@ from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
+from evalfence.pipeline.reuse import disclose_reuse
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import CrashedRun, UnusableRun
@@ -46,7 +47,7 @@ async def record(
     accepted_by = accepter() if verdict.verdict == "block" else None
     if accepted_by:
         verdict = verdict.accepted(accepted_by)
-    return replace(verdict, bill=comparison.candidate.bill)
+    return replace(disclose_reuse(verdict, suite.target), bill=comparison.candidate.bill)
 
 
 async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None, fresh: bool = False) -> Comparison:

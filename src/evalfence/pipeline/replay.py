@@ -38,7 +38,7 @@ async def replay(suite: Suite, entries: list[CaseRun], baseline: Run | None, opt
     run.partial = f"a replay of {len(entries):,} of {counted(len(suite.entries))}"
     check_fit(run.suite, baseline)
     async with open_runner(suite, options, run.bill) as runner:
-        matching = await run_first_trials(runner, suite.target, run, baseline, options, TRIALS, fresh=not options.cache)
+        matching = await run_first_trials(runner, suite.target, run, baseline, options, TRIALS)
     before = {after.case.id: stored for stored, after in matching.edited}
     before |= {match.id: match.before for match in matching.shared}
     return Replay(run, before if baseline else None, list(suite.warnings))

@@ -119,12 +119,14 @@ def new_run(suite: Suite) -> Run:
     info = suite.target.info
     # Code that names no files may read any but the eval's own.
     own = {name for name, dependency in project.dependencies.items() if dependency.role in ("cases", "config")}
-    others = tree_digest(project.root, own) if suite.opaque else None
+    others = tree_digest(project.root, own) if suite.opaque or suite.traced else None
+    contents = _contents(suite)
     return Run(
         suite=suite.settings.name,
         created=datetime.now(UTC),
         commit=head_commit(project.root),
-        fingerprint=fingerprint(_contents(suite), others),
+        fingerprint=fingerprint(contents, others),
+        watched=fingerprint(contents, None) if suite.traced and not suite.opaque else None,
         target=replace(info, fingerprint=fingerprint(info.fingerprint, others)) if suite.target.opaque else info,
         graders=suite.grading.infos,
         policy=suite.settings.gate,

@@ -59,9 +59,18 @@ def merge_shards(run: Run, shards: Sequence[Run]) -> Run:
         if not same_content(shard, run):
             raise CannotEvaluate(f"The {shard.partial} was made from other files or settings. Run it again.")
         run.bill.add(shard.bill)
+        _add_reads(run, shard)
     run.bill.seconds = max(shard.bill.seconds for shard in shards)
     for entry in run.cases:
         if not trials.get(entry.case.id):
             raise CannotEvaluate(f"No shard holds the case `{entry.case.id}`. Run the shards again.")
         entry.trials = trials[entry.case.id]
     return run
+
+
+def _add_reads(run: Run, shard: Run) -> None:
+    if run.target.reads is not None:
+        run.target.reads.update(shard.target.reads or {})
+    for key, info in run.graders.items():
+        if info.reads is not None and key in shard.graders:
+            info.reads.update(shard.graders[key].reads or {})

@@ -9,6 +9,7 @@ from typing import Any, Literal
 from evalfence.records.agreement import Confusion
 from evalfence.records.history import Churn
 from evalfence.records.policy import Policy
+from evalfence.records.reads import Reads
 from evalfence.records.trials import CaseRun, Trial
 
 Trust = Literal["advisory", "unchecked", "calibrated"]
@@ -20,6 +21,7 @@ class TargetInfo:
     label: str
     fingerprint: str  # its settings and its prompt or code
     replay: dict[str, Any] | None = None  # what a model needs, beside a stored request, to answer it again
+    reads: Reads | None = None  # where its workers trace them; it grows while the target runs
 
 
 @dataclass
@@ -29,6 +31,7 @@ class GraderInfo:
     trust: Trust | None = None  # judges only
     agreement: Confusion | None = None  # a calibrated judge's, on its test split
     pass_score: float = 1  # the grade that its calibration took for a pass
+    reads: Reads | None = field(default=None, compare=False)  # as for a target
 
     @property
     def counts(self) -> bool:
@@ -86,6 +89,8 @@ class Run:
     graders: dict[str, GraderInfo]  # by fingerprint
     policy: Policy
     bill: Bill = field(default_factory=Bill)
+    # Until traced code has run, it may read any file, so `fingerprint` covers them all. This is it without the rest.
+    watched: str | None = None
     partial: str | None = None  # why this run cannot be a baseline
     shard: Shard | None = None
     reference: Milestone | None = None  # the last accepted or better baseline, if not this one
@@ -96,6 +101,10 @@ class Run:
 
     def trials(self) -> Iterator[Trial]:
         return (trial for entry in self.cases for trial in entry.trials)
+
+    def reuse_dates(self) -> list[datetime]:
+        """When each answer that this run reused was given. Where that was not stored, it is the latest it can be."""
+        return [trial.asked or self.created for trial in self.trials() if trial.reused]
 
     def served_models(self) -> list[str]:
         return sorted({trial.output.model for trial in self.trials() if trial.output and trial.output.model})

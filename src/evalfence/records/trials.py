@@ -1,6 +1,7 @@
 """A case, and what one try of it gave."""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 from pydantic import Field
@@ -112,6 +113,7 @@ class Trial:
     error: str | None = None  # why there is no output
     grades: tuple[Grade, ...] = ()
     reused: bool = False  # from the baseline or the cache; its cost and latency are the original call's
+    asked: datetime | None = None  # when a reused answer was given
 
 
 @dataclass(slots=True)

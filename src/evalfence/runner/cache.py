@@ -12,8 +12,6 @@ from typing import Any, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
-from evalfence.records.trials import CaseRun
-
 T = TypeVar("T")
 
 # Providers change their models without notice, so an old answer stops being evidence.
@@ -25,14 +23,6 @@ _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_LOCKED", "S
 _SELECT = "SELECT CAST(value AS BLOB) FROM answers WHERE key = ? AND value NOT NULL"
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
-
-
-def trial_key(entry: CaseRun, trial: int) -> str | None:
-    """Where a trial's output is cached, or None where it may not be."""
-    if not entry.request_key:
-        return None
-    # The id keeps the answers of two cases with one request apart.
-    return f"{entry.request_key}:{trial}:{entry.case.id}"
 
 
 class Cache:

@@ -25,6 +25,10 @@ class Judgements:
         """Takes a grade from a stored run."""
         self._known[key] = grade
 
+    def forget(self) -> None:
+        """Drops what is in memory."""
+        self._known.clear()
+
     async def get(self, key: str, kind: type[T], ask: Callable[[], Awaitable[T]]) -> T:
         """The judgement under this key. One that is unscored, or whose call raised, is asked for again next time."""
         known: T | None = self._known.get(key) or self._cache.get(key, kind)

@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import partial
 
 from evalfence.clients.secrets import storable
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.trials import Case, CaseRun, Output, Trial
-from evalfence.runner.cache import trial_key
+from evalfence.runner.answers import Answers
 from evalfence.runner.calls import Calls
 from evalfence.runner.grading import TrialGrader
 from evalfence.suite.grading import Grading
@@ -29,10 +30,14 @@ class Runner:
     def __init__(self, grading: Grading, calls: Calls) -> None:
         self._calls = calls
         self._grader = TrialGrader(grading, calls)
+        self._answers = Answers(calls.cache)
 
     def remember_judgements(self, trials: Iterable[Trial]) -> None:
         """Takes the judgements of stored trials, so that they are not asked for again."""
         self._grader.remember(trials)
+
+    def forget_judgements(self) -> None:
+        self._calls.judgements.forget()
 
     async def extend(
         self, stage: str, target: Target, wanted: Iterable[tuple[CaseRun, int]], fresh: bool = False
@@ -60,8 +65,8 @@ class Runner:
 
         async def regrade(job: tuple[_Slot, Output]) -> None:
             slot, stored = job
-            output = self._scrubbed(stored, slot.entry.case)
-            slot.entry.trials[slot.index] = await self._grader.grade(slot.entry, output, reused=True)
+            asked = slot.entry.trials[slot.index].asked
+            slot.entry.trials[slot.index] = await self._grade_reused(slot.entry, stored, asked)
 
         jobs = []
         for entry in entries:
@@ -79,11 +84,9 @@ class Runner:
         await self._calls.each(stage, slots, fill)
 
     async def _run_trial(self, target: Target, slot: _Slot, fresh: bool) -> Trial:
-        key = trial_key(slot.entry, slot.index)
-        if key and not fresh:
-            cached = self._calls.cache.get(key, Output)
-            if cached:
-                return await self._grader.grade(slot.entry, self._scrubbed(cached, slot.entry.case), reused=True)
+        cached = None if fresh else self._answers.get(target, slot.entry, slot.index)
+        if cached:
+            return await self._grade_reused(slot.entry, cached.output, cached.asked)
         try:
             output = await self._call(target, slot)
             output = self._scrubbed(storable(output), slot.entry.case)
@@ -91,9 +94,14 @@ class Runner:
             return Trial(0.0, error=self._error_text(failure))
         except Unscored as outage:
             return Trial(None, error=self._error_text(outage))
-        if key and not output.scrubbed:  # the cache may hold no secret, and graders need the real output
-            self._calls.cache.put(key, output)
+        if not output.scrubbed:  # the cache may hold no secret, and graders need the real output
+            self._answers.put(target, slot.entry, slot.index, output)
         return await self._grader.grade(slot.entry, output, reused=False)
+
+    async def _grade_reused(self, entry: CaseRun, output: Output, asked: datetime | None) -> Trial:
+        trial = await self._grader.grade(entry, self._scrubbed(output, entry.case), reused=True)
+        trial.asked = asked
+        return trial
 
     async def _call(self, target: Target, slot: _Slot) -> Output:
         services = self._calls.services

@@ -34,6 +34,12 @@ class Suite:
         graders = self.grading.graders.values()
         return self.target.opaque or any(isinstance(grader, PythonGrader) and not grader.watch for grader in graders)
 
+    @property
+    def traced(self) -> bool:
+        """Whether it has code whose workers see what it reads, which is known only once it has run."""
+        graders = self.grading.infos.values()
+        return self.target.read_log is not None or any(info.reads is not None for info in graders)
+
     def secret_variables(self) -> list[str]:
         """The environment variables that hold the keys of the target and the graders."""
         names = list(self.settings.target.secret_variables())

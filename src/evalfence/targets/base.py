@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import ClassVar
 
 from evalfence.clients.services import Services
+from evalfence.clients.workers.read_log import ReadLog
 from evalfence.files.project import Project
 from evalfence.files.tables.source import TableSource
 from evalfence.records.run import TargetInfo
@@ -21,6 +22,8 @@ class Target(ABC):
     runs_apart = False
     # False where its trials are only read, so that they are no calls on the bill.
     paid = True
+    # What its code is seen to read, where that is traced. Stored answers serve only while their reads hold.
+    read_log: ReadLog | None = None
     # Where it reports no tool calls, how the user can make it do so.
     missing_tool_calls_advice: str | None = None
 

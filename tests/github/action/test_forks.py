@@ -153,6 +153,15 @@ def test_a_dispatch_takes_new_case_files_and_leaves_the_forks_other_files_behind
     assert any(b"billing afresh" in request.raw for request in model.requests)
 
 
+def test_a_dispatch_refuses_a_change_to_a_module_that_watch_omits(hub, model):
+    files = suite_files(model, graders=[{"type": "exact"}, GRADER])
+    hub.commit("main", files | {"rules.py": "import helpers\n" + RULES, "helpers.py": ""})
+
+    run = dispatch(hub, fork(hub, {"prompt.md": REWORDED, "helpers.py": "raise SystemExit('imported')"}))
+
+    assert (run.exit_code, "`helpers.py`" in run.log) == (2, True), run.log
+
+
 def test_a_dispatch_for_a_pull_request_that_has_keys_leaves_it_alone(hub, model):
     hub.commit("main", suite_files(model))
     hub.commit("feature", {"prompt.md": BAD})

@@ -1,6 +1,7 @@
 """Runs in the user's interpreter, so it needs only the standard library of Python 3.9.
 
 Arguments: the file, then folders for the import path. It reads one JSON request a line and writes one reply.
+Where it traces, a line with the new `reads` may come before any reply.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import json
 import os
 import sys
 import time
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,10 @@ def load(file: Path) -> Any:
         return importlib.import_module(".".join(file.relative_to(top).with_suffix("").parts))
     sys.path.insert(0, str(top))
     name = f"_user_{file.stem}" if file.stem in sys.modules else file.stem
+    return import_file(name, file)
+
+
+def import_file(name: str, file: Path) -> Any:
     spec = importlib.util.spec_from_file_location(name, file)
     if not (spec and spec.loader):
         raise ImportError(f"{file.name} is not a Python file")
@@ -124,6 +129,27 @@ def as_json(value: Any) -> Any:
     raise TypeError(f"the function returned a {type(value).__name__}; return text or a JSON value")
 
 
+def installed_copies(checkout: Path) -> Iterator[Path]:
+    """The files that pip has copied from this checkout."""
+    from importlib.metadata import distributions
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
+
+    for package in distributions():
+        origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
+        if origin.scheme == "file" and Path(url2pathname(origin.path)).resolve().is_relative_to(checkout):
+            yield from (Path(str(file.locate())) for file in package.files or () if "__editable__" not in file.name)
+
+
+def start_tracing(root: str) -> Callable[[], list[str]]:
+    """Returns a function that gives what has been read since it was last called."""
+    # By its path, since this folder is not on the import path and the user's may have a module of that name.
+    tracer = import_file("_evalfence_tracer", Path(__file__).with_name("tracer.py"))
+    modules = [file for file in installed_copies(Path(root)) if file.suffix == ".py"]
+    news: Callable[[], list[str]] = tracer.Tracer(root, modules).news
+    return news
+
+
 class Separation:
     """Keeps a base's code from running the pull request's, which an install of that checkout would make it do."""
 
@@ -134,7 +160,7 @@ class Separation:
         filled = [entry for entry in sys.path if any(Path(entry).glob("*.dist-info"))]
         folders = (Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, own, *filled))
         self._not_its_code = [folder for folder in folders if self._other in folder.parents]
-        self._installed = set(self._installed_copies())
+        self._installed = set(installed_copies(self._other))
         # Editable installs and PYTHONPATH name folders of the other checkout.
         sys.path[:] = map(self._moved, sys.path)
         # So may a variable by which the code finds its files, such as GITHUB_WORKSPACE.
@@ -149,16 +175,6 @@ class Separation:
         if not path.is_relative_to(self._other) or any(map(path.is_relative_to, self._not_its_code)):
             return entry
         return str(self._own / path.relative_to(self._other))
-
-    def _installed_copies(self) -> Iterator[Path]:
-        from importlib.metadata import distributions
-        from urllib.parse import urlsplit
-        from urllib.request import url2pathname
-
-        for package in distributions():
-            origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
-            if origin.scheme == "file" and Path(url2pathname(origin.path)).resolve().is_relative_to(self._other):
-                yield from (Path(str(file.locate())) for file in package.files or () if "__editable__" not in file.name)
 
     def intruder(self) -> str | None:
         """The name of a module that was imported from the other checkout, if there is one."""
@@ -210,16 +226,24 @@ def main() -> None:
     sys.path[:] = [*sys.argv[2:], *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
     other = os.environ.pop("EVALFENCE_WORKING_TREE", "")
     separation = Separation(other, sys.argv[-1]) if other else None
+    new_reads = start_tracing(sys.argv[-1]) if os.environ.pop("EVALFENCE_TRACE", "") else list
+
+    def send(reply: str) -> None:
+        reads = new_reads()
+        if reads:
+            print(json.dumps({"reads": reads}), file=replies)
+        print(reply, file=replies)
+
     try:
         caller = Caller(load(Path(sys.argv[1])))
     except BaseException as error:
-        print(json.dumps(describe(error)), file=replies)
+        send(json.dumps(describe(error)))
         return
-    print("{}", file=replies)
+    send("{}")
     for line in requests:
         reply = caller.reply(json.loads(line))
         intruder = separation and separation.intruder()
-        print(json.dumps({"intruder": intruder}) if intruder else reply, file=replies)
+        send(json.dumps({"intruder": intruder}) if intruder else reply)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from typing import Any
 
 from evalfence.clients.load import StrainedCall, StrainedTrial, crash
 from evalfence.clients.workers.process import MAX_OUTPUT_BYTES, Process
+from evalfence.clients.workers.read_log import ReadLog
 from evalfence.errors import ConfigError, Transient, TrialFailed, suggest
 from evalfence.files.project import Project
 
@@ -26,13 +27,16 @@ class Function:
     name: str
     interpreter: str | None
     timeout: float
+    read_log: ReadLog | None = None  # with one, its workers trace what they read
 
     @classmethod
-    def parse(cls, reference: str, project: Project, interpreter: str | None, timeout: float) -> "Function":
+    def parse(
+        cls, reference: str, project: Project, interpreter: str | None, timeout: float, read_log: ReadLog | None = None
+    ) -> "Function":
         file, _, name = reference.rpartition(":")
         if not (file.endswith(".py") and name.isidentifier()):
             raise ConfigError(f"`{reference}` names no function in a file. Write it as `file.py:function`.")
-        return cls(project, file, name, interpreter, timeout)
+        return cls(project, file, name, interpreter, timeout, read_log)
 
 
 @dataclass(frozen=True)
@@ -63,6 +67,10 @@ class WorkerPool:
         self._file = function.file
         self._interpreter = interpreter.command(function)
         self._env = {**env, "EVALFENCE_WORKING_TREE": str(interpreter.working_tree or "")}
+        self._env["EVALFENCE_TRACE"] = "1" if function.read_log else ""
+        # The functions of one file share workers, so each is taken to have read what any has.
+        self._reads: set[str] = set()
+        self._read_logs: set[ReadLog] = set()
         self._workers: set[Process] = set()  # those that are still starting too
         self._idle: list[Process] = []
         self._starts: set[asyncio.Task[None]] = set()
@@ -84,6 +92,9 @@ class WorkerPool:
         await self._ask(function, {})
 
     async def _ask(self, function: Function, call: dict[str, Any]) -> dict[str, Any]:
+        if function.read_log and function.read_log not in self._read_logs:
+            self._read_logs.add(function.read_log)
+            function.read_log.note(self._reads)
         worker = await self._take()
         worker.stdin.write(json.dumps({"function": function.name, **call}).encode() + b"\n")
         reply = await self._reply(worker, function.timeout)
@@ -172,9 +183,11 @@ class WorkerPool:
     async def _reply(self, worker: Process, seconds: float) -> dict[str, Any]:
         try:
             async with asyncio.timeout(seconds):
-                line = await worker.stdout.readline()
-                if line:
-                    return dict(json.loads(line))
+                async for line in worker.stdout:
+                    message = dict(json.loads(line))
+                    if "reads" not in message:
+                        return message
+                    self._note_reads(message["reads"])
                 failure = crash(
                     f"the process ended with code {await worker.exit_code()}. {worker.last_words()}".strip()
                 )
@@ -184,6 +197,11 @@ class WorkerPool:
             failure = TrialFailed(f"the output is over {MAX_OUTPUT_BYTES:,} bytes, or nested too deeply")
         await self._dismiss(worker)
         raise failure
+
+    def _note_reads(self, reads: Sequence[str]) -> None:
+        self._reads.update(reads)
+        for log in self._read_logs:
+            log.note(reads)
 
     async def _dismiss(self, worker: Process) -> None:
         """Ends a worker. It stays in the pool until then, since it may hold what the next one needs to start."""

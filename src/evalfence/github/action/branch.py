@@ -20,6 +20,7 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.calibrate_recheck import recheck
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
+from evalfence.pipeline.reuse import reason_to_skip, untouched_since
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.records.run import Bill, Run, same_content
@@ -38,11 +39,12 @@ def record_baseline(step: Step, suite_file: SuiteFile) -> GateResult | Message:
     suite = step.app.load(suite_file)
     store = ArtifactStore(step.repository, step.history, event, suite_file, event.branch)
     previous = store.of_ancestor(event.sha, before_this_run=True)
-    if previous and event.name == "push" and _still_holds(previous, suite, inputs.trials or TRIALS):
+    run = new_run(suite)
+    if previous and event.name == "push" and _still_holds(previous, run, suite, inputs.trials or TRIALS):
         if inputs.shard:
             return Message(CarriedOver().sentence())
-        carried = replace(previous, commit=event.sha, bill=Bill())
-        verdict = Verdict(carried.suite, [CarriedOver(), *store.refusals])
+        carried = replace(previous, commit=event.sha, fingerprint=run.fingerprint, bill=Bill())
+        verdict = Verdict(carried.suite, [reason_to_skip(CarriedOver(), suite, previous), *store.refusals])
         return GateResult(verdict, upload=Upload(store.baseline_name, carried, needed=True))
     fresh = event.name == "schedule"
     if inputs.shard:
@@ -58,11 +60,10 @@ def record_baseline(step: Step, suite_file: SuiteFile) -> GateResult | Message:
     return GateResult(verdict, content_key=content_key, upload=upload)
 
 
-def _still_holds(previous: Run, suite: Suite, trials: int) -> bool:
+def _still_holds(previous: Run, run: Run, suite: Suite, trials: int) -> bool:
     """Whether the last baseline is of the same content and graders, and has enough trials."""
-    run = new_run(suite)
     enough = all(len(entry.trials) >= min(trials, entry.trial_limit or trials) for entry in previous.cases)
-    return enough and same_content(run, previous) and run.graders == previous.graders
+    return enough and untouched_since(previous, run, suite) and run.graders == previous.graders
 
 
 def _record(step: Step, suite: Suite, previous: Run | None, fresh: bool) -> Verdict:

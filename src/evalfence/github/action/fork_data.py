@@ -5,6 +5,7 @@ from pathlib import Path, PurePosixPath
 
 from evalfence.errors import ConfigError
 from evalfence.pipeline.git import git
+from evalfence.records.run import Run
 from evalfence.records.wording import named
 from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.model import ModelTarget
@@ -40,6 +41,15 @@ def with_fork_data(trusted: Suite, base: str, merged: str, env: Mapping[str, str
     suite = load_suite(trusted.config, env)
     _refuse_new_graders(suite, trusted)
     return suite
+
+
+def refuse_read_files(run: Run, suite: Suite, base: str, merged: str) -> None:
+    """Refuses a change to a file that the run's code was seen to read, since it read the base's copy."""
+    reads = set(run.target.reads or ())
+    for info in run.graders.values():
+        reads.update(info.reads or ())
+    left_behind = set(_changed_files(suite.project.root, base, merged)) - _roles(suite).keys()
+    _refuse(sorted(name for name in left_behind if {f"file:{name}", f"folder:{PurePosixPath(name).parent}"} & reads))
 
 
 def _roles(suite: Suite) -> dict[str, str]:

@@ -11,7 +11,7 @@ from evalfence.gate.verdict import Verdict
 from evalfence.github.action.acceptance import Acceptance
 from evalfence.github.action.failures import failed
 from evalfence.github.action.findings import BadDispatch, NeedsDispatch, NoRunToAdopt, NoSecrets
-from evalfence.github.action.fork_data import REMEDY, with_fork_data
+from evalfence.github.action.fork_data import REMEDY, refuse_read_files, with_fork_data
 from evalfence.github.action.inputs import Inputs
 from evalfence.github.action.memory import Memory, Remembered
 from evalfence.github.action.result import GateResult
@@ -135,6 +135,8 @@ def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite,
             options = step.app.prepare_base(tree)
             baseline = wait_for(resolver.resolve(suite))
             verdict = wait_for(check(suite, baseline, options))
+            if verdict.candidate:
+                refuse_read_files(verdict.candidate, suite, base, merged)
     acceptance = Acceptance(inputs.accept_label, step.event, step.repository, step.history, memory)
     verdict, accept_with = acceptance.apply(proposal, verdict, remembered)
     findings = [*verdict.findings, *store.refusals]

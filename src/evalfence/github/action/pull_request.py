@@ -19,9 +19,9 @@ from evalfence.github.action.suite_file import SuiteFile, name_in
 from evalfence.github.event import Proposal
 from evalfence.github.provenance import DEPENDABOT
 from evalfence.pipeline.baseline.resolver import BaselineResolver
-from evalfence.pipeline.baseline.source import BaseSuite
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
+from evalfence.pipeline.reuse import reason_to_skip, untouched_since
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.records.findings import Finding
@@ -76,8 +76,9 @@ class _Gate:
         warnings: list[Finding] = []
         with ExitStack() as stack:
             resolver = stack.enter_context(self._resolver(commit))
-            if self._is_unrelated(candidate, resolver.base_suite):
-                verdict = Verdict(candidate.suite, [Unrelated(), *self._store.refusals])
+            if self._is_unrelated(suite, candidate, resolver):
+                reason = reason_to_skip(Unrelated(), suite, resolver.recorded_run if suite.traced else None)
+                verdict = Verdict(candidate.suite, [reason, *self._store.refusals])
                 return GateResult(verdict, self._proposal, base_commit=commit, quiet=True)
             if self._step.inputs.compare_with:
                 tag, tagged = self._release(self._step.inputs.compare_with)
@@ -98,7 +99,10 @@ class _Gate:
         checkout = BaseCheckout(step.workspace, step.app, self._suite_file, commit, self._has_secrets)
         return resolver_for(self._store, self._proposal, checkout, step.inputs.wait_seconds)
 
-    def _is_unrelated(self, candidate: Run, base: BaseSuite) -> bool:
+    def _is_unrelated(self, suite: Suite, candidate: Run, resolver: BaselineResolver) -> bool:
+        base = resolver.base_suite
+        if suite.traced and resolver.recorded_run and resolver.is_recorded:
+            return untouched_since(resolver.recorded_run, candidate, suite, files_only=not self._has_secrets)
         if self._has_secrets:
             return base.matches(candidate)
         # Without secrets an endpoint's address may be blank, so the files alone decide.

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime, timedelta
 from pathlib import Path
 
 from evalfence.gate.measures import TITLES, measure_text
 from evalfence.gate.verdict import EvalChanges, Verdict
+from evalfence.records.run import Run
 from evalfence.records.wording import counted, named
 from evalfence.report.document import Block, Bullets, Cases, Document, Link, Section, Text, joined, prose
 from evalfence.report.views.cases import CaseView
@@ -13,7 +15,7 @@ from evalfence.report.views.explorer import explorer
 from evalfence.report.views.judges import judge_section
 from evalfence.report.views.plots import history
 from evalfence.report.views.scores import label_section, score_section
-from evalfence.report.views.spend import bill_text
+from evalfence.report.views.spend import age_text, bill_text, reuse_text
 from evalfence.report.views.verdict import View
 
 # An allow invites a merge, so more of its broken cases are put before the reviewer.
@@ -110,7 +112,7 @@ def _provenance(verdict: Verdict) -> Iterator[str]:
     if baseline:
         commit = f" `{baseline.commit[:7]}`," if baseline.commit else ""
         if candidate:
-            yield f"Baseline{commit} {_age((candidate.created - baseline.created).total_seconds())}"
+            yield f"Baseline{commit} {_baseline_age(baseline, candidate.created)}"
         else:
             yield f"Baseline{commit} {baseline.created:%Y-%m-%d}"
     targets = dict.fromkeys(f"`{run.target.label}`" for run in (baseline, candidate) if run)
@@ -118,10 +120,14 @@ def _provenance(verdict: Verdict) -> Iterator[str]:
         yield " → ".join(targets)
     if verdict.bill.seconds or verdict.bill.target.calls:
         yield bill_text(verdict.bill)
+    if candidate and candidate.reuse_dates():
+        yield reuse_text(candidate, candidate.created)
 
 
-def _age(elapsed: float) -> str:
-    for unit, length in (("day", 86400), ("hour", 3600), ("minute", 60)):
-        if elapsed >= length:
-            return f"{counted(int(elapsed // length), unit)} old"
-    return "just recorded"
+def _baseline_age(baseline: Run, now: datetime) -> str:
+    age = now - baseline.created
+    is_new = age < timedelta(minutes=1)
+    if baseline.reuse_dates():
+        reused = reuse_text(baseline, now)
+        return reused if is_new else f"{age_text(age)} old, with {reused}"
+    return "just recorded" if is_new else f"{age_text(age)} old"

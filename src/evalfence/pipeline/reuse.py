@@ -1,0 +1,91 @@
+"""Whether a stored run still speaks for the suite as it stands, and what of that rests on `watch` alone."""
+
+from dataclasses import dataclass, replace
+
+from evalfence.clients.workers.read_log import ReadLog
+from evalfence.gate.verdict import Verdict
+from evalfence.graders.python import PythonGrader
+from evalfence.records.findings import Finding
+from evalfence.records.reads import Reads, of_kind, unseen
+from evalfence.records.run import Run
+from evalfence.suite.load import Suite
+from evalfence.targets.app import AppTarget
+from evalfence.targets.base import Target
+
+
+@dataclass(frozen=True)
+class WatchTrusted(Finding):
+    """Code was not run again because no watched file changed, though not all that it reads can be seen."""
+
+    code = "watch-trusted"
+    severity = "allow"
+
+    reason: str  # the sentence of the allow that this qualifies
+    unseen: list[str]
+
+    def sentence(self) -> str:
+        readers = " or ".join(self.unseen)
+        return f"{self.reason.removesuffix('.')}, provided that `watch` lists all that {readers} reads."
+
+
+def answers_hold(target: Target, stored: Run) -> bool:
+    """Whether nothing that the target read for the stored run has changed since."""
+    return target.read_log is None or target.read_log.allows_reuse(stored.target.reads)
+
+
+def untouched_since(stored: Run, run: Run, suite: Suite, *, files_only: bool = False) -> bool:
+    """Whether nothing that the suite lists or was seen to read differs between a stored run and the suite's new one.
+
+    `files_only` is for a job that has no secrets, whose variables differ for that reason alone.
+    """
+    if (stored.watched or stored.fingerprint) != (run.watched or run.fingerprint):
+        return False
+    if not files_only and stored.target.fingerprint != run.target.fingerprint:
+        return False
+    for log, reads in _logs_and_reads(suite, stored):
+        if not log.holds(of_kind(reads, "file", "folder") if files_only and reads else reads):
+            return False
+    return True
+
+
+def reason_to_skip(reason: Finding, suite: Suite, stored: Run | None) -> Finding:
+    """The reason for not running the suite at all, which says what it takes on trust."""
+    readers = _unseen_by_target(suite.target, stored)
+    for info in stored.graders.values() if stored else ():
+        readers += unseen(info.reads)
+    return _qualified(reason, readers)
+
+
+def disclose_reuse(verdict: Verdict, target: Target) -> Verdict:
+    """The verdict, whose reason to allow says what its reused answers take on trust."""
+    run = verdict.candidate
+    readers = _unseen_by_target(target, run)
+    if not (readers and run and run.reuse_dates()):
+        return verdict
+    return replace(verdict, findings=[_qualified(finding, readers) for finding in verdict.findings])
+
+
+def _qualified(finding: Finding, readers: list[str]) -> Finding:
+    if finding.severity != "allow" or not readers:
+        return finding
+    return WatchTrusted(finding.sentence(), sorted(set(readers)))
+
+
+def _unseen_by_target(target: Target, run: Run | None) -> list[str]:
+    if target.read_log:
+        return unseen(run.target.reads) if run else []
+    if isinstance(target, AppTarget) and not target.opaque:
+        return [f"the `{target.info.kind}` target"]
+    return []
+
+
+def _logs_and_reads(suite: Suite, stored: Run) -> list[tuple[ReadLog, Reads | None]]:
+    """Each traced function's log, with what that function read in the stored run."""
+    pairs = []
+    if suite.target.read_log:
+        pairs.append((suite.target.read_log, stored.target.reads))
+    for key, grader in suite.grading.graders.items():
+        if isinstance(grader, PythonGrader) and grader.read_log:
+            info = stored.graders.get(key)
+            pairs.append((grader.read_log, info.reads if info else None))
+    return pairs
