@@ -142,7 +142,7 @@ def test_removing_narrowing_or_swapping_out_a_grader_needs_accepting(suite, grad
 def test_removing_a_category_or_merging_it_away_needs_accepting(suite, cases):
     suite.record()
     suite.cases(cases)
-    assert suite.check()["reasons"] == ["This change removes the category `discount`."]
+    assert suite.check()["reasons"][0] == "This change removes the category `discount`."
 
 
 @pytest.mark.parametrize("count", [39, 40])
@@ -158,7 +158,8 @@ def test_changing_the_target_and_dropping_the_cases_that_it_breaks_needs_accepti
     suite.record()
     cases = numbered(40, by_size)
     suite.cases(cases[:32] + [case | {"expected": "wrong"} for case in cases[32:] if edit])
-    assert suite.check()["verdict"] == "allow"
+    # Removed cases could be broken by the next pull request, unseen.
+    assert suite.check()["verdict"] == ("allow" if edit else "block")
     suite.write("app.py", wrong_on(range(32, 40)))
     assert "enough to block had they broken" in suite.check()["reasons"][0]
 
@@ -168,7 +169,7 @@ def test_in_a_repository_a_change_to_any_file_counts_as_a_change_to_an_unwatched
     suite.write("app.py", "import helper\n" + app("'right' if inputs['n'] < helper.LIMIT else 'wrong'"))
     suite.commit()
     suite.record()
-    suite.cases(numbered(32, by_size))
+    suite.cases([case | {"expected": "right" if case["n"] < 32 else "wrong"} for case in numbered(40, by_size)])
     assert suite.check()["verdict"] == "allow"
     suite.write("helper.py", "LIMIT = 32")
     assert suite.check()["verdict"] == "block"

@@ -4,7 +4,7 @@ import re
 from dataclasses import fields
 from importlib import import_module
 
-from evalfence.gate.findings.advice import NothingPasses
+from evalfence.gate.findings.advice import ThinCategories
 from evalfence.gate.findings.changes import NoSharedCases
 from evalfence.gate.findings.scores import NoBaseline
 from evalfence.gate.verdict import Verdict
@@ -34,7 +34,7 @@ def test_every_code_is_documented_once_with_its_severity_and_figures():
 
 
 def test_the_weightiest_finding_decides():
-    allow, warning, block, error = NoBaseline(1, 3), NothingPasses(), NoSharedCases(), Stopped(detail="why")
+    allow, warning, block, error = NoBaseline(1, 3), ThinCategories(["a"]), NoSharedCases(), Stopped(detail="why")
 
     assert Verdict("s", [warning, allow]).verdict == "allow"
     assert Verdict("s", [warning, allow, block]).findings == [block, warning]

@@ -27,7 +27,7 @@ def codes(verdict):
 @pytest.mark.parametrize("before", ["1", "0"])
 def test_a_new_crash_blocks_alone(workspace, before):
     verdict = changed(workspace, before, "x")
-    assert (codes(verdict), verdict["calls"]["target"]) == (["new-crashes"], 34)
+    assert (codes(verdict), verdict["calls"]["target"]) == (["new-crashes", "crashes"], 34)
     assert "KeyError" in verdict["reasons"][0]
 
 
@@ -94,7 +94,7 @@ def test_a_critical_case_with_a_flaky_history_does_not_block_after_one_lucky_bas
 
 def test_a_quarantined_case_cannot_block_and_is_still_shown(workspace):
     verdict = changed(workspace, "1", "x", critical=True, quarantine=["c0"], max_broken=0, min_score=1)
-    assert (codes(verdict), verdict["overall"]["cases"]) == (["no-regression", "quarantined"], 29)
+    assert (codes(verdict), verdict["overall"]["cases"]) == (["no-regression", "crashes", "quarantined"], 29)
     assert "In quarantine and left out of the verdict, with a score of 0%" in workspace.read("comment.md")
 
 

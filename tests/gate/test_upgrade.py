@@ -18,7 +18,7 @@ def record_with_scores(workspace, score):
 
 @pytest.mark.parametrize(
     ("stored", "wrong_before", "wrong_after", "verdict"),
-    [(0, 0, 0, "allow"), (1, 30, 30, "allow"), (1, 15, 15, "allow"), (0, 0, 10, "block"), (1, 15, 25, "block")],
+    [(0, 0, 0, "allow"), (1, 29, 29, "allow"), (1, 15, 15, "allow"), (0, 0, 10, "block"), (1, 15, 25, "block")],
 )
 def test_only_the_change_to_the_app_decides(workspace, stored, wrong_before, wrong_after, verdict):
     workspace.cases(numbered(30))

@@ -92,7 +92,10 @@ class Workspace:
         return subprocess.Popen([*COMMAND, *arguments], cwd=self.folder, **streams | options)
 
     def record(self, *arguments, out="baseline.json"):
+        """The stored run. One that is refused as a baseline is taken as a shard, so that its trials can be read."""
         done = self.call("run", "--out", out, *arguments)
+        if "No case passes" in done.printed or "The target crashed on" in done.printed:
+            done = self.call("run", "--out", out, "--shard", "1/1", *arguments)
         assert done.code == 0, done.printed
         return self.json(out)
 

@@ -6,7 +6,6 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.advice import (
     FailingCategory,
     MoreFailingCategories,
-    NothingPasses,
     ServedModelChanged,
     ThinCategories,
 )
@@ -50,8 +49,6 @@ def _hidden_failures(verdict: Verdict) -> Iterator[Finding]:
         yield FailingCategory(name, row.candidate or 0, row.baseline, row.cases, overall)
     if rows[3:]:
         yield MoreFailingCategories([name for name, _ in rows[3:]])
-    if verdict.overall.candidate == 0 and not verdict.overall.baseline:
-        yield NothingPasses()
 
 
 def _thin_categories(comparison: Comparison, verdict: Verdict) -> Iterator[Finding]:

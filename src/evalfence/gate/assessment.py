@@ -44,7 +44,9 @@ def assess_comparison(comparison: Comparison, imputation: Imputation, rerunnable
         if not (own and after):
             continue
         pair = _pair(match, own, after, rerunnable)
-        if history := match.history:
+        pair.mended = match.mended
+        history = match.history
+        if history:
             pair.before = with_past_repeats(own, history)
             pair.before_limit = max(pair.before_limit, len(pair.before))
             pair.latest = latest_trials(own, history)

@@ -23,11 +23,8 @@ from evalfence.gate.regrading import review_grading
 from evalfence.gate.strictness import overruled
 from evalfence.records.findings import Finding
 from evalfence.records.names import fold
-from evalfence.records.run import Run
+from evalfence.records.run import FORMAT_SETTINGS, Run
 from evalfence.records.trials import UNCATEGORIZED
-
-# These settings follow a change of format, and leave what a grader demands as it was.
-_FORMAT_SETTINGS = ("name", "field", "extract")
 
 
 def review_changes(comparison: Comparison) -> Comparison:
@@ -72,7 +69,7 @@ def _is_rewritten(match: Match) -> bool:
 
 
 def _demand(grader: dict[str, Any]) -> dict[str, Any]:
-    return {setting: value for setting, value in grader.items() if setting not in _FORMAT_SETTINGS}
+    return {setting: value for setting, value in grader.items() if setting not in ("name", *FORMAT_SETTINGS)}
 
 
 def _renames(shared: list[Match]) -> Iterator[Finding]:

@@ -74,6 +74,11 @@ class Comparison:
         """The shared cases that can block, which are those not in quarantine."""
         return [match for match in self.matching.shared if match.id not in self.quarantine]
 
+    @cached_property
+    def gated_entries(self) -> list[CaseRun]:
+        """All of the candidate's cases that are not in quarantine, new ones included."""
+        return [entry for entry in self.candidate.cases if entry.case.id not in self.quarantine]
+
     def with_findings(self, findings: Iterable[Finding]) -> Self:
         return replace(self, findings=(*self.findings, *findings))
 

@@ -8,12 +8,13 @@ from dataclasses import dataclass, replace
 from evalfence.gate import rows
 from evalfence.gate.advice import advise, format_mismatch
 from evalfence.gate.assessment import assess_comparison
+from evalfence.gate.blindness import blind_spots, crash_warnings
 from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.critical import critical_breaches, critical_reruns
 from evalfence.gate.decline import decline_breaches
 from evalfence.gate.drops import drops, unproven_wipeouts
-from evalfence.gate.findings.scores import NoBaseline, NoRegression, SomeUnscored, UnscoredDecides
+from evalfence.gate.findings.scores import NoBaseline, NoRegression, SameOutputs, SomeUnscored, UnscoredDecides
 from evalfence.gate.floors import floor_breaches, floor_reruns
 from evalfence.gate.hidden_drops import hidden_by_removal
 from evalfence.gate.labels import classification
@@ -33,7 +34,6 @@ from evalfence.gate.unscored import (
     WORST_CASE,
     Imputation,
     commonest,
-    crashed_throughout,
     mostly_unscored,
     unscored_causes,
 )
@@ -96,7 +96,8 @@ def _check_scores(comparison: Comparison, imputation: Imputation, rerunnable: Re
     noise = assess_comparison(comparison, imputation, rerunnable)
     if isinstance(noise, Reruns):
         return noise
-    if confirmations := lone_break_reruns(comparison, noise, rerunnable):
+    confirmations = lone_break_reruns(comparison, noise, rerunnable)
+    if confirmations:
         return Reruns(candidate=confirmations)
     breaches = [
         *critical_breaches(comparison, imputation),
@@ -116,9 +117,7 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
     measures, limit_findings = apply_limits(comparison)
 
     findings: list[Finding] = []
-    crash = crashed_throughout(candidate.cases)
-    if crash:
-        findings.append(crash)
+    findings += blind_spots(comparison, check.blocks)
     findings += unproven_wipeouts(check.noise)
     # Where unscored trials leave the scores in doubt, they give no reason to block.
     if not isinstance(unscored, UnscoredDecides):
@@ -127,10 +126,11 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
     if not check.blocks:
         findings += hidden_by_removal(comparison)
     findings += limit_findings
+    findings += crash_warnings(comparison)
     findings += quarantined_scores(comparison)
     if unscored:
         findings.append(unscored)
-    findings.append(_why_allowed(overall))  # a verdict drops this beside a block or an error
+    findings.append(_why_allowed(comparison, overall))  # a verdict drops this beside a block or an error
 
     verdict = Verdict(
         candidate.suite,
@@ -170,7 +170,9 @@ def _failing(check: _ScoreCheck) -> list[CaseRun]:
     return [cases[key] for key in sorted(cases) if key not in check.noise.moved]
 
 
-def _why_allowed(overall: Row) -> Finding:
+def _why_allowed(comparison: Comparison, overall: Row) -> Finding:
     if overall.change is None:
         return NoBaseline(overall.candidate or 0, overall.cases)
+    if comparison.candidate.target.kind == "outputs" and all(match.same_first_output for match in comparison.gated):
+        return SameOutputs(overall.candidate or 0, overall.cases, comparison.candidate.target.label)
     return NoRegression(overall.candidate or 0, overall.change, overall.cases)

@@ -78,7 +78,7 @@ def floors(comparison: Comparison) -> Iterator[Floor]:
         return
     stored = _stored_by_category(comparison)
     shared = _shared_by_category(comparison)
-    gated = [entry for entry in comparison.candidate.cases if entry.case.id not in comparison.quarantine]
+    gated = comparison.gated_entries
     groups = [(None, gated), *sorted(by_category(gated).items())]
     for category, entries in groups:
         min_score = policy.floor(category)

@@ -15,19 +15,21 @@ from evalfence.records.findings import Finding
 def hidden_by_removal(comparison: Comparison) -> Iterator[Finding]:
     """Blocks if the removed and rewritten cases would have blocked, had they all broken.
 
-    Deleting or rewriting the cases that a change breaks must not get it through.
+    Deleting or rewriting the cases that a change breaks must not get it through. Nor must deleting them first and
+    breaking them in the next pull request, so removed cases count even where the target is the same.
     """
     matching = comparison.matching
-    gone = {entry.case.id: entry for entry in (*matching.removed, *matching.redefined())}
+    redefined = matching.redefined() if comparison.target_changed else []
+    gone = {entry.case.id: entry for entry in (*matching.removed, *redefined)}
     for key in comparison.old_policy.quarantine:
         gone.pop(key, None)
     passing = [entry for entry in gone.values() if any(entry.scores())]
-    if not (passing and matching.shared and comparison.target_changed):
+    if not (passing and matching.shared):
         return
     cases = [
         PairedScores(match.id, match.category, match.before.scores(), match.after.scores(), match.inputs)
         for match in comparison.gated
-        if match.stored.case.id not in gone
+        if match.stored.case.id not in gone and not match.mended
     ]
     for key, entry in gone.items():
         category = matching.current_category(entry.case.category)
@@ -36,7 +38,7 @@ def hidden_by_removal(comparison: Comparison) -> Iterator[Finding]:
         cases.append(PairedScores(f"\0{key}", category, entry.scores(), failures))
     touched = {None, *(matching.current_category(entry.case.category) for entry in passing)}
     noise = assess_scores(strictness_of(comparison), cases)
-    if noise.blocks or is_over_max_broken(comparison.policy, noise) or _misses_a_floor(comparison, cases, touched):
+    if noise.blocks or is_over_max_broken(comparison, noise) or _misses_a_floor(comparison, cases, touched):
         yield RemovalHidesDrop([entry.case.id for entry in passing])
 
 

@@ -11,6 +11,7 @@ from evalfence.gate.findings.limits import (
     MeasureMissing,
     MeasureRose,
     OverLimit,
+    RiseLimitStarts,
     RiseUnchecked,
     StillOverLimit,
 )
@@ -88,7 +89,8 @@ def _check(figures: _Figures, comparison: Comparison) -> Iterator[Finding]:
         yield kind(name, figures.whole.value, limit.max)
     if limit.max_increase is not None and comparison.matching.shared:
         if not (figures.before and figures.after):
-            yield RiseUnchecked(name)
+            is_new = getattr(comparison.old_policy, name).max_increase is None
+            yield RiseLimitStarts(name) if is_new or not comparison.target_changed else RiseUnchecked(name)
         elif _rose(figures, limit.max_increase, comparison):
             yield MeasureRose(name, figures.before.value, figures.after.value, limit.max_increase)
 

@@ -19,7 +19,8 @@ def lost_graders(baseline: Run, candidate: Run, cases: list[CasePair]) -> Iterat
         old_graders = {key: baseline.graders[key] for key in old_keys}
         new_graders = {key: candidate.graders[key] for key in new_keys}
         lost = set()
-        for old, new in _replacements(old_graders, new_graders):
+        for key, new in replacements(old_graders, new_graders):
+            old = old_graders[key]
             if new is None:
                 if old.counts:
                     lost.add(old.name)
@@ -34,21 +35,19 @@ def lost_graders(baseline: Run, candidate: Run, cases: list[CasePair]) -> Iterat
         yield TrustLowered(sorted(lowered))
 
 
-def _replacements(
-    old: dict[str, GraderInfo], new: dict[str, GraderInfo]
-) -> Iterator[tuple[GraderInfo, GraderInfo | None]]:
-    """Pairs each of a case's old graders with the new one of its role that takes its place, if any does."""
-    for key, grader in old.items():
+def replacements(old: dict[str, GraderInfo], new: dict[str, GraderInfo]) -> Iterator[tuple[str, GraderInfo | None]]:
+    """Pairs the key of each of a case's old graders with the new one of its role that takes its place, if any does."""
+    for key in old:
         if key in new:
-            yield grader, new[key]
-    gone = [grader for key, grader in old.items() if key not in new]
+            yield key, new[key]
+    gone = [key for key in old if key not in new]
     spare = {key: grader for key, grader in new.items() if key not in old}
     names = {grader.name for grader in spare.values()}
     # Those that kept their name choose first, so that the one reported as lost is the one that went.
-    gone.sort(key=lambda grader: (grader.name not in names, not grader.counts))
-    for grader in gone:
-        key_taken = _most_similar(grader, spare)
-        yield grader, None if key_taken is None else spare.pop(key_taken)
+    gone.sort(key=lambda key: (old[key].name not in names, not old[key].counts))
+    for key in gone:
+        key_taken = _most_similar(old[key], spare)
+        yield key, None if key_taken is None else spare.pop(key_taken)
 
 
 def _most_similar(grader: GraderInfo, others: dict[str, GraderInfo]) -> str | None:

@@ -41,6 +41,11 @@ class Match:
         return self.stored.history if self.stored.history and self.scored_alike else ()
 
     @property
+    def mended(self) -> bool:
+        """Whether the baseline only crashed, and the candidate answers."""
+        return self.before.always_crashes() and self.after.first_output() is not None
+
+    @property
     def same_first_output(self) -> bool:
         old = self.stored.first_output()
         new = self.after.first_output()
@@ -101,9 +106,20 @@ def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
     shared = []
     for stored, after in unchanged:
         before = replace(stored, case=after.case, graders=after.graders, trials=list(stored.trials))
-        inputs = after.case.inputs_key() if after.case.inputs else ""
-        shared.append(Match(stored, before, after, current[stored.case.category], inputs))
+        shared.append(Match(stored, before, after, current[stored.case.category], _copy_key(stored)))
     return replace(matching, shared=shared)
+
+
+def _copy_key(stored: CaseRun) -> str:
+    """Equal for cases that ask the same and expect the same.
+
+    The inputs of a recorded output may be only a part of what was asked, such as a language, so its answer counts too.
+    """
+    if not stored.case.inputs:
+        return ""
+    key = stored.case.inputs_key() + fingerprint(stored.case.expected)
+    recorded = stored.first_output() if stored.trial_limit is not None else None
+    return key + fingerprint(recorded.value) if recorded else key
 
 
 def _content_key(entry: CaseRun) -> Hashable:

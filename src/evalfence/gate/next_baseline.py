@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from evalfence.gate.blindness import unfit_as_baseline
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decline import is_better_than_reference, reference_scores
 from evalfence.gate.matching import Match
@@ -16,6 +17,8 @@ _MILESTONES_KEPT = 100
 
 def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     """Returns the candidate with each case's history, the suite's churn, and the reference to hold losses against."""
+    if unfit_as_baseline(comparison):
+        return replace(comparison.candidate, partial="too many of its cases crash, or none passes")
     previous = comparison.baseline
     if previous is None:
         return comparison.candidate
@@ -23,7 +26,8 @@ def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     new_version = comparison.target_changed and any(map(_could_have_flipped, shared.values()))
     cases = []
     for entry in comparison.candidate.cases:
-        if match := shared.get(entry.case.id):
+        match = shared.get(entry.case.id)
+        if match:
             entry = replace(entry, history=_history(match, new_version), reference=reference_scores(match))
         cases.append(entry)
     suite = noise.slices.get(SUITE)

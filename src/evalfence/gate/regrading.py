@@ -1,7 +1,7 @@
 """Reviews what the candidate's graders made of the baseline's stored outputs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from math import fsum
 
@@ -11,7 +11,6 @@ from evalfence.gate.findings.changes import (
     GradersChanged,
     GradersLoosened,
     GradersStricter,
-    GradingChangedWithTarget,
     StoredScoresKept,
 )
 from evalfence.gate.matching import Match
@@ -22,8 +21,6 @@ from evalfence.records.trials import CaseRun, Trial
 
 # A grader edit that spares no more than this share of what passed is grading another format.
 _SPARED = 0.1
-# In fewer cases than this, a grader that is merely stricter could well fail a whole category.
-_FEWEST_IN_CATEGORY = 5
 
 
 def review_grading(comparison: Comparison) -> Comparison:
@@ -65,8 +62,6 @@ def _new_graders(comparison: Comparison) -> Iterator[Finding]:
     names = sorted({comparison.candidate.graders[key].name for key in used - known.keys()})
     if names:
         yield GradersChanged(names)
-        if comparison.target_changed:
-            yield GradingChangedWithTarget(names)
 
 
 def _loosening(comparison: Comparison) -> Iterator[Finding]:
@@ -122,9 +117,6 @@ def _unreadable(comparison: Comparison) -> list[Match]:
     found = [match for match in changed if any(map(_crashed_a_grader, match.before.trials))]
     if comparison.target_changed:
         found += filter(_only_now_readable, changed)
-        # A grader need not say that it cannot read an output: it may just fail every one of a kind.
-        found += _failed_wholesale(changed, lambda match: match.after.graders, 2)
-        found += _failed_wholesale(changed, lambda match: match.category, _FEWEST_IN_CATEGORY)
     return list({match.id: match for match in found}.values())
 
 
@@ -140,21 +132,6 @@ def _only_now_readable(match: Match) -> bool:
 
 def _readable(entry: CaseRun) -> bool:
     return all(grade.readable for trial in entry.trials for grade in trial.grades if grade.counts)
-
-
-def _failed_wholesale(matches: list[Match], key: Callable[[Match], Hashable], fewest: int) -> Iterator[Match]:
-    """The cases of each group in which the new graders fail nearly all that passed, if that is `fewest` or more."""
-    groups = defaultdict(list)
-    for match in matches:
-        groups[key(match)].append(match)
-    for group in groups.values():
-        passing = [match for match in group if match.stored.score()]
-        if len(passing) < fewest or sum(not _lowered(match) for match in passing) > _SPARED * len(passing):
-            continue
-        # Partial credit for the old format differs from a lower scale in that the new outputs regain the old score.
-        regained = sum((match.after.score() or 0) >= (match.stored.score() or 0) for match in passing)
-        if regained > _SPARED * len(passing) or not _total(match.before for match in passing):
-            yield from group
 
 
 def _lowered(match: Match) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from math import fsum
 from typing import Literal
 
-from evalfence.gate.findings.scores import MostlyUnscored, TargetFailed
+from evalfence.gate.findings.scores import MostlyUnscored
 from evalfence.records.findings import Finding
 from evalfence.records.trials import CaseRun, Trial
 
@@ -57,12 +57,3 @@ def mostly_unscored(entries: list[CaseRun], side: Literal["baseline", "candidate
         return None
     scored = sum(len(entry.scores()) == len(entry.trials) for entry in entries if entry.trials)
     return MostlyUnscored(side, scored, len(entries), detail=commonest(unscored_causes(entries)))
-
-
-def crashed_throughout(entries: list[CaseRun]) -> Finding | None:
-    """A block if the target gave errors and not one output."""
-    trials = [trial for entry in entries for trial in entry.trials]
-    errors = [trial.error for trial in trials if trial.error]
-    if not errors or any(trial.output for trial in trials):
-        return None
-    return TargetFailed(detail=commonest(errors))

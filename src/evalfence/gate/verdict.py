@@ -125,6 +125,11 @@ class Verdict:
         return self.broken_unlisted + sum(moved.kind == "broke" for moved in self.moved)
 
     @property
+    def scores_block(self) -> bool:
+        """Whether a rule on scores blocks it, as opposed to a limit or a change to the eval."""
+        return any(row.blocks for row in (self.overall, *self.categories.values(), *self.graders.values()))
+
+    @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 

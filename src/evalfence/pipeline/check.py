@@ -7,10 +7,12 @@ from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
 from evalfence.gate.verdict import Verdict
+from evalfence.pipeline.base_graders import consult_base_graders
 from evalfence.pipeline.baseline.source import Baseline
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import GradedDifferently, suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
+from evalfence.pipeline.grader_files import grader_files
 from evalfence.pipeline.reruns import complete_baseline, rerun_until_decided
 from evalfence.pipeline.reuse import disclose_reuse
 from evalfence.pipeline.session import Options, new_run, open_runner
@@ -27,6 +29,7 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
     check_fit(suite.settings.name, baseline.run)
     run = merge_shards(new_run(suite), options.shards)
     run.bill.add(baseline.bill)
+    run.grader_files = grader_files(suite, options.env)
     try:
         async with open_runner(suite, options, run.bill) as runner:
             matching = await run_first_trials(runner, suite.target, run, baseline.run, options, trials=1)
@@ -38,6 +41,7 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
                 findings=[*baseline.findings, *suite_warnings(suite.warnings)],
             )
             verdict = await _decide(review_changes(comparison), suite, runner, options)
+        verdict = await consult_base_graders(verdict, suite, options)
     except (CannotEvaluate, OverBudget) as stop:
         verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=baseline.run)
     return replace(disclose_reuse(verdict, suite.target), bill=run.bill)

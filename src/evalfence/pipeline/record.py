@@ -3,16 +3,20 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from evalfence.gate.blindness import crash_causes, unfit_as_baseline
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
-from evalfence.gate.unscored import crashed_throughout, mostly_unscored
+from evalfence.gate.findings.scores import TargetFailed
+from evalfence.gate.unscored import commonest, mostly_unscored
 from evalfence.gate.verdict import Verdict
+from evalfence.pipeline.base_graders import consult_base_graders
 from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.reuse import disclose_reuse
+from evalfence.pipeline.grader_files import grader_files
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import CrashedRun, UnusableRun
@@ -36,6 +40,10 @@ async def record(
     accepted it.
     """
     comparison = await evaluate_in_full(suite, options, previous, fresh)
+    unfit = unfit_as_baseline(comparison)
+    if unfit:
+        # No report follows, and a warning about the suite may be the explanation.
+        raise UnusableRun(replace(unfit, detail="\n".join([unfit.detail, *suite.warnings])))
     verdict = conclude(comparison)
     # What the provider has done since the last baseline is not held against a merge.
     if verdict.verdict == "block" and previous and not fresh:
@@ -44,6 +52,7 @@ async def record(
             async with open_runner(suite, options, comparison.candidate.bill) as runner:
                 comparison = await allow_for_drift(comparison, verdict, runner, suite.target, baseline_target)
             verdict = conclude(comparison)
+    verdict = await consult_base_graders(verdict, suite, options)
     accepted_by = accepter() if verdict.verdict == "block" else None
     if accepted_by:
         verdict = verdict.accepted(accepted_by)
@@ -51,15 +60,15 @@ async def record(
 
 
 async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None, fresh: bool = False) -> Comparison:
-    """Runs a baseline's number of trials of every case. Raises if the result is unfit to be a baseline."""
+    """Runs a baseline's number of trials of every case. Raises if that leaves next to nothing to compare."""
     check_fit(suite.settings.name, previous)
     run = merge_shards(new_run(suite), options.shards)
+    run.grader_files = grader_files(suite, options.env)
     async with open_runner(suite, options, run.bill) as runner:
         matching = await run_first_trials(runner, suite.target, run, previous, options, TRIALS, fresh)
     unscored = mostly_unscored(run.cases, "candidate")
     if unscored:
         raise UnusableRun(unscored)
-    crash = crashed_throughout(run.cases)
-    if crash:
-        raise CrashedRun(crash)
+    if all(entry.always_crashes() for entry in run.cases):
+        raise CrashedRun(TargetFailed(detail=commonest(crash_causes(run.cases))))
     return review_changes(Comparison.of(previous, run, matching, findings=suite_warnings(suite.warnings)))

@@ -57,7 +57,7 @@ class BudgetReached(Finding):
 
 @dataclass(frozen=True)
 class NotRecorded(Finding):
-    """The run is mostly unscored or failed on every case, so it cannot be a baseline."""
+    """The run is mostly unscored, crashes too often or passes nothing, so it cannot be a baseline."""
 
     code = "not-recorded"
     severity = "error"

@@ -13,6 +13,8 @@ from evalfence.records.reads import Reads
 from evalfence.records.trials import CaseRun, Trial
 
 Trust = Literal["advisory", "unchecked", "calibrated"]
+# The settings of a grader that say where in an output the answer is, and not what it must be.
+FORMAT_SETTINGS = ("field", "extract")
 
 
 @dataclass
@@ -32,10 +34,20 @@ class GraderInfo:
     agreement: Confusion | None = None  # a calibrated judge's, on its test split
     pass_score: float = 1  # the grade that its calibration took for a pass
     reads: Reads | None = field(default=None, compare=False)  # as for a target
+    settings: dict[str, Any] | None = None  # as in the config; None in a run of format 1
+    contents: str | None = None  # a hash of what it read from files
 
     @property
     def counts(self) -> bool:
         return self.trust != "advisory"
+
+
+@dataclass
+class GraderFiles:
+    """The files that a run's graders need, so that they can grade a later change. Paths are from the root."""
+
+    folder: str = "."  # the config's
+    texts: dict[str, str] = field(default_factory=dict)
 
 
 @dataclass
@@ -97,6 +109,7 @@ class Run:
     fixed_since_reference: int = 0  # summed over the changes between
     history: list[Milestone] = field(default_factory=list)
     churn: Churn = field(default_factory=Churn)  # as learnt from that history
+    grader_files: GraderFiles = field(default_factory=GraderFiles)
     cases: list[CaseRun] = field(default_factory=list)
 
     def trials(self) -> Iterator[Trial]:

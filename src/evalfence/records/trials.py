@@ -115,6 +115,16 @@ class Trial:
     reused: bool = False  # from the baseline or the cache; its cost and latency are the original call's
     asked: datetime | None = None  # when a reused answer was given
 
+    @property
+    def crashed(self) -> bool:
+        """Whether the target failed to answer through its own fault. An outage is unscored instead."""
+        return self.output is None and self.score is not None
+
+    def failure_reason(self) -> str:
+        """Its error, or what each grader that counts found wrong."""
+        faults = [f"{grade.grader}: {grade.reason}" for grade in self.grades if grade.counts and grade.score != 1]
+        return self.error or "; ".join(faults)
+
 
 @dataclass(slots=True)
 class CaseRun:
@@ -131,6 +141,9 @@ class CaseRun:
 
     def first_output(self) -> Output | None:
         return next((trial.output for trial in self.trials if trial.output), None)
+
+    def always_crashes(self) -> bool:
+        return self.first_output() is None and any(trial.crashed for trial in self.trials)
 
     def scores(self) -> list[float]:
         return [trial.score for trial in self.trials if trial.score is not None]

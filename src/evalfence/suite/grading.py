@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -47,6 +48,16 @@ def _any_grader() -> TypeAdapter[Grader]:
     return TypeAdapter(AnyGrader)
 
 
+def rebuilt(info: GraderInfo) -> Grader:
+    """The grader that a run stored, not yet loaded. A judge needs no calibration record: the run has its trust."""
+    settings = dict(info.settings or {})
+    if info.trust:
+        settings["trust"] = "unchecked"
+    grader = validated(_any_grader().validate_python, settings, lambda _: f"the stored grader `{info.name}`")
+    grader.title = info.name
+    return grader
+
+
 class Grading:
     """Every grader of a suite, by fingerprint."""
 
@@ -63,6 +74,24 @@ class Grading:
         """Adds one of the graders that the config lists for the whole suite."""
         key = self._add(grader, self._shared)
         self._shared.append(key)
+
+    def copy(self) -> "Grading":
+        """The same graders, to which a baseline's can be added."""
+        other = Grading(self._project, self._env)
+        other.graders = dict(self.graders)
+        other.infos = dict(self.infos)
+        return other
+
+    def restore(self, stored_key: str, info: GraderInfo, project: Project) -> str:
+        """Adds a grader that a run stored, with its files in `project`, and returns its key here."""
+        key = fingerprint("stored", stored_key, info.settings)
+        if key not in self.graders:
+            grader = rebuilt(info)
+            if _digest(grader.load(project, self._env)) != info.contents:
+                raise ConfigError(f"a file of the grader `{info.name}` has changed, and the baseline does not hold it.")
+            self.graders[key] = grader
+            self.infos[key] = info
+        return key
 
     def model_graders(self) -> list[ModelGrader]:
         return [grader for grader in self.graders.values() if isinstance(grader, ModelGrader)]
@@ -119,8 +148,13 @@ class Grading:
         settings = grader.model_dump(mode="json", exclude={"categories", *_HOW_IT_RUNS}, exclude_defaults=True)
         key = fingerprint(settings, contents, grader.title)[:16]
         self.graders[key] = grader
-        self.infos[key] = grader.info()
+        written = grader.model_dump(mode="json", by_alias=True, exclude={"categories"}, exclude_defaults=True)
+        self.infos[key] = replace(grader.info(), settings=written, contents=_digest(contents))
         return key
+
+
+def _digest(contents: Any) -> str:
+    return fingerprint(contents)[:16]
 
 
 def _applies(grader: Grader, category: str) -> bool:

@@ -79,17 +79,6 @@ class MoreFailingCategories(Finding):
 
 
 @dataclass(frozen=True)
-class NothingPasses(Finding):
-    """No case passes on either side."""
-
-    code = "nothing-passes"
-    severity = "warning"
-
-    def sentence(self) -> str:
-        return "No case passes, so the gate cannot see anything get worse. Check the target and the graders."
-
-
-@dataclass(frozen=True)
 class ServedModelChanged(Finding):
     """The provider served another model under the same name."""
 

@@ -116,7 +116,7 @@ class Quarantined(Finding):
 
 @dataclass(frozen=True)
 class RemovalHidesDrop(Finding):
-    """The target changed, and enough passing cases were removed or edited to hide a regression."""
+    """Enough passing cases were removed, or edited together with the target, to hide a regression."""
 
     code = "removal-hides-drop"
     severity = "block"
@@ -126,9 +126,8 @@ class RemovalHidesDrop(Finding):
     def sentence(self) -> str:
         count = len(self.ids)
         return (
-            f"The target changed while {counted(count, 'passing case')} {agreeing(count, 'was', 'were')} removed or "
-            f"edited ({named(self.ids)}), enough to block had {agreeing(count, 'it', 'they')} broken. "
-            "Change the cases in a pull request of their own."
+            f"{counted(count, 'passing case')} {agreeing(count, 'was', 'were')} removed or edited ({named(self.ids)}), "
+            f"enough to block had {agreeing(count, 'it', 'they')} broken. The gate would not see such a loss."
         )
 
 
@@ -182,17 +181,37 @@ class GradersLoosened(Finding):
 
 
 @dataclass(frozen=True)
-class GradingChangedWithTarget(Finding):
-    """The change edits both the target and graders."""
+class BaseGradersBlock(Finding):
+    """The target and its graders both changed, and by the base's graders the change would block."""
 
-    code = "grading-changed-with-target"
-    severity = "warning"
+    code = "base-graders-block"
+    severity = "block"
 
-    graders: list[str]
+    baseline: float
+    candidate: float
+    cases: int
+    broke: int
 
     def sentence(self) -> str:
-        graders = named(self.graders)
-        return f"The target changed together with its grading ({graders}). Check that the grading is no weaker."
+        broke = f", and {self.broke:,} broke" if self.broke else ""
+        return (
+            "The target changed together with its graders, and the base's graders would block it: by them the score "
+            f"went from {percent(self.baseline)} to {percent(self.candidate)} on {counted(self.cases)}{broke}."
+        )
+
+
+@dataclass(frozen=True)
+class BaseGradersUnavailable(Finding):
+    """The target and its graders both changed, and the base's graders could not grade the new outputs."""
+
+    code = "base-graders-unavailable"
+    severity = "block"
+
+    def sentence(self) -> str:
+        return (
+            "The target changed together with its graders, and the base's graders could not grade the new outputs, "
+            "so a weaker grader could be hiding a regression. Change the two in separate pull requests."
+        )
 
 
 @dataclass(frozen=True)

@@ -175,15 +175,31 @@ class MeasureRose(Finding):
 
 @dataclass(frozen=True)
 class RiseUnchecked(Finding):
-    """The baseline lacks a figure, so its `max_increase` was not checked."""
+    """The target changed, and the baseline lacks the figure that its own `max_increase` limits."""
 
     code = "rise-unchecked"
-    severity = "warning"
+    severity = "block"
 
     measure: MeasureName
 
     def sentence(self) -> str:
-        return f"{TITLES[self.measure]} is unknown for the baseline, so its rise was not checked."
+        return (
+            f"{TITLES[self.measure]} is unknown for the baseline, so this change could exceed `max_increase` unseen. "
+            "Record a baseline that has the figure."
+        )
+
+
+@dataclass(frozen=True)
+class RiseLimitStarts(Finding):
+    """The baseline lacks a figure, but its `max_increase` is new or the target is the same."""
+
+    code = "rise-limit-starts"
+    severity = "note"
+
+    measure: MeasureName
+
+    def sentence(self) -> str:
+        return f"{TITLES[self.measure]} is unknown for the baseline, so `max_increase` applies from the next change."
 
 
 @dataclass(frozen=True)

@@ -64,6 +64,24 @@ class NoRegression(Finding):
 
 
 @dataclass(frozen=True)
+class SameOutputs(Finding):
+    """A file of outputs holds the baseline's own answers, so it may be stale."""
+
+    code = "same-outputs"
+    severity = "allow"
+
+    score: float
+    cases: int
+    file: str
+
+    def sentence(self) -> str:
+        return (
+            f"The score is {percent(self.score)} on {counted(self.cases)}, but `{self.file}` holds the same outputs "
+            "as the baseline, so this says nothing about the change unless that file was written anew."
+        )
+
+
+@dataclass(frozen=True)
 class CasesBroke(Finding):
     """More cases of the suite, a category or a grader broke than a harmless change would break."""
 

@@ -25,6 +25,7 @@ class Pair:
     inputs: str = ""  # the same for copies of one input; blank where it has no copy
     latest: Sequence[float] = ()  # the baseline's last few trials, reaching into its history; by default `before`
     steady: bool = False  # it has never moved in the baseline's history
+    mended: bool = False  # the baseline only crashed, so its gain is no churn and makes up for no loss
 
     @property
     def shared(self) -> int:

@@ -72,4 +72,4 @@ def tally(pairs: Sequence[Pair]) -> Slice:
 
 def _unchanged(pair: Pair) -> bool:
     shared = pair.shared
-    return pair.after[:shared] == pair.before[:shared]
+    return pair.mended or pair.after[:shared] == pair.before[:shared]

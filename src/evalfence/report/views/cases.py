@@ -39,7 +39,7 @@ class CaseView:
     def reason(self) -> str:
         """Why the worse side failed."""
         worse = self.before if self.fixed and self.before else self.after
-        return _failure_reason(_extreme(worse, lowest=True))
+        return _extreme(worse, lowest=True).failure_reason()
 
     @property
     def remarks(self) -> list[str]:
@@ -74,11 +74,6 @@ def _passes(entry: CaseRun) -> str:
 
 def output_text(trial: Trial) -> str:
     return "(no output)" if trial.output is None else trial.output.text() or "(empty)"
-
-
-def _failure_reason(trial: Trial) -> str:
-    faults = (f"{grade.grader}: {grade.reason}" for grade in trial.grades if grade.counts and grade.score != 1)
-    return trial.error or "; ".join(faults)
 
 
 def _extreme(entry: CaseRun, lowest: bool) -> Trial:

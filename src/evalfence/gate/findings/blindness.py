@@ -1,0 +1,98 @@
+"""Findings about crashes, and about runs in which no regression could show."""
+
+from dataclasses import dataclass
+
+from evalfence.records.findings import Finding
+from evalfence.records.wording import agreeing, counted, named
+
+
+@dataclass(frozen=True)
+class TooManyCrashes(Finding):
+    """Over a fifth of the cases crash on every trial, and the change is not known to be why."""
+
+    code = "too-many-crashes"
+    severity = "error"
+
+    crashed: int
+    cases: int
+
+    def sentence(self) -> str:
+        return (
+            f"The target crashed on {self.crashed:,} of {counted(self.cases)}, so a regression there could not be "
+            "seen. Mend the cause, or list the cases that are known to crash in `gate.quarantine`."
+        )
+
+
+@dataclass(frozen=True)
+class NothingPasses(Finding):
+    """No case passes, so nothing could get worse."""
+
+    code = "nothing-passes"
+    severity = "block"
+
+    cases: int
+
+    def sentence(self) -> str:
+        return (
+            f"No case passes (0 of {self.cases:,}), so the gate cannot see anything get worse. "
+            "Check the target and the graders: `evalfence run --case ID` shows a case in full."
+        )
+
+
+@dataclass(frozen=True)
+class BaselineCrashed(Finding):
+    """The baseline crashed on over a fifth of the cases, and some of those now answer but do not pass."""
+
+    code = "baseline-crashed"
+    severity = "block"
+
+    crashed: int
+    cases: int
+    ids: list[str]
+
+    def sentence(self) -> str:
+        count = len(self.ids)
+        return (
+            f"The baseline crashed on {self.crashed:,} of {counted(self.cases)}, so it cannot show whether this change "
+            f"broke the {count:,} of them that now {agreeing(count, 'answers and fails', 'answer and fail')}: "
+            f"{named(self.ids)}."
+        )
+
+
+@dataclass(frozen=True)
+class Crashes(Finding):
+    """The target crashed on some trials, which score 0."""
+
+    code = "crashes"
+    severity = "warning"
+
+    ids: list[str]
+    always: int  # how many of them gave no answer at all
+    cases: int
+
+    def sentence(self) -> str:
+        count = len(self.ids)
+        if self.always == count:
+            how_often = "on every trial"
+        elif self.always:
+            how_often = f"{self.always:,} of them on every trial"
+        else:
+            how_often = "on some trials"
+        return f"{count:,} of {counted(self.cases)} crashed, {how_often}: {named(self.ids)}."
+
+
+@dataclass(frozen=True)
+class BaselineCrashes(Finding):
+    """The baseline crashed on cases that now get an answer."""
+
+    code = "baseline-crashes"
+    severity = "warning"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        count = len(self.ids)
+        return (
+            f"The baseline crashed on {counted(count)} that now {agreeing(count, 'gets', 'get')} an answer "
+            f"({named(self.ids)}). A mended crash does not make up for a broken case."
+        )
