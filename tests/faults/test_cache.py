@@ -67,8 +67,11 @@ def test_processes_can_share_a_new_cache(suite):
 
 
 def test_a_look_for_drift_is_never_answered_from_the_cache(suite, model):
+    def spared(body):
+        return body["messages"][-1]["content"].endswith("1")
+
     suite.record()
-    model.reply = lambda body: answer(body).replace("right", "drifted")
+    model.reply = lambda body: answer(body) if spared(body) else answer(body).replace("right", "drifted")
     write_suite(suite, model, "Reworded")
     verdict = suite.check()
     assert verdict["verdict"] != "block"

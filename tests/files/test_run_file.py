@@ -85,9 +85,9 @@ def test_a_baseline_that_does_not_fit_is_refused(recorded, spoil, said):
 
 def test_compare_makes_no_calls_and_refuses_runs_that_were_graded_differently(recorded, model):
     recorded.prompted(model, "wrong")
-    recorded.record(out="worse.json")
+    recorded.check("--out", "worse.json")
     recorded.prompted(model, "wrong", graders=[{"type": "contains"}])
-    recorded.record(out="regraded.json")
+    recorded.check("--out", "regraded.json")
     model.requests.clear()
     assert recorded.verdict("compare", "baseline.json", "worse.json")["verdict"] == "block"
     assert recorded.verdict("compare", "baseline.json", "regraded.json")["verdict"] == "error"
@@ -129,6 +129,9 @@ def test_a_run_of_format_1_opens_whole_with_no_history():
     expected["watched"] = None
     for traceable in (expected["target"], *expected["graders"].values()):
         traceable["reads"] = None
+    expected["grader_files"] = {"folder": ".", "texts": {}}
+    for grader in expected["graders"].values():
+        grader |= {"settings": None, "contents": None}
     assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == expected
 
 

@@ -47,7 +47,7 @@ def test_quarantine_sets_known_crashes_aside(workspace):
 @pytest.mark.parametrize(("source", "cause"), [(crashing(8), "ABSENT"), (app("'wrong'"), "exact: ")])
 def test_a_blind_run_is_no_baseline(workspace, source, cause):
     assert against_base(workspace, source, source, "--out", "next.json")["verdict"] != "allow"
-    assert "crash, or none passes" in workspace.refusal("check", "--baseline", "next.json")
+    assert workspace.verdict("check", "--baseline", "next.json")["verdict"] != "allow"
     done = workspace.call("run", "--out", "baseline.json")
     assert (done.code, cause in done.printed) == (3, True)
     assert not (workspace.folder / "baseline.json").exists()

@@ -52,7 +52,8 @@ def test_the_numbers_add_up_and_a_row_that_blocks_is_never_allowed(suite):
 @given(suites)
 def test_a_run_is_never_worse_than_itself(suite):
     cases = [(key, group, critical, [s or 0.0 for s in scores]) for key, group, critical, scores in sides(suite)[0]]
-    assert compare(run_of(cases), run_of(cases)).verdict == "allow"
+    anything_passes = any(any(scores) for *_, scores in cases)
+    assert compare(run_of(cases), run_of(cases)).verdict == ("allow" if anything_passes else "block")
 
 
 def test_a_real_provider_update_that_rose_overall_is_blocked_for_the_category_that_fell():

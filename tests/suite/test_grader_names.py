@@ -4,7 +4,7 @@ GRADERS = [{"type": "contains", "value": value} for value in ("right", "absent",
 
 
 def test_reordering_unnamed_graders_changes_nothing(workspace):
-    workspace.write("app.py", app("'right'"))
+    workspace.write("app.py", app(f"'right z' + inputs['n'] * ' absent {'x' * 50}a {'x' * 50}b'"))
     runs = []
     for step in (1, -1):
         workspace.cases(numbered(2, graders=[{"type": "regex", "pattern": letter} for letter in "rz"][::step]))

@@ -48,6 +48,7 @@ def test_a_message_that_is_a_number_is_sent_as_text(workspace, model):
 
 def test_an_attachment_is_sent_whole_stored_as_a_hash_and_part_of_the_request(workspace, model):
     files = {"p.md": "Read it.", "scans/a.png": b"\x89PNG one"}
+    model.reply = lambda body: "right"
     request = sent(workspace, model, {"scan": "scans/a.png"}, files, prompt="p.md", attach=["scan"])
     data = base64.b64encode(files["scans/a.png"]).decode()
     assert request["messages"][0]["content"][0]["image_url"]["url"] == f"data:image/png;base64,{data}"

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from evalfence.gate.blindness import unfit_as_baseline
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decline import is_better_than_reference, reference_scores
 from evalfence.gate.matching import Match
@@ -17,8 +16,6 @@ _MILESTONES_KEPT = 100
 
 def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     """Returns the candidate with each case's history, the suite's churn, and the reference to hold losses against."""
-    if unfit_as_baseline(comparison):
-        return replace(comparison.candidate, partial="too many of its cases crash, or none passes")
     previous = comparison.baseline
     if previous is None:
         return comparison.candidate

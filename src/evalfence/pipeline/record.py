@@ -15,8 +15,8 @@ from evalfence.pipeline.check import check_fit
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
-from evalfence.pipeline.reuse import disclose_reuse
 from evalfence.pipeline.grader_files import grader_files
+from evalfence.pipeline.reuse import disclose_reuse
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import CrashedRun, UnusableRun
