@@ -99,3 +99,14 @@ def test_dropping_a_limit_together_with_its_figure_can_be_accepted(workspace):
     workspace.configure(target={"python": "app.py:answer", "output": "text"})
     assert workspace.check()["verdict"] == "block"
     assert workspace.check("--accept", "maintainer")["verdict"] == "allow"
+
+
+@pytest.mark.parametrize(("had_the_limit", "expected"), [(True, "block"), (False, "allow")])
+def test_a_rise_that_cannot_be_checked_needs_accepting_unless_the_limit_is_new(workspace, had_the_limit, expected):
+    limit = {"cost": {"max_increase": 0.25}}
+    workspace.cases(numbered(5))
+    workspace.write("app.py", app("'right'"))
+    workspace.configure(gate=limit if had_the_limit else {})
+    workspace.record()
+    costing(workspace, 9, **limit)
+    assert workspace.check()["verdict"] == expected

@@ -21,7 +21,8 @@ _ALPHA_SHARE = 1 / 2
 def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Imputation) -> list[Breach]:
     """Blocks a slice that this change made worse, if its total loss since the reference is beyond the margin."""
     reference = comparison.baseline.reference if comparison.baseline else None
-    worse = [name for name, tested in noise.slices.items() if _is_worse(tested, comparison.policy.alpha)]
+    any_flaky = "flaky" in noise.moved.values()
+    worse = [name for name, tested in noise.slices.items() if _is_worse(tested, comparison.policy.alpha, any_flaky)]
     if reference is None or noise.blocks or not worse:
         return []
     cases = _since_reference(comparison, imputation)
@@ -78,9 +79,10 @@ def _since_reference(comparison: Comparison, imputation: Imputation) -> list[Pai
     return cases
 
 
-def _is_worse(tested: Tested, alpha: float) -> bool:
+def _is_worse(tested: Tested, alpha: float, any_flaky: bool) -> bool:
     """Whether the change did harm that is confirmed, however small. A flaky case's bad luck is none."""
-    return tested.counts.broke > tested.counts.fixed or tested.shift_p_value <= alpha
+    only_slipped = tested.lower > 0 and tested.higher == 0 and not any_flaky  # partial scores, on too few cases to test
+    return only_slipped or tested.counts.broke > tested.counts.fixed or tested.shift_p_value <= alpha
 
 
 def _strictness(comparison: Comparison) -> Strictness:

@@ -35,6 +35,8 @@ def with_past_repeats(scores: Scores, history: History) -> list[float]:
     A case has one trial because it agreed with the first trial of the version before. So earlier first trials
     would make a flaky case look steadier than it is, while the repeats played no part in that choice.
     """
+    if len(scores) == 1 and history and varies([scores[0], history[0][0]]):
+        return list(scores)  # it moved and could not be run again, so earlier trials do not describe it
     version = next((version for version in history if len(version) > 1), None)
     if version is None or len(scores) != 1:
         return latest_trials(scores, history)
