@@ -41,7 +41,7 @@ def test_unrelated_changes_are_still_skipped_and_an_omitted_module_is_not_carrie
     assert f"{SKIPPED} that the suite depends on." in gate(hub, pr).summary
     hub.commit("main", {"rules.py": WRONG})
     step = act(hub.job("push"))
-    assert (step.exit_code, step.outputs["score"]) == (1, "0"), step.log
+    assert (step.exit_code, "No case passes" in step.summary) == (3, True), step.log
 
 
 def test_a_changed_variable_is_neither_skipped_nor_carried_over(hub):
@@ -51,7 +51,7 @@ def test_a_changed_variable_is_neither_skipped_nor_carried_over(hub):
     assert (step.exit_code, step.outputs["score"]) == (1, "0"), step.log
     hub.commit("main", {"README.md": "One"})
     step = act(hub.job("push"), env={"WORD": "wrong"})
-    assert (step.exit_code, step.outputs["score"]) == (1, "0"), step.log
+    assert (step.exit_code, "No case passes" in step.summary) == (3, True), step.log
 
 
 def test_an_allow_is_not_remembered_once_a_module_that_the_change_added_breaks(hub):
