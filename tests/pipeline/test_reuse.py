@@ -1,8 +1,10 @@
 """Stored answers serve only while all that the app was seen to read is the same."""
 
 import json
+import os
 import sys
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 
@@ -136,6 +138,18 @@ def test_the_verdicts_own_sentence_says_what_cannot_be_seen(suite, target, sourc
     suite.record()
     assert suite.check()["reasons"][0].endswith(f"provided that `watch` lists all that {reader} reads.")
     assert "watch" not in suite.check("--no-cache")["reasons"][0]
+
+
+def test_a_copy_that_was_installed_from_the_repository_is_not_trusted_silently(suite):
+    origin = {"url": suite.folder.as_uri(), "dir_info": {}}
+    suite.write("site/shop.py", "WORD = 'right'")
+    suite.write("site/shop-1.dist-info/METADATA", "Name: shop\nVersion: 1\n")
+    suite.write("site/shop-1.dist-info/RECORD", "shop.py,,\n")
+    suite.write("site/shop-1.dist-info/direct_url.json", json.dumps(origin))
+    suite.write("app.py", "from shop import WORD\n" + app("WORD"))
+    with patch.dict(os.environ, PYTHONPATH=str(suite.folder / "site")):
+        suite.record()
+        assert "a package installed from this repository" in suite.check()["reasons"][0]
 
 
 def test_no_cache_asks_the_target_and_the_judge_anew(workspace, model):

@@ -12,6 +12,7 @@ import functools
 import glob
 import importlib.util
 import os
+import pathlib
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -73,7 +74,7 @@ class Tracer:
     def find_spec(self, name: str, path: Sequence[str] | None = None, target: object = None) -> None:
         """As the last finder, it hears of the imports that fail. A file that is added later would make them work."""
         for folder in sys.path if path is None else path:
-            if is_within(str(folder), [self._root]):
+            if is_within(os.path.abspath(folder), [self._root]):
                 module = os.path.join(folder, name.rpartition(".")[2])
                 self._file(module)
                 self._file(f"{module}.py")
@@ -136,9 +137,9 @@ class Tracer:
         return is_within(path, folders) or not {"site-packages", "dist-packages"}.isdisjoint(path.split(os.sep))
 
     def _note(self, read: str) -> None:
-        if read not in self._seen and read.isprintable():
+        if read not in self._seen:
             self._seen.add(read)
-            self._news.append(read)
+            self._news.append(read.encode(errors="replace").decode())  # a run is stored as UTF-8
 
     def _trace_variables(self) -> None:
         note = self._note
@@ -172,3 +173,6 @@ class Tracer:
             if plain_stat in supported:
                 supported.add(stat)
         os.stat = stat
+        accessor = getattr(pathlib, "_NormalAccessor", None)  # before Python 3.11, it keeps its own reference
+        if accessor:
+            accessor.stat = staticmethod(stat)
