@@ -107,3 +107,18 @@ def test_a_reference_that_is_no_option_is_refused(workspace):
     workspace.write("app.py", app("'a'"))
     workspace.configure(graders=[{"type": "choice", "options": SENTIMENTS}])
     assert "Did you mean `positive`?" in workspace.refusal()
+
+
+def test_a_choice_that_is_taken_back_or_only_mentioned_does_not_pass(grade_all):
+    replies = {
+        "The answer is B.\n\nWait, no. Actually it's C.": 0,
+        "Some say the answer is B, but it is C.": 0,
+        "It's tempting to say the answer is B. However, C is correct.": 0,
+        "B. No wait, C.": 0,
+        "I don't know whether the answer is B.": 0,
+        "Wrong: B": 0,
+        "The answer is B. However, (C) is a close second.": 1,
+        "The answer is B. Wait, let me check. No, it is B.": 1,
+    }
+    grades = grade_all([({"type": "choice"}, reply, "B") for reply in replies])
+    assert [grade["score"] for grade in grades] == list(replies.values())

@@ -263,3 +263,9 @@ def test_a_report_blames_the_format_only_when_it_changed(workspace, reply, said)
     workspace.write("app.py", app(reply))
     assert workspace.check()["verdict"] == "block"
     assert ("format changed" in workspace.read("comment.md")) == said
+
+
+def test_a_pattern_that_names_a_dash_still_finds_a_curly_apostrophe(grade_all):
+    grader = {"type": "regex", "pattern": "can't|\u2014", "negate": True}
+    grades = grade_all([(grader, reply, None) for reply in ("I can\u2019t", "a\u2014b", "a-b")])
+    assert [grade["score"] for grade in grades] == [0, 0, 1]

@@ -152,3 +152,39 @@ def test_a_reference_that_is_an_expression_is_refused(workspace):
     workspace.write("app.py", "def answer(inputs): ...")
     workspace.configure(graders=[{"type": "number"}])
     assert "only a part of an expression" in workspace.refusal()
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("0.5M HCl", 0.5),
+        ("Use 2M H2SO4.", 2),
+        ("The concentration is 0.5M.", 0.5),
+        ("The temperature is 300K.", 300),
+        ("Solution: 1.5M users", 1_500_000),
+        ("12 g of CO2", 12),
+        ("CHF50", 50),
+        ("9.8 m/s2", 9.8),
+        ("$1.2 B", 1_200_000_000),
+        ("$5MM", 5_000_000),
+        ("$2T", 2 * 10**12),
+        ("$5 t-shirts", 5),
+        ("5 mm", 5),
+        (r"$5 \text{ m/s}$", 5),
+        (r"$5\text{m}$", 5),
+        ("3,5 Mio.", 3_500_000),
+        ("a $5-million deal", 5_000_000),
+        ("2 and a half million", 2_500_000),
+        ("5 萬", 50_000),
+        ("It is 42.[1][3]", 42),
+        ("It is 42【4:0†source】.", 42),
+        ("Answer: [42]", 42),
+        ("It rose from 10 to 20.", 20),
+        ("1/2 or 0.5", 0.5),
+        *[(text, None) for text in ("5 or 6", "10 to 20", "between 10 and 20", "3 out of 4", "It is 40, not 42.")],
+        *[(text, None) for text in ("3 hours and 20 minutes", "5'10", "2 dozen")],
+    ],
+)
+def test_a_quantity_in_prose_is_read_whole_or_not_at_all(text, value):
+    found = last_amount(text, ".")
+    assert (found and float(found.value)) == value

@@ -27,18 +27,27 @@ _SCALE_WORDS = {
     "thousand": 3,
     "lakh": 5,
     "million": 6,
+    "millionen": 6,
+    "mio": 6,
     "mn": 6,
     "crore": 7,
     "billion": 9,
     "bn": 9,
+    "mrd": 9,
     "trillion": 12,
+    "quadrillion": 15,
 }
-_SCALES = _SCALE_WORDS | {"k": 3, "m": 6, "b": 9, "千": 3, "万": 4, "亿": 8, "億": 8}
+# Away from a currency, these are as likely to be units.
+_MONEY_SCALES = {"k": 3, "m": 6, "mm": 6, "mil": 6, "cr": 7, "b": 9, "t": 12, "tn": 12}
+_SCALE_SIGNS = {"百": 2, "千": 3, "천": 3, "万": 4, "萬": 4, "만": 4, "亿": 8, "億": 8, "억": 8}
+_SCALES = _SCALE_WORDS | _MONEY_SCALES | _SCALE_SIGNS
 _DIGITS = r"""(?: [1-9]\d{0,2}(?:\ \d{3}(?!\d)){1,6}(?:[.,]\d+)?
     | \d+(?:[.,]\d+|['_]\d{3}(?!\d))* | (?<![\w.])\.\d+ )"""
 _POWER = r"(?: [-+]?\d{1,3}(?![.,]?\d) | \{[-+]?\d{1,3}\} | \([-+]?\d{1,3}\) )"
 # A dash after a word or a digit is a hyphen, as in "A-103". Chinese and Japanese put no space before a sign.
 _SIGN = r"(?<![0-9A-Za-z\u00c0-\u052f)])-(?<!--)"
+# In `$5 m$`, the dollar signs are LaTeX's.
+_END_OF_MATH = r"[^$\n]{0,20}\$(?!\d)"
 _AMOUNT = re.compile(
     rf"""(?=[-\d.^_$€£¥₹A-Z])  # only for speed
     (?: (?<=[^\W\d])(?<!\b[exyznπ])\^{_POWER} | (?<=[^\W\d_])_\{{?\d+  # a unit's power and an index are no amounts,
@@ -49,12 +58,13 @@ _AMOUNT = re.compile(
         | (?:\*\*|\}})?\ ?[*xX]\ ?10\^(?P<tens>{_POWER})
         | \^(?P<power>{_POWER})
         | \ ?/\ ?(?P<under>-?{_DIGITS}) )?
-      (?P<scale> (?:[kKMB]|(?(before)[mb]|(?!)))\b | [千万亿億]+
-        | (?i:\ ?(?:{"|".join(_SCALE_WORDS)})s?\b){{1,3}} )?
+      (?P<scale> [kKMB]\b | \ ?[{"".join(_SCALE_SIGNS)}]+
+        | (?(before)(?i:\ ?(?:{"|".join(_MONEY_SCALES)}))(?![\w-]|{_END_OF_MATH})|(?!))
+        | (?i:[ -]?(?:{"|".join(_SCALE_WORDS)})s?\b){{1,3}} )?
       (?:\ ?(?P<after>{_CURRENCY}))? )""",
     re.VERBOSE,
 )
-_SCALE = re.compile("|".join(_SCALES))
+_SCALE = re.compile("|".join(sorted(_SCALES, key=len, reverse=True)))
 _LONGEST_NUMBER = 100
 _CANDIDATES = 1000
 _EXACT = Context(prec=2 * _LONGEST_NUMBER, traps=[])

@@ -9,6 +9,7 @@ from evalfence.graders.lookalikes import fold_lookalikes
 _BOXED = re.compile(r"\\boxed\b|<answer>", re.IGNORECASE)
 _MARKUP = re.compile(r"""\\[a-zA-Z]+|\\[()\[\]]|</?[a-z]{2,}>|</?b>|[*`$"{}\\]|(?<!\w)['_#>]+|['_](?!\w)|\r""")
 _ANSWER_IS = r"""(?<!wrong\ )(?<!incorrect\ )(?<!not\ think\ the\ )(?<!n't\ think\ the\ )(?<!\bif\ the\ )
+    (?<!whether\ the\ )
     \b(?: (?:answer|(?:correct|right|best|final|my)\ (?:option|choice|letter|label))
           (?:\ (?:here|to\ (?:the|this)\ question))? \ ?
           (?:[:=\n-]|(?:is|(?:would|should|must)\ be)\b:?(?:\ (?:\w+ly|therefore|thus)\b)?)
@@ -16,7 +17,11 @@ _ANSWER_IS = r"""(?<!wrong\ )(?<!incorrect\ )(?<!not\ think\ the\ )(?<!n't\ thin
 _OPEN = r"\s{0,4}(?:(?:option|choice|letter)\ )?[(\[]?\ ?"
 _STOP = r"(?=\ ?(?:$|[)\]:;!(。]|[.,](?!\w)|-\ )|\ (?:because|since|as|or|and)\b|\ ?[/,&])"
 _IS_WRONG = r"[)\]]?\ (?:is|was)(?:\ not|n't|\ wrong|\ incorrect)"
-_NEGATION = re.compile(r"\b(?:not|no|never|neither|nor|cannot|wrong|incorrect|out)\b|n't|\?", re.IGNORECASE)
+_NEGATION = re.compile(
+    r"\b(?:not|no|never|neither|nor|cannot|hardly|far from|wrong|incorrect|out)\b|n't|\?", re.IGNORECASE
+)
+_SECOND_THOUGHT = r"""\b(?:wait|actually|no|but|however|sorry|correction)\b[,.:!]*[ ]
+    (?:it(?:'s|\ is|\ (?:should|must)\ be)\ (?:actually\ )?|I\ meant?\ )?"""
 _SENTENCE = re.compile(r"(?<=[.!?;])\s|\n")
 _SHORT_LABEL = 3
 _FLAGS = re.VERBOSE | re.IGNORECASE | re.MULTILINE
@@ -59,7 +64,10 @@ class _Reader:
         is_right = r"[)\]]?\ is\ (?:the\ )?(?:correct|right|best|answer)\b(?!\?)"
         self._stated = re.compile(rf"(?:{_ANSWER_IS}){_OPEN}(?P<option>{stated}){hedge}", _FLAGS)
         self._approved = re.compile(rf"(?P<option>{known}){is_right}", _FLAGS)
-        self._opening = re.compile(rf"(?:[\w ]{{1,20}}(?<!s):)??{_OPEN}(?P<option>{known}{_STOP}){hedge}", _FLAGS)
+        self._corrected = re.compile(rf"{_SECOND_THOUGHT}{_OPEN}(?P<option>{known})(?:[)\]]?[.!]?$|{is_right})", _FLAGS)
+        self._opening = re.compile(
+            rf"(?:[\w ]{{1,20}}(?<!s)(?<!wrong)(?<!incorrect):)??{_OPEN}(?P<option>{known}{_STOP}){hedge}", _FLAGS
+        )
         self._listed = re.compile(rf"^\ ?(?:-\ )?{_OPEN}(?P<option>{known})(?:[).:\]]|$)", _FLAGS)
         self._alone = re.compile(rf"{_OPEN}(?P<option>{known})[)\].!]*", _FLAGS)
         lead = r"(?:\(|\b(?:option|choice|is|it's|be|say|with|think|so|therefore,?)\ |(?<!s):\ )"
@@ -70,7 +78,7 @@ class _Reader:
     def read(self, text: str) -> str | None:
         statements = list(self._stated.finditer(text))
         if statements:
-            return self._option(statements[-1])
+            return self._unless_taken_back(statements[-1])
         approved = self._unnegated(self._approved, text)
         if approved:
             return self._only(approved)
@@ -82,10 +90,15 @@ class _Reader:
         opening = self._opening.match(text)
         if opening:
             opens_a_list = self._lists_options([line for line in lines if line.strip()][:2])
-            return None if opens_a_list else self._option(opening)
+            return None if opens_a_list else self._unless_taken_back(opening)
         if self._lists_options(lines):
             return None
         return self._only(self._unnegated(self._named, text))
+
+    def _unless_taken_back(self, match: re.Match[str]) -> str | None:
+        """The match's option, or None if the reply goes on to another, as in "B. No wait, C."."""
+        corrections = self._corrected.finditer(match.string, match.end())
+        return self._only([match, *corrections])
 
     def _lists_options(self, lines: Sequence[str]) -> bool:
         matches = filter(None, map(self._listed.match, lines))

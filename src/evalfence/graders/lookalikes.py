@@ -57,8 +57,10 @@ def is_lookalike(piece: str) -> bool:
 
 
 def folded_for_pattern(pattern: str, text: str) -> tuple[str, str]:
-    """The pattern and the text with look-alikes folded, or both as they are if the pattern asks about look-alikes."""
+    """The pattern and the text with look-alikes folded, except where the pattern asks about look-alikes."""
     straight = _APOSTROPHE.sub("'", pattern)
-    if fold_lookalikes(straight) != straight or _NAMES_CHARACTERS.search(straight):
+    if "\u2019" in straight or _NAMES_CHARACTERS.search(straight):
         return pattern, text
+    if fold_lookalikes(straight) != straight:  # it asks about others, such as an em dash
+        return straight, _APOSTROPHE.sub("'", text)
     return straight, fold_lookalikes(text)

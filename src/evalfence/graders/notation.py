@@ -9,6 +9,15 @@ from evalfence.graders.lookalikes import fold_lookalikes
 _Rewrite = tuple[str, str | Callable[[re.Match[str]], str]]
 _ARGUMENT = r"\ ?(?:(\d)|\{\ ?(-?[\d.,_]{1,40})\ ?\})"
 _STYLES = "text(?:bf|it|rm)?|math(?:rm|bf|it)|mbox|boldsymbol|num"
+_ELEMENT = r"(?:Na|Cl|Ca|Mg|Fe|Al|Cu|Zn|Br|Mn|Ag|Ba|Li|Si|[HCNOSPFKI])"
+_FORMULA = rf"\b(?!CHF)(?:(?:{_ELEMENT}(?:[2-9]|[12]\d)?){{2,9}}|[HNO]2)\b"
+# Where a text speaks of these, M is molar and K is kelvin, and neither is a scale.
+_SUBJECT_OF_UNIT = {
+    "M": re.compile(
+        rf"\dM (?:of )?(?:{_FORMULA}|solution)|(?i:\bmol(?:e?s?|ar\w*)\b|concentration|acid\b|chloride|hydroxide)"
+    ),
+    "K": re.compile(r"kelvin|temperature|\b(?:boil|melt|freez)|°", re.IGNORECASE),
+}
 
 
 def _fraction(parts: re.Match[str]) -> str:
@@ -45,6 +54,12 @@ _AFTER_FOLDING: list[_Rewrite] = [
     (r"\\div", "÷"),
     (rf"(?:(\d) ?)?\\[dtc]?frac{_ARGUMENT}{_ARGUMENT}", _fraction),
     (r"(?<=\d) and (?=\d/\d)", " "),
+    (r"(?<=\d) and a half\b", " 1/2"),
+    (
+        r"(?<=[^\W_]|[.%])(?:\[\^?\d{1,2}\])+|(?<=[\d.]) (?:\[\^?\d{1,2}\])+|【\d+(?::\d+)?†[^】]{0,80}】",
+        "",
+    ),  # citations
+    (r"(?<=[\d /])([ckm]?m|s|ft)([23])\b", r"\1^\2"),
     (r"(?i)\b(?:negative|minus) (?=[$€£]?\d)", "-"),
     (r"([=${] ?)- (?=\d)", r"\1-"),
     (r"  +", " "),
@@ -59,14 +74,17 @@ _PART_BEFORE = re.compile(
       | (?:[\d)}}%]|{_VARIABLE}) (?:\ ?[+/÷]|\*(?!\ )|\*{{0,2}}\ \*\ )  # an operator
       | (?:\d|{_VARIABLE})\ ?- | \d\ ?x | \d[eE]\+? | [\d)]π?\(
       | [(\[]-?[\d.]+,  # a pair or an interval
-      | \d\ (?:thousand|million|billion)\ (?=$) | \d[千万亿億]
+      | \d\ (?:thousand|million|billion)\ (?=$) | \d[百千万萬亿億천만억]
+      | \d\ ?(?:hours?|hrs?|h|minutes?|min|feet|foot|ft)\ (?:and\ )?(?=$) | \d['°](?=$)  # a mixed unit
+      | \d\ out\ of | \bbetween\ \S+\ and | (?<![\d.,/$€£])(?<!from\ )\d+\ (?:or|to)  # a range or a hedge
+      | \bnot
     ) {_OPEN} $""",
     re.VERBOSE,
 )
 _OPERAND_BEFORE = re.compile(r"[\dπ] $")
 _PART_AFTER = re.compile(
     rf"""[)}}]*\^ | ![$}}] | [eE][-+]?\d | (?:[eiyz]|x(?!\ [a-z]{{2}}))\b
-    | \ ?(?: [±√∛π] | \\(?:{_FUNCTION}|theta|alpha|beta) | sqrt | (?:ln|log|sin|cos|tan)\( | squared\b | cubed\b )
+    | \ ?(?: [±√∛π] | \\(?:{_FUNCTION}|theta|alpha|beta) | sqrt | (?:ln|log|sin|cos|tan)\( | (?:squared|cubed|dozen)\b )
     | [)}}]*\ ?(?: [+*÷]{_OPEN}(?:{_VARIABLE}|[\\√]) | [-/]{_OPEN}(?:[xyzπ]\b|√|\\{_FUNCTION}) )""",
     re.VERBOSE,
 )
@@ -80,6 +98,10 @@ def plain_notation(text: str) -> str:
     text = fold_lookalikes(text)
     for pattern, plain in _AFTER_FOLDING:
         text = re.sub(pattern, plain, text)
+    for unit, subject in _SUBJECT_OF_UNIT.items():
+        if subject.search(text):
+            text = re.sub(rf"(?<=\d){unit}\b", f" {unit}", text)
+    text = re.sub(_FORMULA, lambda formula: re.sub(r"\d", "", formula[0]), text)  # the 2 of CO2 is no amount
     return text.strip()
 
 
