@@ -59,6 +59,10 @@ class Budget:
         finally:
             self._wake_one()
 
+    def add_overhead(self, cost: float | None) -> None:
+        """Counts money that was spent beside the calls, such as on a control."""
+        self._spent.add(0, cost)
+
     def _has_room(self, limit: float) -> bool:
         spent, calls = self._spent.cost, self._spent.calls
         if spent is None:

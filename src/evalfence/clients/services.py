@@ -5,7 +5,7 @@ from types import TracebackType
 from typing import Any, Self, TypeVar
 
 from evalfence.clients.budget import Budget
-from evalfence.clients.models.client import ModelClient
+from evalfence.clients.models.client import ModelClient, bill_control
 from evalfence.clients.models.pacing import Pacer
 from evalfence.clients.secrets import user_environment
 from evalfence.clients.workers.pool import Function, Interpreter, WorkerPool
@@ -32,6 +32,12 @@ class Services:
 
     async def pay(self, spend: Spend, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
         """Makes a call within the budget, and puts it on the bill."""
+
+        def add_control(cost: float | None) -> None:
+            spend.add(1, cost)
+            self._budget.add_overhead(cost)
+
+        bill_control.set(add_control)
         try:
             result = await self._budget.paying(call, cost_of)
         except TrialFailed as failure:

@@ -4,7 +4,8 @@ import random
 
 import pytest
 
-from tests.clients.models.calls import ask, in_turn
+from evalfence.errors import TrialFailed
+from tests.clients.models.calls import HELLO, ask, in_turn, settings_for, using_client
 from tests.support.model_server import Answer, chat_reply, error, last_text
 from tests.support.workspace import numbered
 
@@ -112,3 +113,41 @@ def test_replies_that_are_no_answer_count_against_the_cost_limit(suite, server):
     suite.prompted(server, "case {{ n }}", target={"price": {"input": 0, "output": 100_000}})
     assert "cost limit" in suite.call("run", "--max-cost", "3").printed
     assert len(server.requests) == 3
+
+
+def test_a_refused_key_is_never_blamed_on_a_case(suite, server):
+    server.reply = on_case(3, lambda _: error(401, "invalid_api_key", "Incorrect API key."))
+    done = suite.call("run", "--trials", "1")
+    assert done.code == 3
+    assert "Incorrect API key." in done.printed
+
+
+def test_a_control_is_on_the_bill(suite, server):
+    server.reply = on_case(19, in_turn(error(400, "odd"), "right"))
+    suite.prompted(server, "case {{ n }}", target={"price": {"input": 0, "output": 100_000}})
+    run = suite.record("--trials", "1", "--concurrency", "1")
+    assert run["bill"]["target"] == {"calls": 21, "cost": pytest.approx(21)}
+
+
+def test_a_server_that_rejects_by_chance_fails_only_the_request_that_it_always_rejects(server):
+    lost = error(404, "DeploymentNotFound")
+    settings = settings_for(server)
+
+    async def three_calls(client):
+        # Each second reply is the control's.
+        server.reply = in_turn(lost, "OK", "first")
+        await client.complete(settings, HELLO)
+        server.reply = in_turn(lost, "OK", lost, lost, "second")
+        assert (await client.complete(settings, HELLO)).value == "second"
+        server.reply = in_turn(lost, "OK", lost)
+        await client.complete(settings, HELLO)
+
+    with pytest.raises(TrialFailed, match="DeploymentNotFound"):
+        using_client(three_calls)
+    assert len(server.requests) == 3 + 5 + 9
+
+
+@pytest.mark.parametrize("status", [500, 503])
+def test_a_filter_that_is_down_fails_no_case(suite, server, status):
+    server.reply = in_turn(*["right"] * 18, error(status, "content_filter_error", "The filter is unavailable."))
+    assert {trial.get("score") for trial in unsuccessful(suite.record("--trials", "1")).values()} == {None}

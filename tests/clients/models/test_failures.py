@@ -91,7 +91,7 @@ def test_a_fatal_reply_stops_the_calls_behind_it(server, reply, advice):
     errors = using_client(many, concurrency=1)
     assert all(isinstance(raised, CannotEvaluate) and advice in str(raised) for raised in errors)
     # Where it might be one request's own, the call that was next goes out, and then the control.
-    assert len(server.requests) == (1 if advice == "out of credit" else 3)
+    assert len(server.requests) == (1 if advice in ("out of credit", "No key was sent") else 3)
 
 
 @pytest.mark.parametrize(

@@ -66,13 +66,13 @@ def test_bad_headers_are_refused(headers, problem):
 
 
 def test_a_headers_variable_reaches_no_result(suite, server, monkeypatch):
-    monkeypatch.setenv("GATE", "open-sesame-42")
-    echoes = {"0": error(400, "odd", "open-sesame-42"), "1": "open-sesame-42"}
+    monkeypatch.setenv("GATE", "9fK2sesame7Qx4")
+    echoes = {"0": error(400, "odd", "9fK2sesame7Qx4"), "1": "9fK2sesame7Qx4"}
     server.reply = lambda body: echoes.get(last_text(body), "right")
     suite.prompted(server, "{{ n }}", target={"headers": {"x-gate": "${GATE}"}})
     suite.record()
     suite.check()
-    assert server.requests[0].headers["x-gate"] == "open-sesame-42"
+    assert server.requests[0].headers["x-gate"] == "9fK2sesame7Qx4"
     assert not [file for file in suite.folder.rglob("*") if file.is_file() and b"sesame" in file.read_bytes()]
 
 
@@ -99,6 +99,16 @@ def test_a_graders_model_is_filled(suite, server, monkeypatch):
     suite.prompted(server, "{{ n }}", graders=[{"type": "similar", "model": "${CHOSEN}", "base_url": server.url}])
     suite.record()
     assert {request["model"] for request in server.requests} == {"m", "e"}
+
+
+def test_a_judges_model_is_filled(suite, server, monkeypatch):
+    server.reply = lambda body: '{"reasoning": "It is.", "verdict": "pass"}' if body["model"] == "j" else "right"
+    suite.write("judge.yaml", f"model: ${{CHOSEN}}\nbase_url: {server.url}\nrubric: Is it right?")
+    suite.prompted(server, "{{ n }}", graders=[{"type": "judge", "judge": "judge.yaml", "trust": "unchecked"}])
+    assert "judge.yaml:1" in suite.refusal()
+    monkeypatch.setenv("CHOSEN", "openai/j")
+    suite.record()
+    assert {request["model"] for request in server.requests} == {"m", "j"}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -31,6 +32,9 @@ _WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, OverflowErro
 _ONE_REQUEST = {"requests": 1.0}
 # OpenAI's JSON mode refuses a request that lacks the word.
 _CONTROL = "This is a check of the connection. Reply OK, or with the shortest JSON that you may."
+
+# Set by whoever pays for a call, to be told the cost of a control that the call sends.
+bill_control: ContextVar[Callable[[float | None], None]] = ContextVar("bill_control", default=lambda cost: None)
 
 
 @dataclass(slots=True)
@@ -77,15 +81,21 @@ class ModelClient:
                 raise ErrorReply("the reply has no text and no tokens")
             return reply
 
-        async def send(request: Request, blame: Blame) -> tuple[Reply, float]:
+        async def send(request: Request, blame: Blame) -> Reply:
             body = wire.write(settings, request, is_custom)
-            return await self._post(model, wire.PATH, body, read, blame, kind=bool(request.schema))
+            reply, latency = await self._post(model, wire.PATH, body, read, blame, kind=bool(request.schema))
+            output = reply.output
+            output.latency = latency
+            output.cost = self._charge(model, output.model, output.input_tokens, output.output_tokens, reply.billing)
+            return reply
 
-        control = Request([{"role": "user", "content": _CONTROL}], request.tools, request.schema)
-        reply, latency = await model.evidence.call(send, request, control)
+        async def send_control(blame: Blame) -> None:
+            control = Request([{"role": "user", "content": _CONTROL}], request.tools, request.schema)
+            reply = await send(control, blame)
+            bill_control.get()(reply.output.cost)
+
+        reply = await model.evidence.call(send, request, send_control)
         output = reply.output
-        output.latency = latency
-        output.cost = self._charge(model, output.model, output.input_tokens, output.output_tokens, reply.billing)
         if reply.problem:
             no_answer = TrialFailed(f"{settings.model} gave no answer: {quote(reply.problem, model.endpoint)}")
             no_answer.cost = output.cost
@@ -98,12 +108,16 @@ class ModelClient:
             raise CannotEvaluate(f"{settings.model} has no embeddings endpoint. Choose another provider.")
         model = self._model(settings)
 
-        async def send(texts: Sequence[str], blame: Blame) -> tuple[embeddings.Embeddings, float]:
+        async def send(texts: Sequence[str], blame: Blame) -> tuple[list[list[float]], float | None]:
             read = partial(embeddings.read, wanted=len(texts))
-            return await self._post(model, embeddings.PATH, embeddings.write(settings, texts), read, blame)
+            reply, _ = await self._post(model, embeddings.PATH, embeddings.write(settings, texts), read, blame)
+            return reply.vectors, self._charge(model, reply.model, reply.tokens, 0, reply.billing)
 
-        reply, _ = await model.evidence.call(send, texts, [_CONTROL])
-        return reply.vectors, self._charge(model, reply.model, reply.tokens, 0, reply.billing)
+        async def send_control(blame: Blame) -> None:
+            _, cost = await send([_CONTROL], blame)
+            bill_control.get()(cost)
+
+        return await model.evidence.call(send, texts, send_control)
 
     async def fetch(
         self,

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from evalfence.clients.models.failures import Rejected, ServerFault
 from evalfence.clients.models.pacing import finishing
-from evalfence.errors import CannotEvaluate, TrialFailed, Unscored
+from evalfence.errors import CannotEvaluate, Transient, TrialFailed, Unscored
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -38,21 +38,27 @@ class Evidence:
         self._outage = ""
         self._one_control = asyncio.Lock()
         self._ever_answered = False
+        self._rejects_by_chance = False  # a request that got a 4xx was then answered
         self._undecided = 0  # calls that are neither answered nor rejected
         self._decided = asyncio.Event()  # one has been answered, or none is undecided
         self._rejected: set[int] = set()
         self._requests_by_fault: dict[str, set[int]] = defaultdict(set)
 
-    async def call(self, send: Callable[[R, Blame], Awaitable[T]], request: R, control: R) -> T:
+    async def call(
+        self, send: Callable[[R, Blame], Awaitable[T]], request: R, send_control: Callable[[Blame], Awaitable[None]]
+    ) -> T:
         """Sends a request. Raises TrialFailed for an error of its own, and CannotEvaluate for everyone's."""
         try:
             return await self._send_first(send, request)
         except Rejected as rejection:
             self._rejected.add(hash(repr(request)))
-            await self._see_model_working(lambda: send(control, _blame_settings))
+            await self._see_model_working(send_control)
             if rejection.advice and await self._all_are_rejected():
                 raise _blame_settings(rejection) from None
-        return await send(request, _blame_request)
+            was_4xx = bool(rejection.advice)
+        result = await self._send_again(send, request)
+        self._rejects_by_chance |= was_4xx
+        return result
 
     async def _send_first(self, send: Callable[[R, Blame], Awaitable[T]], request: R) -> T:
         """Sends a request, and raises Rejected also for faults of the server's that are beyond chance."""
@@ -77,6 +83,17 @@ class Evidence:
             if self._ever_answered or not self._undecided:
                 self._decided.set()
 
+    async def _send_again(self, send: Callable[[R, Blame], Awaitable[T]], request: R) -> T:
+        """Sends a rejected request again. Where rejections have come by chance, a second one proves nothing."""
+        rejections = itertools.count(2)
+
+        def blame_request(error: Exception) -> Exception:
+            if isinstance(error, Rejected) and self._rejects_by_chance and next(rejections) < _FAULTS_BEYOND_CHANCE:
+                return Transient(str(error))
+            return TrialFailed(str(error)) if isinstance(error, Rejected | ServerFault) else error
+
+        return await send(request, blame_request)
+
     async def _all_are_rejected(self) -> bool:
         """Waits until a call is answered or none is left, and says whether the model rejects every request."""
         await self._decided.wait()
@@ -91,7 +108,7 @@ class Evidence:
                 return True
         return faults.total() >= _FAULTS_BEYOND_CHANCE
 
-    async def _see_model_working(self, send_control: Callable[[], Awaitable[object]]) -> None:
+    async def _see_model_working(self, send_control: Callable[[Blame], Awaitable[None]]) -> None:
         """Returns once a request that began after now has been answered. Those that wait share one control."""
         rejected_at = next(self._moments)
         async with self._one_control:
@@ -102,7 +119,7 @@ class Evidence:
             began = next(self._moments)
             ahead_of_queue = finishing.set(True)
             try:
-                await send_control()
+                await send_control(_blame_settings)
             except TrialFailed:
                 pass  # the model was reached, and what it wrote does not matter
             except Unscored as outage:
@@ -112,10 +129,6 @@ class Evidence:
             finally:
                 finishing.reset(ahead_of_queue)
             self._working_at = max(self._working_at, began)
-
-
-def _blame_request(error: Exception) -> Exception:
-    return TrialFailed(str(error)) if isinstance(error, Rejected | ServerFault) else error
 
 
 def _blame_settings(error: Exception) -> Exception:

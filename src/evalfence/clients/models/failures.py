@@ -80,7 +80,10 @@ def failure(model: str, endpoint: Endpoint, response: Response, error: Any) -> E
         return TrialFailed(f"The model's output is malformed. {message}")
     if _NO_MONEY.search(codes) or _NO_MONEY_WORDS.search(said) or (status == 402 and response.retry_after() is None):
         return CannotEvaluate(f"The account is out of credit or quota. {message}")
-    if _FILTERED.search(codes) or "blocked by content filter" in said:
+    if status == 401:  # never one case's fault, even where a gateway has a bad key for only some calls
+        return CannotEvaluate(f"{message}\n{_advice(status, endpoint)}")
+    is_filtered = _FILTERED.search(codes) or "blocked by content filter" in said
+    if is_filtered and response.status < 500:  # otherwise the filter itself is down
         return TrialFailed(f"The provider's filter stopped it. {message}")
     if status == 413 or _TOO_BIG.search(f"{codes} {said}"):
         return TrialFailed(f"The request is too big. {message}")

@@ -56,6 +56,8 @@ class Judge:
     def __init__(self, name: str, project: Project, env: Mapping[str, str]) -> None:
         document = project.read_document(name, "config")
         settings = validated(JudgeSettings.model_validate, document.value, document.where)
+        with located(document.where(["model"])):
+            settings.fill_model(env)
         self.settings = settings
 
         def compiled(rubric: str, *path: str | int) -> Template:
