@@ -14,7 +14,7 @@ from evalfence.gate.noise.slices import STEADY, SUITE, Slice, SliceName, cut
 from evalfence.records.history import Churn
 
 # The shift test's alpha, as a share of the count test's.
-SHIFT_SHARE = 2 / 5
+SHIFT_SHARE = 1 / 3
 # More cases flip under a new model, and where single trials cannot tell flakiness from churn.
 RAISED_RATE = 1 / 20
 # The steady cases are tested apart once their learnt rate is at most this share of the suite's.
