@@ -1,7 +1,8 @@
 name: help-desk
 cases: cases.csv
 target:
-  http: ${HELP_DESK_URL}/ask
+  start: python3 app.py $PORT
+  http: http://127.0.0.1:${PORT}/ask
   body: {question: "{{ question }}"}
   input_tokens: usage.input_tokens
   output_tokens: usage.output_tokens

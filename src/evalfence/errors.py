@@ -28,6 +28,10 @@ class BrokenSystem(CannotEvaluate):
     """The system under test failed on every case."""
 
 
+class NotApart(CannotEvaluate):
+    """The base cannot be run without the change's code. The message is published, so it quotes no case."""
+
+
 class OverBudget(EvalfenceError):
     """A limit on cost or time was reached. Nothing may work round it and go on.
 

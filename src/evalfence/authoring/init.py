@@ -11,6 +11,7 @@ from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from evalfence.authoring.app_commands import PURPOSES, guess_commands
 from evalfence.authoring.needs import Need, model_needs, suite_needs
 from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_action_steps
 from evalfence.authoring.schema import FILE_NAMES, schema_text
@@ -142,6 +143,10 @@ def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[s
             f"No model's key was found, so the target is {starter}, a starter to replace. "
             "To see a block, delete its `refund` line."
         )
+    if choices.python or not (with_key or choices.model_options):
+        for setting, command in guess_commands(project).items():
+            target += f"\n  # {setting}: {_scalar(command)}"
+            setup.notes.append(f"{PURPOSES[setting]}, take the `#` off `{setting}` in {DEFAULT_CONFIG}.")
     schema = place(FILE_NAMES["config"], schema_text("config"))
     name = _scalar(project.folder.name[:60].strip() or "evals")
     config = _CONFIG.format(schema=schema, name=name, cases=_scalar(cases), target=target)

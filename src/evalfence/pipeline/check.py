@@ -8,7 +8,9 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.base_graders import consult_base_graders
+from evalfence.pipeline.baseline.side import BaseSide
 from evalfence.pipeline.baseline.source import Baseline
+from evalfence.pipeline.control import run_control
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import GradedDifferently, suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
@@ -40,15 +42,19 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
                 old_policy=baseline.policy,
                 findings=[*baseline.findings, *suite_warnings(suite.warnings)],
             )
-            verdict = await _decide(review_changes(comparison), suite, runner, options)
-        verdict = await consult_base_graders(verdict, suite, options)
+            verdict = await _decide(review_changes(comparison), suite, runner, options, baseline.side)
+        verdict = await consult_base_graders(verdict, suite, replace(options, is_set_up=True))
     except (CannotEvaluate, OverBudget) as stop:
         verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=baseline.run)
     return replace(disclose_reuse(verdict, suite.target), bill=run.bill)
 
 
-async def _decide(comparison: Comparison, suite: Suite, runner: Runner, options: Options) -> Verdict:
-    """Re-runs what the gate asks for and, before a block stands, checks for the provider's drift."""
+async def _decide(
+    comparison: Comparison, suite: Suite, runner: Runner, options: Options, side: BaseSide | None
+) -> Verdict:
+    """Re-runs what the gate asks for, and rules out what could pass for the change's doing."""
+    if side:
+        return await _decide_with_control(comparison, suite, runner, options, side)
     baseline = comparison.baseline
     baseline_target = ModelTarget.replaying(baseline.target, suite.project) if baseline else None
     if baseline_target:
@@ -60,6 +66,18 @@ async def _decide(comparison: Comparison, suite: Suite, runner: Runner, options:
         if rechecked is not comparison:
             _, verdict = await rerun_until_decided(rechecked, runner, *rerun_targets)
     return verdict
+
+
+async def _decide_with_control(
+    comparison: Comparison, suite: Suite, runner: Runner, options: Options, side: BaseSide
+) -> Verdict:
+    """Decides against an app in the base's checkout. Before an allow stands, that checkout must prove sound."""
+    async with side.target() as baseline_target:
+        comparison = await complete_baseline(comparison, runner, baseline_target)
+        rerun_targets = (suite.target, baseline_target) if options.can_rerun else (None, None)
+        _, verdict = await rerun_until_decided(comparison, runner, *rerun_targets)
+    failure = await run_control(verdict, suite, runner, side) if verdict.verdict == "allow" else None
+    return Verdict(verdict.suite, [failure]) if failure else verdict
 
 
 def compare(baseline: Run, candidate: Run) -> Verdict:

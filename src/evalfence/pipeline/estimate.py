@@ -16,7 +16,7 @@ from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options, new_run
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run, same_content
-from evalfence.records.trials import TRIALS, CaseRun, Trial
+from evalfence.records.trials import CaseRun, Trial
 from evalfence.runner.answers import Answers
 from evalfence.runner.trials import without_trials
 from evalfence.suite.load import Suite
@@ -39,13 +39,13 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
     if isinstance(baseline, Run):
         return estimate(suite, options, 1, baseline)
     with closing(LocalCheckout(suite, baseline, options)) as checkout:
-        base = checkout.runnable_suite
+        base = checkout.runnable_suite(suite)
         if base is None:
             return estimate(suite, options, 1, None)
-        of_base = estimate(base, options.for_base(suite.project), TRIALS, None)
+        of_base = estimate(base, options.for_base(suite.project), 1, None)
         planned = new_run(base)
     for entry in planned.cases:
-        entry.trials = [Trial(None)] * options.first_trials(entry, TRIALS)
+        entry.trials = [Trial(None)] * options.first_trials(entry, 1)
     if planned.target.reads is not None and not same_content(planned, new_run(suite)):
         planned.target = replace(planned.target, reads=None)  # the change may be to something that the base reads
     result = estimate(suite, options, 1, planned)

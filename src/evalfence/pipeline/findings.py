@@ -108,6 +108,36 @@ class BaseStopped(Finding):
 
 
 @dataclass(frozen=True)
+class BaseNotApart(Finding):
+    """The base would run the change's code, through an install or a running service."""
+
+    code = "base-not-apart"
+    severity = "error"
+
+    message: str
+
+    def sentence(self) -> str:
+        return self.message
+
+
+@dataclass(frozen=True)
+class ControlFailed(Finding):
+    """Cases that seem fixed fail in the base's checkout with the change's own source too."""
+
+    code = "control-failed"
+    severity = "error"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        return (
+            f"The base's checkout lacks something that the app needs: this change's own code fails there on "
+            f"{counted(len(self.ids))} that it passes here ({named(self.ids)}). "
+            "Give the target a `setup` command that provides it, or compare with a recorded baseline."
+        )
+
+
+@dataclass(frozen=True)
 class ProviderDrifted(Finding):
     """The baseline's own requests now score lower, so it was recorded afresh."""
 

@@ -4,12 +4,15 @@ import os
 import subprocess
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
-from hashlib import sha256
+from hashlib import file_digest
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from evalfence.errors import CannotEvaluate
 from evalfence.records.names import fingerprint
+
+_SUBMODULE = "160000"
 
 
 def git(root: Path, *arguments: str, env: Mapping[str, str] | None = None) -> bytes:
@@ -66,31 +69,87 @@ def may_be_tracked(root: Path, prefix: Path) -> bool:
     return listing is None or any(Path(name).name.casefold().startswith(prefix.name) for name in listing.split("\0"))
 
 
+def names(root: Path, command: str, *arguments: str) -> list[str]:
+    """Runs a git command that lists files, and returns its entries."""
+    return [os.fsdecode(name) for name in git(root, command, "-z", *arguments).split(b"\0") if name]
+
+
 def tree_digest(root: Path, without: Container[str]) -> str | None:
-    """A hash of the tracked files as they stand in the working tree."""
-    listing = ask(root, "ls-files", "--stage", "-z")
-    edited = ask(root, "ls-files", "--modified", "-z")
-    if listing is None or edited is None:
+    """A hash of the tracked files as they stand in the working tree. None outside a repository.
+
+    Where git cannot list them, it equals no other, so that everything counts as changed.
+    """
+    if not (root / ".git").exists():
         return None
-    files = {}
-    for line in listing.split("\0"):
-        state, _, name = line.partition("\t")
-        files[name] = state
-    for name in filter(None, edited.split("\0")):
-        path = root / name
-        files[name] = sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
+    try:
+        files = _tracked_files(root)
+    except CannotEvaluate:
+        return uuid4().hex
+    files[""] = ""  # as in the digests that stored runs hold
     return fingerprint({name: state for name, state in files.items() if name not in without})
+
+
+def changed_files(checkout: Path, working_tree: Path) -> list[str]:
+    """The files in which a working tree may differ from a checkout, with those that are not yet added."""
+    old = _tracked_files(checkout)
+    new = _tracked_files(working_tree)
+    changed = {name for name in old.keys() | new.keys() if old.get(name) != new.get(name)}
+    changed.update(names(working_tree, "ls-files", "--others", "--exclude-standard"))
+    for name in sorted(changed):
+        if (checkout / name / ".git").exists() and (working_tree / name / ".git").exists():
+            changed.remove(name)
+            changed.update(f"{name}/{inner}" for inner in changed_files(checkout / name, working_tree / name))
+    return sorted(changed)
+
+
+def _index(root: Path) -> dict[str, str]:
+    """Each tracked file's mode, hash and stage."""
+    entries = (line.partition("\t") for line in names(root, "ls-files", "--stage"))
+    return {name: state for state, _, name in entries}
+
+
+def _tracked_files(root: Path) -> dict[str, str]:
+    """A text for each tracked file that changes with its content."""
+    files = _index(root)
+    try:
+        edited = names(root, "ls-files", "--modified")
+    except CannotEvaluate:  # as when a filter such as git-lfs is missing
+        edited = list(files)
+    for name in edited:
+        files[name] = _digest(root / name)
+    return files
+
+
+def _digest(path: Path) -> str:
+    if path.is_file():
+        with path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+    return tree_digest(path, ()) or ""  # a submodule, or a deleted file
 
 
 @contextmanager
 def checked_out(root: Path, commit: str) -> Iterator[Path]:
     """Checks a commit out in a temporary folder. The objects of `root` are borrowed, and never written to."""
-    objects = root / git(root, "rev-parse", "--git-path", "objects").decode().strip()
     with scratch_repository() as tree:
-        (tree / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n", newline="\n")
-        (tree / ".git/shallow").write_text(f"{commit}\n", newline="\n")
-        git(tree, "checkout", "--quiet", "--detach", commit)
+        _borrow(root, tree, commit)
         yield tree
+
+
+def add_submodules(tree: Path, working_tree: Path) -> None:
+    """Checks out those of a checkout's submodules whose commits the working tree has fetched."""
+    for name, state in _index(tree).items():
+        mode, commit, _ = state.split()
+        if mode == _SUBMODULE and holds_whole(working_tree / name, commit):
+            git(tree / name, "init", "--quiet")
+            _borrow(working_tree / name, tree / name, commit)
+            add_submodules(tree / name, working_tree / name)
+
+
+def _borrow(root: Path, tree: Path, commit: str) -> None:
+    objects = root / git(root, "rev-parse", "--git-path", "objects").decode().strip()
+    (tree / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n", newline="\n")
+    (tree / ".git/shallow").write_text(f"{commit}\n", newline="\n")
+    git(tree, "checkout", "--quiet", "--detach", commit)
 
 
 @contextmanager

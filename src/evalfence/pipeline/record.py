@@ -21,7 +21,6 @@ from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import CrashedRun, UnusableRun
 from evalfence.records.run import Run
-from evalfence.records.trials import TRIALS
 from evalfence.suite.load import Suite
 from evalfence.targets.model import ModelTarget
 
@@ -65,7 +64,7 @@ async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None,
     run = merge_shards(new_run(suite), options.shards)
     run.grader_files = grader_files(suite, options.env)
     async with open_runner(suite, options, run.bill) as runner:
-        matching = await run_first_trials(runner, suite.target, run, previous, options, TRIALS, fresh)
+        matching = await run_first_trials(runner, suite.target, run, previous, options, options.baseline_trials, fresh)
     unscored = mostly_unscored(run.cases, "candidate")
     if unscored:
         raise UnusableRun(unscored)

@@ -49,11 +49,12 @@ async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | No
     earlier = None
     problem = "it has no suite that can be run apart from this change."
     with closing(LocalCheckout(suite, ref, options)) as checkout:
-        base = checkout.runnable_suite
+        base = checkout.runnable_suite(suite)
         if base:
             same = [stored for stored, _ in match_cases(base.entries, entries).kept()]
             try:
-                earlier = (await replay(base, same, None, options.for_base(suite.project))).run
+                side = await checkout.open_side(base)
+                earlier = (await replay(base, same, None, side.options)).run
             except (CannotEvaluate, ConfigError) as error:
                 problem = f"it cannot be run. {error}"
     baseline = replace(earlier, partial=None, suite=suite.settings.name) if earlier else None

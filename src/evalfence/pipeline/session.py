@@ -3,15 +3,16 @@
 import logging
 import os
 import time
-from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager
 from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
 
 from evalfence.clients.budget import Budget
-from evalfence.clients.secrets import Scrubber
+from evalfence.clients.lifecycle import run_setup, started
+from evalfence.clients.secrets import Scrubber, user_environment
 from evalfence.clients.services import Services
 from evalfence.clients.workers.pool import Interpreter
 from evalfence.errors import EvalfenceError
@@ -19,22 +20,24 @@ from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, may_be_tracked, tree_digest
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
-from evalfence.records.trials import CRITICAL_TRIALS, Case, CaseRun
+from evalfence.records.trials import CRITICAL_TRIALS, TRIALS, Case, CaseRun
 from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
 from evalfence.runner.progress import Progress
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.suite.load import Suite
+from evalfence.targets.app import AppSettings
 
 
 @dataclass
 class Options:
-    trials: int | None = None  # of every case; by default 3 in a baseline, and as the gate needs in a check
+    trials: int | None = None  # of every case; by default, as the gate needs in a check
+    baseline_trials: int = TRIALS  # of each case in a baseline, where `trials` is not given
     concurrency: int | None = None
     cache: bool = True
     cache_folder: Path | None = None
     interpreter: str | None = None  # for Python targets and graders that name none
-    working_tree: Path | None = None  # set only in a checkout of the base: the change's root, whose code must not run
+    is_set_up: bool = False  # the target's `setup` has run already
     shards: Sequence[Run] = ()  # which hold the first trials already
     budget: Budget = field(default_factory=Budget)
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
@@ -42,9 +45,7 @@ class Options:
 
     def for_base(self, project: Project) -> "Options":
         """The options for evaluating the base of `project`, with the same cache."""
-        return replace(
-            self, cache_folder=self.cache_for(project), working_tree=self.working_tree or project.root, shards=()
-        )
+        return replace(self, cache_folder=self.cache_for(project), shards=())
 
     def cache_for(self, project: Project) -> Path:
         return self.cache_folder or project.folder / ".evalfence"
@@ -78,23 +79,69 @@ async def open_calls(
     """Opens the clients and the cache, and charges calls and time to `bill`."""
     scrubber = Scrubber(options.env, secret_variables, project)
     start = time.monotonic()
-    interpreter = Interpreter(options.interpreter, options.working_tree)
-    with closing(options.open_cache(project)) as cache:
-        async with Services(options.env, options.concurrency, interpreter, bill, options.budget) as services:
+    with closing(options.open_cache(project)) as cache, _scrubbing_errors(scrubber):
+        async with _services(options, bill) as services:
             try:
                 async with options.budget.in_time():
                     yield Calls(services, cache, scrubber, options.progress)
-            except EvalfenceError as error:  # it may quote the user's code, or a server
-                error.args = (scrubber.text(str(error)),)
-                raise
             finally:
                 services.bill.seconds += time.monotonic() - start
 
 
 @asynccontextmanager
 async def open_runner(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[Runner]:
-    async with open_calls(suite.project, suite.secret_variables(), options, bill) as calls:
+    async with (
+        _running(suite, options) as running,
+        open_calls(suite.project, suite.secret_variables(), running, bill) as calls,
+    ):
         yield Runner(suite.grading, calls)
+
+
+@asynccontextmanager
+async def open_app(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[Services]:
+    """Opens just what a call of the suite's target needs."""
+    async with _running(suite, options) as running, _services(running, bill) as services:
+        yield services
+
+
+async def set_up(suite: Suite, options: Options) -> None:
+    """Runs the target's `setup`, if it has one."""
+    target = suite.settings.target
+    if isinstance(target, AppSettings) and target.setup:
+        with _scrubbing_errors(_scrubber(suite, options)):
+            async with options.budget.in_time():
+                await run_setup(target.setup, suite.project.folder, user_environment(options.env))
+
+
+@asynccontextmanager
+async def _running(suite: Suite, options: Options) -> AsyncIterator[Options]:
+    """Sets the app up and keeps its service running. Gives options whose variables have that service's PORT."""
+    if not options.is_set_up:
+        await set_up(suite, options)
+    target = suite.settings.target
+    if not (isinstance(target, AppSettings) and target.start):
+        yield options
+        return
+    with _scrubbing_errors(_scrubber(suite, options)):
+        async with started(target.start, suite.project.folder, user_environment(options.env), target.timeout) as port:
+            yield replace(options, env={**options.env, "PORT": port})
+
+
+def _services(options: Options, bill: Bill) -> Services:
+    return Services(options.env, options.concurrency, Interpreter(options.interpreter), bill, options.budget)
+
+
+def _scrubber(suite: Suite, options: Options) -> Scrubber:
+    return Scrubber(options.env, suite.secret_variables(), suite.project)
+
+
+@contextmanager
+def _scrubbing_errors(scrubber: Scrubber) -> Iterator[None]:
+    try:
+        yield
+    except EvalfenceError as error:  # it may quote the user's code, or a server
+        error.args = (scrubber.text(str(error)),)
+        raise
 
 
 def _contents(suite: Suite) -> list[object]:

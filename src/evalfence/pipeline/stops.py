@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, EvalfenceError, MissingKey, OverBudget
+from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, EvalfenceError, MissingKey, NotApart, OverBudget
+from evalfence.pipeline.findings import BaseNotApart
 from evalfence.records.findings import Finding, Quoted, Stopped
 
 
@@ -72,6 +73,8 @@ def stopped_by(error: EvalfenceError) -> Finding:
     """The finding for an error. Its message is private, unless errors of its kind never quote a case."""
     if isinstance(error, MissingKey):
         return KeyMissing(str(error))
+    if isinstance(error, NotApart):
+        return BaseNotApart(str(error))
     if isinstance(error, OverBudget):
         return BudgetReached(str(error))
     if isinstance(error, UnusableRun):

@@ -96,6 +96,10 @@ class AppSettings(ReplySettings):
     """A name for outside state, such as an index. Change it when that state changes."""
     timeout: float = Field(120, gt=0)
     """The seconds that one case may take before it fails."""
+    setup: str | None = None
+    """A shell command that builds the app. It runs once in each side's checkout, from the config's folder."""
+    start: str | None = None
+    """A shell command that serves the app on the port in `PORT`. It is started for each side, and stopped."""
 
 
 SettingsT = TypeVar("SettingsT", bound=AppSettings)
@@ -112,7 +116,12 @@ class AppTarget(Target, Generic[SettingsT]):
         self.opaque = not settings.watch
         if not settings.tool_calls:
             self.missing_tool_calls_advice = "Set the target's `tool_calls` to their path in its reply."
-        self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(exclude={"timeout"}), contents))
+        # The watched files say nothing of what a build or a service has taken in.
+        self.reuses_answers = not (self.opaque or settings.setup or settings.start)
+        unset = {name for name in ("setup", "start") if getattr(settings, name) is None}
+        identity = settings.model_dump(exclude={"timeout", *unset})
+        self.info = TargetInfo(settings.key, label, fingerprint(identity, contents))
 
     def prepare(self, case: Case) -> CaseRun:
-        return CaseRun(case, request_key=None if self.opaque else fingerprint(self.info.fingerprint, case.inputs))
+        key = fingerprint(self.info.fingerprint, case.inputs) if self.reuses_answers else None
+        return CaseRun(case, request_key=key)

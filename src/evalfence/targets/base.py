@@ -20,6 +20,8 @@ class Target(ABC):
     opaque = True
     # Whether another commit's checkout gets that commit's answers. It would not from a running service.
     runs_apart = False
+    # Where it does not, how the user can make it do so.
+    runs_apart_advice = "Compare with a recorded baseline."
     # False where its trials are only read, so that they are no calls on the bill.
     paid = True
     # What its code is seen to read, where that is traced. Stored answers serve only while their reads hold.

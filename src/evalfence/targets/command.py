@@ -7,10 +7,12 @@ import re
 import shlex
 import time
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any, ClassVar
 
 from pydantic import BeforeValidator, Field
 
+from evalfence.clients.error_line import is_connection_error
 from evalfence.clients.load import StrainedTrial, crash
 from evalfence.clients.services import Services
 from evalfence.clients.workers.process import MAX_OUTPUT_BYTES, Process
@@ -20,6 +22,9 @@ from evalfence.records.trials import CaseRun, Output
 from evalfence.targets.app import AppSettings, AppTarget
 
 _TRY_AGAIN = 75  # EX_TEMPFAIL
+# Programs that find their code from the folder that they run in.
+_LAUNCHER = re.compile(r"python3?|uv|poetry|pdm|pipenv|npm|npx|pnpm|yarn|bun|deno|go|cargo|make|bundle|dotnet")
+_PACKAGE_FOLDERS = {".venv", "venv", "node_modules"}
 
 
 def _words(command: Any) -> Any:
@@ -47,26 +52,22 @@ class CommandSettings(AppSettings):
 
 
 class CommandTarget(AppTarget[CommandSettings]):
+    runs_apart_advice = "Give the target a `setup` command that builds its program, so that each side runs its own."
+
     def __init__(self, settings: CommandSettings, project: Project) -> None:
         scripts = [word for word in settings.command if _is_own_file(word, project)]
         super().__init__(settings, project, shlex.join(settings.command), *scripts)
-        # A program found on the PATH may have been installed from the very change under test.
-        self.runs_apart = bool(scripts)
+        program = Path(settings.command[0])
+        is_launched = _LAUNCHER.fullmatch(program.stem) or not _PACKAGE_FOLDERS.isdisjoint(program.parts)
+        # Any other program on the PATH may have been installed from the very change under test.
+        self.runs_apart = bool(scripts or is_launched or settings.setup or settings.start)
 
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         return await services.process_pacer(self).call(lambda: self._run(entry, services))
 
     async def _run(self, entry: CaseRun, services: Services) -> Output:
-        program, *arguments = self.settings.command
-        command = [services.interpreter.borrowed(program, self.project), *arguments]
-        env = dict(services.env)
         start = time.monotonic()
-        if services.interpreter.working_tree:  # the base's packages come before an install of the change's
-            if "GITHUB_WORKSPACE" in env:
-                env["GITHUB_WORKSPACE"] = str(self.project.root)
-            own = [str(self.project.root / folder) for folder in ("src", "")]
-            env["PYTHONPATH"] = os.pathsep.join(filter(None, [*own, str(self.project.folder), env.get("PYTHONPATH")]))
-        process = await Process.start(command, self.project.folder, env)
+        process = await Process.start(self.settings.command, self.project.folder, services.env)
         try:
             async with asyncio.timeout(self.settings.timeout):
                 printed = await _exchange(process, json.dumps(entry.case.inputs).encode() + b"\n")
@@ -76,8 +77,9 @@ class CommandTarget(AppTarget[CommandSettings]):
         finally:
             await process.end()
         if code:
-            failure = Transient if code == _TRY_AGAIN else crash
-            raise failure(f"the command ended with code {code}. {process.last_words()}".strip())
+            cause = process.last_words()
+            failure = Transient if code == _TRY_AGAIN or is_connection_error(cause) else crash
+            raise failure(f"the command ended with code {code}. {cause}".strip())
         return self.settings.read(printed.decode(errors="replace").rstrip("\r\n"), time.monotonic() - start)
 
 

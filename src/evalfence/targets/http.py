@@ -8,6 +8,7 @@ from urllib.parse import urlencode
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from evalfence.clients.error_line import error_line, is_connection_error
 from evalfence.clients.models.response import Response
 from evalfence.clients.services import Services
 from evalfence.clients.variables import check_spelling, fill_variables, variables_in
@@ -62,25 +63,36 @@ class HttpSettings(AppSettings):
             )
         return self
 
+    @model_validator(mode="after")
+    def _calls_what_it_starts(self) -> Self:
+        if self.start and "PORT" not in variables_in([self.http]):
+            raise ValueError("`start` gives each side a port of its own. Use it, as in `http://127.0.0.1:${PORT}/`.")
+        return self
+
     def build(self, project: Project, env: Mapping[str, str]) -> "HttpTarget":
         return HttpTarget(self, project, env)
 
     def variables(self) -> list[str]:
         """The environment variables that it needs."""
-        return variables_in([self.http, *self.headers.values()])
+        names = variables_in([self.http, *self.headers.values()])
+        return [name for name in names if not (self.start and name == "PORT")]
 
     def secret_variables(self) -> list[str]:
         return self.variables()
 
 
 class HttpTarget(AppTarget[HttpSettings]):
+    runs_apart_advice = "Give the target a `start` command, so that each side runs its own service."
+
     def __init__(self, settings: HttpSettings, project: Project, env: Mapping[str, str]) -> None:
         # The label leaves out what may be a credential.
         super().__init__(settings, project, re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.http))
         self._body = compile_tree(settings.body, "`body`", project, keep_types=True)
         self._query = compile_tree(settings.query, "`query`", project)
-        address = [env.get(name) for name in variables_in([settings.http])]
+        address = [env.get(name) for name in variables_in([settings.http]) if name in settings.variables()]
         self.info.fingerprint = fingerprint(self.info.fingerprint, address)
+        self.runs_apart = bool(settings.start)
+        self.reuses_answers = False  # a service can be restarted or deployed with no change to any file
 
     def prepare(self, case: Case) -> CaseRun:
         self._request(case)
@@ -109,6 +121,8 @@ class HttpTarget(AppTarget[HttpSettings]):
         text = response.body.decode(errors="replace")
         if response.status in _BUSY:
             raise response.transient(f"the service answered {response.status}")
+        if response.status >= 500 and is_connection_error(error_line(text)):
+            raise response.transient(f"the service answered {response.status}: {error_line(text)}")
         if not 200 <= response.status < 300:
             raise TrialFailed(f"the service answered {response.status}: {text}")
         value = parse_json(text) if "json" in response.headers.get("content-type", "") else MISSING

@@ -133,13 +133,13 @@ class TestTheBaseIsRunApart:
         verdict = workspace.verdict("check", "--base", "main")
         assert (verdict["verdict"], verdict["overall"]["baseline"]) == ("block", None)
 
-    def test_or_not_at_all_where_a_copy_of_the_change_is_installed(self, workspace, python):
+    def test_or_not_at_all_where_a_wheel_of_the_change_is_installed(self, workspace, python):
         built = wheel(workspace.folder, "library", "1", {"library.py": workspace.read("lib/library.py")})
         pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", python, built]
         subprocess.run(pip, check=True, env=os.environ | OFFLINE)
         verdict = workspace.verdict("check", "--base", "main")
-        assert verdict["verdict"] == "block"
-        assert "imports library as installed from this change" in " ".join(verdict["reasons"])
+        assert verdict["verdict"] == "error"
+        assert "imports `library` as installed from this change" in " ".join(verdict["reasons"])
 
 
 @pytest.mark.parametrize(

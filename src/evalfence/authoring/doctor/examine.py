@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from evalfence.authoring.app_commands import PURPOSES, guess_commands
 from evalfence.authoring.doctor.power import costs, flakiness, sensitivity
 from evalfence.authoring.doctor.workflows import workflow_findings
 from evalfence.authoring.needs import model_needs, suite_models, suite_needs
@@ -17,6 +18,7 @@ from evalfence.records.run import Run
 from evalfence.records.wording import counted
 from evalfence.report.views.doctor import Finding, Sections
 from evalfence.suite.load import Suite, load_suite
+from evalfence.targets.app import AppSettings
 from evalfence.targets.command import CommandSettings
 
 
@@ -35,7 +37,7 @@ def examine(config: Path, baseline: Run | None, catch: float | None, env: Mappin
     ]
     hint = Finding("note", "Add --baseline RUN to see how flaky the suite is, and what it costs.")
     return {
-        "Suite": [*_suite(suite, env), *imports],
+        "Suite": [*_suite(suite, env), *_base(suite), *imports],
         "Keys and variables": list(_variables(suite, env)),
         "Workflows": workflow_findings(project.root, project.shown(config.name), suite_needs(suite)),
         "Sensitivity": list(sensitivity(suite, baseline, catch)),
@@ -48,10 +50,22 @@ def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
     yield Finding("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
     yield from (Finding("warn", warning) for warning in suite.warnings)
     target = suite.settings.target
-    if isinstance(target, CommandSettings):
+    if isinstance(target, CommandSettings) and not target.setup:  # which may build the program
         program = target.command[0]
         if not shutil.which(str(suite.project.folder / program) if "/" in program else program, path=env.get("PATH")):
             yield Finding("stop", f"The target's program `{program}` cannot be run. Install it, or mend `command`.")
+
+
+def _base(suite: Suite) -> Iterator[Finding]:
+    """What an app lacks for its base to be evaluated in a checkout."""
+    target = suite.settings.target
+    if not isinstance(target, AppSettings):
+        return
+    if not suite.target.runs_apart:
+        yield Finding("warn", f"A base with no baseline cannot be evaluated. {suite.target.runs_apart_advice}")
+    for setting, command in guess_commands(suite.project).items():
+        if getattr(target, setting) is None:
+            yield Finding("note", f"{PURPOSES[setting]}, add `{setting}: {command}` to the target.")
 
 
 def _variables(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:

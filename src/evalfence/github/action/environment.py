@@ -51,7 +51,7 @@ class AppEnvironment:
 
     def prepare_base(self, tree: Path) -> Options:
         """Installs the requirements of the base in `tree`, and gives the options for its code."""
-        options = replace(self._options(), working_tree=self._root)
+        options = self._options()
         if not self._requirements or not (tree / self._requirements).exists():  # the pull request may add the file
             return options
         return _install(options, tree / self._requirements, tree, self._venv("base-venv"))

@@ -23,6 +23,7 @@ from evalfence.github.event import Proposal
 from evalfence.github.provenance import DEPENDABOT, is_fork_pull, login_of
 from evalfence.github.repository import Repository
 from evalfence.pipeline.baseline.source import BaseSuite
+from evalfence.pipeline.baseline.tree import BaseTree
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.records.names import fingerprint
@@ -132,7 +133,7 @@ def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite,
             tree = trusted.project.root
             step.workspace.fetch(tree, merged)
             suite = with_fork_data(trusted, base, merged, step.app.variables, bool(inputs.requirements))
-            options = step.app.prepare_base(tree)
+            options = BaseTree(tree, step.workspace.root).ready(suite, step.app.prepare_base(tree))
             baseline = wait_for(resolver.resolve(suite))
             verdict = wait_for(check(suite, baseline, options))
             if verdict.candidate:

@@ -18,6 +18,7 @@ from evalfence.pipeline.baseline.source import Baseline, BaselineSource, BaseSui
 from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run, content_of
 from evalfence.suite.load import Suite
+from evalfence.targets.app import AppTarget
 
 
 def resolver_for(
@@ -30,7 +31,7 @@ def resolver_for(
         [
             own_artifact,
             AncestorArtifact(store, commit),
-            KeptArtifact(store, commit, proposal),
+            KeptArtifact(store, checkout, proposal),
             PendingArtifact(store, commit, own_artifact, wait_seconds),
             checkout,
         ]
@@ -82,9 +83,9 @@ class AncestorArtifact(BaselineSource):
 class KeptArtifact(BaselineSource):
     """The base as an earlier job of this pull request evaluated it."""
 
-    def __init__(self, store: ArtifactStore, commit: str, proposal: Proposal) -> None:
+    def __init__(self, store: ArtifactStore, checkout: "BaseCheckout", proposal: Proposal) -> None:
         self._store = store
-        self._commit = commit
+        self._checkout = checkout
         self._proposal = proposal
 
     async def find(self, search: Search) -> Baseline | None:
@@ -93,7 +94,10 @@ class KeptArtifact(BaselineSource):
         run = self._store.kept(self._proposal, search.base.content)
         if not search.base.matches(run):
             return None
-        return Baseline(run, (BaseEvaluated(self._commit, earlier=True),), origin="kept")
+        base = self._checkout.runnable_suite(search.suite)
+        # It has one trial of each case, so an app must be there to run those that move.
+        side = await self._checkout.open_side(base) if base and isinstance(base.target, AppTarget) else None
+        return Baseline(run, (BaseEvaluated(self._checkout.commit, earlier=True),), origin="kept", side=side)
 
 
 class PendingArtifact(BaselineSource):

@@ -22,12 +22,12 @@ _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")
 async def check_against(suite: Suite, against: Run | str | None, options: Options) -> Verdict:
     """Gates the working tree against a stored run or a git ref; by default the main branch."""
     source = StoredRun(against) if isinstance(against, Run) else LocalCheckout(suite, against, options)
-    try:
-        with BaselineResolver([source]) as resolver:
+    with BaselineResolver([source]) as resolver:
+        try:
             baseline = await resolver.resolve(suite)
-    except (CannotEvaluate, OverBudget) as stop:
-        return Verdict(suite.settings.name, [BaseStopped(stopped_by(stop).sentence(), detail=str(stop))])
-    return await check(suite, baseline, options)
+        except (CannotEvaluate, OverBudget) as stop:
+            return Verdict(suite.settings.name, [BaseStopped(stopped_by(stop).sentence(), detail=str(stop))])
+        return await check(suite, baseline, options)
 
 
 class LocalCheckout(Checkout):

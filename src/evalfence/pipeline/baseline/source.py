@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
+from evalfence.pipeline.baseline.side import BaseSide
 from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
 from evalfence.records.run import Bill, Run, content_of
@@ -22,11 +23,7 @@ class Baseline:
     origin: Origin = "recorded"
     policy: Policy | None = None  # the base's, where there is no run to hold it
     bill: Bill = field(default_factory=Bill)  # what this check paid for it
-
-    @property
-    def from_checkout(self) -> bool:
-        """Whether it ran in a checkout of the base, which lacks whatever git does not track."""
-        return self.origin != "recorded"
+    side: BaseSide | None = None  # where an app's cases can be run again
 
 
 @dataclass(frozen=True)

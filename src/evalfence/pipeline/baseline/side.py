@@ -1,0 +1,48 @@
+"""The base's app in its checkout, kept for the whole check so that its cases can be run again."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+
+from evalfence.clients.services import Services
+from evalfence.pipeline.baseline.tree import BaseTree
+from evalfence.pipeline.session import Options, open_app
+from evalfence.records.run import Bill
+from evalfence.records.trials import CaseRun, Output
+from evalfence.suite.load import Suite
+from evalfence.targets.base import Target
+
+
+@dataclass(frozen=True)
+class BaseSide:
+    """A checkout in which `setup` has run, with its suite and the options for running there."""
+
+    tree: BaseTree
+    suite: Suite
+    options: Options
+
+    @asynccontextmanager
+    async def target(self) -> AsyncIterator[Target]:
+        """The base's target, for the change's runner to call."""
+        async with AsyncExitStack() as stack:
+            yield _CheckoutTarget(self.suite, replace(self.options, is_set_up=True), stack)
+
+
+class _CheckoutTarget(Target):
+    """Calls a suite's target with its own processes and variables, whoever asks. They start at the first call."""
+
+    def __init__(self, suite: Suite, options: Options, stack: AsyncExitStack) -> None:
+        self.info = suite.target.info
+        self._suite = suite
+        self._options = options
+        self._stack = stack
+        self._services: Services | None = None
+        self._starting = asyncio.Lock()
+
+    async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        async with self._starting:
+            if self._services is None:
+                # The runner that asks has the bill.
+                self._services = await self._stack.enter_async_context(open_app(self._suite, self._options, Bill()))
+        return await self._suite.target.call(entry, trial, self._services)
