@@ -8,9 +8,6 @@ import csv
 import json
 import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
 import yaml
@@ -105,17 +102,7 @@ def test_the_agent_blocks_a_prompt_that_allows_a_wrong_refund(example, workspace
     assert broken_by_a_block(workspace.check()) == {"refund-in-transit", "refund-unsent"}
 
 
-@contextmanager
-def help_desk(workspace, monkeypatch):
-    with subprocess.Popen([sys.executable, "app.py", "0"], cwd=workspace.folder, stdout=subprocess.PIPE) as service:
-        try:
-            monkeypatch.setenv("HELP_DESK_URL", service.stdout.readline().decode().strip())
-            yield
-        finally:
-            service.kill()
-
-
-def test_the_http_app_blocks_code_that_cuts_its_articles_short(example, workspace, model, monkeypatch):
+def test_the_http_app_blocks_code_that_cuts_its_articles_short(example, workspace, model):
     example("http-app")
     facts = {row["question"]: row["expected"] for row in csv.DictReader(workspace.read("cases.csv").splitlines())}
 
@@ -124,8 +111,6 @@ def test_the_http_app_blocks_code_that_cuts_its_articles_short(example, workspac
         return next((sentence for sentence in sentences if facts[last_text(body)] in sentence), "I do not know.")
 
     model.reply = quote
-    with help_desk(workspace, monkeypatch):
-        record_a_perfect_baseline(workspace)
+    record_a_perfect_baseline(workspace)
     workspace.write("app.py", workspace.read("app.py").replace("CHARACTERS = 2000", "CHARACTERS = 30"))
-    with help_desk(workspace, monkeypatch):
-        assert len(broken_by_a_block(workspace.check())) == 8
+    assert len(broken_by_a_block(workspace.check())) == 8

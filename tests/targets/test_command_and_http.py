@@ -97,3 +97,24 @@ def test_a_key_in_the_urls_query_is_not_stored_when_the_service_echoes_it(worksp
     workspace.configure(target={"http": model.origin + "/ask?code=${SHOP_LOGIN}"})
     assert "/ask?code=" in first_trials(workspace)[0]["output"]["value"]
     assert "0123456789abcdef" not in workspace.read("baseline.json")
+
+
+def test_a_services_answers_are_never_reused(workspace, model):
+    model.reply = lambda _: (200, "right")
+    workspace.cases(numbered(5))
+    workspace.write("server.py", "")
+    workspace.configure(target={"http": model.origin, "watch": ["server.py"]})
+    workspace.record()
+    model.reply = lambda _: (200, "wrong")
+    assert workspace.check()["verdict"] == "block"
+
+
+@pytest.mark.usefixtures("quick_retries")
+@pytest.mark.parametrize("kind", ["command", "http"])
+def test_an_apps_connection_error_is_an_outage(workspace, model, kind):
+    errors = ["Error: connect ECONNREFUSED 127.0.0.1:6333", "KeyError: 'connection'", "", ""]
+    workspace.cases([case | {"error": text} for case, text in zip(numbered(4), errors, strict=True)])
+    workspace.write("app.py", "import json, sys\nprint('right')\nsys.exit(json.load(sys.stdin)['error'] or 0)")
+    model.reply = lambda body: (500, body["error"]) if body["error"] else (200, "right")
+    workspace.configure(target={kind: {"command": [sys.executable, "-S", "app.py"], "http": model.origin}[kind]})
+    assert [trial["score"] for trial in first_trials(workspace)] == [None, 0, 1, 1]

@@ -72,18 +72,21 @@ async def _shell(command: str, folder: Path, env: Mapping[str, str]) -> AsyncIte
     with TemporaryDirectory(prefix="evalfence-", ignore_cleanup_errors=True) as scratch:
         # A file, since a full pipe would stall a service, and a build's daemon would hold one open.
         log = Path(scratch, "log")
-        log.touch()
-        if sys.platform == "win32":
-            script = Path(scratch, "command.cmd")
-            script.write_text(f"@echo off\n{command}\n")
-            words = ["cmd", "/c", str(script), ">", str(log), "2>&1", "<", "nul"]
-        else:
-            words = ["/bin/sh", "-ec", f"exec >{shlex.quote(str(log))} 2>&1 </dev/null\n{command}"]
-        process = await Process.start(words, folder, env)
+        process = await Process.start(_shell_words(command, log), folder, env)
         try:
             yield _Shell(process, log)
         finally:
             await process.end()
+
+
+def _shell_words(command: str, log: Path) -> list[str]:
+    """The program and arguments that run a shell command, with its output going to `log`."""
+    log.touch()
+    if sys.platform == "win32":
+        script = log.with_suffix(".cmd")
+        script.write_text(f"@echo off\n{command}\n")
+        return ["cmd", "/c", str(script), ">", str(log), "2>&1", "<", "nul"]
+    return ["/bin/sh", "-ec", f"exec >{shlex.quote(str(log))} 2>&1 </dev/null\n{command}"]
 
 
 def _free_port() -> str:

@@ -37,6 +37,7 @@ class Options:
     cache: bool = True
     cache_folder: Path | None = None
     interpreter: str | None = None  # for Python targets and graders that name none
+    working_tree: Path | None = None  # set only in a checkout of the base: the root of the change's own files
     is_set_up: bool = False  # the target's `setup` has run already
     shards: Sequence[Run] = ()  # which hold the first trials already
     budget: Budget = field(default_factory=Budget)
@@ -128,7 +129,8 @@ async def _running(suite: Suite, options: Options) -> AsyncIterator[Options]:
 
 
 def _services(options: Options, bill: Bill) -> Services:
-    return Services(options.env, options.concurrency, Interpreter(options.interpreter), bill, options.budget)
+    interpreter = Interpreter(options.interpreter, options.working_tree)
+    return Services(options.env, options.concurrency, interpreter, bill, options.budget)
 
 
 def _scrubber(suite: Suite, options: Options) -> Scrubber:

@@ -66,8 +66,10 @@ class CommandTarget(AppTarget[CommandSettings]):
         return await services.process_pacer(self).call(lambda: self._run(entry, services))
 
     async def _run(self, entry: CaseRun, services: Services) -> Output:
+        program, *arguments = self.settings.command
+        command = [services.interpreter.borrowed(program, self.project), *arguments]
         start = time.monotonic()
-        process = await Process.start(self.settings.command, self.project.folder, services.env)
+        process = await Process.start(command, self.project.folder, services.env)
         try:
             async with asyncio.timeout(self.settings.timeout):
                 printed = await _exchange(process, json.dumps(entry.case.inputs).encode() + b"\n")

@@ -21,7 +21,11 @@ from evalfence.github.provenance import DEPENDABOT
 from evalfence.pipeline.baseline.resolver import BaselineResolver
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
+<<<<<<< HEAD
 from evalfence.pipeline.reuse import reason_to_skip, untouched_since
+=======
+from evalfence.pipeline.findings import ControlFailed
+>>>>>>> f870fcc (Suggest setup and start, and test both sides through the CLI and the Action)
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.records.findings import Finding
@@ -192,6 +196,8 @@ class _Gate:
             baseline = wait_for(resolver.resolve(suite))
             upload = upload_to_keep(self._store, self._proposal, baseline)
             verdict = wait_for(check(suite, baseline, replace(options, shards=shards)))
+            if any(isinstance(finding, ControlFailed) for finding in verdict.findings):
+                upload = None
         except (CannotEvaluate, ConfigError) as error:
             if self._has_secrets and isinstance(error, ConfigError):
                 raise

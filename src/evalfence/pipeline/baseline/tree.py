@@ -50,7 +50,7 @@ class BaseTree:
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [*redirect.__path__, env.get("PYTHONPATH")]))
         env["EVALFENCE_REDIRECT"] = f"{self.working_tree}\n{self.root}\n{self._refusals}"
         interpreter = self._moved_value("", options.interpreter or sys.executable)
-        return replace(options, env=env, interpreter=interpreter)
+        return replace(options, env=env, interpreter=interpreter, working_tree=self.working_tree)
 
     def refused_imports(self) -> list[str]:
         """The modules that the base's code asked for, and that only the change could have given."""
