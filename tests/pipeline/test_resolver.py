@@ -25,7 +25,7 @@ class Shelf(BaselineSource):
         return Baseline(self.run) if search.base.matches(self.run) else None
 
 
-@pytest.mark.parametrize(("stale", "origin", "expected_calls"), [(False, "recorded", 0), (True, "checkout", 60)])
+@pytest.mark.parametrize(("stale", "origin", "expected_calls"), [(False, "recorded", 0), (True, "checkout", 20)])
 def test_the_base_is_evaluated_only_where_no_earlier_source_has_its_content(
     workspace, model, monkeypatch, stale, origin, expected_calls
 ):
