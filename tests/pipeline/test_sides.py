@@ -308,3 +308,17 @@ def test_files_that_git_cannot_list_count_as_changed(workspace):
     workspace.commit()
     workspace.write(".git/index", "damaged")
     assert workspace.record("--trials", 1)["fingerprint"] != workspace.record("--trials", 1)["fingerprint"]
+
+
+def test_the_bases_reruns_never_take_the_changes_cached_answers(local):
+    base = {"app.py": "from rules import answer", "rules.py": RIGHT}
+    change = local(PYTHON | {"watch": ["app.py"]}, base, {"rules.py": BROKEN})
+    for _ in range(2):
+        assert "from 100% to 50%" in change.gate()[1]
+
+
+def test_a_python_beside_the_repository_serves_the_base_too(local, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("venv")
+    virtual_environment(folder)
+    change = local(PYTHON | {"interpreter": f"../{folder.name}/bin/python"}, {"app.py": RIGHT}, {"app.py": BROKEN})
+    assert "from 100% to 50%" in change.gate()[1]

@@ -21,8 +21,8 @@ from evalfence.github.provenance import DEPENDABOT
 from evalfence.pipeline.baseline.resolver import BaselineResolver
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
-from evalfence.pipeline.reuse import reason_to_skip, untouched_since
 from evalfence.pipeline.findings import ControlFailed
+from evalfence.pipeline.reuse import reason_to_skip, untouched_since
 from evalfence.pipeline.session import new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.records.findings import Finding

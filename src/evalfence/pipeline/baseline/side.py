@@ -34,6 +34,7 @@ class _CheckoutTarget(Target):
 
     def __init__(self, suite: Suite, options: Options, stack: AsyncExitStack) -> None:
         self.info = suite.target.info
+        self.read_log = suite.target.read_log
         self._suite = suite
         self._options = options
         self._stack = stack
