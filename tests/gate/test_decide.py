@@ -67,3 +67,9 @@ def test_a_real_provider_update_that_rose_overall_is_blocked_for_the_category_th
     assert (verdict.verdict, round(verdict.overall.change, 2)) == ("block", 0.22)
     assert verdict.categories["composite"].blocks
     assert round(verdict.categories["composite"].change, 2) == -0.22
+
+
+def test_a_loss_too_small_to_print_is_not_called_unchanged():
+    before = [(f"c{n}", "all", False, [1.0]) for n in range(3000)]
+    after = [("c0", "all", False, [0.0]), *before[1:]]
+    assert "moved by less than 0.1 points" in compare(run_of(before), run_of(after)).reasons[0]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.records.findings import Finding
 from evalfence.records.wording import agreeing, counted, named, percent, points
 
@@ -56,8 +57,10 @@ class NoRegression(Finding):
 
     def sentence(self) -> str:
         score = f"{percent(self.score)} on {counted(self.cases)}"
-        if abs(self.change) < 0.0005:
+        if abs(self.change) < ROUNDING:
             return f"The score is unchanged at {score}."
+        if abs(self.change) < 0.0005:
+            return f"The score moved by less than 0.1 points, to {score}."
         if self.change > 0:
             return f"The score rose by {points(self.change)} to {score}."
         return f"The score fell by {points(self.change)} to {score}, which is within the margin."
