@@ -6,6 +6,7 @@ from typing import Literal, TypedDict, Unpack
 
 from evalfence.clients.budget import Budget
 from evalfence.errors import ConfigError, EvalfenceError, suggest
+from evalfence.files.outputs import check_output
 from evalfence.files.project import DEFAULT_CONFIG
 from evalfence.files.run_file import load_run, save_run
 from evalfence.gate.verdict import Row, Verdict
@@ -17,11 +18,13 @@ from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
 from evalfence.report.render import terminal, verdict_reports
 from evalfence.report.views.verdict import Setting, View
-from evalfence.suite.load import load_suite
+from evalfence.suite.load import Suite, load_suite
 
 __all__ = ["ConfigError", "EvalfenceError", "Result", "Row", "Run", "check", "compare", "run"]
 
 File = str | os.PathLike[str]
+
+_WANTED = {bool: "True or False", int: "a whole number above 0", float: "a number above 0"}
 
 
 class Flags(TypedDict, total=False):
@@ -47,7 +50,10 @@ class Result(Verdict):
         return f"<{self.verdict}: {self.reasons[0]}>"
 
     def report(self, kind: Literal["markdown", "json", "html", "junit"]) -> str:
-        return verdict_reports(self._view())[kind]()
+        renderers = verdict_reports(self._view())
+        if kind not in renderers:
+            raise ConfigError(f"There is no report `{kind}`. {suggest(kind, renderers)}")
+        return renderers[kind]()
 
     def _view(self) -> View:
         return View(self, Setting(side="This change"))
@@ -62,8 +68,11 @@ def run(
 ) -> Run:
     """Records a run that can serve as a baseline. `baseline` is the last one, whose answers and history it takes."""
     previous = None if baseline is None else _stored(baseline)
-    suite = load_suite(Path(config), os.environ)
-    recorded = wait_for(record(suite, _options(flags), previous)).candidate
+    suite = _suite(config)
+    options = _options(flags)
+    if out is not None:
+        check_output("`out`", Path(out), "run", {})
+    recorded = wait_for(record(suite, options, previous)).candidate
     assert recorded is not None
     if out is not None:
         save_run(recorded, Path(out))
@@ -80,8 +89,10 @@ def check(
     """Gates the working tree against a run, or the git ref `base`, or by default the main branch."""
     if baseline is not None and base is not None:
         raise ConfigError("Give `baseline` or `base`, not both.")
+    if base == "":
+        raise ConfigError("`base` is empty. Name a git ref, or leave it out.")
     against = base if baseline is None else _stored(baseline)
-    suite = load_suite(Path(config), os.environ)
+    suite = _suite(config)
     verdict = wait_for(check_against(suite, against, _options(flags)))
     return Result(**vars(verdict))
 
@@ -89,6 +100,12 @@ def check(
 def compare(baseline: Run | File, candidate: Run | File) -> Result:
     """Decides on two runs, with no calls."""
     return Result(**vars(checking.compare(_stored(baseline), _stored(candidate))))
+
+
+def _suite(config: File) -> Suite:
+    if not isinstance(config, str | os.PathLike):
+        raise ConfigError(f"`config` is {config!r}. Name one suite's file, and make a call for each suite.")
+    return load_suite(Path(config), os.environ)
 
 
 def _stored(source: Run | File) -> Run:
@@ -99,9 +116,19 @@ def _options(flags: Flags) -> Options:
     for name, value in flags.items():
         if name not in Flags.__annotations__:
             raise ConfigError(f"There is no option `{name}`. {suggest(name, Flags.__annotations__)}")
-        if name != "cache" and isinstance(value, int | float) and not value > 0:
-            raise ConfigError(f"`{name}` is {value}. Give a number above 0.")
+        if value is not None or name == "cache":
+            _check_value(name, value)
     budget = Budget(flags.get("max_cost"), flags.get("max_minutes"))
     return Options(
         trials=flags.get("trials"), concurrency=flags.get("concurrency"), cache=flags.get("cache", True), budget=budget
     )
+
+
+def _check_value(name: str, value: object) -> None:
+    wanted = Flags.__annotations__[name]
+    if wanted is bool:
+        fits = isinstance(value, bool)
+    else:
+        fits = isinstance(value, int | float) and type(value) in (int, wanted) and value > 0
+    if not fits:
+        raise ConfigError(f"`{name}` is {value!r}. Give {_WANTED[wanted]}.")

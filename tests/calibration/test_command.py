@@ -55,7 +55,9 @@ def test_unscored_rows_are_listed_and_too_many_are_an_error(bench):
     assert "1 more unscored" in bench.printed
     done = bench.call("--test")
     assert (done.code, "10 of 20 test rows" in done.printed, "labels.jsonl" in done.printed) == (3, True, False)
-    assert not {"r.json", "tone.calibration.json"} & bench.everything_written().keys()
+    written = bench.everything_written()
+    assert "tone.calibration.json" not in written
+    assert "has not finished" in written["r.json"]
 
 
 def test_secrets_reach_no_report_or_cache(bench, monkeypatch):
@@ -117,7 +119,7 @@ def test_a_bad_row_is_named_before_any_call(bench, row, said):
         (["--column", "label=humam"], "labels.jsonl", "no row has `humam`"),
         (["--test"], "labels.jsonl", "no row is in the test split"),
         (["--recheck", "--test"], None, "takes no"),
-        (["--json", "labels.jsonl"], "labels.jsonl", "would overwrite"),
+        (["--html", "labels.jsonl"], "labels.jsonl", "is not an HTML report"),
     ],
 )
 def test_a_wrong_command_says_what_to_do(bench, flags, labels, said):

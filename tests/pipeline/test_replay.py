@@ -41,7 +41,7 @@ def test_a_git_base_runs_only_the_same_cases(suite, model):
 def test_a_partial_run_is_no_baseline_and_replaces_none(suite, model):
     whole = suite.record()
     for command in ("run", "check"):
-        assert "may not replace" in suite.refusal(command, "--case", "t0", "--out", "baseline.json")
+        assert "is not a replay" in suite.refusal(command, "--case", "t0", "--out", "baseline.json")
     assert suite.json("baseline.json") == whole
     for _ in range(2):
         assert suite.record("--case", "t0", out="part.json")["partial"] == "a replay of 1 of 20 cases"
@@ -59,9 +59,9 @@ def test_a_dry_run_counts_only_the_part(suite, model):
     [
         ("--case t180", "Did you mean `t18`"),
         ("--category refnd", "Did you mean `refund`"),
-        ("--case t0 --markdown c.md", "no --markdown"),
-        ("--case t0 --accept me", "no --accept"),
-        ("--case t0 --shard 1/2", "no --shard"),
+        ("--case t0 --markdown c.md", "leave out --markdown"),
+        ("--case t0 --accept me", "leave out --accept"),
+        ("--case t0 --shard 1/2", "leave out --shard"),
     ],
 )
 def test_a_mistake_is_refused_before_any_call(suite, model, arguments, words):

@@ -94,12 +94,6 @@ def test_a_case_with_nothing_to_compare_with_is_refused(workspace):
     assert "nothing to compare with" in workspace.refusal()
 
 
-def test_a_failed_check_leaves_no_earlier_verdict_behind(workspace):
-    workspace.write("verdict.json", '{"verdict": "allow"}')
-    assert "no such file" in workspace.refusal("check", "--json", "verdict.json")
-    assert not (workspace.folder / "verdict.json").exists()
-
-
 def test_a_crash_is_neither_an_allow_nor_a_block(workspace, monkeypatch):
     monkeypatch.setattr("evalfence.cli.invocation.load_suite", lambda *_: 1 / 0)
     assert workspace.call("check").code == 3

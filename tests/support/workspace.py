@@ -78,11 +78,12 @@ class Workspace:
     def call(self, *arguments, stdin=""):
         """The console script's entry point, in this process, which saves its start-up."""
         printed = io.StringIO()
+        piped = io.TextIOWrapper(io.BytesIO(stdin.encode()), encoding="utf-8")
         with (
             contextlib.chdir(self.folder),
             contextlib.redirect_stdout(printed),
             contextlib.redirect_stderr(printed),
-            patch.multiple(sys, argv=["evalfence", *map(str, arguments)], stdin=io.StringIO(stdin)),
+            patch.multiple(sys, argv=["evalfence", *map(str, arguments)], stdin=piped),
         ):
             return Done(main(), printed.getvalue())
 

@@ -11,6 +11,7 @@ import sys
 import click
 
 from evalfence.cli import calibrating, demo, gating, importing, labelling, upkeep
+from evalfence.cli.strict import StrictGroup
 from evalfence.errors import EvalfenceError
 from evalfence.pipeline.signals import handling
 
@@ -18,7 +19,7 @@ _CANNOT_EVALUATE = 3
 _CANNOT_WRITE = (errno.EPIPE, errno.ENOSPC, errno.EFBIG, errno.EROFS)
 
 
-@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(cls=StrictGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="evalfence")
 def evalfence() -> None:
     """Block the changes that make an LLM feature worse, and let every other one through.

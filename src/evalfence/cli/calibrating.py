@@ -38,9 +38,6 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
         raise click.UsageError("--recheck goes by the record, and takes no --column, --test or --probes.")
     if not (flags["recheck"] or labels):
         raise click.UsageError("Give --labels FILE. `evalfence label` makes one.")
-    read = {path.resolve() for path in (judge, labels) if path}
-    if any(flags[name] and flags[name].resolve() in read for name in ("json", "markdown", "html")):
-        raise click.UsageError("A report would overwrite the judge or its labels. Give it another path.")
     project = Project.at(Path())
     name = judge.as_posix()
     labels_path = labels.as_posix() if labels else None

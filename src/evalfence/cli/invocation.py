@@ -1,4 +1,4 @@
-"""Runs a gating command from its flags, and writes the result to the screen and to files."""
+"""Runs a gating command on one suite, and writes the result to the screen and to files."""
 
 import os
 from collections.abc import Sequence
@@ -9,9 +9,11 @@ from typing import Any, Literal
 
 import click
 
-from evalfence.cli.options import report_paths, run_options
+from evalfence.cli.options import named_files, refuse, report_paths, run_options
+from evalfence.cli.suites import for_suite
+from evalfence.errors import CannotEvaluate
+from evalfence.files.outputs import Kind, check_output, same_file, write_output
 from evalfence.files.run_file import load_run, save_run
-from evalfence.files.text import write_atomically
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.baseline.local import check_against
 from evalfence.pipeline.blocking import wait_for
@@ -19,6 +21,7 @@ from evalfence.pipeline.check import compare
 from evalfence.pipeline.estimate import Estimate, estimate, estimate_check
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
+from evalfence.pipeline.session import Options
 from evalfence.pipeline.shards import check_complete, parse_shard, run_shard
 from evalfence.records.run import Run
 from evalfence.records.trials import TRIALS
@@ -36,98 +39,126 @@ from evalfence.report.views.spend import spend_text
 from evalfence.report.views.verdict import Setting, View
 from evalfence.suite.load import Suite, load_suite
 
+Command = Literal["run", "check"]
+
+SETTINGS = {"run": Setting(side="Score"), "check": Setting(accept_with="add `--accept YOUR_NAME`", side="This change")}
+
 
 class Invocation:
-    """One gating command. Each public method does a command's work, and returns its exit code."""
+    """One gating command on one suite. The methods that are named for a command return its exit code."""
 
-    def __init__(self, flags: dict[str, Any]) -> None:
-        if flags.get("baseline") and flags.get("base"):
-            raise click.UsageError("Give --baseline or --base, not both.")
+    def __init__(self, flags: dict[str, Any], options: Options | None = None) -> None:
+        """`options` are those of a command that runs other suites too, within the same budget."""
         self._flags = flags
         self._paths = report_paths(flags)
-        self._options = run_options(flags)
+        self._options = options or run_options(flags)
 
     @cached_property
-    def _suite(self) -> Suite:
+    def suite(self) -> Suite:
         return load_suite(self._flags["config"], os.environ)
+
+    def path(self, option: Literal["baseline", "out"]) -> Path | None:
+        """The file that the option names for this suite."""
+        return for_suite(self._flags.get(option), self.suite.settings.name)
 
     @cached_property
     def _baseline(self) -> Run | None:
-        path = self._flags["baseline"]
+        path = self.path("baseline")
         return load_run(path) if path else None
 
-    def run(self) -> int:
+    def gate(self, command: Command) -> int:
+        """`run` or `check`."""
         if self._flags.get("dry_run"):
-            return self._report_estimate(estimate(self._suite, self._options, TRIALS, self._baseline))
+            self._write_json(self.dry_run(command))
+            return 0
         if self._flags.get("shard"):
-            return self._run_shard("run")
-        view = View(wait_for(record(self._suite, self._options, self._baseline)), Setting(side="Score"))
-        self._store(view)
-        click.echo(recorded(view, self._flags["out"]))
-        return 0
-
-    def check(self) -> int:
-        against = self._baseline or self._flags["base"]
-        if self._flags.get("dry_run"):
-            planned = estimate_check(self._suite, self._options, against)
-            return self._report_estimate(planned, " Cases that move are run again, which usually adds a third.")
-        if self._flags.get("shard"):
-            return self._run_shard("check")
-        return self._report_verdict(wait_for(check_against(self._suite, against, self._options)))
+            return self._run_shard(command)
+        view = self.evaluate(command)
+        write_reports(verdict_reports(view), self._paths)
+        return self.show(command, view)
 
     def merge(self, shards: Sequence[Path]) -> int:
         runs = [load_run(path) for path in shards]
         self._options = replace(self._options, shards=runs)
-        if check_complete(runs).command == "run":
-            return self.run()
-        return self.check()
+        command = check_complete(runs).command
+        if command == "run":
+            refuse(self._flags, ["base", "accept"], "These shards are of `run`, which records and does not gate")
+        return self.gate(command)
 
     def compare(self, baseline: Path, candidate: Path) -> int:
-        return self._report_verdict(compare(load_run(baseline), load_run(candidate)))
+        view = self._check_view(compare(load_run(baseline), load_run(candidate)))
+        write_reports(verdict_reports(view), self._paths)
+        return self.show("check", view)
 
     def experiment(self, models: Sequence[str], prompts: Sequence[Path]) -> int:
-        names = [os.path.relpath(path, self._suite.project.folder) for path in prompts]
-        judge = self._flags["judge"] and os.path.relpath(self._flags["judge"], self._suite.project.folder)
-        result = wait_for(experiment(self._suite, models, names, self._baseline, self._options, judge))
+        names = [os.path.relpath(path, self.suite.project.folder) for path in prompts]
+        judge = self._flags["judge"] and os.path.relpath(self._flags["judge"], self.suite.project.folder)
+        result = wait_for(experiment(self.suite, models, names, self._baseline, self._options, judge))
         write_reports(experiment_reports(result, Setting()), self._paths)
         click.echo(experiment_terminal(result, Setting()))
         return result.exit_code
 
-    def _report_estimate(self, planned: Estimate, caveat: str = "") -> int:
+    def evaluate(self, command: Command) -> View:
+        """Runs the whole suite, and stores the run."""
+        # `run` takes over the baseline's history, so it alone may put the new baseline in the old one's place.
+        out = self._out_path("run", may_replace_baseline=command == "run")
+        if command == "run":
+            view = View(wait_for(record(self.suite, self._options, self._baseline)), SETTINGS["run"])
+        else:
+            against = self._baseline or self._flags["base"]
+            view = self._check_view(wait_for(check_against(self.suite, against, self._options)))
+        baseline = self.path("baseline")
+        if out and baseline and same_file(out, baseline) and view.verdict.verdict == "error":
+            raise CannotEvaluate(f"{view.reasons[0]} So {out} was kept as it is.")
+        if out and view.verdict.candidate:
+            save_run(view.verdict.candidate, out)
+        return view
+
+    def show(self, command: Command, view: View) -> int:
+        """Prints the result, and returns its exit code."""
+        if command == "run":
+            click.echo(recorded(view, self.path("out")))
+            return 0
+        click.echo(terminal(view))
+        return view.verdict.exit_code
+
+    def dry_run(self, command: Command) -> dict[str, Any]:
+        """Prints the estimate, and returns its figures."""
+        if command == "run":
+            return self._show_estimate(estimate(self.suite, self._options, TRIALS, self._baseline))
+        planned = estimate_check(self.suite, self._options, self._baseline or self._flags["base"])
+        return self._show_estimate(planned, " Cases that move are run again, which usually adds a third.")
+
+    def _show_estimate(self, planned: Estimate, caveat: str = "") -> dict[str, Any]:
         bill = planned.bill
-        if "json" in self._paths:
-            write_atomically(
-                self._paths["json"], as_json({"dry_run": True, "saved": planned.saved, **bill_summary(bill)})
-            )
         judging = f", and up to {spend_text(bill.judge, 'judge call')}" if bill.judge.calls else ""
         saved = f" {counted(planned.saved, 'trial')} need no call." if planned.saved else ""
         click.echo(f"Dry run, with no verdict: {spend_text(bill.target, 'call')}{judging}.{saved}{caveat}")
-        return 0
+        return {"dry_run": True, "saved": planned.saved, **bill_summary(bill)}
 
-    def _run_shard(self, command: Literal["run", "check"]) -> int:
+    def _write_json(self, figures: dict[str, Any]) -> None:
+        if "json" in self._paths:
+            write_output(self._paths["json"], "json", as_json(figures))
+
+    def _run_shard(self, command: Command) -> int:
         shard = parse_shard(self._flags["shard"], command)
-        out = self._flags["out"]
+        out = self._out_path("shard")
         if not out:
             raise click.UsageError("A shard gives no verdict. Store it with --out, then use `evalfence merge`.")
-        run = wait_for(run_shard(self._suite, shard, self._options, self._baseline))
+        run = wait_for(run_shard(self.suite, shard, self._options, self._baseline))
         save_run(run, out)
         click.echo(f"Stored {run.partial}, {counted(len(run.cases))}, in {out}. `evalfence merge` gives the verdict.")
         return 0
 
-    def _report_verdict(self, verdict: Verdict) -> int:
+    def _check_view(self, verdict: Verdict) -> View:
         if self._flags["accept"]:
             verdict = verdict.accepted(self._flags["accept"])
-        view = View(verdict, Setting(accept_with="add `--accept YOUR_NAME`", side="This change"))
-        self._store(view)
-        click.echo(terminal(view))
-        return verdict.exit_code
+        return View(verdict, SETTINGS["check"])
 
-    def _is_baseline(self, path: Path) -> bool:
-        return self._baseline is not None and path.resolve() == self._flags["baseline"].resolve()
-
-    def _store(self, view: View) -> None:
-        out = self._flags.get("out")
-        # A check that could not evaluate may hold no scores, and must not take a good run's place.
-        if out and view.verdict.candidate and not (view.verdict.verdict == "error" and self._is_baseline(out)):
-            save_run(view.verdict.candidate, out)
-        write_reports(verdict_reports(view), self._paths)
+    def _out_path(self, kind: Kind, may_replace_baseline: bool = False) -> Path | None:
+        """The file for --out, once it is known that it may be written."""
+        out = self.path("out")
+        if out:
+            baseline = None if may_replace_baseline else self.path("baseline")
+            check_output("--out", out, kind, named_files(self._flags | {"baseline": baseline}, but="out"))
+        return out

@@ -24,8 +24,10 @@ def label(run: Path, out: Path, count: int) -> int:
     """Label a sample of a run's outputs as pass or fail, to calibrate a judge with."""
     from evalfence.authoring.label_sample import items_to_label
     from evalfence.authoring.labelling import LabelsFile
+    from evalfence.files.outputs import check_output
     from evalfence.files.run_file import load_run
 
+    check_output("--out", out, "labels", {})
     labels = LabelsFile(out)
     done = {str(row.get("id")) for row in labels.rows}
     waiting = [item for item in reversed(items_to_label(load_run(run))) if item.id not in done]

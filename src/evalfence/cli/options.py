@@ -1,25 +1,29 @@
 """The options that several commands share."""
 
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from evalfence.cli.suites import PLACEHOLDER, config_files
+
 if TYPE_CHECKING:
+    from evalfence.files.outputs import ReportKind
     from evalfence.pipeline.session import Options
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 FILE = click.Path(dir_okay=False, path_type=Path)
 _POSITIVE = click.FloatRange(0, min_open=True)
-_REPORTS = {
+REPORTS: dict["ReportKind", str] = {
     "json": "Write the result as JSON.",
     "markdown": "Write it as the pull request's comment.",
     "html": "Write it as one HTML file, with plots and every case.",
     "junit": "Write it as JUnit XML, for other CI systems.",
 }
+_TYPED_AS = {"cases": "--case", "categories": "--category", "shards": "a shard"}
 
 
 def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
@@ -31,7 +35,18 @@ def together(*decorators: Callable[[Any], Any]) -> Callable[[F], F]:
     return decorate
 
 
-config = click.option("--config", type=FILE, default="evalfence.yaml", show_default=True, help="The suite's file.")
+def _one_config(context: click.Context, _: click.Parameter, pattern: str) -> Path:
+    first, *others = config_files([pattern])
+    if others:
+        raise click.UsageError(f"--config matches {len(others) + 1} files, and `{context.info_name}` takes one.")
+    return first
+
+
+_config = partial(click.option, "--config", metavar="FILE", show_default=True)
+config = _config(default="evalfence.yaml", callback=_one_config, help="The suite's file.")
+configs = _config(
+    default=["evalfence.yaml"], multiple=True, help="The suite's file. For several, repeat it or give a glob in quotes."
+)
 calling = together(
     click.option(
         "--concurrency",
@@ -41,7 +56,6 @@ calling = together(
     click.option("--no-cache", is_flag=True, help="Ask everything anew, and leave the cache alone."),
 )
 running = together(
-    config,
     click.option("--trials", type=click.IntRange(1, 100), help="Run every case this often. With 1, nothing is re-run."),
     calling,
     click.option("--max-cost", type=_POSITIVE, metavar="DOLLARS", help="Stop with an error before spending more."),
@@ -60,33 +74,41 @@ def pairs(given: tuple[str, ...], example: str) -> dict[str, str]:
     return found
 
 
-def reports(*formats: str) -> Callable[[F], F]:
-    return together(*(click.option(f"--{name}", type=FILE, help=_REPORTS[name]) for name in formats or _REPORTS))
+def reports(*formats: "ReportKind") -> Callable[[F], F]:
+    return together(*(click.option(f"--{name}", type=FILE, help=REPORTS[name]) for name in formats or REPORTS))
 
 
-def report_paths(flags: dict[str, Any]) -> dict[str, Path]:
-    """Returns the file of each report that was asked for, once it is deleted and known to be writable.
+def refuse(flags: dict[str, Any], names: Iterable[str], reason: str) -> None:
+    """Refuses those of the named options that were given, since they would have no effect."""
+    given = [_typed_as(name) for name in names if flags.get(name)]
+    if given:
+        raise click.UsageError(f"{reason}, so leave out {' and '.join(given)}.")
 
-    Old reports go first, so that a failed command cannot leave an earlier "allow" to be read. A report or an --out that
-    cannot be written is refused here, before any call is paid for.
-    """
-    from evalfence.files.text import check_writable, is_stream
 
-    paths = {name: flags[name] for name in _REPORTS if flags.get(name)}
-    files = {name: path.resolve() for name, path in flags.items() if isinstance(path, Path)}
-    for name, path in paths.items():
-        with suppress(OSError):
-            if is_stream(path):
-                continue
-            for other, file in files.items():
-                if other != name and file == files[name]:
-                    raise click.UsageError(
-                        f"--{name} and --{other} both name {path}. Give the report a file of its own."
-                    )
-            path.unlink()
-    for path in filter(None, [*paths.values(), flags.get("out")]):
-        check_writable(path)
+def named_files(flags: dict[str, Any], but: str) -> dict[str, list[Path]]:
+    """The files on the command line, by their option."""
+    files = {}
+    for name, value in flags.items():
+        values = value if isinstance(value, tuple) else [value]
+        if name != but:
+            files[_typed_as(name)] = [each for each in values if isinstance(each, Path)]
+    return files
+
+
+def report_paths(flags: dict[str, Any]) -> dict["ReportKind", Path]:
+    """The file of each report that was asked for, once it is known that it may be written."""
+    from evalfence.files.outputs import check_output
+
+    paths = {kind: flags[kind] for kind in REPORTS if flags.get(kind)}
+    for kind, path in paths.items():
+        if PLACEHOLDER in str(path):
+            raise click.UsageError(f"One report covers every suite, so --{kind} takes no {PLACEHOLDER}.")
+        check_output(f"--{kind}", path, kind, named_files(flags, but=kind))
     return paths
+
+
+def _typed_as(name: str) -> str:
+    return _TYPED_AS.get(name, f"--{name.replace('_', '-')}")
 
 
 def run_options(flags: dict[str, Any]) -> "Options":

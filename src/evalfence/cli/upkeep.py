@@ -4,12 +4,17 @@ import os
 import shlex
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+from click.core import ParameterSource
 
 from evalfence.cli import options
 from evalfence.cli.options import FILE
+from evalfence.cli.suites import config_files, for_suite, names_several, require_placeholder, suite_name
+
+if TYPE_CHECKING:
+    from evalfence.report.views.doctor import Sections
 
 _MOST_GROUPS = 100
 
@@ -27,7 +32,7 @@ def init(**flags: Any) -> None:
     With no key and no options, the target is a small starter program that needs neither.
     """
     from evalfence.authoring.init import Choices, installed_action, plan
-    from evalfence.files.project import Project
+    from evalfence.files.project import DEFAULT_CONFIG, Project
     from evalfence.report.text import for_log
 
     project = Project.at(Path())
@@ -38,6 +43,11 @@ def init(**flags: Any) -> None:
         question = "Where is the Action, as OWNER/REPO@REF? Leave it blank to fill it in later"
         choices.action = click.prompt(question, default="", show_default=False).strip()
         setup = plan(project, choices, os.environ)
+    gave_dir = click.get_current_context().get_parameter_source("folder") is not ParameterSource.DEFAULT
+    if gave_dir and project.folder / DEFAULT_CONFIG not in setup.files:
+        raise click.UsageError(f"{DEFAULT_CONFIG} is there already and names its own files, so leave out --dir.")
+    if all(path.parent != project.root / ".github/workflows" for path in setup.files):
+        options.refuse(flags, ["action"], "A workflow runs this suite already and is not changed")
     setup.write()
     lines = [*(f"Wrote {os.path.relpath(path)}" for path in setup.files), *setup.notes]
     if setup.steps:
@@ -52,7 +62,7 @@ def init(**flags: Any) -> None:
 
 
 @click.command()
-@options.config
+@options.configs
 @click.option("--baseline", type=FILE, help="A stored run, to tell how flaky the suite is and what it costs.")
 @click.option(
     "--catch",
@@ -60,19 +70,42 @@ def init(**flags: Any) -> None:
     metavar="POINTS",
     help="Say how many cases it takes to catch a drop of this many points out of 100.",
 )
-def doctor(config: Path, baseline: Path | None, catch: float | None) -> int:
+def doctor(config: tuple[str, ...], baseline: Path | None, catch: float | None) -> int:
     """Check the config, keys, imports and workflows, with no model call.
 
     Exits 2 when something would stop the gate.
     """
-    from evalfence.authoring.doctor.examine import examine
-    from evalfence.files.run_file import load_run
     from evalfence.report.render import doctor_terminal
+    from evalfence.report.text import for_log
     from evalfence.report.views.doctor import count_of
 
-    sections = examine(config, load_run(baseline) if baseline else None, catch and catch / 100, os.environ)
-    click.echo(doctor_terminal(sections))
-    return 2 if count_of("stop", sections) else 0
+    several = names_several(config)
+    if several:
+        require_placeholder({"baseline": baseline})
+    files = config_files(config)
+    stopped = 0
+    for file in files:
+        sections = _examine(file, baseline, catch)
+        report = doctor_terminal(sections)
+        click.echo(for_log(f"== {file}\n\n{report}\n") if several else report)
+        if count_of("stop", sections):
+            stopped += 1
+    if several:
+        click.echo(f"Suites with a problem that would stop the gate: {stopped} of {len(files)}.")
+    return 2 if stopped else 0
+
+
+def _examine(config: Path, baseline: Path | None, catch: float | None) -> "Sections":
+    from evalfence.authoring.doctor.examine import examine
+    from evalfence.errors import ConfigError
+    from evalfence.files.run_file import load_run
+    from evalfence.report.views.doctor import Finding
+
+    try:
+        path = for_suite(baseline, suite_name(config))
+        return examine(config, load_run(path) if path else None, catch and catch / 100, os.environ)
+    except ConfigError as error:
+        return {"Baseline": [Finding("stop", str(error))]}
 
 
 @click.command()
@@ -127,8 +160,7 @@ def _piped_case() -> dict[str, Any]:
     from evalfence.files.tables.strict_json import parse_json
     from evalfence.files.text import decode
 
-    piped = b"" if sys.stdin.isatty() else getattr(sys.stdin, "buffer", sys.stdin).read()
-    text = piped if isinstance(piped, str) else decode(piped, "stdin")
+    text = "" if sys.stdin.isatty() else decode(sys.stdin.buffer.read(), "stdin")
     case = parse_json(text, "stdin", 1) if text.strip() else None
     if not isinstance(case, dict):
         raise click.UsageError(

@@ -8,7 +8,8 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from evalfence.errors import ConfigError
-from evalfence.files.text import read_bytes, write_atomically
+from evalfence.files.outputs import write_output
+from evalfence.files.text import read_bytes
 from evalfence.records.run import Run
 from evalfence.records.trials import CaseRun
 
@@ -56,7 +57,7 @@ def decode_run(content: bytes, filename: str) -> Run:
 
 
 def save_run(run: Run, path: Path) -> None:
-    write_atomically(path, encode_run(run))
+    write_output(path, "run", encode_run(run))
 
 
 def load_run(path: Path) -> Run:

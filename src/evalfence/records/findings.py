@@ -53,6 +53,17 @@ class Stopped(Quoted):
         return "The run stopped with an error that may quote a case. The JSON report has it."
 
 
+@dataclass(frozen=True)
+class Unfinished(Finding):
+    """The command that was to write the report failed, was stopped or is still running."""
+
+    code = "unfinished"
+    severity = "error"
+
+    def sentence(self) -> str:
+        return "The command that was to write this report has not finished. Its own output says why."
+
+
 def weightiest_first(findings: Iterable[Finding]) -> list[Finding]:
     """Sorts by severity, and keeps the order within each."""
     order = get_args(Severity)

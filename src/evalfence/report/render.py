@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalfence.calibration.result import CalibrationResult
 from evalfence.calibration.sentinel import Recheck
-from evalfence.files.text import write_atomically
+from evalfence.files.outputs import ReportKind, write_output
 from evalfence.gate.experiment import Experiment
 from evalfence.report.data.junit import junit
 from evalfence.report.data.summary import as_json, calibration_summary, experiment_summary, summary
@@ -24,9 +24,9 @@ from evalfence.report.views.verdict import Setting, View
 Renderers = Mapping[str, Callable[[], str]]  # by format; only those that are asked for run
 
 
-def write_reports(renderers: Renderers, paths: Mapping[str, Path]) -> None:
+def write_reports(renderers: Renderers, paths: Mapping[ReportKind, Path]) -> None:
     for name, path in paths.items():
-        write_atomically(path, renderers[name]())
+        write_output(path, name, renderers[name]())
 
 
 def verdict_reports(view: View) -> Renderers:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from evalfence.authoring.demo.edits import EDITS
 from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.files.outputs import ReportKind
 from evalfence.files.project import DEFAULT_CONFIG
 from evalfence.files.run_file import save_run
 from evalfence.files.text import write_atomically
@@ -24,7 +25,7 @@ _PROGRAM, _BASELINE = "extract.py", "baseline.json"
 _SHIPPED = (DEFAULT_CONFIG, "invoices.yaml", _PROGRAM)
 
 
-async def play(folder: Path, reports: Mapping[str, Path], say: Callable[[str], None]) -> None:
+async def play(folder: Path, reports: Mapping[ReportKind, Path], say: Callable[[str], None]) -> None:
     """Leaves the project in `folder` as it was before the edits, with its baseline."""
     _unpack(folder)
     config, program, options = folder / DEFAULT_CONFIG, folder / _PROGRAM, Options(cache=False, concurrency=1)

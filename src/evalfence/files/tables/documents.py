@@ -25,6 +25,7 @@ def json_rows(text: str, filename: str, source: TableSource) -> Iterator[Row]:
     """The rows of JSON or JSONL, whichever the text is."""
     start = json_list_start(text, filename, source)
     if start is None:
+        source.refuse_rows(filename)
         yield from _row_per_line(text, filename, source)
         return
     line = 1
@@ -106,6 +107,7 @@ def _row(item: Any, filename: str, line: int, source: TableSource) -> Row:
 def path_to_rows(value: Any, filename: str, source: TableSource) -> KeyPath:
     """The keys that lead to a document's list of rows."""
     if isinstance(value, list):
+        source.refuse_rows(filename)
         return ()
     if not isinstance(value, dict):
         raise ConfigError(f"{filename}: holds a single value, not a list of rows. Write a list of mappings.")

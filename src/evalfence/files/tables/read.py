@@ -50,6 +50,8 @@ def _file_rows(content: bytes, filename: str, source: TableSource) -> Iterator[R
     if suffix in _WORKBOOKS:
         from evalfence.files.tables.workbook import workbook_rows  # openpyxl is slow to import
 
+        if source.encoding != "utf-8":
+            raise ConfigError(f"{filename}: a workbook gives its own encoding. Leave out `encoding`.")
         return workbook_rows(content, filename, source)
     if not (reader := _TEXT_READERS.get(suffix)):
         raise ConfigError(f"{filename}: the format is not known. Save it as .jsonl, .json, .yaml, .csv, .tsv or .xlsx.")
@@ -62,6 +64,8 @@ def _file_rows(content: bytes, filename: str, source: TableSource) -> Iterator[R
         )
     if text.startswith("```"):
         raise ConfigError(f"{filename}:1: starts with a Markdown code fence. Remove the lines of backticks.")
-    if reader is not delimited_rows and "\r" in text:
+    if reader is delimited_rows:
+        source.refuse_rows(filename)
+    elif "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     return reader(text, filename, source)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, ClassVar
 import webencodings
 from pydantic import Field, field_validator, model_validator
 
+from evalfence.errors import ConfigError
 from evalfence.records.names import fold
 from evalfence.records.settings import Settings
 
@@ -48,6 +49,11 @@ class TableSource(Settings):
         if not known:
             raise ValueError(f"`{name}` is not a known encoding. Try cp1252, utf-16le, macintosh or shift_jis")
         return str(known.name)
+
+    def refuse_rows(self, filename: str) -> None:
+        """Refuses `rows` for a file that has no key or sheet for it to name."""
+        if self.rows is not None:
+            raise ConfigError(f"{filename}: holds just its rows, with no key or sheet `{self.rows}`. Leave out `rows`.")
 
     def remedy(self, edit: str, setting: str) -> str:
         """The ways to have a file read: by changing it, or by a setting."""

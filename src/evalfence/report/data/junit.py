@@ -19,7 +19,11 @@ _MOST_CASES, _NAMED_CASES, _TEXT = 1000, 50, 1000
 _FAULTS = {"allow": None, "block": "failure", "error": "error"}
 
 
-def junit(view: View) -> str:
+def junit(*views: View) -> str:
+    return _document([_suite(view) for view in views])
+
+
+def _suite(view: View) -> Element:
     verdict = view.verdict
     suite = Element("testsuite", name=verdict.suite, time=f"{verdict.bill.seconds:.3f}")
     told = [f"{view.title}: {view.reasons[0]}", *view.reasons[1:], *filter(None, [view.next_step])]
@@ -40,7 +44,7 @@ def junit(view: View) -> str:
     more = len(behind) - _MOST_CASES
     if more > 0:
         SubElement(suite, "system-out").text = f"Not listed here: {counted(more)} more behind the block."
-    return _document(suite)
+    return suite
 
 
 def _test(suite: Element, group: str, name: str, fault: str | None, lines: list[str]) -> Element:
@@ -50,12 +54,13 @@ def _test(suite: Element, group: str, name: str, fault: str | None, lines: list[
     return test
 
 
-def _document(suite: Element) -> str:
-    paths = {"tests": "testcase", "failures": "testcase/failure", "errors": "testcase/error"}
-    totals = {name: str(len(suite.findall(path))) for name, path in paths.items()}
-    suite.attrib |= totals
-    root = Element("testsuites", totals, name="evalfence")
-    root.append(suite)
+def _document(suites: list[Element]) -> str:
+    root = Element("testsuites")
+    root.extend(suites)
+    paths = {"tests": ".//testcase", "failures": ".//testcase/failure", "errors": ".//testcase/error"}
+    for element in (root, *suites):
+        element.attrib |= {name: str(len(element.findall(path))) for name, path in paths.items()}
+    root.set("name", "evalfence")
     indent(root)
     # XML cannot hold control characters at all, even escaped.
     return f'<?xml version="1.0" encoding="utf-8"?>\n{printable(tostring(root, encoding="unicode"))}\n'

@@ -26,7 +26,8 @@ _AUTOLINK = re.compile(r"@|#|:(?=\S)|\bwww|\bGH", re.IGNORECASE)
 
 
 def render(document: doc.Document) -> str:
-    return _joined(_parts(shortened(document, _FILE_LIMITS))) + "\n"
+    heading, *rest = _parts(shortened(document, _FILE_LIMITS))
+    return heading + _SEAM + _joined(rest) + "\n"  # by the seam, a later command knows the file for a report
 
 
 def comment(document: doc.Document) -> str:

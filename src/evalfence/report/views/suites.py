@@ -1,0 +1,100 @@
+"""The verdicts of several suites as one document: the worst of them, a row for each, and then their details."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from evalfence.records.wording import counted, named
+from evalfence.report.document import (
+    Block,
+    Bullets,
+    Document,
+    Name,
+    Paragraph,
+    Section,
+    Table,
+    TableRow,
+    Text,
+    Tone,
+    Toned,
+    prose,
+)
+from evalfence.report.views import scores
+from evalfence.report.views.check import verdict_document
+from evalfence.report.views.explorer import explorer
+from evalfence.report.views.verdict import View
+
+_WORST_FIRST: tuple[Tone, ...] = ("error", "block", "caution", "accepted", "allow")
+
+
+def worst_first(views: Sequence[View]) -> list[View]:
+    """The first decides for all: an error comes before a block, and a block before any allow."""
+    return sorted(views, key=lambda view: _WORST_FIRST.index(view.tone))
+
+
+def overview_document(views: Sequence[View]) -> Document:
+    """Gives the joint verdict and a row for each suite."""
+    views = worst_first(views)
+    worst = verdict_document(views[0])
+    header = ["Suite", "Verdict", "Cases", "Baseline", views[0].setting.side, "Change"]
+    return Document(
+        title=worst.title,
+        tone=worst.tone,
+        conclusion=prose(_conclusion(views)),
+        next_step=worst.next_step,
+        blocks=[Section("Suites", [Table(header, [_row(view) for view in views], text_columns=2)], "untitled")],
+        full_report=worst.full_report,
+    )
+
+
+def suites_document(views: Sequence[View]) -> Document:
+    """Gives each suite's own report too. Those with nothing to read are folded."""
+    views = worst_first(views)
+    overview = overview_document(views)
+    blocks = [*overview.blocks, *(_section(view) for view in views if view.tone != "allow")]
+    allowed = [_section(view) for view in views if view.tone == "allow"]
+    if allowed:
+        blocks.append(Section(f"Allowed: {counted(len(allowed), 'suite')}", allowed, "folded"))
+    warnings: list[Text] = []
+    for view in views:
+        warnings += [[Name(view.verdict.suite), ": ", prose(warning)] for warning in view.warnings]
+    return replace(overview, blocks=blocks, warnings=warnings)
+
+
+def suites_page(views: Sequence[View]) -> Document:
+    """Gives every case of every suite, always with its text."""
+    views = [View(view.verdict, replace(view.setting, case_text=True)) for view in worst_first(views)]
+    document = suites_document(views)
+    return replace(document, blocks=[*document.blocks, *explorer({view.verdict.suite: view for view in views})])
+
+
+def _conclusion(views: Sequence[View]) -> str:
+    sentences = []
+    for verdict, outcome in (("error", "could not be evaluated"), ("block", "blocked")):
+        names = [view.verdict.suite for view in views if view.verdict.verdict == verdict]
+        if names:
+            sentences.append(f"{len(names)} of {counted(len(views), 'suite')} {outcome}: {named(names)}.")
+    return " ".join(sentences) or f"{len(views)} of {counted(len(views), 'suite')} allowed the change."
+
+
+def _row(view: View) -> TableRow:
+    overall = view.verdict.overall
+    cells: list[Text] = [
+        Name(view.verdict.suite),
+        Toned(view.title.replace("`", ""), view.tone),
+        f"{overall.cases:,}" if overall.cases else "",
+        scores.score(overall.baseline, overall.cases),
+        scores.score(overall.candidate, overall.cases),
+        scores.change(overall),
+    ]
+    return TableRow(cells)
+
+
+def _section(view: View) -> Section:
+    document = verdict_document(view)
+    blocks: list[Block] = [Paragraph(document.conclusion)]
+    if document.reasons:
+        blocks.append(Bullets(document.reasons))
+    for block in document.blocks:
+        blocks.append(replace(block, id="") if isinstance(block, Section) else block)  # a page has each id once
+    blocks += [Paragraph(note, small=True) for note in document.footnotes]
+    return Section(f"{view.verdict.suite}: {view.title.replace('`', '')}", blocks)
