@@ -72,11 +72,12 @@ def _qualified(finding: Finding, readers: list[str]) -> Finding:
 
 
 def _unseen_by_target(target: Target, run: Run | None) -> list[str]:
-    if target.read_log:
-        return unseen(run.target.reads) if run else []
-    if isinstance(target, AppTarget) and not target.opaque:
+    if not isinstance(target, AppTarget) or target.opaque:
+        return []
+    if target.read_log is None:
         return [f"the `{target.info.kind}` target"]
-    return []
+    commands = [f"`{name}`" for name in ("setup", "start") if getattr(target.settings, name)]
+    return commands + unseen(run.target.reads if run else None)
 
 
 def _logs_and_reads(suite: Suite, stored: Run) -> list[tuple[ReadLog, Reads | None]]:

@@ -87,8 +87,11 @@ def test_a_module_that_a_grader_imports_counts(hub):
     assert (step.exit_code != 0, step.outputs["score"]) == (True, "0"), step.log
 
 
-def test_a_skip_says_that_it_takes_a_commands_watch_on_trust(hub):
-    target = {"command": [sys.executable, "-S", "app.py"], "watch": ["app.py"]}
-    record(hub, FILES | {"evalfence.yaml": config(target=target), "app.py": "print('right')"})
+@pytest.mark.parametrize(
+    "target", [{"command": [sys.executable, "-S", "app.py"]}, {"python": "app.py:answer", "setup": "true"}]
+)
+def test_a_skip_says_that_it_takes_a_commands_watch_on_trust(hub, target):
+    settings = config(target=target | {"watch": ["app.py"]})
+    record(hub, FILES | {"evalfence.yaml": settings, "app.py": app("'right'") + "print('right')"})
     step = gate(hub, propose(hub, {"README.md": "Two"}))
     assert "depends on, provided that `watch` lists all" in step.summary
