@@ -34,8 +34,8 @@ def test_a_cost_limit_stores_no_baseline_and_needs_a_known_cost(edited, model):
 def test_the_base_and_the_change_share_one_limit(edited, model):
     edited.commit()
     edited.write("prompt.md", "newer {{ n }}")
-    assert edited.verdict("check", "--max-cost", "1.3")["verdict"] == "error"
-    assert len(model.requests) == 130
+    assert edited.verdict("check", "--max-cost", "0.5")["verdict"] == "error"
+    assert len(model.requests) == 50
 
 
 def test_a_time_limit_ends_in_an_error(edited, model):
@@ -67,4 +67,4 @@ def test_a_dry_run_counts_the_base_and_the_judge_and_leaves_an_unknown_cost_unkn
     edited.commit()
     edited.write("prompt.md", "b {{ n }}")
     plan = planned(edited, "check")
-    assert (plan["calls"], plan["cost"]["target"], model.requests) == ({"target": 160, "judge": 160}, None, [])
+    assert (plan["calls"], plan["cost"]["target"], model.requests) == ({"target": 80, "judge": 80}, None, [])

@@ -322,3 +322,17 @@ def test_a_python_beside_the_repository_serves_the_base_too(local, tmp_path_fact
     virtual_environment(folder)
     change = local(PYTHON | {"interpreter": f"../{folder.name}/bin/python"}, {"app.py": RIGHT}, {"app.py": BROKEN})
     assert "from 100% to 50%" in change.gate()[1]
+
+
+def test_a_service_gets_the_time_to_stop_itself(workspace):
+    handler = "import signal\nsignal.signal(15, lambda *_: (time.sleep(0.2), open('stopped', 'w'), os._exit(0)))\n"
+    target = {"http": "http://127.0.0.1:${PORT}/", "start": f"true && {sys.executable} server.py"}
+    write(workspace, suite(target, {"server.py": RIGHT + handler + SERVICE}))
+    workspace.record()
+    assert (workspace.folder / "stopped").exists()
+
+
+def test_a_command_that_crashes_shows_its_error_and_not_its_last_lines(workspace):
+    script = "printf 'Error: no zod\\n  at a\\n}\\n\\nNode.js v20\\n' >&2; exit 1"
+    write(workspace, suite({"command": "sh app.sh"}, {"app.sh": script}))
+    assert "code 1. Error: no zod" in " ".join(workspace.call("run").printed.split())

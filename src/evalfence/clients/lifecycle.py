@@ -15,6 +15,7 @@ from evalfence.clients.workers.process import Process
 from evalfence.errors import BrokenSystem
 
 _SETUP_SECONDS = 1800
+_STOP_SECONDS = 10
 _POLL_SECONDS = 0.05
 _READ_BYTES = 2**16
 
@@ -49,7 +50,10 @@ async def started(command: str, folder: Path, env: Mapping[str, str], seconds: f
                     await asyncio.sleep(_POLL_SECONDS)
         except TimeoutError:
             raise shell.failure(f"`start` did not listen within the `timeout` of {seconds:g} s", remedy) from None
-        yield port
+        try:
+            yield port
+        finally:
+            await shell.process.ask_to_stop(_STOP_SECONDS)  # so that `docker run` can stop its container
 
 
 @dataclass(frozen=True)
@@ -86,7 +90,8 @@ def _shell_words(command: str, log: Path) -> list[str]:
         script = log.with_suffix(".cmd")
         script.write_text(f"@echo off\n{command}\n")
         return ["cmd", "/c", str(script), ">", str(log), "2>&1", "<", "nul"]
-    return ["/bin/sh", "-ec", f"exec >{shlex.quote(str(log))} 2>&1 </dev/null\n{command}"]
+    # With a trap, the shell outlives a SIGTERM until its command has ended, so waiting for it waits for both.
+    return ["/bin/sh", "-ec", f"trap 'exit 143' TERM; exec >{shlex.quote(str(log))} 2>&1 </dev/null\n{command}"]
 
 
 def _free_port() -> str:

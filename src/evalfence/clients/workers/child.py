@@ -150,44 +150,6 @@ def start_tracing(root: str) -> Callable[[], list[str]]:
     return news
 
 
-class Separation:
-    """Keeps a base's code from running the pull request's, which an install of that checkout would make it do."""
-
-    def __init__(self, other: str, own: str) -> None:
-        self._other, self._own = Path(other).resolve(), Path(own)
-        self._modules_seen = 0
-        # A virtual environment, or another folder that pip has filled, may stand inside the checkout.
-        filled = [entry for entry in sys.path if any(Path(entry).glob("*.dist-info"))]
-        folders = (Path(folder).resolve() for folder in (sys.prefix, sys.base_prefix, own, *filled))
-        self._not_its_code = [folder for folder in folders if self._other in folder.parents]
-        self._installed = set(installed_copies(self._other))
-        # Editable installs and PYTHONPATH name folders of the other checkout.
-        sys.path[:] = map(self._moved, sys.path)
-        # So may a variable by which the code finds its files, such as GITHUB_WORKSPACE.
-        for name, value in os.environ.items():
-            moved = os.pathsep.join(map(self._moved, value.split(os.pathsep)))
-            if moved != value and (name == "PYTHONPATH" or os.path.exists(moved)):  # noqa: PTH110 (it may be long)
-                os.environ[name] = moved
-
-    def _moved(self, entry: str) -> str:
-        """The same place in the base's checkout."""
-        path = Path(os.path.realpath(entry)) if Path(entry).is_absolute() else Path()
-        if not path.is_relative_to(self._other) or any(map(path.is_relative_to, self._not_its_code)):
-            return entry
-        return str(self._own / path.relative_to(self._other))
-
-    def intruder(self) -> str | None:
-        """The name of a module that was imported from the other checkout, if there is one."""
-        if self._modules_seen == len(sys.modules):
-            return None
-        for name, module in list(sys.modules.items()):
-            file = getattr(module, "__dict__", {}).get("__file__")
-            if file and file != __file__ and (Path(file) in self._installed or self._moved(file) != file):
-                return name
-        self._modules_seen = len(sys.modules)
-        return None
-
-
 class Caller:
     def __init__(self, module: Any) -> None:
         self._module = module
@@ -224,8 +186,6 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     sys.path[:] = [*sys.argv[2:], *(entry for entry in sys.path if Path(entry) != Path(__file__).parent)]
-    other = os.environ.pop("EVALFENCE_WORKING_TREE", "")
-    separation = Separation(other, sys.argv[-1]) if other else None
     new_reads = start_tracing(sys.argv[-1]) if os.environ.pop("EVALFENCE_TRACE", "") else list
 
     def send(reply: str) -> None:
@@ -241,9 +201,7 @@ def main() -> None:
         return
     send("{}")
     for line in requests:
-        reply = caller.reply(json.loads(line))
-        intruder = separation and separation.intruder()
-        send(json.dumps({"intruder": intruder}) if intruder else reply)
+        send(caller.reply(json.loads(line)))
 
 
 if __name__ == "__main__":

@@ -42,13 +42,13 @@ class Function:
 @dataclass(frozen=True)
 class Interpreter:
     default: str | None = None
-    working_tree: Path | None = None  # set only in a checkout of the base: the change's root, not to be imported from
+    working_tree: Path | None = None  # set only in a checkout of the base: the change's root
 
     def command(self, function: Function) -> str:
         return self.borrowed(function.interpreter or self.default or sys.executable, function.project)
 
     def borrowed(self, program: str, project: Project) -> str:
-        """The program's path. A virtual environment is not in git, so a base uses the working tree's Python."""
+        """The program's path. A base uses the working tree's Python where that stands beside the repository."""
         is_python = "/" in program and Path(program).name.startswith("python")
         if self.working_tree and is_python and not (project.folder / program).exists():
             return str(self.working_tree / project.shown(program))
@@ -66,7 +66,7 @@ class WorkerPool:
         self._project = function.project
         self._file = function.file
         self._interpreter = interpreter.command(function)
-        self._env = {**env, "EVALFENCE_WORKING_TREE": str(interpreter.working_tree or "")}
+        self._env = dict(env)
         self._env["EVALFENCE_TRACE"] = "1" if function.read_log else ""
         # The functions of one file share workers, so each is taken to have read what any has.
         self._reads: set[str] = set()
@@ -100,8 +100,6 @@ class WorkerPool:
         reply = await self._reply(worker, function.timeout)
         self._idle.append(worker)
         self._wake()
-        if "intruder" in reply:
-            raise ConfigError(f"it imports {reply['intruder']} as installed from this change")
         if "missing" in reply:
             hint = suggest(function.name, reply["missing"])
             raise ConfigError(f"{self._project.shown(self._file)} has no function `{function.name}`. {hint}")

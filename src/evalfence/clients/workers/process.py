@@ -12,10 +12,11 @@ from functools import cache
 from pathlib import Path
 from typing import Self
 
+from evalfence.clients.error_line import error_line
 from evalfence.errors import ConfigError
 
 MAX_OUTPUT_BYTES = 16 * 2**20
-_KEPT_ERROR_BYTES = 2000
+_KEPT_ERROR_BYTES = 2**14
 
 
 @cache
@@ -77,11 +78,20 @@ class Process:
         return await self._process.wait()
 
     def last_words(self) -> str:
-        """The last lines that it printed to stderr."""
+        """The line of its stderr that names the error."""
         lines = self._errors.decode(errors="replace").splitlines()
         if len(self._errors) == _KEPT_ERROR_BYTES:
             del lines[0]  # it may have been cut, and part of a secret would escape the scrubber
-        return " ".join(lines[-3:])
+        return error_line("\n".join(lines))
+
+    async def ask_to_stop(self, seconds: float) -> None:
+        """Sends SIGTERM to it and all that it started, and waits up to `seconds` for them to end."""
+        if sys.platform == "win32":
+            return
+        with contextlib.suppress(ProcessLookupError, PermissionError, TimeoutError):
+            os.killpg(self._process.pid, signal.SIGTERM)
+            async with asyncio.timeout(seconds):
+                await self._process.wait()
 
     async def end(self) -> None:
         with contextlib.suppress(ProcessLookupError, PermissionError):
