@@ -9,6 +9,7 @@ from evalfence.gate.findings.changes import BaseGradersBlock, BaseGradersUnavail
 from evalfence.gate.lost_graders import replacements
 from evalfence.gate.matching import Match
 from evalfence.gate.verdict import Verdict
+from evalfence.pipeline.baseline.side import BaseSide, open_baseline_target
 from evalfence.pipeline.grader_files import laid_out
 from evalfence.pipeline.reruns import rerun_until_decided
 from evalfence.pipeline.session import Options, open_runner
@@ -18,10 +19,11 @@ from evalfence.records.run import FORMAT_SETTINGS, GraderInfo, Run
 from evalfence.records.trials import CaseRun
 from evalfence.suite.grading import Grading
 from evalfence.suite.load import Suite
-from evalfence.targets.model import ModelTarget
 
 
-async def consult_base_graders(verdict: Verdict, suite: Suite, options: Options) -> Verdict:
+async def consult_base_graders(
+    verdict: Verdict, suite: Suite, options: Options, side: BaseSide | None = None
+) -> Verdict:
     """Adds a block if the target and its graders both changed, and the base's graders would block or cannot be run."""
     baseline = verdict.baseline
     if baseline is None or verdict.candidate is None or verdict.verdict == "error" or verdict.scores_block:
@@ -33,7 +35,7 @@ async def consult_base_graders(verdict: Verdict, suite: Suite, options: Options)
         return verdict
     comparison = comparison.with_baseline_cases(verdict.before.values())
     try:
-        second = await _decide_by_base_graders(comparison, baseline, suite, options)
+        second = await _decide_by_base_graders(comparison, baseline, suite, options, side)
     except (ConfigError, CannotEvaluate, OSError) as error:
         return _with_finding(verdict, BaseGradersUnavailable(detail=str(error)))
     if second.verdict == "error":
@@ -74,18 +76,22 @@ def _files_changed(baseline: Run, candidate: Run) -> bool:
     return any(new.get(name) != text for name, text in old.items())
 
 
-async def _decide_by_base_graders(comparison: Comparison, baseline: Run, suite: Suite, options: Options) -> Verdict:
+async def _decide_by_base_graders(
+    comparison: Comparison, baseline: Run, suite: Suite, options: Options, side: BaseSide | None
+) -> Verdict:
     """Grades both sides as the base would, and re-runs what the gate asks for, so that flakiness does not block."""
     with laid_out(baseline.grader_files, suite.project.root) as project:
         graders = _BaseGraders(baseline, comparison.candidate, suite.grading.copy(), project)
         before = [graders.for_old_outputs(match) for match in comparison.gated]
         after = [graders.for_new_outputs(match) for match in comparison.gated]
         base_suite = replace(suite, grading=graders.grading)
-        async with open_runner(base_suite, options, comparison.candidate.bill) as runner:
+        async with (
+            open_runner(base_suite, options, comparison.candidate.bill) as runner,
+            open_baseline_target(baseline, side, suite) as baseline_target,
+        ):
             runner.remember_judgements([*baseline.trials(), *comparison.candidate.trials()])
             await runner.regrade("Grading with the base's graders", [*before, *after])
             comparison = comparison.with_baseline_cases(before).with_candidate_cases(after)
-            baseline_target = ModelTarget.replaying(baseline.target, suite.project)
             rerun_targets = (suite.target, baseline_target) if options.can_rerun else (None, None)
             _, verdict = await rerun_until_decided(comparison, runner, *rerun_targets)
     return verdict

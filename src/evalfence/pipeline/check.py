@@ -8,7 +8,7 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.base_graders import consult_base_graders
-from evalfence.pipeline.baseline.side import BaseSide
+from evalfence.pipeline.baseline.side import BaseSide, open_baseline_target
 from evalfence.pipeline.baseline.source import Baseline
 from evalfence.pipeline.control import run_control
 from evalfence.pipeline.drift import allow_for_drift
@@ -43,7 +43,10 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
                 findings=[*baseline.findings, *suite_warnings(suite.warnings)],
             )
             verdict = await _decide(review_changes(comparison), suite, runner, options, baseline.side)
-        verdict = await consult_base_graders(verdict, suite, replace(options, is_set_up=True))
+        options = replace(options, is_set_up=True)
+        verdict = await consult_base_graders(verdict, suite, options, baseline.side)
+        if baseline.side:
+            verdict = await run_control(verdict, suite, options, baseline.side, run.bill)
     except (CannotEvaluate, OverBudget) as stop:
         verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=baseline.run)
     return replace(disclose_reuse(verdict, suite.target), bill=run.bill)
@@ -52,32 +55,17 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
 async def _decide(
     comparison: Comparison, suite: Suite, runner: Runner, options: Options, side: BaseSide | None
 ) -> Verdict:
-    """Re-runs what the gate asks for, and rules out what could pass for the change's doing."""
-    if side:
-        return await _decide_with_control(comparison, suite, runner, options, side)
-    baseline = comparison.baseline
-    baseline_target = ModelTarget.replaying(baseline.target, suite.project) if baseline else None
-    if baseline_target:
-        comparison = await complete_baseline(comparison, runner, baseline_target)
-    rerun_targets = (suite.target, baseline_target) if options.can_rerun else (None, None)
-    comparison, verdict = await rerun_until_decided(comparison, runner, *rerun_targets)
-    if verdict.verdict == "block" and baseline_target:
-        rechecked = await allow_for_drift(comparison, verdict, runner, suite.target, baseline_target)
-        if rechecked is not comparison:
-            _, verdict = await rerun_until_decided(rechecked, runner, *rerun_targets)
-    return verdict
-
-
-async def _decide_with_control(
-    comparison: Comparison, suite: Suite, runner: Runner, options: Options, side: BaseSide
-) -> Verdict:
-    """Decides against an app in the base's checkout. Before an allow stands, that checkout must prove sound."""
-    async with side.target() as baseline_target:
-        comparison = await complete_baseline(comparison, runner, baseline_target)
+    """Re-runs what the gate asks for and, before a block stands, checks for the provider's drift."""
+    async with open_baseline_target(comparison.baseline, side, suite) as baseline_target:
+        if baseline_target:
+            comparison = await complete_baseline(comparison, runner, baseline_target)
         rerun_targets = (suite.target, baseline_target) if options.can_rerun else (None, None)
-        _, verdict = await rerun_until_decided(comparison, runner, *rerun_targets)
-    failure = await run_control(verdict, suite, runner, side) if verdict.verdict == "allow" else None
-    return Verdict(verdict.suite, [failure]) if failure else verdict
+        comparison, verdict = await rerun_until_decided(comparison, runner, *rerun_targets)
+        if verdict.verdict == "block" and isinstance(baseline_target, ModelTarget):
+            rechecked = await allow_for_drift(comparison, verdict, runner, suite.target, baseline_target)
+            if rechecked is not comparison:
+                _, verdict = await rerun_until_decided(rechecked, runner, *rerun_targets)
+    return verdict
 
 
 def compare(baseline: Run, candidate: Run) -> Verdict:

@@ -9,9 +9,10 @@ from evalfence.gate.verdict import Moved, Verdict
 from evalfence.pipeline.baseline.side import BaseSide
 from evalfence.pipeline.findings import ControlFailed
 from evalfence.pipeline.reruns import extended
-from evalfence.pipeline.session import set_up
+from evalfence.pipeline.session import Options, open_runner, set_up
 from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
+from evalfence.records.run import Bill
 from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.suite.load import Suite, load_suite
@@ -19,15 +20,21 @@ from evalfence.suite.load import Suite, load_suite
 _MOST_CASES = 20
 
 
-async def run_control(verdict: Verdict, suite: Suite, runner: Runner, side: BaseSide) -> Finding | None:
-    """Runs the change's own source in the base's checkout, on the cases that seem fixed, and reports any that fail.
+async def run_control(verdict: Verdict, suite: Suite, options: Options, side: BaseSide, bill: Bill) -> Verdict:
+    """Runs the change's own source in the base's checkout, on the cases that seem fixed. An error if any fails.
 
     False fixes would offset real breaks. The checkout no longer holds the base afterwards.
     """
     fixed = [case for case in verdict.moved if case.kind == "fixed"]
+    if verdict.verdict == "error" or verdict.scores_block or not fixed:
+        return verdict
     sample = sorted(fixed, key=lambda case: fingerprint(case.id))[:_MOST_CASES]
-    if not sample:
-        return None
+    async with open_runner(suite, options, bill) as runner:
+        failure = await _failure(sample, suite, runner, side)
+    return Verdict(verdict.suite, [failure]) if failure else verdict
+
+
+async def _failure(sample: list[Moved], suite: Suite, runner: Runner, side: BaseSide) -> Finding | None:
     side.tree.take_changes()
     try:
         moved_suite = load_suite(side.tree.root / suite.project.shown(suite.config.name), side.options.env)

@@ -8,10 +8,11 @@ from dataclasses import dataclass, replace
 from evalfence.clients.services import Services
 from evalfence.pipeline.baseline.tree import BaseTree
 from evalfence.pipeline.session import Options, open_app
-from evalfence.records.run import Bill
+from evalfence.records.run import Bill, Run
 from evalfence.records.trials import CaseRun, Output
 from evalfence.suite.load import Suite
 from evalfence.targets.base import Target
+from evalfence.targets.model import ModelTarget
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,18 @@ class BaseSide:
         """The base's target, for the change's runner to call."""
         async with AsyncExitStack() as stack:
             yield _CheckoutTarget(self.suite, replace(self.options, is_set_up=True), stack)
+
+
+@asynccontextmanager
+async def open_baseline_target(
+    baseline: Run | None, side: BaseSide | None, suite: Suite
+) -> AsyncIterator[Target | None]:
+    """What can give more of the baseline's answers: the app in its checkout, or the model of its stored requests."""
+    if side:
+        async with side.target() as target:
+            yield target
+    else:
+        yield ModelTarget.replaying(baseline.target, suite.project) if baseline else None
 
 
 class _CheckoutTarget(Target):
