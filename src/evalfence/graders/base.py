@@ -7,6 +7,7 @@ from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import zip_longest
 from typing import Any, ClassVar
 
 from pydantic import Field
@@ -38,6 +39,7 @@ class TrialView:
     case: Case
     output: Output  # with its tool calls
     answer: Any  # the output's value, or the part of it that the grader's `extract` and `field` pick
+    request: Any = None  # the messages that a model was sent
 
     @property
     def text(self) -> str:
@@ -48,6 +50,30 @@ class TrialView:
     def reply(self) -> Any:
         """The app's whole reply, also where the target's `output` picks one part of it."""
         return self.output.reply()
+
+    @property
+    def conversation(self) -> list[dict[str, Any]]:
+        """The turns up to and with the output. The system prompt is left out, as it is what is being tested."""
+        if self.request:
+            turns = [turn for turn in self.request if turn["role"] not in ("system", "developer")]
+        else:
+            inputs = self.case.inputs
+            asked = next(iter(inputs.values())) if len(inputs) == 1 else inputs
+            turns = [{"role": "user", "content": asked}]
+        return [*turns, {"role": "assistant", "content": self.output.value}]
+
+    def result(self) -> dict[str, Any]:
+        """The trial as JSON, which is what a rubric and a user's function both read as `result`."""
+        calls = []
+        for call, returned in zip_longest(self.output.tool_calls, self.output.tool_results):
+            calls.append({"name": call.name, "arguments": call.arguments, "result": returned})
+        return {
+            "output": self.output.value,
+            "context": self.output.context,
+            "tool_calls": calls,
+            "conversation": self.conversation,
+            "reply": self.reply,
+        }
 
 
 @dataclass(slots=True)

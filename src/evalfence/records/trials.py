@@ -69,6 +69,8 @@ class Output:
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
     recorded: tuple["Grade", ...] = ()  # the scores that came with it in a file of outputs
+    tool_results: tuple[Any, ...] = ()  # what each of `tool_calls` returned, where the app reports that
+    context: Any = None  # what the app retrieved; None where the target does not report that
     envelope: Envelope | None = None  # the rest of an app's reply, where `value` is just one part of it
     scrubbed: bool = False  # it held a secret, which now reads `***`
     # What a scrubbed output really said, for graders. It is never stored, so it lasts only as long as the command.
