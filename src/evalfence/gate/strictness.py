@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from evalfence.gate.matching import Matching
 from evalfence.records.names import fold
-from evalfence.records.policy import CategoryPolicy, Limit, Policy
+from evalfence.records.policy import FloorPolicy, Limit, Policy
 
 Number = TypeVar("Number", int, float)
 
@@ -24,7 +24,7 @@ def following_renames(policy: Policy, matching: Matching) -> Policy:
 def stricter(old: Policy, new: Policy) -> Policy:
     """A policy with the stricter value of each setting."""
     floors = {
-        name: CategoryPolicy(min_score=max(old.floor(name) or 0, new.floor(name) or 0))
+        name: FloorPolicy(min_score=max(old.floor(name) or 0, new.floor(name) or 0))
         for name in sorted(old.categories.keys() | new.categories.keys())
     }
     limits = {name: _stricter_limit(getattr(old, name), getattr(new, name)) for name in LIMITS}

@@ -91,6 +91,8 @@ class Grader(Settings):
     """Its name in reports."""
     negate: bool = False
     """Pass where the check fails. An output that cannot be read still fails."""
+    advisory: bool = False
+    """Show its scores without counting them, so that it cannot block."""
     categories: list[str] | None = Field(None, min_length=1)
     """Grade only the cases of these categories."""
     extract: Pattern | None = None
@@ -104,6 +106,10 @@ class Grader(Settings):
     @abstractmethod
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         """Scores one trial. Raises Unreadable where the output is at fault, and Unscored where it is not."""
+
+    def check_fields(self, trial: TrialView) -> dict[str, bool]:
+        """Whether each field of the answer is right, for a grader that compares objects field by field."""
+        return {}
 
     def paths(self) -> list[str]:
         """The files that its settings name."""

@@ -33,6 +33,15 @@ class Equality:
         elif not self._same_scalar(found, expected):
             yield _at(path, f"expected {quoted(expected)}, got {quoted(found)}")
 
+    def fields(self, found: Any, expected: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, bool]]:
+        """The path of each expected field, and whether it was found equal. A list is one field."""
+        for key, wanted in expected.items():
+            value = found.get(key, MISSING) if isinstance(found, dict) else MISSING
+            if isinstance(wanted, dict) and wanted:
+                yield from self.fields(value, wanted, f"{prefix}{key}.")
+            else:
+                yield prefix + key, value is not MISSING and self.holds(value, wanted)
+
     def _same_scalar(self, found: Any, expected: Any) -> bool:
         if isinstance(found, str) and isinstance(expected, str):
             return self._text(found) == self._text(expected)

@@ -43,6 +43,12 @@ class Exact(ReferenceGrader):
         more = f"; and {len(problems) - _FIELDS_NAMED} more" if len(problems) > _FIELDS_NAMED else ""
         return Rating(0, "; ".join(problems[:_FIELDS_NAMED]) + more)
 
+    def check_fields(self, trial: TrialView) -> dict[str, bool]:
+        reference = parse_json(self.reference(trial.case))
+        if not isinstance(reference, dict):
+            return {}
+        return dict(self._equality.fields(parse_json(trial.answer), reference))
+
     def _is_choice(self, found: Any, case: Case) -> bool:
         """Whether the reference is a list of accepted answers, and not a list that the answer must equal."""
         return (

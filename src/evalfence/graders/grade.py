@@ -30,6 +30,8 @@ async def grade_output(grader: Grader, case: Case, output: Output, services: Ser
         return Grade(grader.title, None, str(crash), readable=False)
     except Unscored as outage:
         return Grade(grader.title, None, str(outage))
+    if not grader.negate:
+        grade.fields = grader.check_fields(TrialView(case, output, answer)) or None
     if grade.score == 0:
         grade.reason += _CUT_SHORT.get(output.finish, "")
     if isinstance(grader, ReferenceGrader) and grader.compares_text and not grader.negate:

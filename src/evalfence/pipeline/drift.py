@@ -32,8 +32,7 @@ async def allow_for_drift(
 
 def _suspects(verdict: Verdict) -> list[Moved]:
     """A sample of the cases that got worse, and whose baseline can be asked again."""
-    rows = (verdict.overall, *verdict.categories.values(), *verdict.graders.values())
-    if not any(row.blocks for row in rows):  # no score blocks it, so no fresh baseline could clear it
+    if not verdict.scores_block:  # no score blocks it, so no fresh baseline could clear it
         return []
     worse = [case for case in verdict.moved if case.change < 0 and case.before.trial_limit is None]
     # A case that was flaky in the baseline may well fail again with no drift at all.

@@ -11,9 +11,9 @@ from evalfence.records.trials import Score
 CaseId = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 
-class CategoryPolicy(Settings):
+class FloorPolicy(Settings):
     min_score: Score
-    """The lowest score, from 0 to 1, that this category may have."""
+    """The lowest score, from 0 to 1, that this category or grader may have."""
 
 
 class Limit(Settings):
@@ -34,8 +34,10 @@ class Policy(Settings):
     """The ids of cases that are run and shown, but cannot block."""
     min_score: Score | None = None
     """The lowest overall score, from 0 to 1."""
-    categories: dict[str, CategoryPolicy] = Field(default_factory=dict)
+    categories: dict[str, FloorPolicy] = Field(default_factory=dict)
     """A floor for each category that needs its own."""
+    graders: dict[str, FloorPolicy] = Field(default_factory=dict)
+    """A floor for each grader that needs its own, by its name in reports."""
     cost: Limit = Field(default_factory=Limit)
     """Limits on the target's mean cost per case."""
     latency_p50: Limit = Field(default_factory=Limit)
@@ -56,4 +58,8 @@ class Policy(Settings):
         if category is None:
             return self.min_score
         policy = self.categories.get(fold(category))
+        return policy.min_score if policy else None
+
+    def grader_floor(self, grader: str) -> float | None:
+        policy = self.graders.get(grader)
         return policy.min_score if policy else None

@@ -36,10 +36,11 @@ class GraderInfo:
     reads: Reads | None = field(default=None, compare=False)  # as for a target
     settings: dict[str, Any] | None = None  # as in the config; None in a run of format 1
     contents: str | None = None  # a hash of what it read from files
+    advisory: bool = False
 
     @property
     def counts(self) -> bool:
-        return self.trust != "advisory"
+        return not self.advisory and self.trust != "advisory"
 
 
 @dataclass
@@ -127,7 +128,10 @@ class Run:
 
     def as_reference(self) -> "Run":
         """A copy from which later losses are counted anew."""
-        cases = [replace(entry, reference=()) for entry in self.cases]
+        cases = []
+        for entry in self.cases:
+            parts = tuple(replace(part, reference=()) for part in entry.parts)
+            cases.append(replace(entry, reference=(), parts=parts))
         return replace(self, reference=None, fixed_since_reference=0, cases=cases)
 
 

@@ -37,6 +37,7 @@ class Case:
     metadata: Any = None
     file: str = ""  # from the repository's root
     line: int = 0
+    tags: tuple[str, ...] = ()  # each is a slice, as the category is
 
     @property
     def where(self) -> str:
@@ -98,12 +99,13 @@ class Grade:
     grader: str
     score: Score | None  # None when unscored
     reason: str = ""
-    counts: bool = True  # false for an advisory judge
+    counts: bool = True  # false for an advisory grader
     readable: bool = True  # false where the output lacks the part that the grader reads
     answer_inside: bool = False  # it failed, yet the right answer stands within the output
     wanted: str | None = None  # the reference, where it is short enough to be a classifier's label
     found: str | None = None  # and the answer, where that was wrong
     judged_by: str | None = None  # fingerprint of a grade that took a model call, so that it is paid once
+    fields: dict[str, bool] | None = None  # whether each field is right, where the reference is an object
 
 
 @dataclass(slots=True)
@@ -128,6 +130,16 @@ class Trial:
         return self.error or "; ".join(faults)
 
 
+@dataclass(frozen=True, slots=True)
+class PartHistory:
+    """A case's past scores on one grader, or on one field that the grader checks."""
+
+    grader: str | None
+    field: str | None = None
+    reference: tuple[Score, ...] = ()
+    history: tuple[tuple[Score, ...], ...] = ()
+
+
 @dataclass(slots=True)
 class CaseRun:
     """A case with its request and its trials in one run."""
@@ -140,6 +152,7 @@ class CaseRun:
     trials: list[Trial] = field(default_factory=list)
     reference: tuple[Score, ...] = ()  # its scores in the run that Run.reference names
     history: tuple[tuple[Score, ...], ...] = ()  # its scores in the last few versions, the newest first
+    parts: tuple[PartHistory, ...] = ()  # the same for each grader and field, where a pass does not imply it
 
     def first_output(self) -> Output | None:
         return next((trial.output for trial in self.trials if trial.output), None)

@@ -35,7 +35,7 @@ class TrialGrader:
         for key in entry.graders:
             if key not in self._model_graders:
                 grades.append(await self._grade_by_code(key, entry.case, output))
-        if all(grade.score != 0 for grade in grades):
+        if all(grade.score != 0 for grade in grades if grade.counts):
             for key in entry.graders:
                 if key in self._model_graders:
                     grades.append(await self._grade_by_model(key, entry.case, output))

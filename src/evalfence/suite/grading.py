@@ -32,7 +32,7 @@ def name_apart(graders: Sequence[Grader]) -> None:
 
 
 def _settings_in_brief(grader: Grader) -> str:
-    in_the_title = {"type", "field", "negate"}
+    in_the_title = {"type", "field", "negate", "advisory"}
     settings = grader.model_dump(mode="json", by_alias=True, exclude=in_the_title | _HOW_IT_RUNS, exclude_defaults=True)
     parts = []
     for name, value in settings.items():
@@ -149,7 +149,7 @@ class Grading:
         key = fingerprint(settings, contents, grader.title)[:16]
         self.graders[key] = grader
         written = grader.model_dump(mode="json", by_alias=True, exclude={"categories"}, exclude_defaults=True)
-        self.infos[key] = replace(grader.info(), settings=written, contents=_digest(contents))
+        self.infos[key] = replace(grader.info(), advisory=grader.advisory, settings=written, contents=_digest(contents))
         return key
 
 

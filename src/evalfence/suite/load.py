@@ -73,6 +73,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
         with located(locate(["graders", index])):
             grading.share(grader)
     entries = [_prepare(case, target, grading) for case in cases]
+    _check_grader_floors(settings, grading, locate)
     doubts = [doubt for grader in grading.model_graders() for doubt in grader.warnings(target.info)]
     warnings += dict.fromkeys(doubts)
     if _ignores_inputs(entries):
@@ -116,6 +117,15 @@ def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locato
     for name, path in named:
         if fold(name) not in present:
             raise ConfigError(f"{locate(path)}: no case has the category `{name}`. {suggest(name, present)}")
+
+
+def _check_grader_floors(settings: SuiteSettings, grading: Grading, locate: Locator) -> None:
+    """Refuses a floor on a grader that is absent or advisory, since it would guard nothing."""
+    counting = {info.name for info in grading.infos.values() if info.counts}
+    for name in settings.gate.graders:
+        if name not in counting:
+            where = locate(["gate", "graders", name])
+            raise ConfigError(f"{where}: no grader that counts is named `{name}`. {suggest(name, counting)}")
 
 
 def _check_quarantine(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:

@@ -1,10 +1,11 @@
 """One row to one case: which columns are reserved, and what their values mean."""
 
+import re
 from difflib import get_close_matches
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import UntypedText
+from evalfence.files.json_values import UntypedText, parse_json
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
 from evalfence.files.yaml import as_typed, parse_yaml
@@ -29,6 +30,7 @@ class Layout:
                 )
         self._reserved = {name: keys.pop(name) for name in RESERVED if name in keys}
         self.inputs = {key.strip(): key for key in keys.values()}
+        self._tags = keys.get("tags")  # an input too, since an app may take one of that name
 
     def misspelling_of(self, name: str) -> str | None:
         """The reserved name that an input's name was probably meant to be."""
@@ -62,7 +64,20 @@ class Layout:
             case.graders = _graders(given["graders"], row)
         if "metadata" in given:
             case.metadata = held_in(given["metadata"], row.file, row.line)
+        if self._tags:
+            case.tags = _tags(values[self._tags])
+        if isinstance(case.metadata, dict):
+            case.tags += _tags(case.metadata.get("tags"))
         return case
+
+
+def _tags(given: Any) -> tuple[str, ...]:
+    """The tags in a list, or in text with commas or semicolons between them."""
+    value = parse_json(given)
+    if not isinstance(value, list):
+        value = re.split("[,;]", given) if isinstance(given, str) else [given]
+    names = [as_text(item).strip() for item in value if isinstance(item, str | int | float)]
+    return tuple(name for name in names if name)
 
 
 def _untyped(cell: Any) -> Any:
