@@ -25,7 +25,7 @@ FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```$", re.MULTILINE | re.DOTAL
 # Where each family of settings is described. Any other stands in config.md, or beside its parent.
 HOMES = {
     Grader: ["graders", "judges", "other-tools"],
-    TargetSettings: ["targets", "other-tools"],
+    TargetSettings: ["targets", "test-suites", "other-tools"],
     ModelSettings: ["models"],
     JudgeSettings: ["judges"],
     TableSource: ["cases"],
@@ -96,7 +96,8 @@ def validate(value):
         TypeAdapter(list[AnyGrader]).validate_python(value.get("graders", []))
     else:
         assert value.keys() & settings_of(SuiteSettings), "this block is of no known kind"
-        SuiteSettings.model_validate({"name": "suite", "cases": "a.csv", "target": {"python": "a.py:f"}} | value)
+        cases = {} if "tests" in value.get("target", ()) else {"cases": "a.csv"}
+        SuiteSettings.model_validate({"name": "suite", "target": {"python": "a.py:f"}} | cases | value)
 
 
 @pytest.mark.parametrize(

@@ -127,6 +127,8 @@ def test_a_run_of_format_1_opens_whole_with_no_history():
     expected["policy"] |= {"max_broken": None, "quarantine": []}
     expected |= {"evalfence_run": 2, "churn": asdict(Churn()), "fixed_since_reference": 0}
     expected["watched"] = None
+    expected["skipped"] = []
+    expected["target"]["app"] = None
     for traceable in (expected["target"], *expected["graders"].values()):
         traceable["reads"] = None
     expected["grader_files"] = {"folder": ".", "texts": {}}

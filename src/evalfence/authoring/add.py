@@ -53,6 +53,8 @@ def add_case(
     """Adds one case. `piped` holds JSON values, and `typed` holds text from flags, which wins."""
     project = Project.at(config.parent)
     settings, _ = load_settings(config, project)
+    if settings.target.brings_cases:
+        raise ConfigError(f"{config}: this suite's cases are its tests. Add a test to them instead.")
     source, name = _destination(settings.cases, project, to)
     file = source.model_copy(update={"path": name})
     path = (project.folder / name).resolve()

@@ -11,13 +11,14 @@ import click
 
 from evalfence.cli.options import named_files, refuse, report_paths, run_options
 from evalfence.cli.suites import for_suite
-from evalfence.errors import CannotEvaluate
+from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.outputs import Kind, check_output, same_file, write_output
 from evalfence.files.run_file import load_run, save_run
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.baseline.local import check_against
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import compare
+from evalfence.pipeline.discovery import with_cases
 from evalfence.pipeline.estimate import Estimate, estimate, estimate_check
 from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
@@ -124,10 +125,17 @@ class Invocation:
 
     def dry_run(self, command: Command) -> dict[str, Any]:
         """Prints the estimate, and returns its figures."""
+        suite = self._with_cases(may_run=False)
         if command == "run":
-            return self._show_estimate(estimate(self.suite, self._options, TRIALS, self._baseline))
-        planned = estimate_check(self.suite, self._options, self._baseline or self._flags["base"])
+            return self._show_estimate(estimate(suite, self._options, TRIALS, self._baseline))
+        planned = estimate_check(suite, self._options, self._baseline or self._flags["base"])
         return self._show_estimate(planned, " Cases that move are run again, which usually adds a third.")
+
+    def _with_cases(self, may_run: bool) -> Suite:
+        suite = wait_for(with_cases(self.suite, self._options, self._baseline, may_run))
+        if not suite.entries:
+            raise ConfigError("These tests can be counted only by running them. Name an earlier run with --baseline.")
+        return suite
 
     def _show_estimate(self, planned: Estimate, caveat: str = "") -> dict[str, Any]:
         bill = planned.bill

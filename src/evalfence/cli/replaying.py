@@ -20,8 +20,8 @@ class Replaying(Invocation):
 
     def gate(self, command: Command) -> int:
         flags = self._flags
-        suite = self.suite
         baseline = self._baseline
+        suite = self._with_cases(may_run=not flags["dry_run"])
         entries = select_cases(suite, flags["cases"], flags["categories"])
         by_ref = command == "check" and not baseline
         if flags["dry_run"]:

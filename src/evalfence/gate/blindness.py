@@ -7,6 +7,7 @@ from evalfence.gate.findings.blindness import (
     BaselineCrashed,
     BaselineCrashes,
     Crashes,
+    MostlySkipped,
     NothingPasses,
     TooManyCrashes,
 )
@@ -22,7 +23,7 @@ _MOST_CRASHED = 1 / 5
 def unfit_as_baseline(comparison: Comparison) -> Finding | None:
     """Why a regression from the candidate's run could not be seen, if it could not."""
     entries = comparison.gated_entries
-    return _too_many_crashes(entries, len(entries)) or _nothing_passes(entries)
+    return _too_many_crashes(entries, len(entries)) or _nothing_passes(entries) or _mostly_skipped(comparison)
 
 
 def blind_spots(comparison: Comparison, scores_block: bool) -> Iterator[Finding]:
@@ -40,6 +41,9 @@ def blind_spots(comparison: Comparison, scores_block: bool) -> Iterator[Finding]
     nothing_passes = _nothing_passes(entries)
     if nothing_passes and not scores_block:
         yield nothing_passes
+    skipped = _mostly_skipped(comparison)
+    if skipped:
+        yield skipped
     yield from _crashed_baseline(comparison)
 
 
@@ -69,6 +73,14 @@ def _too_many_crashes(entries: list[CaseRun], cases: int) -> Finding | None:
     if not _are_too_many(len(crashed), cases):
         return None
     return TooManyCrashes(len(crashed), cases, detail=commonest(crash_causes(crashed)))
+
+
+def _mostly_skipped(comparison: Comparison) -> Finding | None:
+    """Tests that the change itself skips are removed cases, which someone can accept."""
+    run = comparison.candidate
+    if len(run.skipped) - len(comparison.matching.removed) <= len(run.cases):
+        return None
+    return MostlySkipped(len(run.skipped), len(run.skipped) + len(run.cases), detail=commonest(run.skipped))
 
 
 def _nothing_passes(entries: list[CaseRun]) -> Finding | None:

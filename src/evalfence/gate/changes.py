@@ -15,9 +15,10 @@ from evalfence.gate.findings.changes import (
     FewSharedCases,
     GateLoosened,
     NoSharedCases,
+    TestsEdited,
 )
 from evalfence.gate.lost_graders import lost_graders
-from evalfence.gate.matching import Match, Matching
+from evalfence.gate.matching import Match, Matching, drops_checks
 from evalfence.gate.quarantine import newly_quarantined
 from evalfence.gate.regrading import review_grading
 from evalfence.gate.strictness import overruled
@@ -43,6 +44,9 @@ def review_changes(comparison: Comparison) -> Comparison:
     rewritten = [match.stored for match in comparison.matching.shared if _is_rewritten(match)]
     comparison = replace(comparison, matching=replace(comparison.matching, rewritten=rewritten))
     comparison = comparison.with_findings(_renames(comparison.matching.shared))
+    edited_tests = [entry.case.id for entry in rewritten if entry.origin]
+    if edited_tests:
+        comparison = comparison.with_findings([TestsEdited(edited_tests)])
     comparison = review_grading(comparison)
     matching = comparison.matching
     return comparison.with_findings(
@@ -57,7 +61,9 @@ def review_changes(comparison: Comparison) -> Comparison:
 
 
 def _is_rewritten(match: Match) -> bool:
-    """Whether the case's own graders, or metadata that a grader reads, now ask for another answer."""
+    """Whether the case's own graders or test, or metadata that a grader reads, now ask for another answer."""
+    if drops_checks(match.stored, match.after):
+        return True
     old = match.stored.case
     new = match.after.case
     if old.metadata != new.metadata and match.stored.scores() != match.before.scores():

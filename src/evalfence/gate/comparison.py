@@ -51,9 +51,11 @@ class Comparison:
         """Whether the system under test, or any request sent to it, differs from the baseline's."""
         if self.baseline is None:
             return False
-        if self.baseline.target.fingerprint != self.candidate.target.fingerprint:
+        old = self.baseline.target
+        new = self.candidate.target
+        if (old.app or old.fingerprint) != (new.app or new.fingerprint):
             return True
-        if reads_differ(self.baseline.target.reads, self.candidate.target.reads):
+        if reads_differ(old.reads, new.reads):
             return True
         return any(match.stored.request != match.after.request for match in self.matching.shared)
 

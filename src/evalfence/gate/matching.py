@@ -87,14 +87,14 @@ def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
     """Pairs unchanged cases first, by id and then by content. What is left is edited, added or removed."""
     old = {entry.case.id: entry for entry in baseline}
     new = {entry.case.id: entry for entry in candidate}
-    unchanged = []
+    unchanged, edited = _take_tests(old, new)
     for key in sorted(old.keys() & new.keys()):
         if old[key].case.inputs == new[key].case.inputs and old[key].case.expected == new[key].case.expected:
             unchanged.append((old.pop(key), new.pop(key)))
     unchanged += _take_pairs(old, new, _content_key)
     unchanged += _take_pairs(old, new, _request_key)
-    edited = _take_pairs(old, new, lambda entry: entry.case.id)
-    edited += _take_pairs(old, new, lambda entry: entry.case.inputs_key())
+    edited += _take_pairs(old, new, lambda entry: entry.case.id)
+    edited += _take_pairs(old, new, _inputs_key)
     matching = Matching(
         shared=[],
         edited=edited,
@@ -110,12 +110,33 @@ def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:
     return replace(matching, shared=shared)
 
 
+def _take_tests(old: dict[str, CaseRun], new: dict[str, CaseRun]) -> tuple[list[CasePair], list[CasePair]]:
+    """Pairs tests by what they check, and then by id. Returns the pairs to compare, and those that are only edited.
+
+    An edited test that passed is still compared. One that failed is not, since the edit could pass for a fix.
+    """
+    compared = _take_pairs(old, new, lambda entry: (entry.case.id, entry.origin.checks) if entry.origin else object())
+    compared += _take_pairs(old, new, lambda entry: entry.origin.checks if entry.origin else object())
+    edited = []
+    for stored, after in _take_pairs(old, new, lambda entry: entry.case.id if entry.origin else object()):
+        if drops_checks(stored, after) and stored.score() == 0:
+            edited.append((stored, after))
+        else:
+            compared.append((stored, after))
+    return compared, edited
+
+
+def drops_checks(stored: CaseRun, after: CaseRun) -> bool:
+    """Whether a test was edited in a way that could make it easier to pass."""
+    return bool(stored.origin and after.origin and not set(stored.origin.checks) <= set(after.origin.checks))
+
+
 def _copy_key(stored: CaseRun) -> str:
     """Equal for cases that ask the same and expect the same.
 
     The inputs of a recorded output may be only a part of what was asked, such as a language, so its answer counts too.
     """
-    if not stored.case.inputs:
+    if stored.origin or not stored.case.inputs:  # two tests of one input check different things
         return ""
     key = stored.case.inputs_key() + fingerprint(stored.case.expected)
     recorded = stored.first_output() if stored.trial_limit is not None else None
@@ -123,7 +144,12 @@ def _copy_key(stored: CaseRun) -> str:
 
 
 def _content_key(entry: CaseRun) -> Hashable:
-    return entry.case.inputs_key(), fingerprint(entry.case.expected)
+    return _inputs_key(entry), fingerprint(entry.case.expected)
+
+
+def _inputs_key(entry: CaseRun) -> Hashable:
+    """A test's inputs do not say what it asks, so they equal no others."""
+    return object() if entry.origin else entry.case.inputs_key()
 
 
 def _request_key(entry: CaseRun) -> Hashable:

@@ -11,6 +11,7 @@ from evalfence.pipeline.base_graders import consult_base_graders
 from evalfence.pipeline.baseline.side import BaseSide, open_baseline_target
 from evalfence.pipeline.baseline.source import Baseline
 from evalfence.pipeline.control import run_control
+from evalfence.pipeline.discovery import discover_cases
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import GradedDifferently, suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
@@ -34,6 +35,7 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
     run.grader_files = grader_files(suite, options.env)
     try:
         async with open_runner(suite, options, run.bill) as runner:
+            await discover_cases(suite, runner, run, options.trials or 1)
             matching = await run_first_trials(runner, suite.target, run, baseline.run, options, trials=1)
             comparison = Comparison.of(
                 baseline.run,

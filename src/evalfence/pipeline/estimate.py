@@ -42,6 +42,8 @@ def estimate_check(suite: Suite, options: Options, baseline: Run | str | None) -
         base = checkout.runnable_suite(suite)
         if base is None:
             return estimate(suite, options, 1, None)
+        if base.target.batched:  # only a checkout that is set up could list its cases
+            base = replace(base, entries=base.graded(suite.entries))
         of_base = estimate(base, options.for_base(suite.project), 1, None)
         planned = new_run(base)
     for entry in planned.cases:

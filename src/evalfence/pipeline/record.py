@@ -12,6 +12,7 @@ from evalfence.gate.unscored import commonest, mostly_unscored
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.base_graders import consult_base_graders
 from evalfence.pipeline.check import check_fit
+from evalfence.pipeline.discovery import discover_cases
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
@@ -64,6 +65,7 @@ async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None,
     run = merge_shards(new_run(suite), options.shards)
     run.grader_files = grader_files(suite, options.env)
     async with open_runner(suite, options, run.bill) as runner:
+        await discover_cases(suite, runner, run, options.trials or options.baseline_trials)
         matching = await run_first_trials(runner, suite.target, run, previous, options, options.baseline_trials, fresh)
     unscored = mostly_unscored(run.cases, "candidate")
     if unscored:

@@ -8,6 +8,7 @@ from evalfence.errors import CannotEvaluate, ConfigError, suggest
 from evalfence.gate.matching import match_cases
 from evalfence.pipeline.baseline.local import LocalCheckout
 from evalfence.pipeline.check import check_fit
+from evalfence.pipeline.discovery import discover_among, with_cases
 from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.names import fold
@@ -38,6 +39,9 @@ async def replay(suite: Suite, entries: list[CaseRun], baseline: Run | None, opt
     run.partial = f"a replay of {len(entries):,} of {counted(len(suite.entries))}"
     check_fit(run.suite, baseline)
     async with open_runner(suite, options, run.bill) as runner:
+        await discover_among(suite, runner, run, options.trials or TRIALS)
+        if entries and not run.cases:
+            raise CannotEvaluate("The chosen tests are skipped, so there is nothing to show.")
         matching = await run_first_trials(runner, suite.target, run, baseline, options, TRIALS)
     before = {after.case.id: stored for stored, after in matching.edited}
     before |= {match.id: match.before for match in matching.shared}
@@ -51,9 +55,10 @@ async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | No
     with closing(LocalCheckout(suite, ref, options)) as checkout:
         base = checkout.runnable_suite(suite)
         if base:
-            same = [stored for stored, _ in match_cases(base.entries, entries).kept()]
             try:
                 side = await checkout.open_side(base)
+                base = await with_cases(base, side.options, None, may_run=True)
+                same = [stored for stored, _ in match_cases(base.entries, entries).kept()]
                 earlier = (await replay(base, same, None, side.options)).run
             except (CannotEvaluate, ConfigError) as error:
                 problem = f"it cannot be run. {error}"

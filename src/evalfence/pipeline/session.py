@@ -26,7 +26,7 @@ from evalfence.runner.calls import Calls
 from evalfence.runner.progress import Progress
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.suite.load import Suite
-from evalfence.targets.app import AppSettings
+from evalfence.targets.app import CodeSettings
 
 
 @dataclass
@@ -108,7 +108,7 @@ async def open_app(suite: Suite, options: Options, bill: Bill) -> AsyncIterator[
 async def set_up(suite: Suite, options: Options) -> None:
     """Runs the target's `setup`, if it has one."""
     target = suite.settings.target
-    if isinstance(target, AppSettings) and target.setup:
+    if isinstance(target, CodeSettings) and target.setup:
         with _scrubbing_errors(_scrubber(suite, options)):
             async with options.budget.in_time():
                 await run_setup(target.setup, suite.project.folder, user_environment(options.env))
@@ -120,7 +120,7 @@ async def _running(suite: Suite, options: Options) -> AsyncIterator[Options]:
     if not options.is_set_up:
         await set_up(suite, options)
     target = suite.settings.target
-    if not (isinstance(target, AppSettings) and target.start):
+    if not (isinstance(target, CodeSettings) and target.start):
         yield options
         return
     with _scrubbing_errors(_scrubber(suite, options)):

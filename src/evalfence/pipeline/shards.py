@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
 from evalfence.errors import CannotEvaluate, ConfigError
+from evalfence.pipeline.discovery import discover_part
 from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.run import Run, Shard, same_content
 from evalfence.records.trials import TRIALS
+from evalfence.runner.trials import without_trials
 from evalfence.suite.load import Suite
 
 MAX_SHARDS = 256
@@ -27,9 +30,9 @@ async def run_shard(suite: Suite, shard: Shard, options: Options, stored: Run | 
     run = new_run(suite)
     run.shard = shard
     run.partial = f"shard {shard.index}/{shard.count}"
-    run.cases = sorted(run.cases, key=lambda entry: entry.case.id)[shard.index - 1 :: shard.count]
     trials = TRIALS if shard.command == "run" else 1
     async with open_runner(suite, options, run.bill) as runner:
+        await discover_part(suite, runner, run, shard, options.trials or trials)
         await run_first_trials(runner, suite.target, run, stored, options, trials, fresh)
     return run
 
@@ -61,11 +64,23 @@ def merge_shards(run: Run, shards: Sequence[Run]) -> Run:
         run.bill.add(shard.bill)
         _add_reads(run, shard)
     run.bill.seconds = max(shard.bill.seconds for shard in shards)
+    if not run.cases:
+        _take_cases(run, shards)
     for entry in run.cases:
         if not trials.get(entry.case.id):
             raise CannotEvaluate(f"No shard holds the case `{entry.case.id}`. Run the shards again.")
         entry.trials = trials[entry.case.id]
     return run
+
+
+def _take_cases(run: Run, shards: Sequence[Run]) -> None:
+    """Takes the cases of a target that brings its own from the shards, which found them."""
+    found = {entry.case.id: entry for shard in shards for entry in shard.cases}
+    if not found:
+        raise CannotEvaluate("No shard ran a test. Check the test command's paths and filters.")
+    run.cases = [without_trials(found[key]) for key in sorted(found)]
+    run.skipped = [reason for shard in shards for reason in shard.skipped]
+    run.target = replace(run.target, app=next(shard.target.app for shard in shards if shard.cases))
 
 
 def _add_reads(run: Run, shard: Run) -> None:

@@ -24,6 +24,7 @@ class TargetInfo:
     fingerprint: str  # its settings and its prompt or code
     replay: dict[str, Any] | None = None  # what a model needs, beside a stored request, to answer it again
     reads: Reads | None = None  # where its workers trace them; it grows while the target runs
+    app: str | None = None  # as `fingerprint`, less the files that turned out to hold the target's own cases
 
 
 @dataclass
@@ -111,6 +112,7 @@ class Run:
     history: list[Milestone] = field(default_factory=list)
     churn: Churn = field(default_factory=Churn)  # as learnt from that history
     grader_files: GraderFiles = field(default_factory=GraderFiles)
+    skipped: list[str] = field(default_factory=list)  # the reason for each test that was skipped, and so is no case
     cases: list[CaseRun] = field(default_factory=list)
 
     def trials(self) -> Iterator[Trial]:

@@ -41,7 +41,7 @@ class Case:
 
     @property
     def where(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.file}:{self.line}" if self.line else self.file
 
     def inputs_key(self) -> str:
         """A hash of the inputs that ignores their order and the letter case of their names."""
@@ -140,6 +140,16 @@ class PartHistory:
     history: tuple[tuple[Score, ...], ...] = ()
 
 
+@dataclass(frozen=True, slots=True)
+class Origin:
+    """What a target that brings its own cases knows of one."""
+
+    key: str  # names it in every start of the target
+    selector: Any = None  # what the target needs to run it alone
+    # A hash of each part of what it demands. A version that lacks one of them may pass what this one fails.
+    checks: tuple[str, ...] = ()
+
+
 @dataclass(slots=True)
 class CaseRun:
     """A case with its request and its trials in one run."""
@@ -153,6 +163,7 @@ class CaseRun:
     reference: tuple[Score, ...] = ()  # its scores in the run that Run.reference names
     history: tuple[tuple[Score, ...], ...] = ()  # its scores in the last few versions, the newest first
     parts: tuple[PartHistory, ...] = ()  # the same for each grader and field, where a pass does not imply it
+    origin: Origin | None = None  # only for a test of the team's own suite
 
     def first_output(self) -> Output | None:
         return next((trial.output for trial in self.trials if trial.output), None)

@@ -1,6 +1,6 @@
 """Runs cases up to the number of trials that is wanted of each."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
@@ -13,6 +13,7 @@ from evalfence.runner.calls import Calls
 from evalfence.runner.grading import TrialGrader
 from evalfence.suite.grading import Grading
 from evalfence.targets.base import Target
+from evalfence.targets.batch import BatchTarget
 
 _LONGEST_ERROR = 2000
 _NOT_RUN = Trial(None, error="not run")
@@ -38,6 +39,15 @@ class Runner:
 
     def forget_judgements(self) -> None:
         self._calls.judgements.forget()
+
+    async def list_cases(self, target: BatchTarget) -> list[CaseRun] | None:
+        """The target's own cases, if it can name them with no call."""
+        entries = await target.list_cases(self._calls.services)
+        return None if entries is None else self._calls.scrubber.record(entries)
+
+    async def discover(self, target: BatchTarget, among: Sequence[CaseRun] | None, trials: int) -> list[CaseRun]:
+        """The target's own cases, found by running them. It keeps the answers for `extend`."""
+        return self._calls.scrubber.record(await target.discover(self._calls.services, among, trials))
 
     async def extend(
         self, stage: str, target: Target, wanted: Iterable[tuple[CaseRun, int]], fresh: bool = False
@@ -81,6 +91,9 @@ class Runner:
         async def fill(slot: _Slot) -> None:
             slot.entry.trials[slot.index] = await self._run_trial(target, slot, fresh)
 
+        if target.batched:
+            slots.sort(key=lambda slot: slot.index)  # so that a limit on cost is checked before each further start
+            target.expect([slot.entry for slot in slots])
         await self._calls.each(stage, slots, fill)
 
     async def _run_trial(self, target: Target, slot: _Slot, fresh: bool) -> Trial:
@@ -91,9 +104,9 @@ class Runner:
             output = await self._call(target, slot)
             output = self._scrubbed(storable(output), slot.entry.case)
         except TrialFailed as failure:
-            return Trial(0.0, error=self._error_text(failure))
+            return Trial(0.0, error=self.error_text(failure))
         except Unscored as outage:
-            return Trial(None, error=self._error_text(outage))
+            return Trial(None, error=self.error_text(outage))
         if not output.scrubbed:  # the cache may hold no secret, and graders need the real output
             self._answers.put(target, slot.entry, slot.index, output)
         return await self._grader.grade(slot.entry, output, reused=False)
@@ -119,7 +132,7 @@ class Runner:
             return output
         return replace(scrubbed, scrubbed=True, original=output)
 
-    def _error_text(self, error: Exception) -> str:
+    def error_text(self, error: Exception | str) -> str:
         return self._calls.scrubber.text(str(error))[:_LONGEST_ERROR]
 
 

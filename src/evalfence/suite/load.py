@@ -1,7 +1,7 @@
 """Loads a config file as a suite that is ready to run. Every mistake shows here, before any call."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +16,7 @@ from evalfence.suite.cases.load import load_cases
 from evalfence.suite.grading import Grading
 from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.base import Target
+from evalfence.targets.batch import BatchTarget
 
 
 @dataclass
@@ -25,8 +26,18 @@ class Suite:
     project: Project
     target: Target
     grading: Grading
-    entries: list[CaseRun]  # rendered, with no trials yet
+    entries: list[CaseRun]  # rendered, with no trials yet; none for a target that brings its own, until it is asked
     warnings: list[str]
+    locate: Locator  # from a path in the config to its file and line
+
+    def graded(self, entries: list[CaseRun]) -> list[CaseRun]:
+        """The cases that the target has brought, each with its graders."""
+        return [replace(entry, graders=self.grading.for_case(entry.case)) for entry in entries]
+
+    def check_names(self, cases: list[Case]) -> None:
+        """Refuses a category or an id that the config names and no case has."""
+        _check_categories(self.settings, cases, self.locate)
+        _check_quarantine(self.settings, cases, self.locate)
 
     @property
     def opaque(self) -> bool:
@@ -63,12 +74,17 @@ def load_settings(
 def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str, Any] | None = None) -> Suite:
     project = Project.at(config.parent)
     settings, locate = load_settings(config, project, target_changes)
-    cases, warnings = load_cases(settings.cases, project, settings.target.results_in)
-    _check_categories(settings, cases, locate)
-    _check_quarantine(settings, cases, locate)
+    cases: list[Case] = []
+    warnings: list[str] = []
+    if not settings.target.brings_cases:
+        cases, warnings = load_cases(settings.cases, project, settings.target.results_in)
+        _check_categories(settings, cases, locate)
+        _check_quarantine(settings, cases, locate)
     with located(locate(["target"])):
         target = settings.target.build(project, env)
     grading = Grading(project, env)
+    if isinstance(target, BatchTarget):
+        grading.share(target.grader)
     for index, grader in enumerate(settings.graders):
         with located(locate(["graders", index])):
             grading.share(grader)
@@ -76,10 +92,10 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
     _check_grader_floors(settings, grading, locate)
     doubts = [doubt for grader in grading.model_graders() for doubt in grader.warnings(target.info)]
     warnings += dict.fromkeys(doubts)
-    if _ignores_inputs(entries):
+    if entries and _ignores_inputs(entries):
         warnings.append("Every case sends the model the same request. Name an input in the prompt, as `{{ name }}`.")
     _check_tool_calls_are_read(target, grading, locate)
-    return Suite(config, settings, project, target, grading, entries, warnings)
+    return Suite(config, settings, project, target, grading, entries, warnings, locate)
 
 
 def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:

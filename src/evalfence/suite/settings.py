@@ -22,14 +22,23 @@ class SuiteSettings(Settings):
     cases: Annotated[
         list[TableSource],
         BeforeValidator(_listed, json_schema_input_type=str | TableSource | list[str | TableSource]),
-    ]
-    """A path, a glob, the long form, or a list of these."""
+    ] = Field(default_factory=list)
+    """A path, a glob, the long form, or a list of these. Only a `tests` target has none."""
     target: AnyTarget
     """The system under test."""
     graders: list[AnyGrader] = Field(default_factory=list)
     """The checks on every output. A case scores its lowest grade."""
     gate: Policy = Field(default_factory=Policy)
     """Floors, limits and the allowance for noise."""
+
+    @model_validator(mode="after")
+    def _require_one_source_of_cases(self) -> Self:
+        if not self.target.brings_cases and "cases" not in self.model_fields_set:
+            raise ValueError("`cases` is missing. Add it.")
+        for name in ("cases", "graders"):
+            if self.target.brings_cases and getattr(self, name):
+                raise ValueError(f"each test is a case and grades itself, so `{name}` would do nothing. Remove it.")
+        return self
 
     @model_validator(mode="after")
     def _name_graders(self) -> Self:

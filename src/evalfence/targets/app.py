@@ -89,11 +89,9 @@ def _places_of_calls(part: Any, output: Any, keys: tuple[str, ...]) -> Iterator[
             yield from _places_of_calls(item, output, (*keys, key))
 
 
-class AppSettings(ReplySettings):
-    watch: list[str] = Field(default_factory=list)
-    """Globs of every file that the answers depend on. With them, unchanged answers are reused."""
-    version: str | None = Field(None, coerce_numbers_to_str=True)
-    """A name for outside state, such as an index. Change it when that state changes."""
+class CodeSettings(TargetSettings):
+    """What a target needs that runs the project's code."""
+
     timeout: float = Field(120, gt=0)
     """The seconds that one case may take before it fails."""
     setup: str | None = None
@@ -102,11 +100,20 @@ class AppSettings(ReplySettings):
     """A shell command that serves the app on the port in `PORT`. It is started for each side, and stopped."""
 
 
+class AppSettings(CodeSettings, ReplySettings):
+    watch: list[str] = Field(default_factory=list)
+    """Globs of every file that the answers depend on. With them, unchanged answers are reused."""
+    version: str | None = Field(None, coerce_numbers_to_str=True)
+    """A name for outside state, such as an index. Change it when that state changes."""
+
+
 SettingsT = TypeVar("SettingsT", bound=AppSettings)
 
 
 class AppTarget(Target, Generic[SettingsT]):
     """The user's own app. A subclass writes `call`, and passes the app's reply to `settings.read`."""
+
+    runs_code = True
 
     def __init__(self, settings: SettingsT, project: Project, label: str, *own_files: str) -> None:
         """`label` names the app in reports. `own_files` are watched beside those that `watch` lists."""

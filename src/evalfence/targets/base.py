@@ -1,7 +1,7 @@
 """What a target is. A new one has a class of settings that builds it, and writes `call`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from evalfence.clients.services import Services
@@ -22,6 +22,10 @@ class Target(ABC):
     runs_apart = False
     # Where it does not, how the user can make it do so.
     runs_apart_advice = "Compare with a recorded baseline."
+    # Whether it runs the project's code, which needs the working tree's ignored files wherever it is checked out.
+    runs_code = False
+    # Whether it answers many cases at once, and so must be told which to `expect`.
+    batched = False
     # False where its trials are only read, so that they are no calls on the bill.
     paid = True
     # What its code is seen to read, where that is traced. Stored answers serve only while their reads hold.
@@ -33,6 +37,9 @@ class Target(ABC):
         """Renders the case's request. A mistake is a ConfigError here, before any call."""
         return CaseRun(case)
 
+    def expect(self, entries: Sequence[CaseRun]) -> None:  # noqa: B027
+        """Tells a batched target which calls come next: one for each time that a case is listed."""
+
     @abstractmethod
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         """Gets the output of one trial. Raises TrialFailed where the app is at fault, and Unscored for an outage."""
@@ -40,6 +47,7 @@ class Target(ABC):
 
 class TargetSettings(Settings):
     key: ClassVar[str]  # the setting that selects this kind
+    brings_cases: ClassVar[bool] = False  # the target has cases and graders of its own
 
     @abstractmethod
     def build(self, project: Project, env: Mapping[str, str]) -> Target: ...

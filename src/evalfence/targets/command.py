@@ -27,7 +27,8 @@ _LAUNCHER = re.compile(r"python3?|uv|poetry|pdm|pipenv|npm|npx|pnpm|yarn|bun|den
 _PACKAGE_FOLDERS = {".venv", "venv", "node_modules"}
 
 
-def _words(command: Any) -> Any:
+def command_words(command: Any) -> Any:
+    """A command as a list of words. Refuses what only a shell would understand."""
     if isinstance(command, list):
         return [str(word) if isinstance(word, int | float) else word for word in command]
     if not isinstance(command, str):
@@ -44,7 +45,9 @@ def _words(command: Any) -> Any:
 
 class CommandSettings(AppSettings):
     key: ClassVar[str] = "command"
-    command: Annotated[list[str], BeforeValidator(_words, json_schema_input_type=str | list[str])] = Field(min_length=1)
+    command: Annotated[list[str], BeforeValidator(command_words, json_schema_input_type=str | list[str])] = Field(
+        min_length=1
+    )
     """The program and its arguments, run with no shell from the config's folder. Exit code 75 asks for a retry."""
 
     def build(self, project: Project, env: Mapping[str, str]) -> "CommandTarget":

@@ -9,8 +9,9 @@ from evalfence.targets.http import HttpSettings
 from evalfence.targets.model import ModelTargetSettings
 from evalfence.targets.outputs.target import OutputsSettings
 from evalfence.targets.python import PythonSettings
+from evalfence.targets.tests import TestsSettings
 
-_Kinds = ModelTargetSettings | PythonSettings | CommandSettings | HttpSettings | OutputsSettings
+_Kinds = ModelTargetSettings | PythonSettings | CommandSettings | HttpSettings | OutputsSettings | TestsSettings
 _KEYS = [kind.key for kind in get_args(_Kinds)]
 
 

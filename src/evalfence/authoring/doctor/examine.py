@@ -13,13 +13,16 @@ from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check_fit
+from evalfence.pipeline.discovery import with_cases
 from evalfence.pipeline.imports import import_problems
+from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
 from evalfence.records.wording import counted
 from evalfence.report.views.doctor import Finding, Sections
 from evalfence.suite.load import Suite, load_suite
-from evalfence.targets.app import AppSettings
+from evalfence.targets.app import CodeSettings
 from evalfence.targets.command import CommandSettings
+from evalfence.targets.tests import TestsTarget
 
 
 def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
@@ -31,6 +34,13 @@ def examine(config: Path, baseline: Run | None, catch: float | None, env: Mappin
         workflows = workflow_findings(project.root, project.shown(config.name), []) if config.exists() else []
         return {"Suite": [Finding("stop", str(error))], "Workflows": workflows}
     check_fit(suite.settings.name, baseline)
+    workflows = workflow_findings(project.root, project.shown(config.name), suite_needs(suite))
+    try:
+        suite = wait_for(with_cases(suite, Options(env=env, cache=False), baseline, may_run=False))
+        if suite.entries:
+            suite.check_names([entry.case for entry in suite.entries])
+    except (ConfigError, CannotEvaluate) as error:
+        return {"Suite": [Finding("stop", str(error))], "Workflows": workflows}
     imports = [
         Finding("stop", problem) if problem else Finding("ok", f"`{reference}` imports.")
         for reference, problem in wait_for(import_problems(suite, env)).items()
@@ -39,15 +49,20 @@ def examine(config: Path, baseline: Run | None, catch: float | None, env: Mappin
     return {
         "Suite": [*_suite(suite, env), *_base(suite), *imports],
         "Keys and variables": list(_variables(suite, env)),
-        "Workflows": workflow_findings(project.root, project.shown(config.name), suite_needs(suite)),
-        "Sensitivity": list(sensitivity(suite, baseline, catch)),
+        "Workflows": workflows,
+        "Sensitivity": list(sensitivity(suite, baseline, catch)) if suite.entries else [],
         "Noise and cost": [*flakiness(baseline), *costs(suite, baseline, env)] if baseline else [hint],
     }
 
 
 def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
     cases = counted(len(suite.entries))
-    yield Finding("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
+    if not isinstance(suite.target, TestsTarget):
+        yield Finding("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
+    elif suite.entries:
+        yield Finding("ok", f"{suite.config} is valid, and its {suite.target.adapter.name} suite has {cases}.")
+    else:
+        yield Finding("note", f"{suite.config} is valid. Its tests can be counted only in a run: add --baseline RUN.")
     yield from (Finding("warn", warning) for warning in suite.warnings)
     target = suite.settings.target
     if isinstance(target, CommandSettings) and not target.setup:  # which may build the program
@@ -59,7 +74,7 @@ def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
 def _base(suite: Suite) -> Iterator[Finding]:
     """What an app lacks for its base to be evaluated in a checkout."""
     target = suite.settings.target
-    if not isinstance(target, AppSettings):
+    if not isinstance(target, CodeSettings):
         return
     if not suite.target.runs_apart:
         yield Finding("warn", f"A base with no baseline cannot be evaluated. {suite.target.runs_apart_advice}")

@@ -24,6 +24,23 @@ class TooManyCrashes(Finding):
 
 
 @dataclass(frozen=True)
+class MostlySkipped(Finding):
+    """More of the team's tests were skipped than were run, and not by this change."""
+
+    code = "mostly-skipped"
+    severity = "error"
+
+    skipped: int
+    tests: int
+
+    def sentence(self) -> str:
+        return (
+            f"{self.skipped:,} of {counted(self.tests, 'test')} were skipped, so a regression there could not be seen. "
+            "Give them what they lack, such as a key, or leave them out with a filter in the test command."
+        )
+
+
+@dataclass(frozen=True)
 class NothingPasses(Finding):
     """No case passes, so nothing could get worse."""
 

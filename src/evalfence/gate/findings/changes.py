@@ -132,6 +132,23 @@ class RemovalHidesDrop(Finding):
 
 
 @dataclass(frozen=True)
+class TestsEdited(Finding):
+    """The change edits tests of the team's own suite, or code that they use, so they may now demand less."""
+
+    code = "tests-edited"
+    severity = "warning"
+
+    ids: list[str]
+
+    def sentence(self) -> str:
+        count = len(self.ids)
+        return (
+            f"{counted(count, 'test')} {agreeing(count, 'was', 'were')} edited ({named(self.ids)}), "
+            "so the two sides were not held to the same checks there."
+        )
+
+
+@dataclass(frozen=True)
 class GradersRemoved(Finding):
     """The change removes graders, and none takes their place."""
 

@@ -18,7 +18,6 @@ from evalfence.pipeline.baseline.source import Baseline, BaselineSource, BaseSui
 from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run, content_of
 from evalfence.suite.load import Suite
-from evalfence.targets.app import AppTarget
 
 
 def resolver_for(
@@ -96,7 +95,7 @@ class KeptArtifact(BaselineSource):
             return None
         base = self._checkout.runnable_suite(search.suite)
         # It has one trial of each case, so an app must be there to run those that move.
-        side = await self._checkout.open_side(base) if base and isinstance(base.target, AppTarget) else None
+        side = await self._checkout.open_side(base) if base and base.target.runs_code else None
         return Baseline(run, (BaseEvaluated(self._checkout.commit, earlier=True),), origin="kept", side=side)
 
 

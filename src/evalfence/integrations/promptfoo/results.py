@@ -26,7 +26,7 @@ def promptfoo_records(document: dict[str, Any], filename: str) -> list[Record]:
         )
     # The file is in the order in which calls ended.
     rows = sorted(document["results"]["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
-    records = [_record(row, filename) for row in rows]
+    records = [read_row(row, filename) for row in rows]
     # Tests have no ids, and each repeat has a `testIdx` of its own, so a test is known by what it holds.
     contents = [
         fingerprint(record.case, row["testCase"].get("description")) for record, row in zip(records, rows, strict=True)
@@ -43,13 +43,14 @@ def promptfoo_records(document: dict[str, Any], filename: str) -> list[Record]:
     return records
 
 
-def _record(row: dict[str, Any], filename: str) -> Record:
+def read_row(row: dict[str, Any], filename: str) -> Record:
+    """One result as a record."""
     test, response, provider = row["testCase"], row.get("response") or {}, row["provider"]
     inputs = test.get("vars") or {}
     record = Record(f"{filename}: test {row['testIdx'] + 1}", fingerprint(inputs)[:12], inputs, None)
     record.variant = {"prompt": row["prompt"]["label"], "provider": provider.get("label") or provider["id"]}
     # As `expected`, an edit to the assertions shows as an edit to the eval, and not as a gain.
-    record.case = {"expected": _checks(test) or None, **category_of(test.get("metadata") or {})}
+    record.case = {"expected": assertions_of(test) or None, **category_of(test.get("metadata") or {})}
     if description := test.get("description"):
         record.case["metadata"] = {"description": description}
     if row.get("failureReason") == _ERRORED or response.get("output") is None:
@@ -59,13 +60,13 @@ def _record(row: dict[str, Any], filename: str) -> Record:
     return record
 
 
-def _checks(holder: dict[str, Any]) -> list[dict[str, Any]]:
+def assertions_of(holder: dict[str, Any]) -> list[dict[str, Any]]:
     """The assertions of a test or a set, with only the keys that affect a verdict."""
     checks = []
     for assertion in holder.get("assert") or ():
         check = {key: assertion[key] for key in _CHECK_KEYS if key in assertion}
         if "assert" in assertion:
-            check["assert"] = _checks(assertion)
+            check["assert"] = assertions_of(assertion)
         checks.append(check)
     return checks
 

@@ -20,7 +20,7 @@ from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run
 from evalfence.records.wording import named
 from evalfence.suite.load import Suite, load_settings, load_suite
-from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.targets.app import AppSettings, CodeSettings
 
 
 class Checkout(BaselineSource):
@@ -93,14 +93,14 @@ class Checkout(BaselineSource):
                 return _unusable(f"it cannot be run.{_setup_advice(base)}", base, str(error))
             raise
         findings = () if old_name == new_name else (SuiteRenamed(old_name, new_name),)
-        app = side if isinstance(base.target, AppTarget) else None
+        app = side if base.target.runs_code else None
         return Baseline(replace(run, suite=new_name), findings, origin="checkout", bill=run.bill, side=app)
 
     def _with_commands_of(self, change: Suite, base: Suite) -> Suite:
         """The base's suite with the change's `setup` and `start` where it has none, so that they help at once."""
         old = base.settings.target
         new = change.settings.target
-        if not (isinstance(old, AppSettings) and isinstance(new, type(old))):
+        if not (isinstance(old, CodeSettings) and isinstance(new, type(old))):
             return base
         added = {}
         if new.setup and not old.setup:
@@ -140,7 +140,7 @@ class Checkout(BaselineSource):
 async def _first_trials(side: BaseSide, stored: Run | None) -> Run:
     """Runs each of the base's cases. Raises NotApart if that reached the change's code."""
     options = replace(side.options, baseline_trials=1)  # the cases that move are run again
-    listeners = Listeners(side.tree.working_tree) if isinstance(side.suite.target, AppTarget) else None
+    listeners = Listeners(side.tree.working_tree) if side.suite.target.runs_code else None
     if listeners and listeners.ports:  # a reused answer would not show where it came from
         options = replace(options, cache=False)
         stored = None
@@ -165,7 +165,7 @@ def _require_apart(refused_imports: list[str], called_ports: list[int]) -> None:
 
 def _setup_advice(base: Suite) -> str:
     target = base.settings.target
-    if isinstance(target, AppSettings) and not target.setup:
+    if isinstance(target, CodeSettings) and not target.setup:
         return " If the app must be built first, give the target a `setup` command."
     return ""
 
@@ -182,7 +182,7 @@ def _is_suite_file(tree: Path, name: str) -> bool:
         settings = Project.at(tree).read_value(name, "config")
     except ConfigError:
         return False
-    return isinstance(settings, dict) and {"name", "cases", "target"} <= settings.keys()
+    return isinstance(settings, dict) and {"name", "target"} <= settings.keys()
 
 
 def _services(suite: Suite) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """The base's app in its checkout, kept for the whole check so that its cases can be run again."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 
@@ -48,11 +48,15 @@ class _CheckoutTarget(Target):
     def __init__(self, suite: Suite, options: Options, stack: AsyncExitStack) -> None:
         self.info = suite.target.info
         self.read_log = suite.target.read_log
+        self.batched = suite.target.batched
         self._suite = suite
         self._options = options
         self._stack = stack
         self._services: Services | None = None
         self._starting = asyncio.Lock()
+
+    def expect(self, entries: Sequence[CaseRun]) -> None:
+        self._suite.target.expect(entries)
 
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         async with self._starting:

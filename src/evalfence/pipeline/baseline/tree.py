@@ -14,7 +14,7 @@ from evalfence.pipeline.git import changed_files
 from evalfence.pipeline.session import Options
 from evalfence.suite.load import Suite
 from evalfence.suite.settings import SuiteSettings
-from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.targets.app import CodeSettings
 
 
 class BaseTree:
@@ -31,7 +31,7 @@ class BaseTree:
         if self._ignored:
             return
         self._ignored = IgnoredFiles(self.working_tree, self.root, self._changed)
-        has_setup = isinstance(settings.target, AppSettings) and settings.target.setup
+        has_setup = isinstance(settings.target, CodeSettings) and settings.target.setup
         try:
             self._ignored.copy(links_packages=not has_setup)
         except OSError as error:
@@ -43,7 +43,7 @@ class BaseTree:
     def ready(self, suite: Suite, options: Options) -> Options:
         """Makes the checkout ready for the suite's code, if it has any, and gives the options to run it with."""
         has_code = any(dependency.role == "code" for dependency in suite.project.dependencies.values())
-        if not (has_code or isinstance(suite.target, AppTarget)):
+        if not (has_code or suite.target.runs_code):
             return options
         self.add_ignored_files(suite.settings)
         env = {name: self._moved_value(name, value) for name, value in options.env.items()}

@@ -59,7 +59,7 @@ class CaseView:
 
     def _fields(self) -> list[Field]:
         before, after = self.outputs
-        fields = [Field("input", self.input)]
+        fields = [Field("input", self.input)] if self.after.case.inputs else []
         if self.expected is not None:
             fields.append(Field("expected", self.expected))
         return [*fields, Field("output", after, before), Field("why", self.reason, limit=300)]

@@ -1,0 +1,118 @@
+"""The code that decides whether a JavaScript test passes, as parts that a comment or a new layout leaves alone.
+
+No parser for TypeScript is at hand, so a test is found by its line and its brackets.
+"""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+_TOKEN = re.compile(
+    r"""(?P<comment>//[^\n]*|/\*.*?\*/)|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
+    r"|(?P<pattern>(?<=\()/(?:[^/\\\n]|\\.)+/)|[\w$]+|\S",
+    re.DOTALL,
+)
+_IMPORT = re.compile(r"""^import\b[^'"]*['"][^'"\n]*['"]""", re.MULTILINE)
+_TEST_WORDS = ("test", "it", "describeEval")
+_OPENING = "([{"
+_CLOSING = ")]}"
+_BREAKS = {*_OPENING, *_CLOSING, ",", ";"}
+# Added code can weaken a test only by steering round its assertions.
+_STEERING = {"return", "catch", "if", "fails", "failing"}
+
+Span = tuple[int, int]  # the first token, and the one after the last
+
+
+def parts_of_tests(file: Path, tests: Sequence[tuple[int, str]]) -> Iterator[list[object]]:
+    """The parts of each test, given its line and title: its own code and row, and the code that the file shares."""
+    source = _Source(file.read_text("utf-8", "replace") if file.is_file() else "")
+    spans = {line: source.test_at(line) for line, _ in tests}
+    rows = source.rows_by_title([title for _, title in tests])
+    in_rows = {index for found in rows.values() for span in found for index in range(*span)}
+    taken = in_rows | {index for span in spans.values() for index in range(*span)}
+    shared = source.parts([index for index in range(len(source.words)) if index not in taken])
+    own = {line: source.parts([i for i in range(*span) if i not in in_rows]) for line, span in spans.items()}
+    for line, title in tests:
+        row = [source.words[start:end] for start, end in rows.get(title, ())]
+        yield [title, *row, *own[line], *shared]
+
+
+class _Source:
+    def __init__(self, text: str) -> None:
+        text = _IMPORT.sub(lambda match: "\n" * match[0].count("\n"), text)
+        line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
+        self.words: list[str] = []  # a string stands as its content after a `"`
+        self._lines: list[int] = []
+        for match in _TOKEN.finditer(text):
+            if not match["comment"]:
+                self.words.append('"' + re.sub(r"""\\(['"])""", r"\1", match[0][1:-1]) if match["string"] else match[0])
+                self._lines.append(bisect_right(line_starts, match.start()))
+        self._closing: dict[int, int] = {}
+        opened = []
+        for index, word in enumerate(self.words):
+            if word in _OPENING:
+                opened.append(index)
+            elif word in _CLOSING and opened:
+                self._closing[opened.pop()] = index
+        self._calls = [
+            (index, self._end_of_call(index)) for index, word in enumerate(self.words) if word in _TEST_WORDS
+        ]
+        self._calls = [(start, end) for start, end in self._calls if end > start + 1]
+
+    def _end_of_call(self, start: int) -> int:
+        """The end of a chain such as `test.each([...])("title", () => {...})`."""
+        index = start + 1
+        while index < len(self.words):
+            if self.words[index] == ".":
+                index += 2
+            elif self.words[index] == "(" and index in self._closing:
+                index = self._closing[index] + 1
+            else:
+                break
+        return min(index, len(self.words))
+
+    def test_at(self, line: int) -> Span:
+        """The last call of a test that takes in the line. It is empty if there is none, and then all code is shared."""
+        for start, end in reversed(self._calls):
+            if self._lines[start] <= line <= self._lines[end - 1] and self.words[start - 1] != ".":
+                return start, end
+        return 0, 0
+
+    def rows_by_title(self, titles: Sequence[str]) -> dict[str, list[Span]]:
+        """The rows of the file's tables, each under the titles that quote its most telling value."""
+        found = defaultdict(list)
+        quoting: dict[str, list[str]] = {}
+        for start, end in self._rows():
+            values = {word.lstrip('"') for word in self.words[start:end] if word[0] == '"' or word.isdecimal()} - {""}
+            for value in values - quoting.keys():
+                quoted = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)")
+                quoting[value] = [title for title in titles if value in title and quoted.search(title)]
+            for title in min(filter(None, (quoting[value] for value in sorted(values))), key=len, default=[]):
+                found[title].append((start, end))
+        return found
+
+    def _rows(self) -> Iterator[Span]:
+        """Each item of a list that is itself a list or an object."""
+        end = 0
+        for start, word in enumerate(self.words):
+            if start >= end and word == "[" and self.words[start + 1 : start + 2] in (["["], ["{"]):
+                end = start + 1
+                while end in self._closing:
+                    row = end, self._closing[end] + 1
+                    yield row
+                    end = row[1] + (self.words[row[1] : row[1] + 1] == [","])
+
+    def parts(self, indexes: Sequence[int]) -> list[object]:
+        """The runs of words between brackets and commas, and a count of the words that steer."""
+        runs: list[list[str]] = [[]]
+        for index in indexes:
+            word = self.words[index]
+            is_group_title = self.words[max(index - 2, 0) : index] == ["describe", "("]
+            if word in _BREAKS or word in ("const", "let", "await", "expect"):
+                runs.append([])
+            elif not is_group_title:
+                runs[-1].append(word)
+        steering = sorted(self.words[index] for index in indexes if self.words[index] in _STEERING)
+        return [*filter(None, runs), steering]
