@@ -116,7 +116,7 @@ def pieces(*parts):
 @given(pieces("{", "}", "[", "]", ",", '"verdict":', '"reasoning":', '"pass"', '"fail"', "null", '{"verdict":"fail"}'))
 def test_a_judge_passes_only_where_it_says_so(text):
     try:
-        verdict, reasoning = read_reply(Output(text), ("pass", "fail"))
+        verdict, reasoning = read_reply(Output(text), ("pass", "fail"), graded="right")
     except ValueError:
         return
     assert re.search(rf'"verdict":\s*"{verdict}"', text)

@@ -55,12 +55,14 @@ def test_a_stopped_command_keeps_the_baseline_and_resumes(suite, model, stop, co
     assert suite.read("baseline.json") == old
     paid = Counter(body.raw for body in model.requests[:point])
 
-    def requests(*flags):
+    def requests():
         model.reply, model.requests = answer, []
-        assert suite.call(*command, *flags).code == code
+        assert suite.call(*command).code == code
         return Counter(body.raw for body in model.requests)
 
-    assert paid + requests() == requests("--no-cache")
+    resumed = requests()
+    suite.drop_cache()
+    assert paid + resumed == requests()
     assert scores(suite.json("baseline.json")) == ({1} if code else {0, 1})
 
 

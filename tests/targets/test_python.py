@@ -85,10 +85,11 @@ def test_a_file_that_cannot_be_imported_is_a_config_error(workspace):
 
 def test_secrets_that_a_target_echoes_are_not_stored(workspace, monkeypatch):
     monkeypatch.setenv("SHOP_API_KEY", "sk-0123456789abcdef")
-    workspace.cases(numbered(2))
+    workspace.cases(numbered(12, expected="key"))
     workspace.write(
         "app.py", app("{'key': os.environ['SHOP_API_KEY']} if inputs['n'] else {}[os.environ['SHOP_API_KEY']]")
     )
-    workspace.configure(target={"python": "app.py:answer", "watch": ["app.py"]})
+    workspace.configure(target={"python": "app.py:answer", "watch": ["app.py"]}, graders=[{"type": "contains"}])
     workspace.record("--markdown", "comment.md")
+    assert "***" in workspace.read("baseline.json")
     assert not [path for path in workspace.folder.rglob("*.*") if path.is_file() and b"sk-0123" in path.read_bytes()]
