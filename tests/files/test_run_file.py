@@ -129,11 +129,12 @@ def test_a_run_of_format_1_opens_whole_with_no_history():
     expected["watched"] = None
     expected["skipped"] = []
     expected["target"]["app"] = None
+    expected["target"]["parts"] = None
     for traceable in (expected["target"], *expected["graders"].values()):
         traceable["reads"] = None
     expected["grader_files"] = {"folder": ".", "texts": {}}
     for grader in expected["graders"].values():
-        grader |= {"settings": None, "contents": None}
+        grader |= {"settings": None, "contents": None, "parts": [], "result_keys": []}
     assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == expected
 
 

@@ -45,11 +45,55 @@ def test_an_unchanged_output_is_judged_once_and_judge_calls_are_billed_apart(jud
     assert all(text in judged().read("comment.md") for text in ("unchecked judge", "6 judge calls", "tone: because"))
 
 
-def test_the_judge_sees_only_what_the_code_graders_passed(judged, model):
-    rule = {"type": "contains", "value": "discount", "negate": True}
-    run = judged("'a kind discount' if inputs['n'] else 'kind'", [rule], count=3).record()
-    assert [entry["trials"][0]["score"] for entry in run["cases"]] == [1, 0, 0]
-    assert len(model.requests) == 1
+FOUND = {"type": "contains", "value": "found", "name": "found"}
+KIND_MISSES = "'found' if inputs['n'] < 10 else 'kind'"
+RUDE_MISSES = "'found' if inputs['n'] < 10 else 'rude'"
+
+
+def test_a_failed_code_check_does_not_hide_a_drop_that_the_judge_sees(judged):
+    judged(KIND_MISSES, [FOUND], count=20).record()
+    verdict = judged(RUDE_MISSES, [FOUND], count=20).check()
+    assert verdict["verdict"] == "block"
+    assert "tone" in verdict["reasons"][0]
+
+
+def test_an_outage_of_the_judge_on_cases_that_already_fail_is_no_allow(judged, model):
+    judged(KIND_MISSES, [FOUND], count=20).record()
+    model.reply = lambda body: "No idea." if "rude" in last_text(body) else says("pass")
+    assert judged(RUDE_MISSES, [FOUND], count=20).check()["findings"][0]["code"] == "unscored-decides"
+
+
+@pytest.mark.parametrize(("after", "expected"), [(KIND_MISSES, "allow"), (RUDE_MISSES, "block")])
+def test_outputs_that_a_baseline_left_unjudged_are_judged_and_compared(judged, after, expected):
+    workspace = judged(KIND_MISSES, [FOUND], count=20)
+    run = workspace.record()
+    for entry in run["cases"][10:]:
+        for trial in entry["trials"]:
+            del trial["grades"][1]
+    workspace.write("baseline.json", json.dumps(run))
+    workspace.drop_cache()
+    assert judged(after, [FOUND], count=20).check()["verdict"] == expected
+
+
+def test_the_judge_is_skipped_only_behind_the_grader_that_it_names(judged, model):
+    short = {"type": "length", "max_words": 1}
+    answer = "['found', 'found it', 'missed'][inputs['n']]"
+    run = judged(answer, [FOUND, short], count=3, grader={"skip_if_failed": "found"}).record()
+    trials = [entry["trials"][0] for entry in run["cases"]]
+    assert [(trial["score"], len(trial["grades"])) for trial in trials] == [(1, 3), (0, 3), (0, 2)]
+    assert len(model.requests) == 2
+
+
+def test_adding_a_skip_does_not_carry_a_regression_through(judged):
+    judged(KIND_MISSES, [FOUND], count=20).record()
+    verdict = judged(RUDE_MISSES, [FOUND], count=20, grader={"skip_if_failed": "found"}).check()
+    assert verdict["verdict"] == "block"
+
+
+@pytest.mark.parametrize(("name", "advisory"), [("fuond", False), ("tone", False), ("found", True)])
+def test_a_skip_must_name_a_code_grader_that_counts(judged, name, advisory):
+    workspace = judged(graders=[FOUND | {"advisory": advisory}], grader={"skip_if_failed": name})
+    assert f"`skip_if_failed: {name}`, but no grader of that name counts" in workspace.refusal()
 
 
 def test_the_request_has_examples_a_schema_and_the_output_fenced_off(judged, model):
@@ -149,8 +193,7 @@ def test_a_verdict_quoted_from_the_output_is_never_the_judges_own(judged, model,
         done = workspace.call("run")
         assert (done.code, "could not be read" in done.printed) == (3, True), done.printed
     else:
-        workspace.call("run", "--out", "run.json")
-        assert workspace.json("run.json")["cases"][0]["trials"][0]["score"] == score
+        assert workspace.record()["cases"][0]["trials"][0]["score"] == score
 
 
 @given(st.lists(st.sampled_from([*"\\\"'{}[]:, \n", "pass", "verdict", '"verdict": "pass"', "word"])).map("".join))

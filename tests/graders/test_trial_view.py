@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 from evalfence.clients.secrets import Scrubber
 from evalfence.files.project import Project
 from evalfence.files.run_file import load_run
-from evalfence.graders.base import Grader, Rating
+from evalfence.graders.base import Grader, Rating, TrialView
 from evalfence.graders.grade import grade_output
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.records.trials import Case, Grade, Output, ToolCall
@@ -99,12 +99,16 @@ CASE = Case("c", {"n": 1})
 GREETING = Output("Hello", (ToolCall("greet", {"name": "Ann"}),))
 
 
+def key_of(judge, output):
+    return judge.cache_key(TrialView(CASE, output, output.value))
+
+
 def test_a_judges_key_is_the_one_in_runs_of_format_1(judge):
-    assert judge.cache_key(CASE, GREETING) == "730435871007536e38ef6c2296621cfb"
+    assert key_of(judge, GREETING) == "730435871007536e38ef6c2296621cfb"
 
 
 @pytest.mark.parametrize("name", [field.name for field in fields(Output)])
 def test_a_judges_key_changes_only_with_what_the_judge_reads(judge, name):
     other = replace(GREETING, **{name: (ToolCall("other"),) if name == "tool_calls" else 7})
-    changed = judge.cache_key(CASE, other) != judge.cache_key(CASE, GREETING)
+    changed = key_of(judge, other) != key_of(judge, GREETING)
     assert changed == (name in ("value", "tool_calls"))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 import jinja2
+from jinja2 import nodes
 from jinja2.meta import find_referenced_templates, find_undeclared_variables
 
 from evalfence.errors import ConfigError, suggest
@@ -34,15 +35,20 @@ def _invalid(where: str, error: jinja2.TemplateSyntaxError) -> ConfigError:
     )
 
 
+def _is_name(node: nodes.Node, name: str) -> bool:
+    return isinstance(node, nodes.Name) and node.name == name
+
+
 class Template:
     """A compiled template. `filename` and `first_line` say where its source stands, for errors."""
 
     def __init__(self, source: str, filename: str, project: Project, first_line: int = 1) -> None:
         self._filename = filename
+        self._wrap: Callable[[str], str] | None = None
         environment = self._sandbox = Sandbox(
             undefined=jinja2.StrictUndefined,
             keep_trailing_newline=True,
-            finalize=_printed,
+            finalize=self._print,
             loader=jinja2.FunctionLoader(lambda name: project.read_text(project.confine(name), "prompt")),
         )
         environment.filters["tojson"] = _to_json
@@ -55,10 +61,29 @@ class Template:
         except (RecursionError, SyntaxError):  # Python's own limits, met by the compiled template
             raise ConfigError(f"{filename}:{first_line}: the template is nested too deeply. Flatten it.") from None
         self.includes = [name for name in find_referenced_templates(tree) if name]
+        self._tree = tree
         is_fixed = not ("{%" in source or "{{" in source)
         self._single_braced = re.findall(r"\{(\w+)\}", source) if is_fixed else []
 
-    def render(self, fields: Mapping[str, Any]) -> str:
+    def keys_of(self, variable: str) -> set[str]:
+        """The keys that it reads straight from a variable, as `variable.key` or `variable["key"]`."""
+        keys = set()
+        for node in self._tree.find_all((nodes.Getattr, nodes.Getitem)):
+            if isinstance(node, nodes.Getattr) and _is_name(node.node, variable):
+                keys.add(node.attr)
+            elif (
+                isinstance(node, nodes.Getitem) and _is_name(node.node, variable) and isinstance(node.arg, nodes.Const)
+            ):
+                keys.add(str(node.arg.value))
+        return keys if variable in self.variables else set()
+
+    def _print(self, value: Any) -> Any:
+        printed = _printed(value)
+        return self._wrap(printed) if self._wrap and isinstance(printed, str) else printed
+
+    def render(self, fields: Mapping[str, Any], wrap: Callable[[str], str] | None = None) -> str:
+        """Fills the template. Each text that `{{ }}` prints goes through `wrap`."""
+        self._wrap = wrap
         for name in self._single_braced:
             if variable_name(name) in map(variable_name, fields):
                 raise ConfigError(

@@ -28,6 +28,7 @@ from evalfence.gate.noise.pairs import Kind
 from evalfence.gate.noise.reruns import Reruns
 from evalfence.gate.quarantine import quarantined_scores
 from evalfence.gate.rerunnable import NEITHER_SIDE, Rerunnable
+from evalfence.gate.uncompared import uncompared_findings, without_uncompared
 from evalfence.gate.unscored import (
     BEST_CASE,
     LEFT_OUT,
@@ -56,6 +57,7 @@ class _ScoreCheck:
 
 def decide(comparison: Comparison, rerunnable: Rerunnable) -> Verdict | Reruns:
     """Gives the verdict, or the re-runs to make before asking again."""
+    comparison = without_uncompared(comparison)
     candidate = comparison.candidate
     before = [match.before for match in comparison.matching.shared]
     error = mostly_unscored(candidate.cases, "candidate") or mostly_unscored(before, "baseline")
@@ -117,6 +119,7 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
     measures, limit_findings = apply_limits(comparison)
 
     findings: list[Finding] = []
+    findings += uncompared_findings(comparison)
     findings += blind_spots(comparison, check.blocks)
     findings += unproven_wipeouts(check.noise)
     # Where unscored trials leave the scores in doubt, they give no reason to block.

@@ -1,10 +1,11 @@
 """Pairs the baseline's cases with the candidate's, so that only like is compared with like."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 
 from evalfence.records.names import fingerprint, fold
+from evalfence.records.run import GraderInfo, Run
 from evalfence.records.trials import CaseRun
 
 CasePair = tuple[CaseRun, CaseRun]  # the baseline's, then the candidate's
@@ -19,6 +20,7 @@ class Match:
     after: CaseRun  # the candidate's side
     category: str  # the baseline's, unless that was renamed, so that moving a case cannot hide its loss
     inputs: str  # the same for copies of one input; blank for a case with none
+    uncompared: tuple[str, ...] = ()  # the keys of the candidate's graders that cannot grade the baseline's outputs
 
     @property
     def id(self) -> str:
@@ -64,6 +66,7 @@ class Matching:
     categories: dict[str, list[str]]
     # The stored side of each shared case whose own grading now asks for something else.
     rewritten: list[CaseRun] = field(default_factory=list)
+    uncompared: frozenset[str] = frozenset()  # as in a match, over all cases
 
     def unmatched(self) -> list[CaseRun]:
         """The candidate's cases that have no baseline to be compared with."""
@@ -81,6 +84,27 @@ class Matching:
         """The candidate's name for one of the baseline's categories."""
         names = self.categories.get(fold(category), [])
         return names[0] if len(names) == 1 else category
+
+
+def match_runs(baseline: Run | None, candidate: Run) -> Matching:
+    """Pairs the cases for regrading. The baseline's side gets only the graders that can read its outputs."""
+    matching = match_cases(baseline.cases if baseline else [], candidate.cases)
+    uncompared = candidate.graders_beyond(baseline) if baseline else set()
+    return _leaving_out(matching, uncompared, candidate.graders) if uncompared else matching
+
+
+def _leaving_out(matching: Matching, uncompared: set[str], graders: Mapping[str, GraderInfo]) -> Matching:
+    """Takes these graders off the baseline's side. A case that no other grader counts for is then an edited one."""
+    shared = []
+    edited = list(matching.edited)
+    for match in matching.shared:
+        kept = tuple(key for key in match.after.graders if key not in uncompared)
+        left_out = tuple(key for key in match.after.graders if key in uncompared)
+        if any(graders[key].counts for key in kept):
+            shared.append(replace(match, before=replace(match.before, graders=kept), uncompared=left_out))
+        else:
+            edited.append((match.stored, match.after))
+    return replace(matching, shared=shared, edited=edited, uncompared=frozenset(uncompared))
 
 
 def match_cases(baseline: list[CaseRun], candidate: list[CaseRun]) -> Matching:

@@ -19,7 +19,8 @@ def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     previous = comparison.baseline
     if previous is None:
         return comparison.candidate
-    shared = {match.id: match for match in comparison.matching.shared}
+    # A past that some of today's graders never saw says nothing of today's scores.
+    shared = {match.id: match for match in comparison.matching.shared if not match.uncompared}
     new_version = comparison.target_changed and any(map(_could_have_flipped, shared.values()))
     cases = []
     for entry in comparison.candidate.cases:

@@ -72,7 +72,9 @@ def _loosening(comparison: Comparison) -> Iterator[Finding]:
     cases = []
     graders = defaultdict(list)
     for match in comparison.matching.shared:
-        cases.append(PairedScores(match.id, match.category, match.before.scores(), match.stored.scores()))
+        # A score that rose for want of an uncompared grader was not lifted by a looser one.
+        regraded = match.stored if match.uncompared else match.before
+        cases.append(PairedScores(match.id, match.category, regraded.scores(), match.stored.scores()))
         if len(match.after.graders) > 1:
             for name, scores in _regraded_and_stored(match).items():
                 graders[name].append(scores)

@@ -36,8 +36,15 @@ def trial_scores(entry: CaseRun, stand_in: float | None) -> list[float]:
 
 
 def unscored_causes(entries: list[CaseRun]) -> list[str]:
-    """Why each unscored trial has no score."""
-    return [_cause(trial) for entry in entries for trial in entry.trials if trial.score is None]
+    """Why each trial has no score, or none from one of its graders."""
+    return [_cause(trial) for entry in entries for trial in entry.trials if _is_unscored(trial)]
+
+
+def _is_unscored(trial: Trial) -> bool:
+    """A trial that one grader failed scores 0, yet an outage of another could hide a drop in that grader's own row."""
+    if trial.score != 0:
+        return trial.score is None
+    return any(grade.counts and grade.score is None and grade.readable for grade in trial.grades)
 
 
 def _cause(trial: Trial) -> str:

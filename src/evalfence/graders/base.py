@@ -19,6 +19,7 @@ from evalfence.files.json_values import JsonPath
 from evalfence.files.project import Project
 from evalfence.graders.timed_regex import Pattern
 from evalfence.records.names import as_text
+from evalfence.records.parts import Part
 from evalfence.records.run import GraderInfo, TargetInfo
 from evalfence.records.settings import Settings
 from evalfence.records.trials import Case, Output
@@ -29,7 +30,7 @@ class Unreadable(Exception):
 
 
 class GraderCrashed(Unscored):
-    """The user's grader raised on this output."""
+    """The user's function or rubric raised on this output."""
 
 
 @dataclass(slots=True)
@@ -118,6 +119,14 @@ class Grader(Settings):
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         """Reads its files. Returns whatever in them decides a grade, which goes into its fingerprint."""
 
+    def parts(self) -> tuple[Part, ...]:
+        """What it may read of a reply, beside the output. It is not compared with a baseline that lacks one of them."""
+        return ()
+
+    def needed_parts(self) -> tuple[Part, ...]:
+        """Those of its parts that the target must report."""
+        return self.parts()
+
     def validate_case(self, case: Case) -> None:
         """Raises ConfigError if it cannot grade this case. Called before any call is paid for."""
 
@@ -143,10 +152,12 @@ class Grader(Settings):
 class ModelGrader(Grader):
     """A grader that calls a model. It runs after the others, and each of its grades is paid for once."""
 
+    skip_if_failed: str | None = None
+    """The name of a grader. Where that one scores 0, this one is not asked, which saves its call."""
     calls_a_model: ClassVar[bool] = True
 
     @abstractmethod
-    def cache_key(self, case: Case, output: Output) -> str:
+    def cache_key(self, trial: TrialView) -> str:
         """A hash of its settings and of what it sends to the model.
 
         Hash the request and not the Output, whose latency, cost and unread parts differ on every trial.

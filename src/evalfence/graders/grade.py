@@ -15,12 +15,12 @@ from evalfence.records.trials import Case, Grade, Output
 _CUT_SHORT = {"length": " (the output was cut off at the token limit)", "refusal": " (the model refused)"}
 
 
-async def grade_output(grader: Grader, case: Case, output: Output, services: Services) -> Grade:
+async def grade_output(grader: Grader, case: Case, output: Output, services: Services, request: Any = None) -> Grade:
     answer: Any = ""
     label = None
     try:
         answer = _pick_answer(grader, output)
-        rating = await grader.rate(TrialView(case, output, answer), services)
+        rating = await grader.rate(TrialView(case, output, answer, request), services)
         label = rating.label
         score = 1 - rating.score if grader.negate else rating.score
         grade = Grade(grader.title, float(score), rating.reason)

@@ -16,6 +16,7 @@ from evalfence.graders.number import Number
 from evalfence.graders.pattern import Regex
 from evalfence.graders.python import PythonGrader
 from evalfence.graders.recorded import Recorded
+from evalfence.graders.retrieval import Retrieval
 from evalfence.graders.similar import Similar
 from evalfence.graders.starts_with import StartsWith
 from evalfence.graders.tool_calls import ToolCalls
@@ -32,6 +33,7 @@ AnyGrader = Annotated[
     | Length
     | JsonSchema
     | ToolCalls
+    | Retrieval
     | Similar
     | Recorded
     | PythonGrader

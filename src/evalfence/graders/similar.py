@@ -14,7 +14,7 @@ from evalfence.files.project import Project
 from evalfence.graders.base import ModelGrader, Rating, TrialView, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
 from evalfence.records.names import as_text, fingerprint
-from evalfence.records.trials import Case, Output
+from evalfence.records.trials import Case
 
 
 class Similar(ReferenceGrader, ModelGrader, ModelSettings):
@@ -41,8 +41,8 @@ class Similar(ReferenceGrader, ModelGrader, ModelSettings):
     def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
         return [(self, " ".join(self._texts(case)))]
 
-    def cache_key(self, case: Case, output: Output) -> str:
-        return fingerprint(self._identity, output.value, self._texts(case))
+    def cache_key(self, trial: TrialView) -> str:
+        return fingerprint(self._identity, trial.output.value, self._texts(trial.case))
 
     def _texts(self, case: Case) -> list[str]:
         return [as_text(reference) for reference in self.references(case)]

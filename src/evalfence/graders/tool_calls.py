@@ -10,6 +10,7 @@ from evalfence.graders.base import Rating, TrialView, quoted
 from evalfence.graders.differences import Equality
 from evalfence.graders.pairing import pair_up
 from evalfence.graders.reference import ReferenceGrader
+from evalfence.records.parts import Part
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case, ToolCall
 
@@ -41,6 +42,9 @@ class ToolCalls(ReferenceGrader):
     def validate_case(self, case: Case) -> None:
         super().validate_case(case)
         self._wanted(case)
+
+    def parts(self) -> tuple[Part, ...]:
+        return ("tool_calls",)
 
     def info(self) -> GraderInfo:
         return GraderInfo(self.title, self.type)

@@ -1,11 +1,16 @@
-"""Reads figures and tool calls as apps and other tools write them."""
+"""Reads figures, tool calls and retrieved context as apps and other tools write them."""
 
 from typing import Any
 
 from evalfence.errors import TrialFailed
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, parse_json, picker
 from evalfence.records.names import as_text
 from evalfence.records.trials import ToolCall
+
+# How a tool's result names its call: in OpenAI's chats and LangChain, for Anthropic, in OpenAI's Responses API, and in
+# the Vercel AI SDK.
+_CALL_ID_KEYS = ("tool_call_id", "tool_use_id", "call_id", "toolCallId")
+_RESULT_KEYS = ("result", "output", "content")
 
 
 def amount(value: Any) -> float | None:
@@ -22,10 +27,58 @@ def whole(value: Any) -> int | None:
 
 def read_tool_calls(calls: Any) -> tuple[ToolCall, ...]:
     """Reads tool calls in our own form, or as the SDKs of OpenAI, Anthropic and Gemini give them."""
+    return tuple(map(_tool_call, _listed(calls)))
+
+
+def read_tool_results(calls: Any, reply: Any) -> tuple[Any, ...]:
+    """What each call returned: from the call itself, or from the message of the reply that answers its id.
+
+    Empty where the reply holds no result at all.
+    """
+    listed = [call for call in _listed(calls) if isinstance(call, dict)]
+    answers = _results_by_call_id(reply) if listed else {}
+    results = []
+    for call in listed:
+        call_id = _first_of(call, (*_CALL_ID_KEYS, "id"))
+        own = _first_of(call, _RESULT_KEYS)
+        results.append(answers.get(as_text(call_id)) if own is None else own)
+    return tuple(results) if any(result is not None for result in results) else ()
+
+
+def read_context(path: str, reply: Any) -> Any:
+    """What was retrieved. A null there is an empty list, since None stands for a target that reports no context."""
+    context = picker(path)(reply)
+    if context is MISSING:
+        raise TrialFailed(f"the reply has no `{path}`. Mend `context`, or have it hold `[]` when nothing is retrieved")
+    return [] if context is None else context
+
+
+def _listed(calls: Any) -> list[Any]:
     calls = parse_json(calls)
     if calls is MISSING or not calls:
-        return ()
-    return tuple(_tool_call(call) for call in (calls if isinstance(calls, list) else [calls]))
+        return []
+    return calls if isinstance(calls, list) else [calls]
+
+
+def _results_by_call_id(reply: Any) -> dict[str, Any]:
+    results = {}
+    waiting = [reply]
+    while waiting:
+        part = waiting.pop()
+        if isinstance(part, list):
+            waiting += part
+        elif isinstance(part, dict):
+            call_id = _first_of(part, _CALL_ID_KEYS)
+            result = _first_of(part, _RESULT_KEYS)
+            if call_id is None or result is None:
+                waiting += part.values()
+            else:
+                results[as_text(call_id)] = result
+    return results
+
+
+def _first_of(mapping: dict[str, Any], keys: tuple[str, ...]) -> Any:
+    return next((mapping[key] for key in keys if mapping.get(key) is not None), None)
 
 
 def _tool_call(call: Any) -> ToolCall:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import datetime
 
-from evalfence.gate.matching import Matching, match_cases
+from evalfence.gate.matching import Matching, match_runs
 from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
@@ -26,7 +26,7 @@ async def run_first_trials(
     Returns its cases paired with those of `stored`, whose outputs today's graders have graded.
     `fresh` takes no answer from `stored` or from the cache. With the cache off, no judgement is taken either.
     """
-    matching = match_cases(stored.cases if stored else [], run.cases)
+    matching = match_runs(stored, run)
     await _regrade_baseline(runner, matching)
     if not options.cache:
         runner.forget_judgements()

@@ -29,7 +29,9 @@ class WatchTrusted(Finding):
 
 
 def answers_hold(target: Target, stored: Run) -> bool:
-    """Whether nothing that the target read for the stored run has changed since."""
+    """Whether nothing that the target read for the stored run has changed since, and its answers are whole."""
+    if stored.target.lacks(target.info):
+        return False
     return target.read_log is None or target.read_log.allows_reuse(stored.target.reads)
 
 

@@ -11,20 +11,20 @@ Place = tuple[str | int, ...]  # keys and indexes, from the top of a JSON value
 class Envelope:
     rest: Any  # the reply, with null at `place`
     place: Place | None = None  # None where the output is computed from the reply, as by `join(' ', parts)`
+    context_place: Place | None = None  # the same for the context, which is often most of the reply
 
     @classmethod
-    def around(cls, value: Any, reply: Any) -> Self:
-        """The envelope of a value that was picked from the reply."""
+    def around(cls, value: Any, reply: Any, context: Any = None) -> Self:
+        """The envelope of a value, and of a context, that were picked from the reply."""
         place = _find(value, reply)
-        if place is None:
-            return cls(reply)
-        return cls(_replaced(reply, place, None), place)
+        rest = _replaced(reply, place, None)
+        context_place = _find(context, rest) if context else None
+        return cls(_replaced(rest, context_place, None), place, context_place)
 
-    def holding(self, value: Any) -> Any:
-        """The whole reply, with the value back in its place."""
-        if self.place is None:
-            return self.rest
-        return _replaced(self.rest, self.place, value)
+    def holding(self, value: Any, context: Any = None) -> Any:
+        """The whole reply, with the value and the context back in their places."""
+        rest = _replaced(self.rest, self.context_place, context)
+        return _replaced(rest, self.place, value)
 
 
 def _find(value: Any, reply: Any) -> Place | None:
@@ -40,8 +40,10 @@ def _find(value: Any, reply: Any) -> Place | None:
     return None
 
 
-def _replaced(document: Any, place: Place, value: Any) -> Any:
-    """A copy of the document with the value at that place."""
+def _replaced(document: Any, place: Place | None, value: Any) -> Any:
+    """A copy of the document with the value at that place. With no place, the document as it is."""
+    if place is None:
+        return document
     if not place:
         return value
     step = place[0]

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from evalfence.records.agreement import Confusion
 from evalfence.records.history import Churn
+from evalfence.records.parts import Part
 from evalfence.records.policy import Policy
 from evalfence.records.reads import Reads
 from evalfence.records.trials import CaseRun, Trial
@@ -25,6 +26,17 @@ class TargetInfo:
     replay: dict[str, Any] | None = None  # what a model needs, beside a stored request, to answer it again
     reads: Reads | None = None  # where its workers trace them; it grows while the target runs
     app: str | None = None  # as `fingerprint`, less the files that turned out to hold the target's own cases
+    parts: tuple[Part, ...] | None = None  # what its outputs hold of a reply; None in a run of format 1
+
+    def held_parts(self) -> set[Part]:
+        if self.parts is not None:
+            return set(self.parts)
+        # Format 1 dropped the rest of an app's reply, and does not say whether there was any.
+        return {"tool_calls", "tool_results", "reply"} if self.replay else {"tool_calls"}
+
+    def lacks(self, other: "TargetInfo") -> set[Part]:
+        """The parts of a reply that the other's outputs hold, and its own do not."""
+        return other.held_parts() - self.held_parts()
 
 
 @dataclass
@@ -37,6 +49,8 @@ class GraderInfo:
     reads: Reads | None = field(default=None, compare=False)  # as for a target
     settings: dict[str, Any] | None = None  # as in the config; None in a run of format 1
     contents: str | None = None  # a hash of what it read from files
+    parts: tuple[Part, ...] = ()  # what it reads of a reply, beside the output
+    result_keys: tuple[str, ...] = ()  # what a judge's rubric reads of `result`, which `label` then shows
     advisory: bool = False
 
     @property
@@ -117,6 +131,11 @@ class Run:
 
     def trials(self) -> Iterator[Trial]:
         return (trial for entry in self.cases for trial in entry.trials)
+
+    def graders_beyond(self, baseline: "Run") -> set[str]:
+        """The keys of its graders that read a part of the reply which the baseline's outputs do not hold."""
+        lacking = baseline.target.lacks(self.target)
+        return {key for key, grader in self.graders.items() if lacking.intersection(grader.parts)}
 
     def reuse_dates(self) -> list[datetime]:
         """When each answer that this run reused was given. Where that was not stored, it is the latest it can be."""

@@ -1,5 +1,6 @@
 """A case, and what one try of it gave."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal
@@ -84,7 +85,7 @@ class Output:
 
     def reply(self) -> Any:
         """The app's whole reply."""
-        return self.envelope.holding(self.value) if self.envelope else self.value
+        return self.envelope.holding(self.value, self.context) if self.envelope else self.value
 
     def text(self) -> str:
         """The value and the tool calls, as a reviewer, a judge or a person who labels them reads them."""
@@ -106,6 +107,17 @@ class Grade:
     found: str | None = None  # and the answer, where that was wrong
     judged_by: str | None = None  # fingerprint of a grade that took a model call, so that it is paid once
     fields: dict[str, bool] | None = None  # whether each field is right, where the reference is an object
+
+
+def lowest_score(grades: Iterable[Grade]) -> float | None:
+    """The lowest score that counts. An unscored grade leaves the trial unscored, unless another is already 0."""
+    scores = [grade.score for grade in grades if grade.counts]
+    known = [score for score in scores if score is not None]
+    if 0 in known:
+        return 0.0
+    if len(known) < len(scores):
+        return None
+    return min(known, default=None)
 
 
 @dataclass(slots=True)

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from evalfence.clients.models.pacing import finishing
-from evalfence.graders.base import ModelGrader
+from evalfence.graders.base import ModelGrader, TrialView
 from evalfence.graders.grade import grade_output
-from evalfence.records.trials import Case, CaseRun, Grade, Output, Trial
+from evalfence.records.trials import CaseRun, Grade, Output, Trial, lowest_score
 from evalfence.runner.calls import Calls
 from evalfence.runner.judgements import LONGEST_REASON
 from evalfence.suite.grading import Grading
@@ -30,40 +30,40 @@ class TrialGrader:
                     self._calls.judgements.remember(grade.judged_by, grade)
 
     async def grade(self, entry: CaseRun, output: Output, reused: bool) -> Trial:
-        """Runs the code graders, and then, unless one has failed the output, those that call a model."""
+        """Runs the code graders, and then those that call a model, unless their `skip_if_failed` has failed."""
         grades = []
         for key in entry.graders:
             if key not in self._model_graders:
-                grades.append(await self._grade_by_code(key, entry.case, output))
+                grades.append(await self._grade_by_code(key, entry, output))
         if all(grade.score != 0 for grade in grades if grade.counts):
             for key in entry.graders:
                 if key in self._model_graders:
-                    grades.append(await self._grade_by_model(key, entry.case, output))
-        return Trial(_lowest_score(grades), output, grades=tuple(grades), reused=reused)
+                    grades.append(await self._grade_by_model(key, entry, output))
+        return Trial(lowest_score(grades), output, grades=tuple(grades), reused=reused)
 
-    async def _grade_by(self, key: str, case: Case, output: Output) -> Grade:
-        grade = await grade_output(self._grading.graders[key], case, output, self._calls.services)
-        grade.reason = self._calls.scrubber.text(grade.reason, case)[:LONGEST_REASON]
+    async def _grade_by(self, key: str, entry: CaseRun, output: Output) -> Grade:
+        grade = await grade_output(self._grading.graders[key], entry.case, output, self._calls.services, entry.request)
+        grade.reason = self._calls.scrubber.text(grade.reason, entry.case)[:LONGEST_REASON]
         grade.counts = self._grading.infos[key].counts
         return grade
 
-    async def _grade_by_code(self, key: str, case: Case, output: Output) -> Grade:
+    async def _grade_by_code(self, key: str, entry: CaseRun, output: Output) -> Grade:
         """Scores the real output. The words come from the scrubbed one, as a reason may quote part of a secret."""
-        shown = await self._grade_by(key, case, output)
+        shown = await self._grade_by(key, entry, output)
         if output.original is None:
             return shown
-        real = await self._grade_by(key, case, output.original)
+        real = await self._grade_by(key, entry, output.original)
         reason = shown.reason if shown.score == real.score else _SECRET_DECIDED
         found = shown.found or "***"
         return replace(real, reason=reason, found=None if real.found is None else found)
 
-    async def _grade_by_model(self, key: str, case: Case, output: Output) -> Grade:
-        output = self._calls.for_judge(output, case)
-        cache_key = self._model_graders[key].cache_key(case, output)
+    async def _grade_by_model(self, key: str, entry: CaseRun, output: Output) -> Grade:
+        output = self._calls.for_judge(output, entry.case)
+        cache_key = self._model_graders[key].cache_key(TrialView(entry.case, output, output.value, entry.request))
 
         async def ask() -> Grade:
             finishing.set(True)  # `ask` runs as a task of its own, so this reaches no other call
-            grade = await self._grade_by(key, case, output)
+            grade = await self._grade_by(key, entry, output)
             if grade.score is not None:
                 grade.judged_by = cache_key
             return grade
@@ -72,14 +72,3 @@ class TrialGrader:
         # A stored grade may be from when the grader had another name, or another level of trust.
         info = self._grading.infos[key]
         return replace(grade, grader=info.name, counts=info.counts)
-
-
-def _lowest_score(grades: list[Grade]) -> float | None:
-    """The lowest score that counts. An unscored grade leaves the trial unscored, unless another is already 0."""
-    scores = [grade.score for grade in grades if grade.counts]
-    known = [score for score in scores if score is not None]
-    if 0 in known:
-        return 0.0
-    if len(known) < len(scores):
-        return None
-    return min(known, default=None)

@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from evalfence.errors import ConfigError
+from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.graders.base import Grader, ModelGrader
 from evalfence.graders.kinds import AnyGrader
@@ -96,6 +96,17 @@ class Grading:
     def model_graders(self) -> list[ModelGrader]:
         return [grader for grader in self.graders.values() if isinstance(grader, ModelGrader)]
 
+    def check_skips(self) -> None:
+        """Refuses a `skip_if_failed` that names anything but a code grader whose failure fails the trial."""
+        code_graders = [self.infos[key] for key, grader in self.graders.items() if not grader.calls_a_model]
+        names = {info.name for info in code_graders if info.counts}
+        for grader in self.model_graders():
+            if grader.skip_if_failed and grader.skip_if_failed not in names:
+                raise ConfigError(
+                    f"the `{grader.title}` grader has `skip_if_failed: {grader.skip_if_failed}`, but no grader of that "
+                    f"name counts and works without a model. {suggest(grader.skip_if_failed, names)}"
+                )
+
     def for_case(self, case: Case) -> tuple[str, ...]:
         """The fingerprints of a case's graders: the suite's, then its own. Raises ConfigError for a mistake."""
         shared = self._shared_keys(case.category)
@@ -149,7 +160,9 @@ class Grading:
         key = fingerprint(settings, contents, grader.title)[:16]
         self.graders[key] = grader
         written = grader.model_dump(mode="json", by_alias=True, exclude={"categories"}, exclude_defaults=True)
-        self.infos[key] = replace(grader.info(), advisory=grader.advisory, settings=written, contents=_digest(contents))
+        self.infos[key] = replace(
+            grader.info(), advisory=grader.advisory, settings=written, contents=_digest(contents), parts=grader.parts()
+        )
         return key
 
 

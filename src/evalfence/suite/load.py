@@ -8,8 +8,8 @@ from typing import Any
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.graders.python import PythonGrader
-from evalfence.graders.tool_calls import ToolCalls
 from evalfence.records.names import fingerprint, fold
+from evalfence.records.parts import PART_NAMES
 from evalfence.records.settings import Locator, located, validated
 from evalfence.records.trials import Case, CaseRun
 from evalfence.suite.cases.load import load_cases
@@ -82,6 +82,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
         _check_quarantine(settings, cases, locate)
     with located(locate(["target"])):
         target = settings.target.build(project, env)
+    target.info.parts = target.reported_parts()
     grading = Grading(project, env)
     if isinstance(target, BatchTarget):
         grading.share(target.grader)
@@ -94,7 +95,9 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
     warnings += dict.fromkeys(doubts)
     if entries and _ignores_inputs(entries):
         warnings.append("Every case sends the model the same request. Name an input in the prompt, as `{{ name }}`.")
-    _check_tool_calls_are_read(target, grading, locate)
+    _check_parts_are_reported(target, grading, locate)
+    with located(locate(["graders"])):
+        grading.check_skips()
     return Suite(config, settings, project, target, grading, entries, warnings, locate)
 
 
@@ -112,14 +115,15 @@ def _ignores_inputs(entries: list[CaseRun]) -> bool:
     return one_request and len({fingerprint(entry.case.inputs) for entry in entries}) > 1
 
 
-def _check_tool_calls_are_read(target: Target, grading: Grading, locate: Locator) -> None:
-    """Refuses to grade the tool calls of a target that reports none: a forbidden call would never be seen."""
-    graded = any(isinstance(grader, ToolCalls) for grader in grading.graders.values())
-    if graded and target.missing_tool_calls_advice:
-        raise ConfigError(
-            f"{locate(['target'])}: a grader checks tool calls, but the target reports none. "
-            + target.missing_tool_calls_advice
-        )
+def _check_parts_are_reported(target: Target, grading: Grading, locate: Locator) -> None:
+    """Refuses to grade a part of the reply that the target does not report: a forbidden call would never be seen."""
+    needed = {part for grader in grading.graders.values() for part in grader.needed_parts()}
+    advice = {"tool_calls": target.missing_tool_calls_advice, "context": target.missing_context_advice}
+    for part in sorted(needed):
+        if advice.get(part):
+            raise ConfigError(
+                f"{locate(['target'])}: a grader checks {PART_NAMES[part]}, but the target reports none. {advice[part]}"
+            )
 
 
 def _check_categories(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:

@@ -9,7 +9,7 @@ from pydantic import Field
 from evalfence.errors import ConfigError, TrialFailed
 from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
 from evalfence.files.project import Project
-from evalfence.integrations.replies import amount, read_tool_calls, whole
+from evalfence.integrations.replies import amount, read_context, read_tool_calls, read_tool_results, whole
 from evalfence.records.envelope import Envelope
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.run import TargetInfo
@@ -24,6 +24,8 @@ class ReplySettings(TargetSettings):
     """The path to the output in a JSON reply. Without it, the whole reply is the output."""
     tool_calls: JsonPath | None = None
     """The path to a list of tool calls, each with `name` and `arguments`."""
+    context: JsonPath | None = None
+    """The path to what the app retrieved, such as a list of passages or of their ids."""
     input_tokens: JsonPath | None = None
     """The path to the count of input tokens."""
     output_tokens: JsonPath | None = None
@@ -32,8 +34,8 @@ class ReplySettings(TargetSettings):
     """The path to the cost in US dollars."""
 
     def read(self, reply: Any, latency: float | None) -> Output:
-        """Takes the output, the tool calls and the figures out of a reply."""
-        if not any([self.output, self.tool_calls, self.input_tokens, self.output_tokens, self.cost]):
+        """Takes the output, the tool calls, the context and the figures out of a reply."""
+        if not any([self.output, self.tool_calls, self.context, self.input_tokens, self.output_tokens, self.cost]):
             return Output(reply, latency=latency)
         parsed = parse_json(reply)
 
@@ -48,14 +50,17 @@ class ReplySettings(TargetSettings):
             raise TrialFailed(f"the reply is not JSON, so its tool calls cannot be read: {reply}")
         if self.tool_calls and calls is MISSING:
             _refuse_missed_calls(self.tool_calls, parsed, value)
+        context = read_context(self.context, parsed) if self.context else None
         return Output(
             value if self.output else reply,
             tool_calls=read_tool_calls(calls),
+            tool_results=read_tool_results(calls, parsed),
+            context=context,
             input_tokens=whole(pick(self.input_tokens)),
             output_tokens=whole(pick(self.output_tokens)),
             cost=amount(pick(self.cost)),
             latency=latency,
-            envelope=Envelope.around(value, parsed) if self.output and value is not parsed else None,
+            envelope=Envelope.around(value, parsed, context) if self.output and value is not parsed else None,
         )
 
 
@@ -123,9 +128,12 @@ class AppTarget(Target, Generic[SettingsT]):
         self.opaque = not settings.watch
         if not settings.tool_calls:
             self.missing_tool_calls_advice = "Set the target's `tool_calls` to their path in its reply."
+        self.missing_context_advice = (
+            None if settings.context else "Set the target's `context` to its path in the reply."
+        )
         # The watched files say nothing of what a build or a service has taken in.
         self.reuses_answers = not (self.opaque or settings.setup or settings.start)
-        unset = {name for name in ("setup", "start") if getattr(settings, name) is None}
+        unset = {name for name in ("setup", "start", "context") if getattr(settings, name) is None}
         identity = settings.model_dump(exclude={"timeout", *unset})
         self.info = TargetInfo(settings.key, label, fingerprint(identity, contents))
 

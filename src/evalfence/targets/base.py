@@ -8,6 +8,7 @@ from evalfence.clients.services import Services
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.files.project import Project
 from evalfence.files.tables.source import TableSource
+from evalfence.records.parts import Part
 from evalfence.records.run import TargetInfo
 from evalfence.records.settings import Settings
 from evalfence.records.trials import Case, CaseRun, Output
@@ -32,6 +33,17 @@ class Target(ABC):
     read_log: ReadLog | None = None
     # Where it reports no tool calls, how the user can make it do so.
     missing_tool_calls_advice: str | None = None
+    # The same for what it retrieved.
+    missing_context_advice: str | None = "Only an app or recorded outputs can report one."
+
+    def reported_parts(self) -> tuple[Part, ...]:
+        """What its outputs hold of a reply."""
+        parts: list[Part] = ["reply"]
+        if not self.missing_tool_calls_advice:
+            parts += ["tool_calls", "tool_results"]
+        if not self.missing_context_advice:
+            parts.append("context")
+        return tuple(parts)
 
     def prepare(self, case: Case) -> CaseRun:
         """Renders the case's request. A mistake is a ConfigError here, before any call."""

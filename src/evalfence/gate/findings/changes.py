@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from evalfence.gate.findings.scores import location
 from evalfence.records.findings import Finding
+from evalfence.records.parts import PART_NAMES, Part
 from evalfence.records.wording import agreeing, counted, named, percent
 
 
@@ -266,6 +267,24 @@ class StoredScoresKept(Finding):
 
     def sentence(self) -> str:
         return f"The new graders cannot read the baseline's outputs on {counted(self.cases)}: stored scores stand."
+
+
+@dataclass(frozen=True)
+class GradersNotCompared(Finding):
+    """Graders read a part of the reply that the baseline does not hold, so they are left out of the comparison."""
+
+    code = "graders-not-compared"
+    severity = "warning"
+
+    graders: list[str]
+    parts: list[Part]
+
+    def sentence(self) -> str:
+        lacking = " or ".join(PART_NAMES[part] for part in self.parts)
+        return (
+            f"The baseline holds no {lacking}, so {named(self.graders)} could not be compared with it. "
+            "The next baseline will hold what is missing."
+        )
 
 
 @dataclass(frozen=True)

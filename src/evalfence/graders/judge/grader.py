@@ -4,19 +4,24 @@ from collections.abc import Mapping
 from pathlib import PurePosixPath
 from typing import Any, Literal
 
+from jinja2 import ChainableUndefined
+
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.services import Services
-from evalfence.errors import ConfigError
+from evalfence.errors import ConfigError, Unscored
 from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
-from evalfence.graders.base import ModelGrader, Rating, TrialView
+from evalfence.files.templates import variable_name
+from evalfence.graders.base import GraderCrashed, ModelGrader, Rating, TrialView
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
+from evalfence.graders.judge.result import RESULT_KEYS
 from evalfence.records.agreement import Confusion
 from evalfence.records.calibration import Calibration, labels_digest
 from evalfence.records.names import as_text, fingerprint
+from evalfence.records.parts import Part
 from evalfence.records.run import GraderInfo, TargetInfo, Trust
-from evalfence.records.trials import Case, Output
+from evalfence.records.trials import Case
 
 
 class JudgeGrader(ModelGrader):
@@ -45,8 +50,12 @@ class JudgeGrader(ModelGrader):
             self._calibration = valid_calibration(self.judge, self._judge, project)
         return self._judge.fingerprint
 
+    def parts(self) -> tuple[Part, ...]:
+        return tuple(part for key in self._judge.result_keys for part in RESULT_KEYS[key])
+
     def info(self) -> GraderInfo:
         info = GraderInfo(self.title, self.type, self.trust, pass_score=self._judge.settings.pass_score)
+        info.result_keys = tuple(self._judge.result_keys)
         if self._calibration:
             test = self._calibration.weighted or self._calibration.test
             info.agreement = Confusion(test.tn, test.fn, test.fp, test.tp) if self.negate else test
@@ -59,24 +68,55 @@ class JudgeGrader(ModelGrader):
         return [f"The judge `{self.title}`: {'; '.join(doubts)}."] if doubts else []
 
     def validate_case(self, case: Case) -> None:
-        self._judge.rubrics(rubric_fields(case))
+        self._rubrics_before_any_call(case)
 
     def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
         examples = "".join(as_text(example.output) + example.reasoning for example in self._judge.settings.examples)
-        return [(self._judge.settings, examples + rubric) for rubric in self._judge.rubrics(rubric_fields(case))]
+        return [(self._judge.settings, examples + rubric) for rubric in self._rubrics_before_any_call(case)]
 
-    def cache_key(self, case: Case, output: Output) -> str:
-        request = self._judge.key(rubric_fields(case), output.text())
+    def _rubrics_before_any_call(self, case: Case) -> list[str]:
+        """The rubrics with a blank for `result`. Raises ConfigError where the case lacks one of their variables."""
+        fields = rubric_fields(case)
+        if not self._judge.result_keys:
+            return self._judge.rubrics(fields)
+        try:
+            return self._judge.rubrics(fields | {"result": ChainableUndefined()})
+        except ConfigError:
+            if not set(map(variable_name, self._judge.variables)) <= set(map(variable_name, fields)):
+                raise
+        # The rubric computes with the result, which a blank does not allow.
+        return [self._judge.settings.rubric] * max(1, len(self._judge.settings.criteria))
+
+    def cache_key(self, trial: TrialView) -> str:
+        try:
+            request = self._judge.key(self._fields(trial), trial.output.text())
+        except (ConfigError, Unscored) as problem:  # `rate` meets it too, and makes no call
+            request = str(problem)
         return fingerprint(request, self.negate, self.extract, self.field)
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:
+        fields = self._fields(trial)
+        try:
+            self._judge.rubrics(fields)
+        except ConfigError as problem:
+            raise GraderCrashed(f"the rubric does not fit this reply: {problem}") from None
         output = trial.answer if self.field or self.extract else trial.output.text()
-        judgement = await self._judge.judge(rubric_fields(trial.case), output, services)
+        judgement = await self._judge.judge(fields, output, services)
         return Rating(judgement.score, judgement.reasoning)
+
+    def _fields(self, trial: TrialView) -> dict[str, Any]:
+        fields = rubric_fields(trial.case)
+        keys = self._judge.result_keys
+        if not keys:
+            return fields
+        if "context" in keys and trial.output.context is None:
+            raise Unscored("the target reported no `context`")
+        result = trial.result()
+        return fields | {"result": {key: result[key] for key in keys}}
 
 
 def rubric_fields(case: Case) -> dict[str, Any]:
-    """The variables that a rubric may name."""
+    """The variables that a rubric may name, beside `result`."""
     return case.inputs if case.expected is None else case.inputs | {"expected": case.expected}
 
 

@@ -1,18 +1,19 @@
 """Asks a judge about one output, or about a pair."""
 
 import json
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from math import fsum
 from typing import Any
 
 from evalfence.clients.models.request import Request
 from evalfence.clients.services import Services
-from evalfence.errors import TrialFailed, Unscored
+from evalfence.errors import ConfigError, TrialFailed, Unscored
 from evalfence.files.project import Project
 from evalfence.files.templates import Template
 from evalfence.graders.judge.reply import read_reply, reply_schema
+from evalfence.graders.judge.result import Fence, fenced, result_keys
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.settings import located, validated
@@ -48,6 +49,7 @@ class _Question:
     name: str | None
     weight: float
     rubric: list[Template]
+    reads_result: bool = False
 
 
 class Judge:
@@ -72,6 +74,13 @@ class Judge:
             self._questions = [_Question(None, 1, shared)]
         templates = [template for question in self._questions for template in question.rubric]
         self.variables = {name for template in templates for name in template.variables} - {"output"}
+        named_keys = {key for template in _with_includes(templates, project) for key in template.keys_of("result")}
+        self.result_keys = result_keys(named_keys, document.shown)
+        if self.result_keys:
+            if settings.pairwise:
+                raise ConfigError(f"{document.shown}: a pairwise judge sees two outputs, so it has no one `result`.")
+            self.variables.discard("result")
+            self._questions = [replace(question, reads_result=True) for question in self._questions]
         with located(f"{document.where(['examples'])}: an example's `inputs`"):
             self._example_turns = {question.name: self._examples(question) for question in self._questions}
         included = [project.read_text(name, "config") for template in templates for name in template.includes]
@@ -93,12 +102,15 @@ class Judge:
 
     async def judge(self, fields: Mapping[str, Any], output: Any, services: Services) -> Judgement:
         """Grades one output by each criterion. Raises Unscored where there is no readable verdict."""
+        graded = as_text(output)
+        if self.result_keys:  # a verdict could be quoted from a retrieved page too
+            graded += as_text(fields["result"])
         earned = []
         reasons: dict[str, list[str]] = {"pass": [], "fail": []}
         for question in self._questions:
             asked = _user_message(question, fields, output=output)
             messages = [_system(_POINTWISE), *self._example_turns[question.name], asked]
-            verdict, reasoning = await self._ask(messages, _PASS_FAIL, as_text(output), services)
+            verdict, reasoning = await self._ask(messages, _PASS_FAIL, graded, services)
             earned.append(question.weight if verdict == "pass" else 0)
             reasons[verdict].append(f"{question.name}: {reasoning}" if question.name else reasoning)
         score = fsum(earned) / fsum(question.weight for question in self._questions)
@@ -140,6 +152,18 @@ class Judge:
         raise Unscored(f"the judge's reply could not be read: {problem}")
 
 
+def _with_includes(templates: Iterable[Template], project: Project) -> list[Template]:
+    """The templates, and every file that they include at any depth."""
+    found = list(templates)
+    seen = set()
+    for template in found:  # the list grows as it is walked
+        for name in template.includes:
+            if name not in seen:
+                seen.add(name)
+                found.append(Template(project.read_text(name, "config"), project.shown(name), project))
+    return found
+
+
 def _system(text: str) -> Message:
     return {"role": "system", "content": text}
 
@@ -147,11 +171,11 @@ def _system(text: str) -> Message:
 def _rubric(question: _Question, fields: Mapping[str, Any]) -> str:
     # A rubric that names the output points at it, so that it only ever appears fenced off.
     values = {**fields, "output": "(the output, given below)"}
-    return "\n\n".join(template.render(values).strip() for template in question.rubric)
+    fence = Fence(values) if question.reads_result else None
+    return "\n\n".join(template.render(values, fence).strip() for template in question.rubric)
 
 
 def _user_message(question: _Question, fields: Mapping[str, Any], **outputs: Any) -> Message:
-    # The tag holds a hash of the text, so the text cannot hold the tag.
-    digest = fingerprint(outputs)[:12]
-    fenced = (f"<{name}-{digest}>\n{as_text(value)}\n</{name}-{digest}>" for name, value in outputs.items())
-    return {"role": "user", "content": "\n\n".join([f"Rubric:\n{_rubric(question, fields)}", *fenced])}
+    digest = fingerprint(outputs)
+    blocks = [fenced(name, as_text(value), digest) for name, value in outputs.items()]
+    return {"role": "user", "content": "\n\n".join([f"Rubric:\n{_rubric(question, fields)}", *blocks])}
