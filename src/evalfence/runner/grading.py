@@ -35,10 +35,10 @@ class TrialGrader:
         for key in entry.graders:
             if key not in self._model_graders:
                 grades.append(await self._grade_by_code(key, entry, output))
-        if all(grade.score != 0 for grade in grades if grade.counts):
-            for key in entry.graders:
-                if key in self._model_graders:
-                    grades.append(await self._grade_by_model(key, entry, output))
+        failed = [grade.grader for grade in grades if grade.counts and grade.score == 0]
+        for key in entry.graders:
+            if key in self._model_graders and self._model_graders[key].skip_if_failed not in failed:
+                grades.append(await self._grade_by_model(key, entry, output))
         return Trial(lowest_score(grades), output, grades=tuple(grades), reused=reused)
 
     async def _grade_by(self, key: str, entry: CaseRun, output: Output) -> Grade:
