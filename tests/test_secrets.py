@@ -62,6 +62,13 @@ class TestWhatIsASecret:
     def test_a_providers_key_is_known_by_its_shape(self, key, before):
         assert Scrubber({}).text(f"{before}{key}.") == f"{before}***."
 
+    def test_what_the_config_sends_is_one_though_it_reads_as_words(self):
+        assert Scrubber({"DOOR": "open-sesame-42"}, ["DOOR"]).text("(open-sesame-42)") == "(***)"
+
+    @pytest.mark.parametrize("host", ["staging.shop.example", "localhost:8000", "127.0.0.1"])
+    def test_a_host_that_the_config_names_is_none(self, host):
+        assert Scrubber({"HOST": host}, ["HOST"]).text(host) == host
+
     def test_a_token_in_a_url_is_one_and_the_host_is_not(self):
         url = "https://hooks.example/services/tok3n9Xy1/run?sig=a1b2c3d4e5"
         assert Scrubber({"HOOK_URL": url}, ["HOOK_URL"]).text(url) == "https://hooks.example/services/***/run?sig=***"

@@ -156,3 +156,16 @@ def test_cases_that_are_added_at_once_are_all_kept(workspace):
     for process in [workspace.spawn("add", "--input", f"q={n}", "--expected", "y") for n in range(3)]:
         process.communicate()
     assert len(workspace.read("c.jsonl").splitlines()) == 3003
+
+
+def test_a_piped_case_is_not_dropped_for_an_input(workspace):
+    workspace.write("cases.jsonl", '{"q": "a", "expected": "b"}\n')
+    workspace.write("app.py", "")
+    workspace.write("piped.json", '{"expected": "d"}')
+    workspace.configure()
+    arguments = ["add", "--input", "q=c", "--expected", "e"]
+    with (workspace.folder / "piped.json").open() as piped, workspace.spawn(*arguments, stdin=piped) as process:
+        assert b"not both" in process.stdout.read()
+    assert process.returncode == 2
+    with workspace.spawn(*arguments, stdin=subprocess.PIPE) as process:  # which stays open, and sends nothing
+        assert process.wait(60) == 0

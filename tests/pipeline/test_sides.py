@@ -197,6 +197,14 @@ def test_the_base_changes_no_file_of_the_working_tree(local):
     assert {name: change.tree.read(name) for name in files} == files
 
 
+def test_an_app_that_edits_a_package_in_place_changes_only_its_own_side(local):
+    source = app("open('node_modules/a/b.js', 'a').write(%r) and 'right'")
+    change = local(PYTHON, {"app.py": source % "base"}, {"app.py": source % "change"})
+    change.tree.write("node_modules/a/b.js", "")
+    assert change.gate()[0] == 0
+    assert set(change.tree.read("node_modules/a/b.js").split("change")) == {""}
+
+
 def test_a_submodule_is_at_the_bases_commit(workspace, tmp_path_factory):
     library = Workspace(tmp_path_factory.mktemp("library"))
     library.write("word", "right")
@@ -220,6 +228,25 @@ def test_a_function_that_calls_the_running_service_gets_no_verdict(propose, monk
         finally:
             server.kill()
     assert (code, "a `start` command" in report) == (3, True), report
+
+
+@pytest.mark.parametrize("is_a_provider", [False, True])
+def test_an_allow_names_a_service_that_could_be_running_the_change(local, monkeypatch, is_a_provider):
+    with socket.create_server(("127.0.0.1", 0)) as service:
+        port = service.getsockname()[1]
+        if is_a_provider:
+            monkeypatch.setenv("OPENAI_BASE_URL", f"http://127.0.0.1:{port}/v1")
+        source = "import socket\n" + app(f"socket.create_connection(('127.0.0.1', {port})).close() or 'right'")
+        code, report = local(PYTHON, {"app.py": source}, {"app.py": source + NOTE}).gate()
+    assert code == 0, report
+    assert ("provided that" in report and f"127.0.0.1:{port}" in report) != is_a_provider, report
+
+
+def test_a_broken_bases_remedy_is_followed_only_by_acceptance(local):
+    code, report = local(PYTHON, {"app.py": "import built"}, {"app.py": RIGHT}).gate()
+    assert code == 1
+    assert report.index("`setup` command") < report.index("To go ahead with no comparison, add")
+    assert "Push a fix" not in report
 
 
 def test_start_serves_a_function_too_and_a_service_that_it_does_not_call_is_no_matter(local):

@@ -1,8 +1,10 @@
 """The commands that set a suite up and keep its cases alive."""
 
 import os
+import select
 import shlex
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -140,6 +142,8 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
         if fold(name) in RESERVED:
             raise click.UsageError(f"`{name}` is a field of the case and no input. Use its own option, or stdin.")
     typed |= {name: value for name, value in flags.items() if value is not None}
+    if inputs and _has_piped_text():
+        raise click.UsageError("Give --input or pipe in a case, not both. In a loop that reads stdin, add </dev/null.")
     given = {} if inputs else _piped_case()
     if no_critical:
         given["critical"] = False
@@ -154,6 +158,14 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
         f"See what it gets: {shlex.join(['evalfence', 'run', *where, '--case', case.id])}",
     ]
     click.echo(for_log("\n".join(filter(None, lines))))
+
+
+def _has_piped_text() -> bool:
+    """Whether text is waiting on stdin. A caller may leave a pipe open and send nothing, so it does not wait."""
+    with suppress(OSError):  # as on Windows, where only sockets can be polled
+        waiting, _, _ = select.select([sys.stdin], [], [], 0)
+        return bool(waiting) and not sys.stdin.isatty() and bool(os.read(sys.stdin.fileno(), 4096).strip())
+    return False
 
 
 def _piped_case() -> dict[str, Any]:

@@ -18,6 +18,7 @@ _DISTINCT = re.compile(r".{16,}|(?=.*[^A-Za-z]).{8,}", re.DOTALL)
 _WORD = re.compile(r"[A-Z]?[a-z]{2,15}([A-Z][a-z]{1,14}){0,3}\d?|[A-Z]{1,15}|\d{1,8}|\w{0,4}")
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:([^/\s@]+)@")
 _URL = re.compile(r"[a-z][a-z\d+]*://(?:(?P<user>[^/\s@]*)@)?[^/\s?]*(?P<rest>\S*)")
+_HOST = re.compile(r"(localhost|[\d.]+|[\w.-]+\.[a-z]+)(:\d+)?|[\w-]+:\d+")
 _SHORTEST_TOKEN_IN_ANY_URL = 16
 
 
@@ -41,7 +42,11 @@ def _is_secret(name: str, value: str, is_sent: bool, is_url: bool) -> bool:
     is_key = _KEY_NAME.search(name) is not None
     if _CREDENTIAL_NAME.search(name) or (is_key and is_sent):
         return True
-    return (is_key or is_sent) and not is_url and not _is_words(value)
+    if is_url:
+        return False
+    if is_sent:
+        return not (_HOST.fullmatch(value) and _is_words(value))
+    return is_key and not _is_words(value)
 
 
 def _tokens_in(url: re.Match[str]) -> Iterator[str]:

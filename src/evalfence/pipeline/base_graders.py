@@ -10,7 +10,7 @@ from evalfence.gate.lost_graders import replacements
 from evalfence.gate.matching import Match
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.baseline.side import BaseSide, open_baseline_target
-from evalfence.pipeline.grader_files import laid_out
+from evalfence.pipeline.grader_files import changed_grader_files, laid_out
 from evalfence.pipeline.reruns import rerun_until_decided
 from evalfence.pipeline.session import Options, open_runner
 from evalfence.records.findings import Finding
@@ -56,7 +56,9 @@ def _with_finding(verdict: Verdict, finding: Finding) -> Verdict:
 def _both_changed(comparison: Comparison, baseline: Run) -> bool:
     if not comparison.target_changed or all(map(_same_outputs, comparison.gated)):
         return False
-    return _files_changed(baseline, comparison.candidate) or not all(match.same_graders for match in comparison.gated)
+    if changed_grader_files(baseline, comparison.candidate):
+        return True
+    return not all(match.same_graders for match in comparison.gated)
 
 
 def _same_outputs(match: Match) -> bool:
@@ -67,13 +69,6 @@ def _same_outputs(match: Match) -> bool:
 def _outputs(entry: CaseRun) -> set[str]:
     outputs = [trial.output for trial in entry.trials if trial.output]
     return {fingerprint(output.text(), output.reply()) for output in outputs}
-
-
-def _files_changed(baseline: Run, candidate: Run) -> bool:
-    """A grader's fingerprint leaves out the modules that it imports, so their text is compared."""
-    old = baseline.grader_files.texts
-    new = candidate.grader_files.texts
-    return any(new.get(name) != text for name, text in old.items())
 
 
 async def _decide_by_base_graders(

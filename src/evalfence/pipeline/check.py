@@ -8,6 +8,7 @@ from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.base_graders import consult_base_graders
+from evalfence.pipeline.baseline.outside_calls import disclose_calls, outside_calls
 from evalfence.pipeline.baseline.side import BaseSide, open_baseline_target
 from evalfence.pipeline.baseline.source import Baseline
 from evalfence.pipeline.control import run_control
@@ -15,7 +16,7 @@ from evalfence.pipeline.discovery import discover_cases
 from evalfence.pipeline.drift import allow_for_drift
 from evalfence.pipeline.findings import GradedDifferently, suite_warnings
 from evalfence.pipeline.first_trials import run_first_trials
-from evalfence.pipeline.grader_files import grader_files
+from evalfence.pipeline.grader_files import changed_grader_files, grader_files
 from evalfence.pipeline.reruns import complete_baseline, rerun_until_decided
 from evalfence.pipeline.reuse import disclose_reuse
 from evalfence.pipeline.session import Options, new_run, open_runner
@@ -33,6 +34,7 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
     run = merge_shards(new_run(suite), options.shards)
     run.bill.add(baseline.bill)
     run.grader_files = grader_files(suite, options.env)
+    called = outside_calls(baseline.side) if baseline.side else []
     try:
         async with open_runner(suite, options, run.bill) as runner:
             await discover_cases(suite, runner, run, options.trials or 1)
@@ -51,7 +53,8 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
             verdict = await run_control(verdict, suite, options, baseline.side, run.bill)
     except (CannotEvaluate, OverBudget) as stop:
         verdict = Verdict(suite.settings.name, [stopped_by(stop)], baseline=baseline.run)
-    return replace(disclose_reuse(verdict, suite.target), bill=run.bill)
+    verdict = disclose_reuse(verdict, suite.target)
+    return replace(disclose_calls(verdict, called), bill=run.bill)
 
 
 async def _decide(
@@ -78,8 +81,10 @@ def compare(baseline: Run, candidate: Run) -> Verdict:
     new_graders = set()
     for match in comparison.matching.shared:
         new_graders |= {candidate.graders[key].name for key in match.after.graders if key not in match.stored.graders}
-    if new_graders:
-        comparison = comparison.with_findings([GradedDifferently(sorted(new_graders))])
+    edited = [name for name in changed_grader_files(baseline, candidate) if name in candidate.grader_files.texts]
+    differences = sorted(new_graders) or [name for name in edited if name.endswith(".py")]
+    if differences:
+        comparison = comparison.with_findings([GradedDifferently(differences)])
     return conclude(review_changes(comparison))
 
 

@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from evalfence.clients.secrets import Scrubber
 from evalfence.files.project import Project
 from evalfence.pipeline.git import ask
-from evalfence.records.run import GraderFiles
+from evalfence.records.run import GraderFiles, Run
 from evalfence.suite.grading import rebuilt
 from evalfence.suite.load import Suite
 
@@ -24,7 +24,7 @@ def grader_files(suite: Suite, env: Mapping[str, str]) -> GraderFiles:
     for key, grader in suite.grading.graders.items():
         if grader.paths():
             rebuilt(suite.grading.infos[key]).load(project, env)
-    scrubber = Scrubber(env, suite.secret_variables())
+    scrubber = Scrubber(env, suite.secret_variables(), suite.project)
     texts = {}
     waiting = set(project.dependencies)
     seen: set[str] = set()
@@ -38,6 +38,12 @@ def grader_files(suite: Suite, env: Mapping[str, str]) -> GraderFiles:
                 imported.update(_imported_files(project, name, text))
         waiting = imported - seen
     return GraderFiles(project.shown("."), dict(sorted(texts.items())))
+
+
+def changed_grader_files(baseline: Run, candidate: Run) -> list[str]:
+    """The baseline's grader files that the candidate has edited or lost. A fingerprint leaves out imported modules."""
+    new = candidate.grader_files.texts
+    return [name for name, text in baseline.grader_files.texts.items() if new.get(name) != text]
 
 
 @contextmanager

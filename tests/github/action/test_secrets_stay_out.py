@@ -1,5 +1,7 @@
 """A secret reaches no comment, summary, annotation, log, artifact or cache, and hiding it changes no verdict."""
 
+from evalfence.errors import ConfigError
+from evalfence.github.action.failures import findings_of, log_crash
 from tests.github.action.test_text import everything_kept
 from tests.support.action import act, propose
 from tests.support.workspace import app, config, jsonl, numbered
@@ -57,3 +59,12 @@ def test_neither_a_secret_nor_an_ordinary_variable_changes_a_grade(hub):
     assert "100%" in comment
     assert "customer_id ***" in kept
     assert TOKEN not in kept
+
+
+def test_an_error_of_the_action_itself_holds_no_key_from_a_dotenv_file(workspace, capsys):
+    workspace.write(".env", "SHOP_API_KEY=open-sesame-42\n")
+    env = {"GITHUB_WORKSPACE": str(workspace.folder)}
+    error = ConfigError("bad key open-sesame-42")
+    assert [finding.text() for finding in findings_of(error, env)] == ["bad key ***"]
+    log_crash(error, env)
+    assert "bad key ***" in capsys.readouterr().out

@@ -112,7 +112,7 @@ def _install(options: Options, file: Path, root: Path, venv: Path) -> Options:
         except OSError as error:
             raise ConfigError(f"with: `interpreter` cannot be started ({error.strerror}). Check its path.") from None
         if done.returncode:
-            output = Scrubber(options.env).text(done.stderr or done.stdout)
+            output = Scrubber(options.env, project=Project.at(root)).text(done.stderr or done.stdout)
             last_lines = " ".join(output.splitlines()[-4:])
             raise BrokenSystem(f"The requirements in {file.name} could not be installed: {last_lines}")
     path = os.pathsep.join([str(programs), env.get("PATH", "")])

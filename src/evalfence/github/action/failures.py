@@ -3,9 +3,11 @@
 import traceback
 from collections.abc import Mapping
 from dataclasses import replace
+from pathlib import Path
 
 from evalfence.clients.secrets import Scrubber
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
+from evalfence.files.project import Project
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.findings import GitHubFailed, InternalError
 from evalfence.github.action.result import GateResult
@@ -34,7 +36,7 @@ def failed(step: Step, suite: str, proposal: Proposal | None, error: Exception) 
 
 def findings_of(error: EvalfenceError, env: Mapping[str, str]) -> list[Finding]:
     """The error as findings, with the environment's secrets taken out."""
-    scrub = Scrubber(env).text
+    scrub = _scrubber(env).text
     if isinstance(error, GitHubError):
         return [GitHubFailed(scrub(str(error)))]
     if isinstance(error, ConfigError):  # which has a line for each mistake
@@ -46,5 +48,9 @@ def findings_of(error: EvalfenceError, env: Mapping[str, str]) -> list[Finding]:
 def log_crash(error: Exception, env: Mapping[str, str], case_text: bool = True) -> InternalError:
     """Logs the traceback. Without case text that is only its frames, since the message may quote anything."""
     lines = traceback.format_exception(error) if case_text else traceback.format_tb(error.__traceback__)
-    print(for_log(Scrubber(env).text("".join(lines))))
+    print(for_log(_scrubber(env).text("".join(lines))))
     return InternalError(type(error).__name__)
+
+
+def _scrubber(env: Mapping[str, str]) -> Scrubber:
+    return Scrubber(env, project=Project.at(Path(env.get("GITHUB_WORKSPACE", "."))))

@@ -59,6 +59,7 @@ class Checkout(BaselineSource):
         """Makes the checkout ready to run the base's suite."""
         options = self._tree.ready(base, self._prepare(self._tree.root))
         await set_up(base, options)
+        self._tree.forget_connections()  # those of an install
         return BaseSide(self._tree, base, replace(options, is_set_up=True))
 
     def base_suite(self) -> BaseSuite:
@@ -131,7 +132,7 @@ class Checkout(BaselineSource):
         try:
             settings, _ = load_settings(config, Project.at(config.parent))
             if isinstance(settings.target, AppSettings) and settings.target.watch:  # which may name ignored files
-                self._tree.add_ignored_files(settings)
+                self._tree.add_ignored_files()
             return load_suite(config, self._env)
         except ConfigError as error:
             return _unusable("its suite cannot be loaded.", cause=str(error))

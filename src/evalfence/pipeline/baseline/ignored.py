@@ -13,8 +13,6 @@ from evalfence.pipeline.git import names
 _PACKAGE_FOLDERS = {"node_modules", "site-packages", "vendor", "bower_components", ".yarn", ".bundle"}
 _PACKAGE_MARKS = ("pyvenv.cfg", "conda-meta", "*.dist-info")
 _LEFT_OUT = {".git", ".evalfence", "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"}
-# Where tools write among the packages.
-_CACHES = {".cache", ".vite", ".vitest", ".prisma", ".tmp"}
 _CODE = {".js", ".mjs", ".cjs", ".py", ".pyc", ".pyz", ".whl", ".so", ".pyd", ".node", ".wasm", ".jar", ".class"}
 _CODE |= {".dll", ".exe", ".beam", ".tsbuildinfo"}
 _COMPILED_FROM = (".ts", ".tsx", ".mts", ".cts", ".java", ".pyx")
@@ -36,12 +34,10 @@ class IgnoredFiles:
         self._changed: dict[str, list[str]] = {}
         for name in changed:
             self._changed.setdefault(Path(name).name, []).append(name)
-        self._links_packages = False
         self.replaced: list[str] = []  # copies of changed files, for which the base's version was put in
 
-    def copy(self, links_packages: bool) -> None:
-        """`links_packages` shares packages' files by hard links, which is quick, where no command will edit them."""
-        self._links_packages = links_packages
+    def copy(self) -> None:
+        """Makes real copies. With hard links, an app that edits a file in place would change the other side's."""
         others = ("ls-files", "--others", "--exclude-standard", "--directory")
         ignored = names(self._working_tree, *others, "--ignored")
         forgotten = [name for name in names(self._working_tree, *others) if self._is_no_source(name)]
@@ -73,9 +69,9 @@ class IgnoredFiles:
                 for child in source.iterdir():
                     self._copy(child, destination / child.name, in_packages)
             elif source.is_file() and (in_packages or not _is_built(source, listed)):
-                self._copy_file(source, destination, in_packages)
+                self._copy_file(source, destination)
 
-    def _copy_file(self, source: Path, destination: Path, in_packages: bool) -> None:
+    def _copy_file(self, source: Path, destination: Path) -> None:
         original = self._original_of(source)
         if original:
             shutil.copy(original, destination)
@@ -86,11 +82,6 @@ class IgnoredFiles:
                 content = self._with_paths_moved(content)
             destination.write_bytes(content)
             shutil.copymode(source, destination)
-        elif in_packages and self._links_packages and _CACHES.isdisjoint(source.parts):
-            try:
-                destination.hardlink_to(source)
-            except OSError:  # another disk
-                shutil.copy2(source, destination)
         else:
             shutil.copy2(source, destination)
 

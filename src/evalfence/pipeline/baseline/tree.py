@@ -13,8 +13,6 @@ from evalfence.pipeline.baseline.ignored import IgnoredFiles
 from evalfence.pipeline.git import changed_files
 from evalfence.pipeline.session import Options
 from evalfence.suite.load import Suite
-from evalfence.suite.settings import SuiteSettings
-from evalfence.targets.app import CodeSettings
 
 
 class BaseTree:
@@ -25,15 +23,15 @@ class BaseTree:
         self.working_tree = working_tree.resolve()
         self._ignored: IgnoredFiles | None = None
         self._refusals = root / ".git" / "refused-imports"
+        self._connections = root / ".git" / "connections"
 
-    def add_ignored_files(self, settings: SuiteSettings) -> None:
+    def add_ignored_files(self) -> None:
         """Copies the working tree's ignored files, once."""
         if self._ignored:
             return
         self._ignored = IgnoredFiles(self.working_tree, self.root, self._changed)
-        has_setup = isinstance(settings.target, CodeSettings) and settings.target.setup
         try:
-            self._ignored.copy(links_packages=not has_setup)
+            self._ignored.copy()
         except OSError as error:
             raise CannotEvaluate(
                 f"The ignored files could not be copied to {self.root.parent} ({error.strerror}). "
@@ -45,16 +43,23 @@ class BaseTree:
         has_code = any(dependency.role == "code" for dependency in suite.project.dependencies.values())
         if not (has_code or suite.target.runs_code):
             return options
-        self.add_ignored_files(suite.settings)
+        self.add_ignored_files()
         env = {name: self._moved_value(name, value) for name, value in options.env.items()}
         env["PYTHONPATH"] = os.pathsep.join(filter(None, [*redirect.__path__, env.get("PYTHONPATH")]))
-        env["EVALFENCE_REDIRECT"] = f"{self.working_tree}\n{self.root}\n{self._refusals}"
+        env["EVALFENCE_REDIRECT"] = f"{self.working_tree}\n{self.root}\n{self._refusals}\n{self._connections}"
         interpreter = self._moved_value("", options.interpreter or sys.executable)
         return replace(options, env=env, interpreter=interpreter, working_tree=self.working_tree)
 
     def refused_imports(self) -> list[str]:
         """The modules that the base's code asked for, and that only the change could have given."""
-        return sorted(set(self._refusals.read_text().split())) if self._refusals.exists() else []
+        return _noted(self._refusals)
+
+    def connections(self) -> list[str]:
+        """Each `host:port` that the base's Python code has connected to."""
+        return _noted(self._connections)
+
+    def forget_connections(self) -> None:
+        self._connections.unlink(missing_ok=True)
 
     def take_changes(self) -> None:
         """Puts the change's own source in the place of the base's."""
@@ -92,3 +97,7 @@ class BaseTree:
             else:
                 entries.append(entry)
         return os.pathsep.join(entries)
+
+
+def _noted(notes: Path) -> list[str]:
+    return sorted(set(notes.read_text().split())) if notes.exists() else []

@@ -80,7 +80,11 @@ class View:
             return "The gate is in report mode, so this does not stop the merge."
         if self.tone == "error":
             return "Nothing was decided. Fix the cause or, if it was temporary, just run the check again."
-        return f"Push a fix or, if this is intended, {self.setting.accept_with}." if self.setting.accept_with else None
+        if not self.setting.accept_with:
+            return None
+        if {finding.code for finding in self.verdict.deciding()} == {"base-unusable"}:
+            return f"To go ahead with no comparison, {self.setting.accept_with}."
+        return f"Push a fix or, if this is intended, {self.setting.accept_with}."
 
     @property
     def first_run(self) -> bool:

@@ -1,4 +1,4 @@
-"""Makes a Python of the base import the base's source, where an install names the working tree's.
+"""Makes a Python of the base import the base's source, and note the services that it calls.
 
 It runs in the user's interpreter, so it needs only the standard library of Python 3.9.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from typing import Any
@@ -98,8 +99,33 @@ class Redirect:
         return theirs.is_file() and ours.is_file() and theirs.read_bytes() == ours.read_bytes()
 
 
+class Connections:
+    """An audit hook that writes to `notes` each `host:port` that is connected to."""
+
+    def __init__(self, notes: str) -> None:
+        self._notes = Path(notes)
+        self._hosts: dict[str, set[str]] = {}  # by port: a connection itself gives only an IP address
+        self._noted: set[str] = set()
+
+    def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "socket.getaddrinfo" and arguments[0]:
+            self._hosts.setdefault(str(arguments[1]), set()).add(os.fsdecode(arguments[0]))
+        elif event == "socket.connect" and isinstance(arguments[1], tuple):
+            address, port = map(str, arguments[1][:2])
+            for host in list(self._hosts.get(port, [address])):
+                self._note(f"{host}:{port}")
+
+    def _note(self, place: str) -> None:
+        if place not in self._noted:
+            self._noted.add(place)
+            with suppress(OSError), self._notes.open("a") as notes:  # an error here would fail the app's own call
+                print(place, file=notes)
+
+
 def main() -> None:
-    redirect = Redirect(*os.environ["EVALFENCE_REDIRECT"].split("\n"))
+    working_tree, base_tree, refusals, connections = os.environ["EVALFENCE_REDIRECT"].split("\n")
+    sys.addaudithook(Connections(connections))
+    redirect = Redirect(working_tree, base_tree, refusals)
     sys.path[:] = [redirect.moved(entry) for entry in sys.path if Path(entry) != Path(__file__).parent]
     sys.meta_path.insert(0, redirect)
     # This module hides any other of its name, which the working tree's side does run.
