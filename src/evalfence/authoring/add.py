@@ -26,6 +26,7 @@ from evalfence.suite.cases.load import load_cases
 from evalfence.suite.grading import Grading
 from evalfence.suite.load import load_settings
 from evalfence.suite.settings import SuiteSettings
+from evalfence.targets.conversation import prepare
 from evalfence.targets.outputs.target import OutputsSettings
 
 
@@ -124,7 +125,7 @@ def _added_case(settings: SuiteSettings, draft: Draft, others: Sequence[Case]) -
 def _check_runs(case: Case, settings: SuiteSettings, project: Project, env: Mapping[str, str]) -> None:
     """Raises ConfigError unless the target's templates and the graders fit the case."""
     if not isinstance(settings.target, OutputsSettings):  # whose output for the case is yet to be made
-        settings.target.build(project, env).prepare(case)
+        prepare(settings.target.build(project, env), case)
     grading = Grading(project, env)
     for grader in settings.graders:
         grading.share(grader)

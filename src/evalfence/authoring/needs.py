@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
+from evalfence.records.conversation import case_at
 from evalfence.suite.load import Suite
 from evalfence.targets.http import HttpSettings
 
@@ -48,7 +49,7 @@ def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
     judges = [
         (f"the judge `{suite.grading.infos[key].name}`", settings)
         for key, case in {key: entry.case for entry in suite.entries for key in entry.graders}.items()
-        for settings, _ in suite.grading.graders[key].model_calls(case)[:1]
+        for settings, _ in suite.grading.graders[key].model_calls(case_at(case, suite.grading.graders[key].turn))[:1]
     ]
     return [*models, *judges]
 

@@ -1,12 +1,14 @@
-"""Server-sent events, as any server sends them."""
+"""The events of a streamed reply, as any server frames them: server-sent, or one to a line."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+UNNAMED = "message"
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
-    name: str  # `message` where the server gave none
+    name: str  # UNNAMED where the server gave none
     data: str
 
 
@@ -23,3 +25,22 @@ def read_events(chunks: Iterable[bytes]) -> Iterator[Event]:
 
     for event in SSEClient(chunk for chunk in chunks).events():
         yield Event(event.event, event.data)
+
+
+def read_lines(chunks: Iterable[bytes]) -> Iterator[Event]:
+    """As `read_events`, for a body in which each line that is not blank is an event."""
+    for line in _lines(chunks):
+        data = line.decode("utf-8-sig", errors="replace").strip()
+        if data:
+            yield Event(UNNAMED, data)
+
+
+def _lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    pieces: list[bytes] = []
+    for chunk in chunks:
+        *ends, rest = chunk.split(b"\n")
+        for end in ends:
+            yield b"".join([*pieces, end])
+            pieces.clear()
+        pieces.append(rest)
+    yield b"".join(pieces)

@@ -15,7 +15,7 @@ from evalfence.gate.findings.limits import (
     RiseUnchecked,
     StillOverLimit,
 )
-from evalfence.gate.measures import MeasureName, case_cost, case_latency, trial_costs
+from evalfence.gate.measures import MeasureName, case_cost, case_first_token, case_latency, trial_costs
 from evalfence.gate.verdict import Measure
 from evalfence.records.findings import Finding, any_blocks
 from evalfence.records.policy import Limit
@@ -57,6 +57,10 @@ def apply_limits(comparison: Comparison) -> tuple[list[Measure], list[Finding]]:
         baseline = figures.before.value if figures.before else None
         measures.append(Measure(figures.name, candidate, baseline, blocks=any_blocks(found)))
         findings += found
+    first_token = _quantile(_values(comparison.candidate.cases, case_first_token), 0.5)
+    if first_token:  # only a stream has one, and it has no limit
+        before = _quantile(_values([match.before for match in comparison.matching.shared], case_first_token), 0.5)
+        measures.append(Measure("first_token", first_token.value, before.value if before else None))
     return measures, findings
 
 

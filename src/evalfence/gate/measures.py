@@ -8,8 +8,13 @@ from typing import Literal
 
 from evalfence.records.trials import CaseRun
 
-MeasureName = Literal["cost", "latency_p50", "latency_p95"]
-TITLES = {"cost": "Cost per case", "latency_p50": "Median latency", "latency_p95": "95th-percentile latency"}
+MeasureName = Literal["cost", "latency_p50", "latency_p95", "first_token"]
+TITLES = {
+    "cost": "Cost per case",
+    "latency_p50": "Median latency",
+    "latency_p95": "95th-percentile latency",
+    "first_token": "Median time to first token",
+}
 
 
 def dollars(cost: float | None) -> str:
@@ -40,6 +45,11 @@ def case_cost(entry: CaseRun) -> float | None:
     """The mean cost of a trial. None where it is unknown, or no trial was answered."""
     costs = trial_costs(entry)
     return fmean(costs) if costs else None
+
+
+def case_first_token(entry: CaseRun) -> float | None:
+    output = entry.first_output()
+    return output.first_token if output else None
 
 
 def case_latency(entry: CaseRun) -> float | None:

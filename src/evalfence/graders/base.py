@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Literal
 
-from pydantic import Field
+from pydantic import Field, PositiveInt
 
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.services import Services
@@ -96,6 +96,8 @@ class Grader(Settings):
     """Show its scores without counting them, so that it cannot block."""
     categories: list[str] | None = Field(None, min_length=1)
     """Grade only the cases of these categories."""
+    turn: PositiveInt | Literal["last"] | None = None
+    """Grade only this turn of a conversation, counted from 1."""
     extract: Pattern | None = None
     """A pattern that reads the answer out of a longer reply: its last match, or that match's first group."""
     field: JsonPath | None = None

@@ -14,12 +14,15 @@ from evalfence.pipeline.baseline.local import LocalCheckout
 from evalfence.pipeline.first_trials import same_request
 from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options, new_run
+from evalfence.records.conversation import case_at, turn_count
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run, same_content
+from evalfence.records.statistics import total
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.runner.answers import Answers
 from evalfence.runner.trials import without_trials
 from evalfence.suite.load import Suite
+from evalfence.targets.conversation import planned_requests
 
 _CHARACTERS_A_TOKEN = 4
 # Where neither a stored run nor the config says how long replies are.
@@ -62,7 +65,7 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
     old = stored.cases if stored else []
     stored_cases = {match.id: match.stored for match in match_cases(old, entries).shared}
     outputs = [trial.output for entry in old for trial in entry.trials if trial.output]
-    reply_tokens = _mean([output.output_tokens for output in outputs])
+    reply_tokens = _mean([answer.output_tokens for output in outputs for answer in output.turns or [output]])
     same_target = stored is not None and stored.target.label == suite.target.info.label
     usual_cost = _mean([case_cost(entry) for entry in old]) if same_target else None
     result = Estimate()
@@ -81,18 +84,24 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
                 cost = _target_cost(suite, entry, reply_tokens, options)
                 if cost is None:
                     cost = usual_cost
-                result.bill.target.add(calls, None if cost is None else calls * cost)
+                result.bill.target.add(calls * turn_count(entry.case), None if cost is None else calls * cost)
             regraded = len(earlier.trials) if earlier and earlier.graders != entry.graders else 0
             _add_judging(result.bill, suite, entry, len(new) + regraded, reply_tokens, options)
     return result
 
 
 def _target_cost(suite: Suite, entry: CaseRun, reply_tokens: float | None, options: Options) -> float | None:
-    """The cost of one call, where the target is a model with a known price."""
+    """The cost of one trial, where the target is a model with a known price."""
     settings = suite.settings.target
     if not isinstance(settings, ModelSettings):
         return None
-    return _cost(settings, as_text(entry.request), reply_tokens, options)
+    requests = planned_requests(entry, _stand_in(reply_tokens))
+    return total(_cost(settings, as_text(request), reply_tokens, options) for request in requests)
+
+
+def _stand_in(tokens: float | None) -> str:
+    """Text as long as an output that is yet to be written."""
+    return " " * int(_CHARACTERS_A_TOKEN * (tokens or _USUAL_REPLY_TOKENS))
 
 
 def _add_judging(
@@ -101,9 +110,10 @@ def _add_judging(
     """Adds the calls that grading this many of a case's outputs could take."""
     if not outputs:
         return
-    output = " " * int(_CHARACTERS_A_TOKEN * (output_tokens or _USUAL_REPLY_TOKENS))
+    output = _stand_in(output_tokens)
     for key in entry.graders:
-        for settings, text in suite.grading.graders[key].model_calls(entry.case):
+        grader = suite.grading.graders[key]
+        for settings, text in grader.model_calls(case_at(entry.case, grader.turn)):
             cost = _cost(settings, text + output, None, options)
             bill.judge.add(outputs, None if cost is None else outputs * cost)
 

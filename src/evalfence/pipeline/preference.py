@@ -8,6 +8,7 @@ from evalfence.gate.verdict import Verdict
 from evalfence.graders.judge.grader import rubric_fields
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.session import Options, open_calls
+from evalfence.records.conversation import case_at
 from evalfence.records.settings import located
 from evalfence.records.trials import CaseRun
 from evalfence.suite.load import Suite
@@ -20,7 +21,7 @@ def pairwise_judge(name: str, suite: Suite, options: Options) -> Judge:
         raise ConfigError(f"`{name}` grades single outputs. Set `pairwise: true` in it, or list it under `graders`.")
     for entry in suite.entries:
         with located(f"{entry.case.where}: case `{entry.case.id}`"):
-            judge.rubrics(rubric_fields(entry.case))
+            judge.rubrics(rubric_fields(case_at(entry.case, "last")))
     return judge
 
 
@@ -35,7 +36,9 @@ async def preferences(judge: Judge, verdict: Verdict, suite: Suite, options: Opt
             try:
                 if output is None or rival is None:
                     raise Unscored("there is no output")
-                outcome: str = await head_to_head(judge, calls, rubric_fields(entry.case), output, rival)
+                outcome: str = await head_to_head(
+                    judge, calls, rubric_fields(case_at(entry.case, "last")), output, rival
+                )
             except Unscored:
                 outcome = "unscored"
             counts[outcome] += 1

@@ -1,14 +1,24 @@
 """The statistics that the gate, calibration and the reports share."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import sqrt
 from statistics import NormalDist
+from typing import TypeVar
+
+Number = TypeVar("Number", int, float)
 
 # How many items have each (true label, predicted label). A count may be a weight.
 ConfusionMatrix = Mapping[tuple[str, str], float]
 
 Z_95 = NormalDist().inv_cdf(0.975)
+
+
+def total(figures: Iterable[Number | None]) -> Number | None:
+    """The sum, which is unknown if any of the figures is."""
+    listed = list(figures)
+    known = [figure for figure in listed if figure is not None]
+    return sum(known) if len(known) == len(listed) else None
 
 
 def wilson_interval(mean: float, count: int) -> tuple[float, float]:

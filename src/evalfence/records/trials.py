@@ -10,8 +10,9 @@ from pydantic import Field
 from evalfence.records.envelope import Envelope
 from evalfence.records.names import as_text, fingerprint, fold
 
+USER_TURNS = "user_turns"
 # The columns of a case file that are not inputs.
-RESERVED = ("id", "category", "expected", "critical", "graders", "metadata")
+RESERVED = ("id", "category", "expected", "critical", "graders", "metadata", USER_TURNS)
 UNCATEGORIZED = "uncategorized"
 TRIALS = 3
 # A case that blocks alone is run this often, and more often still where it may just be flaky.
@@ -70,10 +71,13 @@ class Output:
     output_tokens: int | None = None  # reasoning included
     cost: float | None = None  # US dollars
     latency: float | None = None  # seconds on the wire, without our own queue and failed tries
+    first_token: float | None = None  # seconds to the first text of a streamed reply
     recorded: tuple["Grade", ...] = ()  # the scores that came with it in a file of outputs
     tool_results: tuple[Any, ...] = ()  # what each of `tool_calls` returned, where the app reports that
     context: Any = None  # what the app retrieved; None where the target does not report that
     envelope: Envelope | None = None  # the rest of an app's reply, where `value` is just one part of it
+    turns: tuple["Output", ...] = ()  # of a conversation: the answer to each turn
+    said: str | None = None  # of one such answer: the user's message
     scrubbed: bool = False  # it held a secret, which now reads `***`
     # What a scrubbed output really said, for graders. It is never stored, so it lasts only as long as the command.
     original: Annotated["Output | None", Field(exclude=True)] = field(default=None, repr=False, compare=False)
@@ -89,6 +93,11 @@ class Output:
 
     def text(self) -> str:
         """The value and the tool calls, as a reviewer, a judge or a person who labels them reads them."""
+        if self.turns:
+            lines = []
+            for number, turn in enumerate(self.turns, 1):
+                lines += [f"User, turn {number}: {turn.said}", f"Assistant, turn {number}: {turn.text()}"]
+            return "\n".join(lines)
         calls = (f"Tool call: {call.name}({as_text(call.arguments)})" for call in self.tool_calls)
         return "\n".join(filter(None, (as_text(self.value), *calls)))
 

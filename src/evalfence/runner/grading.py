@@ -6,6 +6,7 @@ from dataclasses import replace
 from evalfence.clients.models.pacing import finishing
 from evalfence.graders.base import ModelGrader, TrialView
 from evalfence.graders.grade import grade_output
+from evalfence.records.conversation import title_at, trial_at, turn_number
 from evalfence.records.trials import CaseRun, Grade, Output, Trial, lowest_score
 from evalfence.runner.calls import Calls
 from evalfence.runner.judgements import LONGEST_REASON
@@ -34,12 +35,15 @@ class TrialGrader:
         grades = []
         for key in entry.graders:
             if key not in self._model_graders:
-                grades.append(await self._grade_by_code(key, entry, output))
+                grades.append(await self._grade_by_code(key, *self._turn_for(key, entry, output)))
         failed = [grade.grader for grade in grades if grade.counts and grade.score == 0]
         for key in entry.graders:
-            if key in self._model_graders and self._model_graders[key].skip_if_failed not in failed:
-                grades.append(await self._grade_by_model(key, entry, output))
+            if key in self._model_graders and not _is_skipped(self._model_graders[key], entry, failed):
+                grades.append(await self._grade_by_model(key, *self._turn_for(key, entry, output)))
         return Trial(lowest_score(grades), output, grades=tuple(grades), reused=reused)
+
+    def _turn_for(self, key: str, entry: CaseRun, output: Output) -> tuple[CaseRun, Output]:
+        return trial_at(entry, output, self._grading.graders[key].turn)
 
     async def _grade_by(self, key: str, entry: CaseRun, output: Output) -> Grade:
         grade = await grade_output(self._grading.graders[key], entry.case, output, self._calls.services, entry.request)
@@ -72,3 +76,11 @@ class TrialGrader:
         # A stored grade may be from when the grader had another name, or another level of trust.
         info = self._grading.infos[key]
         return replace(grade, grader=info.name, counts=info.counts)
+
+
+def _is_skipped(grader: ModelGrader, entry: CaseRun, failed: list[str]) -> bool:
+    """Whether the grader that `skip_if_failed` names has failed; in a conversation, on the same turn."""
+    name = grader.skip_if_failed
+    if name is None:
+        return False
+    return name in failed or title_at(name, turn_number(entry.case, grader.turn)) in failed

@@ -14,6 +14,7 @@ from evalfence.runner.grading import TrialGrader
 from evalfence.suite.grading import Grading
 from evalfence.targets.base import Target
 from evalfence.targets.batch import BatchTarget
+from evalfence.targets.conversation import converse
 
 _LONGEST_ERROR = 2000
 _NOT_RUN = Trial(None, error="not run")
@@ -101,7 +102,7 @@ class Runner:
         if cached:
             return await self._grade_reused(slot.entry, cached.output, cached.asked)
         try:
-            output = await self._call(target, slot)
+            output = await converse(slot.entry, partial(self._call, target, slot.index))
             output = self._scrubbed(storable(output), slot.entry.case)
         except TrialFailed as failure:
             return Trial(0.0, error=self.error_text(failure))
@@ -116,9 +117,9 @@ class Runner:
         trial.asked = asked
         return trial
 
-    async def _call(self, target: Target, slot: _Slot) -> Output:
+    async def _call(self, target: Target, trial: int, entry: CaseRun) -> Output:
         services = self._calls.services
-        call = partial(target.call, slot.entry, slot.index, services)
+        call = partial(target.call, entry, trial, services)
         if target.paid:
             return await services.pay(services.bill.target, call, lambda output: output.cost)
         return await call()

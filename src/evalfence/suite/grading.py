@@ -12,10 +12,12 @@ from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.graders.base import Grader, ModelGrader
 from evalfence.graders.kinds import AnyGrader
+from evalfence.records.conversation import title_at
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.run import GraderInfo
 from evalfence.records.settings import validated
 from evalfence.records.trials import Case
+from evalfence.suite.turn_graders import graded_turns
 
 _HOW_IT_RUNS = {"timeout", "interpreter"}
 _LONGEST_DETAIL = 40
@@ -69,6 +71,7 @@ class Grading:
         self._shared: list[str] = []
         self._own: dict[str, str] = {}
         self._for_category: dict[str, tuple[str, ...]] = {}
+        self._for_turn: dict[tuple[str, int], str] = {}
 
     def share(self, grader: Grader) -> None:
         """Adds one of the graders that the config lists for the whole suite."""
@@ -115,9 +118,18 @@ class Grading:
             raise ConfigError(
                 "no grader counts for it, so it could never fail. Add one under `graders`, such as `{type: exact}`."
             )
-        for key in keys:
-            self.graders[key].validate_case(case)
-        return keys
+        return tuple(copy for key in keys for copy in self._by_turn(key, case))
+
+    def _by_turn(self, key: str, case: Case) -> list[str]:
+        """In a conversation, a grader has a copy for each turn, so that one turn's failure hides no other's."""
+        grader = self.graders[key]
+        numbers = graded_turns(grader, case)
+        for number in numbers:
+            if (key, number) not in self._for_turn:
+                copy = grader.model_copy(update={"turn": number})
+                copy.title = title_at(grader.title, number)
+                self._for_turn[key, number] = self._add(copy, beside=())
+        return [self._for_turn[key, number] for number in numbers] or [key]
 
     def _shared_keys(self, category: str) -> tuple[str, ...]:
         if category not in self._for_category:

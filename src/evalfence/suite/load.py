@@ -17,6 +17,7 @@ from evalfence.suite.grading import Grading
 from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.base import Target
 from evalfence.targets.batch import BatchTarget
+from evalfence.targets.conversation import prepare
 
 
 @dataclass
@@ -103,7 +104,7 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
 
 def _prepare(case: Case, target: Target, grading: Grading) -> CaseRun:
     try:
-        entry = target.prepare(case)
+        entry = prepare(target, case)
         entry.graders = grading.for_case(case)
     except ConfigError as error:
         raise ConfigError(f"{case.where}: case `{case.id}`: {error}") from None

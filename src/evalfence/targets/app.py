@@ -133,7 +133,7 @@ class AppTarget(Target, Generic[SettingsT]):
         )
         # The watched files say nothing of what a build or a service has taken in.
         self.reuses_answers = not (self.opaque or settings.setup or settings.start)
-        unset = {name for name in ("setup", "start", "context") if getattr(settings, name) is None}
+        unset = {name for name in ("setup", "start", "context", "stream") if getattr(settings, name, None) is None}
         identity = settings.model_dump(exclude={"timeout", *unset})
         self.info = TargetInfo(settings.key, label, fingerprint(identity, contents))
 

@@ -3,6 +3,8 @@
 import json
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlencode
 
@@ -11,6 +13,8 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from evalfence.clients.error_line import error_line, is_connection_error
 from evalfence.clients.models.response import Response
 from evalfence.clients.services import Services
+from evalfence.clients.streams.assemble import assemble
+from evalfence.clients.streams.by_path import StreamPaths
 from evalfence.clients.variables import check_spelling, fill_variables, variables_in
 from evalfence.errors import ConfigError, TrialFailed
 from evalfence.files.json_values import MISSING, parse_json
@@ -19,8 +23,13 @@ from evalfence.files.templates import compile_tree
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.targets.conversation import TurnRun
 
 _BUSY = (429, 502, 503, 504)
+
+
+def _long_form(stream: Any) -> Any:
+    return {"text": stream} if isinstance(stream, str) else stream
 
 
 class HttpSettings(AppSettings):
@@ -35,6 +44,10 @@ class HttpSettings(AppSettings):
     """Query parameters, as templates."""
     body: Any = None
     """A JSON body whose texts are templates. By default, the case's inputs."""
+    stream: Annotated[
+        StreamPaths | bool | None, BeforeValidator(_long_form, json_schema_input_type=str | StreamPaths | bool | None)
+    ] = None
+    """The path to the text in each event of a stream. `true` insists on a known format, and `false` reads none."""
 
     @field_validator("http", mode="before")
     @classmethod
@@ -89,8 +102,13 @@ class HttpTarget(AppTarget[HttpSettings]):
         super().__init__(settings, project, re.sub(r"(?<=//)[^/]*@|\?.*", "", settings.http))
         self._body = compile_tree(settings.body, "`body`", project, keep_types=True)
         self._query = compile_tree(settings.query, "`query`", project)
+        self._stream_paths = settings.model_copy(update={"output": settings.output or "text"})
         address = [env.get(name) for name in variables_in([settings.http]) if name in settings.variables()]
         self.info.fingerprint = fingerprint(self.info.fingerprint, address)
+        if settings.stream is True:
+            self.missing_tool_calls_advice = None
+        elif self.missing_tool_calls_advice:
+            self.missing_tool_calls_advice += " For a stream in a known format, set `stream: true`."
         self.runs_apart = bool(settings.start)
         self.reuses_answers = False  # a service can be restarted or deployed with no change to any file
 
@@ -115,9 +133,13 @@ class HttpTarget(AppTarget[HttpSettings]):
         headers |= {name.lower(): _filled(value, services.env) for name, value in settings.headers.items()}
         if query:
             url += f"&{query}" if "?" in url else f"?{query}"
-        return await services.models.fetch(settings.method, url, headers, body, settings.timeout, self._read)
+        cookies = entry.session.cookies if isinstance(entry, TurnRun) else {}
+        if any(cookies.values()):
+            headers["cookie"] = _cookie_header(headers.get("cookie", ""), cookies)
+        read = partial(self._read, cookies)
+        return await services.models.fetch(settings.method, url, headers, body, settings.timeout, read)
 
-    def _read(self, response: Response) -> Output:
+    def _read(self, cookies: dict[str, str], response: Response) -> Output:
         text = response.body.decode(errors="replace")
         if response.status in _BUSY:
             raise response.transient(f"the service answered {response.status}")
@@ -125,8 +147,53 @@ class HttpTarget(AppTarget[HttpSettings]):
             raise response.transient(f"the service answered {response.status}: {error_line(text)}")
         if not 200 <= response.status < 300:
             raise TrialFailed(f"the service answered {response.status}: {text}")
-        value = parse_json(text) if "json" in response.headers.get("content-type", "") else MISSING
-        return self.settings.read(text if value is MISSING else value, response.latency)
+        output = self._read_stream(response) or self._read_whole(text, response)
+        cookies.update(response.cookies)
+        return output
+
+    def _read_whole(self, text: str, response: Response) -> Output:
+        is_json = "json" in response.headers.get("content-type", "")
+        value = parse_json(text) if is_json else MISSING
+        output = self.settings.read(text if value is MISSING else value, response.latency)
+        if not is_json and response.arrivals and "content-length" not in response.headers:  # a stream of bare text
+            _, output.first_token = response.arrivals[0]
+        return output
+
+    def _read_stream(self, response: Response) -> Output | None:
+        """The answer of a stream of events. The target's paths read its `text` and its other `events`."""
+        stream = self.settings.stream
+        if stream is False:
+            return None
+        assembled = assemble(response, stream if isinstance(stream, StreamPaths) else None)
+        if assembled is None:
+            if stream:
+                raise ConfigError(
+                    "The service's reply is no stream of events in a known format. Remove `stream: true`."
+                )
+            return None
+        streamed = assembled.output
+        reply = {"text": streamed.value, "events": assembled.events}
+        return _combined(streamed, self._stream_paths.read(reply, response.latency))
+
+
+def _combined(streamed: Output, picked: Output) -> Output:
+    """What the target's paths picked, completed by what the stream's format says."""
+    figures = {}
+    for name in ("input_tokens", "output_tokens", "cost", "first_token", "model", "reasoning"):
+        if getattr(picked, name) is None:
+            figures[name] = getattr(streamed, name)
+    output = replace(picked, finish=streamed.finish, **figures)
+    if not picked.tool_calls:
+        output.tool_calls = streamed.tool_calls
+        output.tool_results = streamed.tool_results
+    return output
+
+
+def _cookie_header(configured: str, cookies: Mapping[str, str]) -> str:
+    """The cookies of the config, with those that the service has set since in their place."""
+    pairs = [pair.strip() for pair in configured.split(";")]
+    kept = [pair for pair in pairs if pair and pair.partition("=")[0] not in cookies]
+    return "; ".join([*kept, *(f"{name}={value}" for name, value in cookies.items() if value)])
 
 
 def _filled(text: str, env: Mapping[str, str]) -> str:

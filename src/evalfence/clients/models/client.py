@@ -18,7 +18,7 @@ from evalfence.clients.models.request import Json, Request
 from evalfence.clients.models.response import Response
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires import chat, embeddings, messages, messages_stream, responses
-from evalfence.clients.models.wires.common import ErrorReply, Reply
+from evalfence.clients.models.wires.common import WRONG_SHAPE, ErrorReply, Reply
 from evalfence.errors import CannotEvaluate, TrialFailed
 from evalfence.records.trials import Output
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 _WIRES = {"chat": chat, "responses": responses, "messages": messages}
-_WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 _ONE_REQUEST = {"requests": 1.0}
 # OpenAI's JSON mode refuses a request that lacks the word.
 _CONTROL = "This is a check of the connection. Reply OK, or with the shortest JSON that you may."
@@ -76,7 +75,7 @@ class ModelClient:
         is_custom = settings.is_custom(self._env)
 
         def read(body: Json) -> Reply:
-            reply: Reply = wire.read(body, settings)
+            reply: Reply = wire.read(body, settings.model_name)
             if reply.is_blank():
                 raise ErrorReply("the reply has no text and no tokens")
             return reply
@@ -182,7 +181,7 @@ class ModelClient:
                 return parse(_successful_body(response)), response.latency
             except ErrorReply as reported:
                 error = reported.error
-            except _WRONG_SHAPE:
+            except WRONG_SHAPE:
                 error = {"code": 502, "message": f"the reply is not in the format of {path}"}
             raise blame(failure(settings.model, endpoint, response, error))
 

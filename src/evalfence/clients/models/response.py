@@ -3,8 +3,8 @@
 import math
 import re
 import time
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
 from itertools import product
 
@@ -21,6 +21,15 @@ class Response:
     headers: Mapping[str, str]  # the letter case of a name makes no difference
     body: bytes
     latency: float  # seconds
+    arrivals: Sequence[tuple[int, float]] = ()  # each chunk's size, and the seconds from the request to its arrival
+    cookies: Mapping[str, str] = field(default_factory=dict)  # those that it sets; blank for one that it deletes
+
+    def chunks(self) -> Iterator[tuple[bytes, float]]:
+        """The body as it arrived, with each chunk's time."""
+        start = 0
+        for size, elapsed in self.arrivals:
+            yield self.body[start : start + size], elapsed
+            start += size
 
     def transient(self, message: str) -> Transient:
         """The error that has this call tried again, when the server asks."""

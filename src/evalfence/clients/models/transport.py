@@ -63,11 +63,14 @@ class Transport:
                 ) as reply,
             ):
                 chunks = []
+                arrivals = []
                 async for chunk in _capped_chunks(reply, origin):
                     chunks.append(chunk)
+                    arrivals.append((len(chunk), time.monotonic() - start))
                     if streamed and time.monotonic() - start < _LONGEST_STREAM:
                         deadline.reschedule(asyncio.get_running_loop().time() + timeout)
-                return Response(reply.status, reply.headers, b"".join(chunks), time.monotonic() - start)
+                latency = time.monotonic() - start
+                return Response(reply.status, reply.headers, b"".join(chunks), latency, arrivals, _cookies(reply))
         except aiohttp.ClientConnectorCertificateError:
             raise CannotEvaluate(
                 f"The certificate of {origin} is not trusted. For a private authority, set SSL_CERT_FILE."
@@ -86,6 +89,10 @@ async def _capped_chunks(reply: aiohttp.ClientResponse, origin: str) -> AsyncIte
         if size > MAX_BODY:
             raise Unscored(f"{origin} sent a reply of over {MAX_BODY // 2**20} MB.")
         yield chunk
+
+
+def _cookies(reply: aiohttp.ClientResponse) -> dict[str, str]:
+    return {name: "" if cookie["max-age"] == "0" else cookie.coded_value for name, cookie in reply.cookies.items()}
 
 
 def _kind_of(error: Exception) -> type[Transient]:

@@ -11,7 +11,8 @@ from evalfence.files.tables.strict_json import held_in
 from evalfence.files.yaml import as_typed, parse_yaml
 from evalfence.records.booleans import yes_or_no
 from evalfence.records.names import as_text, fold
-from evalfence.records.trials import RESERVED, Case
+from evalfence.records.trials import RESERVED, USER_TURNS, Case
+from evalfence.suite.cases.turns import add_turns, turn_rows
 
 _STEMS = {"expect": "expected", "categor": "category"}
 
@@ -68,6 +69,8 @@ class Layout:
             case.tags = _tags(values[self._tags])
         if isinstance(case.metadata, dict):
             case.tags += _tags(case.metadata.get("tags"))
+        if given.get(USER_TURNS) is not None:
+            add_turns(case, [_turn(turn) for turn in turn_rows(given[USER_TURNS], row)])
         return case
 
 
@@ -78,6 +81,16 @@ def _tags(given: Any) -> tuple[str, ...]:
         value = re.split("[,;]", given) if isinstance(given, str) else [given]
     names = [as_text(item).strip() for item in value if isinstance(item, str | int | float)]
     return tuple(name for name in names if name)
+
+
+def _turn(row: Row) -> Case:
+    """One turn of a conversation. A misspelt `expected` is an error here, as it would leave the turn unchecked."""
+    layout = Layout(row)
+    for name in layout.inputs:
+        meant = layout.misspelling_of(name)
+        if meant in ("expected", "graders"):
+            raise ConfigError(f"{row.where}: a turn has the input `{name}`. Write `{meant}`, or give it another name.")
+    return layout.case(row)
 
 
 def _untyped(cell: Any) -> Any:

@@ -9,10 +9,11 @@ from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
 from evalfence.files.templates import variable_name
 from evalfence.records.names import fold
-from evalfence.records.trials import RESERVED, Case
+from evalfence.records.trials import RESERVED, USER_TURNS, Case
 from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.identity import identify, unify_categories
 from evalfence.suite.cases.logged import case_rows
+from evalfence.suite.cases.turns import looks_like_a_script
 
 
 def load_cases(
@@ -63,9 +64,11 @@ def _source_cases(source: TableSource, project: Project, results: set[str], warn
 
 
 def _misspellings(row: Row, layout: Layout, checked: set[str]) -> Iterator[str]:
-    """A warning for each input whose name is close to a reserved one."""
+    """A warning for each input whose name is close to a reserved one, or that reads as a conversation's script."""
     for name in layout.inputs:
-        meant = None if name in checked else layout.misspelling_of(name)
+        if name in checked:
+            continue
+        meant = USER_TURNS if looks_like_a_script(row.values[layout.inputs[name]]) else layout.misspelling_of(name)
         if meant:
             yield (
                 f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, "

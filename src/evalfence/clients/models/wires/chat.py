@@ -72,13 +72,13 @@ def _part(part: Json) -> Json:
     return {"type": "file", "file": common.pdf_fields(part)}
 
 
-def read(body: Json, settings: ModelSettings) -> Reply:
+def read(body: Json, model_name: str = "") -> Reply:
     choice = body["choices"][0]
     if choice.get("error"):
         raise ErrorReply(choice["error"])
     finish, problem = read_finish(choice.get("finish_reason"))
     message = choice.get("message") or {}  # Gemini may leave it out
-    names = f"{settings.model_name} {body.get('model')}"
+    names = f"{model_name} {body.get('model')}"
     answer, reasoning = _answer_and_reasoning(message, _BEDROCK_THOUGHT if "openai.gpt-oss" in names else _THOUGHT)
     if problem and answer:
         problem += f": {answer}"  # it may be a filter's message

@@ -14,6 +14,8 @@ from evalfence.clients.models.wires.schemas import is_closed
 from evalfence.records.trials import Output, ToolCall
 
 CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+# What a reader raises on a reply that it did not expect.
+WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 @dataclass(slots=True)

@@ -90,7 +90,7 @@ def _block(part: Json) -> Json:
     return {"type": "image" if common.is_image(part) else "document", "source": source}
 
 
-def read(body: Json, settings: ModelSettings) -> Reply:
+def read(body: Json, model_name: str = "") -> Reply:
     finish, problem = read_finish(body.get("stop_reason"))
     blocks = body["content"]
     answer = "".join(text(block["text"]) for block in blocks if block["type"] == "text")

@@ -61,7 +61,7 @@ def _part(part: Json) -> Json:
     return {"type": "input_file"} | common.pdf_fields(part)
 
 
-def read(body: Json, settings: ModelSettings) -> Reply:
+def read(body: Json, model_name: str = "") -> Reply:
     status = body.get("status") or "completed"
     if status not in ("completed", "incomplete"):
         raise ErrorReply({"code": 503, "message": f"the response is `{status}`"})

@@ -1,0 +1,1 @@
+"""A service's streamed reply to the answer that its user would read. Each format has a file."""
