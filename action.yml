@@ -37,8 +37,15 @@ inputs:
   baseline-workflow:
     description: The file name of the workflow that records baselines, if it is not this one.
   wait-seconds:
-    description: How long to wait for a baseline that is still being recorded.
-    default: "120"
+    description: How long to wait for a baseline that is still being recorded. By default 120, or 1800 where the base cannot be evaluated on the spot.
+  skip-drafts:
+    description: "`true` makes no calls for a draft. Its job fails until it is ready for review."
+    default: "false"
+  retention-days:
+    description: How long reports, shards and the runs of pull requests are kept.
+    default: "7"
+  baseline-retention-days:
+    description: How long baselines are kept. By default as long as the repository allows.
   shard:
     description: "`I/N` runs one part of the cases and uploads it. It gives no verdict."
   merge-shards:

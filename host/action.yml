@@ -34,8 +34,15 @@ inputs:
   baseline-workflow:
     description: The file name of the workflow that records baselines, if it is not this one.
   wait-seconds:
-    description: How long to wait for a baseline that is still being recorded.
-    default: "120"
+    description: How long to wait for a baseline that is still being recorded. By default 120, or 1800 where the base cannot be evaluated on the spot.
+  skip-drafts:
+    description: "`true` makes no calls for a draft. Its job fails until it is ready for review."
+    default: "false"
+  retention-days:
+    description: How long reports, shards and the runs of pull requests are kept.
+    default: "7"
+  baseline-retention-days:
+    description: How long baselines are kept. By default as long as the repository allows.
   shard:
     description: "`I/N` runs one part of the cases and uploads it. It gives no verdict."
   merge-shards:
@@ -113,6 +120,9 @@ runs:
         INPUT_COMPARE_WITH: ${{ inputs.compare-with }}
         INPUT_BASELINE_WORKFLOW: ${{ inputs.baseline-workflow }}
         INPUT_WAIT_SECONDS: ${{ inputs.wait-seconds }}
+        INPUT_SKIP_DRAFTS: ${{ inputs.skip-drafts }}
+        INPUT_RETENTION_DAYS: ${{ inputs.retention-days }}
+        INPUT_BASELINE_RETENTION_DAYS: ${{ inputs.baseline-retention-days }}
         INPUT_SHARD: ${{ inputs.shard }}
         INPUT_MERGE_SHARDS: ${{ inputs.merge-shards }}
         INPUT_MODELS: ${{ inputs.models }}
@@ -121,20 +131,32 @@ runs:
         INPUT_RECHECK_JUDGES: ${{ inputs.recheck-judges }}
         INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
     # A script gets no runtime token, so it cannot upload.
-    - if: steps.evaluate.outputs.run-artifact
+    - if: steps.evaluate.outputs.upload1-artifact
       uses: actions/upload-artifact@v7
-      continue-on-error: ${{ steps.evaluate.outputs.run-needed != 'true' || inputs.mode == 'report' }}
+      continue-on-error: ${{ steps.evaluate.outputs.upload1-needed != 'true' || inputs.mode == 'report' }}
       with:
-        name: ${{ steps.evaluate.outputs.run-artifact }}
-        path: ${{ steps.evaluate.outputs.folder }}/run
+        name: ${{ steps.evaluate.outputs.upload1-artifact }}
+        path: ${{ steps.evaluate.outputs.folder }}/upload1
+        retention-days: ${{ steps.evaluate.outputs.upload1-days }}
+        if-no-files-found: error
+        overwrite: true
+    - if: steps.evaluate.outputs.upload2-artifact
+      uses: actions/upload-artifact@v7
+      continue-on-error: ${{ steps.evaluate.outputs.upload2-needed != 'true' || inputs.mode == 'report' }}
+      with:
+        name: ${{ steps.evaluate.outputs.upload2-artifact }}
+        path: ${{ steps.evaluate.outputs.folder }}/upload2
+        retention-days: ${{ steps.evaluate.outputs.upload2-days }}
         if-no-files-found: error
         overwrite: true
     - if: steps.evaluate.outputs.report-artifact
       uses: actions/upload-artifact@v7
-      continue-on-error: true
+      continue-on-error: ${{ steps.evaluate.outputs.report-needed != 'true' || inputs.mode == 'report' }}
       with:
         name: ${{ steps.evaluate.outputs.report-artifact }}
         path: ${{ steps.evaluate.outputs.folder }}/report
+        retention-days: ${{ steps.evaluate.outputs.report-days }}
+        if-no-files-found: error
         overwrite: true
     - id: publish
       shell: bash

@@ -10,10 +10,10 @@ from evalfence.github.action.acceptance import Acceptance
 from evalfence.github.action.environment import AppEnvironment
 from evalfence.github.action.findings import BranchDrifted, BranchWorse, CarriedOver, EarlierAttemptStands
 from evalfence.github.action.memory import Memory
-from evalfence.github.action.result import GateResult, Message, Upload
+from evalfence.github.action.result import GateResult, Message
 from evalfence.github.action.shards import download_shards, evaluate_shard
 from evalfence.github.action.step import Step
-from evalfence.github.action.store import ArtifactStore
+from evalfence.github.action.store import ArtifactStore, run_upload
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.pipeline.blocking import wait_for
@@ -45,19 +45,25 @@ def record_baseline(step: Step, suite_file: SuiteFile) -> GateResult | Message:
             return Message(CarriedOver().sentence())
         carried = replace(previous, commit=event.sha, fingerprint=run.fingerprint, bill=Bill())
         verdict = Verdict(carried.suite, [reason_to_skip(CarriedOver(), suite, previous), *store.refusals])
-        return GateResult(verdict, upload=Upload(store.baseline_name, carried, needed=True))
+        return GateResult(
+            verdict, uploads=[run_upload(store.baseline_name, carried, inputs.baseline_retention_days, needed=True)]
+        )
     fresh = event.name == "schedule"
     if inputs.shard:
         shard = parse_shard(inputs.shard, "run")
-        return evaluate_shard(suite, shard, step.app.prepare(), previous, fresh)
+        return evaluate_shard(suite, shard, step.app.prepare(), previous, inputs.retention_days, fresh)
     verdict = _record(step, suite, previous, fresh)
     content_key = f"run{event.run_id}"
     if event.run_attempt > 1:
         memory = Memory(step.repository, suite_file.name, recording=True)
         verdict = _with_earlier_block(verdict, memory, event.sha, content_key)
     verdict = replace(verdict, findings=[*verdict.findings, *store.refusals])
-    upload = Upload(store.baseline_name, verdict.candidate, needed=True) if verdict.candidate else None
-    return GateResult(verdict, content_key=content_key, upload=upload)
+    uploads = (
+        [run_upload(store.baseline_name, verdict.candidate, inputs.baseline_retention_days, needed=True)]
+        if verdict.candidate
+        else []
+    )
+    return GateResult(verdict, content_key=content_key, uploads=uploads)
 
 
 def _still_holds(previous: Run, run: Run, suite: Suite, trials: int) -> bool:

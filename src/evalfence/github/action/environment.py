@@ -25,6 +25,8 @@ class AppEnvironment:
 
     def __init__(self, env: Mapping[str, str], inputs: Inputs, workspace: Path, root: Path, temp: Path) -> None:
         self.variables = env
+        # Never in the workspace, where a pull request could commit forged answers.
+        self.cache_folder = temp / f"cache-{fingerprint(inputs.config)[:12]}"
         self._inputs = inputs
         self._workspace = workspace
         self._root = root
@@ -60,8 +62,7 @@ class AppEnvironment:
         return Options(
             trials=self._inputs.trials,
             concurrency=self._inputs.concurrency,
-            # Never in the workspace, where a pull request could commit forged answers.
-            cache_folder=self._temp / "cache",
+            cache_folder=self.cache_folder,
             interpreter=self._interpreter,
             budget=self._budget,
             env=self.variables,

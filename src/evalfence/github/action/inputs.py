@@ -38,7 +38,10 @@ class Inputs(Settings):
     interpreter: str | None = None
     compare_with: str | None = None
     baseline_workflow: str | None = None
-    wait_seconds: float = Field(120, ge=0)
+    wait_seconds: float | None = Field(None, ge=0)
+    skip_drafts: bool = False
+    retention_days: int = Field(7, ge=1)
+    baseline_retention_days: int | None = Field(None, ge=1)
     shard: str | None = None
     merge_shards: int | None = Field(None, ge=1, le=MAX_SHARDS)
     models: Names = Field(default_factory=list)

@@ -12,6 +12,7 @@ from typing import Literal
 from evalfence.clients.secrets import user_environment
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
 from evalfence.github.action.branch import recheck_judges, record_baseline, run_experiment
+from evalfence.github.action.cancelled import cancelled
 from evalfence.github.action.companion import comment_for
 from evalfence.github.action.failures import failed, log_crash
 from evalfence.github.action.forks import gate_by_dispatch
@@ -72,9 +73,11 @@ def _run_phases(env: Mapping[str, str], temp: Path, phase: str | None) -> int:
 def _hand_over(publication: Publication, folder: Path, env: Mapping[str, str]) -> None:
     """Leaves the publication for the next phase, and tells the host action's upload steps what to upload."""
     publication.save(folder)
-    outputs = {"folder": str(folder), "run-needed": str(publication.run_needed).lower()}
-    for part, name in publication.artifacts.items():
-        outputs[f"{part}-artifact"] = name
+    outputs = {"folder": str(folder)}
+    for part, artifact in publication.artifacts.items():
+        outputs[f"{part}-artifact"] = artifact.name
+        outputs[f"{part}-days"] = str(artifact.days or "")
+        outputs[f"{part}-needed"] = str(artifact.needed).lower()
     set_outputs(env, outputs)
 
 
@@ -103,6 +106,8 @@ def _evaluate(step: Step, suite_file: SuiteFile, folder: Path) -> Publication:
         else:
             result = record_baseline(step, suite_file)
         publication = staging.stage(result)
+    except KeyboardInterrupt:  # the runner sends SIGINT when the job is cancelled, and ends it 10 s later
+        publication = staging.stage(cancelled(step, suite_file))
     except Exception as error:
         publication = staging.stage(failed(step, suite_file.name, proposal, error))
     return replace(publication, started=started)

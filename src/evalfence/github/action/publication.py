@@ -45,6 +45,13 @@ class Status:
 
 
 @dataclass(frozen=True)
+class StagedArtifact:
+    name: str
+    days: int | None  # how long it is kept; by default as long as the repository allows
+    needed: bool = False  # without it the job has not done its work
+
+
+@dataclass(frozen=True)
 class Publication:
     exit_code: int
     log: str
@@ -54,8 +61,7 @@ class Publication:
     comment: Comment | None = None
     status: Status | None = None
     rerun: int | None = None
-    artifacts: dict[str, str] = field(default_factory=dict)  # each staged folder's artifact name
-    run_needed: bool = False  # without the artifact of the folder `run`, the job has not done its work
+    artifacts: dict[str, StagedArtifact] = field(default_factory=dict)  # by the folder that holds its files
     started: int = 0  # orders the comments of runs that overlap
 
     def save(self, folder: Path) -> None:

@@ -19,19 +19,15 @@ from evalfence.github.runner_files import add_summary, annotate, set_outputs
 from evalfence.report.formats.markdown import restated
 from evalfence.report.text import for_log
 
-_SHARD_DAYS = 7
-
 
 def upload(publication: Publication, folder: Path, inputs: Inputs, env: Mapping[str, str]) -> Publication:
     """Uploads the staged folders, and returns the publication with any failure added to it."""
-    retention_days = _SHARD_DAYS if inputs.shard else None
-    for part, name in publication.artifacts.items():
+    for part, artifact in publication.artifacts.items():
         files = {path.name: path.read_bytes() for path in sorted((folder / part).iterdir())}
         try:
-            Uploader(env).upload(name, files, retention_days)
+            Uploader(env).upload(artifact.name, files, artifact.days)
         except GitHubError as error:
-            needed = part == "run" and publication.run_needed
-            publication = _after_failed_upload(publication, error, needed, gates=inputs.mode == "gate")
+            publication = _after_failed_upload(publication, error, artifact.needed, gates=inputs.mode == "gate")
     return publication
 
 

@@ -7,6 +7,7 @@ from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.github.action import forks
 from evalfence.github.action.acceptance import Acceptance
+from evalfence.github.action.cancelled import restore_answers
 from evalfence.github.action.failures import findings_of
 from evalfence.github.action.findings import ErrorStands, NoRelease, SuiteDeleted, Unrelated
 from evalfence.github.action.memory import Memory, Remembered
@@ -130,16 +131,17 @@ class _Gate:
         standing_error = self._standing_error()
         if standing_error:
             return standing_error
+        restore_answers(self._step, self._suite_file, self._proposal)
         if inputs.shard:
             shard = parse_shard(inputs.shard, "check")
-            return evaluate_shard(suite, shard, self._step.app.prepare(), resolver.recorded_run)
+            return evaluate_shard(suite, shard, self._step.app.prepare(), resolver.recorded_run, inputs.retention_days)
         verdict, upload = self._check(suite, resolver)
         if verdict.verdict == "block" and verdict.baseline is None:
             content_key += _NO_BASELINE
         if not self._has_secrets:
             verdict = forks.without_secrets(verdict, self._proposal)
         result = self._conclude(verdict, commit, content_key, None)
-        return replace(result, upload=upload, quiet=_nothing_to_tell(verdict))
+        return replace(result, uploads=[upload] if upload else [], quiet=_nothing_to_tell(verdict))
 
     def _recall(self, content_key: str, commit: str, resolver: BaselineResolver) -> Remembered | None:
         step = self._step
@@ -191,7 +193,7 @@ class _Gate:
             options = step.app.prepare()
             shards = download_shards(step.repository, step.event.run_id, self._suite_file.name, step.inputs)
             baseline = wait_for(resolver.resolve(suite))
-            upload = upload_to_keep(self._store, self._proposal, baseline)
+            upload = upload_to_keep(self._store, self._proposal, baseline, step.inputs.retention_days)
             verdict = wait_for(check(suite, baseline, replace(options, shards=shards)))
             if any(isinstance(finding, ControlFailed) for finding in verdict.findings):
                 upload = None

@@ -1,20 +1,21 @@
 """What a flow returns: a verdict, a message where there is no verdict to give, or an experiment."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
 from evalfence.github.event import Proposal
-from evalfence.records.run import Run
 
 
 @dataclass(frozen=True)
 class Upload:
-    """A run to store as an artifact."""
+    """An artifact to store."""
 
     name: str
-    run: Run
-    needed: bool  # without it the job has not done its work
+    files: Mapping[str, bytes]
+    days: int | None  # how long it is kept; by default as long as the repository allows
+    needed: bool = False  # without it the job has not done its work
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class GateResult:
     quiet: bool = False  # nothing to tell a reviewer, so no new comment
     remembered: bool = False  # the comment already has the details
     sets_status: bool = True
-    upload: Upload | None = None
+    uploads: Sequence[Upload] = ()
     rerun: int | None = None  # a workflow run that should adopt this verdict
     exit_code: int | None = None  # where it is not the verdict's
 
@@ -40,7 +41,7 @@ class Message:
     """Text for the log, from a flow that has no verdict to give."""
 
     text: str
-    upload: Upload | None = None
+    uploads: Sequence[Upload] = ()
     summary: str = ""
     exit_code: int = 0
 

@@ -2,8 +2,8 @@
 
 from evalfence.errors import CannotEvaluate
 from evalfence.github.action.inputs import Inputs
-from evalfence.github.action.result import Message, Upload
-from evalfence.github.action.store import download_run
+from evalfence.github.action.result import Message
+from evalfence.github.action.store import download_run, run_upload
 from evalfence.github.action.waiting import Wait
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.repository import Repository
@@ -16,11 +16,13 @@ from evalfence.suite.load import Suite
 _LISTING_LAG_SECONDS = 20
 
 
-def evaluate_shard(suite: Suite, shard: Shard, options: Options, stored: Run | None, fresh: bool = False) -> Message:
+def evaluate_shard(
+    suite: Suite, shard: Shard, options: Options, stored: Run | None, days: int, fresh: bool = False
+) -> Message:
     """Runs one shard, and returns it for upload."""
     part = wait_for(run_shard(suite, shard, options, stored, fresh))
     name = _name(part.suite, shard.index, shard.count)
-    return Message(f"Ran {part.partial}.", Upload(name, part, needed=True))
+    return Message(f"Ran {part.partial}.", [run_upload(name, part, days, needed=True)])
 
 
 def download_shards(repository: Repository, run_id: int, suite: str, inputs: Inputs) -> list[Run]:
@@ -29,7 +31,8 @@ def download_shards(repository: Repository, run_id: int, suite: str, inputs: Inp
     if not count:
         return []
     names = {index: _name(suite, index, count) for index in range(1, count + 1)}
-    wait = Wait(min(inputs.wait_seconds, _LISTING_LAG_SECONDS), "GitHub to list every shard")
+    seconds = _LISTING_LAG_SECONDS if inputs.wait_seconds is None else min(inputs.wait_seconds, _LISTING_LAG_SECONDS)
+    wait = Wait(seconds, "GitHub to list every shard")
     while True:
         oldest_first = reversed(repository.run_artifacts(run_id))
         newest = {artifact.name: artifact for artifact in oldest_first}

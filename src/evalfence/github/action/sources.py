@@ -7,7 +7,7 @@ from evalfence.errors import MissingKey
 from evalfence.github.action.environment import AppEnvironment
 from evalfence.github.action.findings import BaseEvaluated
 from evalfence.github.action.result import Upload
-from evalfence.github.action.store import ArtifactStore, CommitLookup
+from evalfence.github.action.store import ArtifactStore, CommitLookup, run_upload
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.github.action.waiting import Wait
 from evalfence.github.action.workspace import Workspace
@@ -19,9 +19,13 @@ from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run, content_of
 from evalfence.suite.load import Suite
 
+_WAIT_SECONDS = 120
+# Giving up would then block a change that may be harmless.
+_WAIT_SECONDS_WITH_NO_CHECKOUT = 1800
+
 
 def resolver_for(
-    store: ArtifactStore, proposal: Proposal, checkout: "BaseCheckout", wait_seconds: float
+    store: ArtifactStore, proposal: Proposal, checkout: "BaseCheckout", wait_seconds: float | None
 ) -> BaselineResolver:
     """The resolver for the commit of `checkout`."""
     commit = checkout.commit
@@ -37,11 +41,11 @@ def resolver_for(
     )
 
 
-def upload_to_keep(store: ArtifactStore, proposal: Proposal, baseline: Baseline) -> Upload | None:
+def upload_to_keep(store: ArtifactStore, proposal: Proposal, baseline: Baseline, days: int) -> Upload | None:
     """The upload that lets the pull request's later jobs reuse a base that was evaluated just now."""
     if baseline.origin != "checkout" or baseline.run is None or any_blocks(baseline.findings):
         return None
-    return Upload(store.kept_name(proposal, content_of(baseline.run)), baseline.run, needed=False)
+    return run_upload(store.kept_name(proposal, content_of(baseline.run)), baseline.run, days)
 
 
 class CommitArtifact(BaselineSource):
@@ -102,7 +106,9 @@ class KeptArtifact(BaselineSource):
 class PendingArtifact(BaselineSource):
     """The base commit's baseline after a short wait, if `first_look` saw that it is being recorded."""
 
-    def __init__(self, store: ArtifactStore, commit: str, first_look: CommitArtifact, wait_seconds: float) -> None:
+    def __init__(
+        self, store: ArtifactStore, commit: str, first_look: CommitArtifact, wait_seconds: float | None
+    ) -> None:
         self._store = store
         self._commit = commit
         self._first_look = first_look
@@ -111,7 +117,10 @@ class PendingArtifact(BaselineSource):
     async def find(self, search: Search) -> Baseline | None:
         if not search.base.exists:
             return None
-        wait = Wait(self._wait_seconds, f"the baseline of {self._commit[:7]}, which is being recorded")
+        seconds = self._wait_seconds
+        if seconds is None:
+            seconds = _WAIT_SECONDS if search.suite.target.runs_apart else _WAIT_SECONDS_WITH_NO_CHECKOUT
+        wait = Wait(seconds, f"the baseline of {self._commit[:7]}, which is being recorded")
         lookup = self._first_look.lookup
         while lookup.pending and not wait.is_over:
             wait.pause()

@@ -7,15 +7,21 @@ from pathlib import Path
 from typing import Literal
 
 from evalfence.files.project import DEFAULT_CONFIG
-from evalfence.files.run_file import save_run
 from evalfence.files.text import write_atomically
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.inputs import Inputs
-from evalfence.github.action.publication import REPORT_FILES, Annotation, Comment, Publication, Status, report_name
+from evalfence.github.action.publication import (
+    REPORT_FILES,
+    Annotation,
+    Comment,
+    Publication,
+    StagedArtifact,
+    Status,
+    report_name,
+)
 from evalfence.github.action.result import FlowResult, GateResult, Message
 from evalfence.github.action.status import Payload, describe, status_context
-from evalfence.github.action.store import RUN_FILE
 from evalfence.github.event import Event
 from evalfence.github.repository import State
 from evalfence.report.data.summary import as_json, summary
@@ -51,11 +57,13 @@ class Staging:
             publication = Publication(result.exit_code, result.text, result.summary)
         else:
             publication = self._verdict(result)
-        if result.upload is None:
-            return publication
-        save_run(result.upload.run, self.folder / "run" / RUN_FILE)
-        artifacts = {**publication.artifacts, "run": result.upload.name}
-        return replace(publication, artifacts=artifacts, run_needed=result.upload.needed)
+        artifacts = dict(publication.artifacts)
+        for number, upload in enumerate(result.uploads, 1):
+            part = f"upload{number}"
+            for file_name, content in upload.files.items():
+                write_atomically(self.folder / part / file_name, content)
+            artifacts[part] = StagedArtifact(upload.name, upload.days, upload.needed)
+        return replace(publication, artifacts=artifacts)
 
     def _experiment(self, experiment: Experiment) -> Publication:
         setting = self._setting()
@@ -137,11 +145,11 @@ class Staging:
             url=self.event.artifacts_url(result.report_run or self.event.run_id),
         )
 
-    def _write_reports(self, reports: Renderers) -> dict[str, str]:
-        """Writes the folder `report`, and gives its artifact's name."""
+    def _write_reports(self, reports: Renderers) -> dict[str, StagedArtifact]:
+        """Writes the folder `report`, and gives its artifact."""
         for kind, file_name in REPORT_FILES.items():
             write_atomically(self.folder / "report" / file_name, reports[kind]())
-        return {"report": report_name(self.suite_path)}
+        return {"report": StagedArtifact(report_name(self.suite_path), self.inputs.retention_days)}
 
 
 def _payload(verdict: Verdict, content_key: str | None) -> Payload | None:

@@ -8,9 +8,10 @@ from github.Artifact import Artifact
 from github.WorkflowRun import WorkflowRun
 
 from evalfence.errors import ConfigError
-from evalfence.files.run_file import MAX_RUN_BYTES, decode_run
+from evalfence.files.run_file import MAX_RUN_BYTES, decode_run, encode_run
 from evalfence.github.action.findings import BaselineRefused
 from evalfence.github.action.history import RunHistory
+from evalfence.github.action.result import Upload
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.errors import DamagedArtifact, NotFound
@@ -122,6 +123,10 @@ class ArtifactStore:
         if run.partial or run.suite != self._suite:
             raise DamagedArtifact(artifact.name, artifact.id, "holds no whole run of this suite")
         return run
+
+
+def run_upload(name: str, run: Run, days: int | None, needed: bool = False) -> Upload:
+    return Upload(name, {RUN_FILE: b"".join(encode_run(run))}, days, needed)
 
 
 def download_run(repository: Repository, artifact: Artifact) -> Run:

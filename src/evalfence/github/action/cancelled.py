@@ -1,0 +1,54 @@
+"""The answers that a cancelled job of a pull request had paid for, which it hands to the next one."""
+
+from contextlib import suppress
+
+from evalfence.errors import CannotEvaluate
+from evalfence.files.text import write_atomically
+from evalfence.github.action.result import Message, Upload
+from evalfence.github.action.step import Step
+from evalfence.github.action.suite_file import SuiteFile
+from evalfence.github.artifacts import artifact_name
+from evalfence.github.errors import GitHubError
+from evalfence.github.event import Proposal
+from evalfence.runner.cache import FILE_NAME
+
+_DAYS = 1  # the next job usually starts at once
+_MOST_RUNS = 3  # each costs a request
+
+
+def cancelled(step: Step, suite_file: SuiteFile) -> Message:
+    """The result of a job that was cancelled. It sets no status, and uploads its cache of answers."""
+    cache = step.app.cache_folder / FILE_NAME
+    proposal = step.event.proposal
+    uploads = []
+    if proposal and not proposal.fork and cache.exists():
+        uploads.append(Upload(_name(step, suite_file, proposal), {FILE_NAME: cache.read_bytes()}, _DAYS))
+    return Message("The job was cancelled.", uploads, exit_code=CannotEvaluate.exit_code)
+
+
+def restore_answers(step: Step, suite_file: SuiteFile, proposal: Proposal) -> None:
+    """Starts the cache from that of the pull request's last cancelled job. Where that fails, it starts empty."""
+    cache = step.app.cache_folder / FILE_NAME
+    if proposal.fork or step.event.name != "pull_request" or cache.exists():
+        return
+    with suppress(GitHubError):
+        for run_id in _cancelled_runs(step, proposal)[:_MOST_RUNS]:
+            for artifact in step.repository.run_artifacts(run_id, _name(step, suite_file, proposal)):
+                write_atomically(cache, step.repository.downloader.download(artifact, FILE_NAME))
+                return
+
+
+def _cancelled_runs(step: Step, proposal: Proposal) -> list[int]:
+    """The runs that were cancelled since one last finished, newest first. This run's earlier attempt may be one."""
+    event = step.event
+    found = [event.run_id] if event.run_attempt > 1 else []
+    for run in step.history.runs_of(proposal):
+        if run.conclusion == "cancelled":
+            found.append(run.id)
+        elif run.conclusion:
+            break
+    return found
+
+
+def _name(step: Step, suite_file: SuiteFile, proposal: Proposal) -> str:
+    return artifact_name("evalfence-answers", suite_file.path, str(proposal.number), step.inputs.shard or "all")
