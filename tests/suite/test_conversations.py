@@ -91,6 +91,53 @@ def test_graders_of_one_turn(workspace):
     assert scores(trials(workspace)[0]) == {"exact": 1, "own, turn 1": 0}
 
 
+def judge_conversations(workspace, model, **grader):
+    model.reply = lambda _: json.dumps({"reasoning": "Fine.", "verdict": "pass"})
+    workspace.cases(talks())
+    workspace.write("app.py", REMEMBERS)
+    judge = {"model": "openai/m", "base_url": model.url, "rubric": "Is {{ message }} met in {{ result.conversation }}?"}
+    workspace.write("judge.yaml", json.dumps(judge))
+    short = {"type": "length", "max_words": 2, "name": "short"}
+    workspace.configure(graders=[short, {"type": "judge", "judge": "judge.yaml", "trust": "unchecked"} | grader])
+
+
+def test_a_judge_of_the_last_turn_reads_the_whole_conversation_and_is_paid_once(workspace, model):
+    judge_conversations(workspace, model, turn="last")
+    assert "1 judge call" in workspace.call("run", "--dry-run", "--trials", "1").printed
+    trials(workspace)
+    [request] = model.requests
+    assert "Is c met" in last_text(request)
+    assert all(text in last_text(request) for text in ('"a0"', '"b"', '"a0 b"', '"a0 b c"'))
+    workspace.drop_cache()
+    workspace.call("check", "--baseline", "baseline.json", "--trials", "1")
+    assert len(model.requests) == 1
+
+
+def test_a_judge_is_skipped_only_on_the_turn_that_failed(workspace, model):
+    judge_conversations(workspace, model, skip_if_failed="short")
+    judged = [name for name in scores(trials(workspace)[0]) if name.startswith("judge")]
+    assert judged == ["judge, turn 1", "judge, turn 2"]
+
+
+def test_the_ai_sdk_s_messages_can_be_sent(workspace, model):
+    model.reply = lambda body: (200, json.dumps(" ".join(each["parts"][0]["text"] for each in body["messages"][::2])))
+    workspace.cases(talks())
+    workspace.configure(target={"http": model.url, "body": {"messages": "{{ ui_messages }}"}})
+    assert trials(workspace)[0]["score"] == 1
+
+
+def test_a_weaker_grader_does_not_carry_a_worse_turn(workspace):
+    workspace.cases(talks(10))
+    workspace.write("app.py", REMEMBERS)
+    workspace.configure()
+    workspace.record()
+    workspace.write("app.py", REMEMBERS.rstrip() + " + ' and more' * bool(inputs['history'])\n")
+    workspace.configure(graders=[{"type": "contains"}])
+    verdict = workspace.check()
+    assert verdict["verdict"] == "block"
+    assert "base's graders" in verdict["reasons"][0]
+
+
 def test_a_crash_names_its_turn_and_ends_the_conversation(workspace):
     workspace.cases([*talks(), {"message": "a", "expected": ""}])
     workspace.write("app.py", "import json, sys\nassert json.load(sys.stdin)['message'] != 'b'\n")
@@ -184,7 +231,7 @@ def test_a_secret_in_an_early_turn_is_graded_and_not_stored(workspace, monkeypat
 
 def test_a_cell_holds_turns_as_yaml_or_split_text(workspace):
     workspace.write("app.py", REMEMBERS)
-    workspace.write("cases.csv", 'user_turns,expected\n"[{message: a, expected: a}, b]",a b\n')
+    workspace.write("cases.csv", 'User Turns,expected\n"[{message: a, expected: a}, b]",a b\n')
     workspace.configure(cases="cases.csv")
     assert scores(trials(workspace)[0]) == {"exact, turn 1": 1, "exact, turn 2": 1}
     workspace.write("cases.csv", "chat,expected\na | b,a b\n")

@@ -25,7 +25,7 @@ from evalfence.targets.model import ModelTarget
 
 # A model's stored request holds each turn's prompt, with this after it. A baseline is replayed from that alone.
 _REPLY = {"role": "reply", "content": "(the model's answer)"}
-_STATE_INPUTS = ("session_id", "history", "messages", "last_reply")
+_STATE_INPUTS = ("session_id", "history", "messages", "ui_messages", "last_reply")
 
 
 @dataclass(slots=True)
@@ -95,15 +95,21 @@ def planned_requests(entry: CaseRun, reply: str) -> list[list[Message]]:
 def _with_state(case: Case, answers: Sequence[Output], session_id: str) -> Case:
     """The turn after those answered, with the inputs by which an app can follow the conversation."""
     history = transcript(answers)
-    message = {"role": "user", "content": user_message(user_turns(case)[len(answers)])}
+    messages = [*history, {"role": "user", "content": user_message(user_turns(case)[len(answers)])}]
     state = {
         "session_id": session_id,
         "history": history,
-        "messages": [*history, message],
+        "messages": messages,
+        "ui_messages": [_ui_message(message, f"{session_id}-{index}") for index, message in enumerate(messages)],
         "last_reply": answers[-1].reply() if answers else None,
     }
     turn = case_at(case, len(answers) + 1)
     return replace(turn, inputs=turn.inputs | state)
+
+
+def _ui_message(message: Message, message_id: str) -> Message:
+    """A message as `useChat` of the Vercel AI SDK posts it, which no template could make."""
+    return {"id": message_id, "role": message["role"], "parts": [{"type": "text", "text": message["content"]}]}
 
 
 def _refuse_state_inputs(case: Case) -> None:

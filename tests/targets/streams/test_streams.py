@@ -235,6 +235,7 @@ def test_tool_calls_are_graded_only_where_they_are_sure_to_be_read(workspace, se
     ("body", "headers", "target"),
     [
         (ndjson(TYPED), PLAIN, {}),
+        (b'{"choices": [1, "delta"]}', PLAIN, {}),
         (b"data: 12 rows", PLAIN, {}),
         (b"Bare text,\n\nunder the wrong label.", SSE, {}),
         (sse(TYPED), SSE, {"stream": False}),
@@ -250,6 +251,8 @@ def test_what_is_no_stream_is_graded_as_it_came(workspace, serve, body, headers,
     [
         *((body[: len(body) // 2], headers, {}) for body, headers, _ in STREAMS.values()),
         (b"", SSE, {}),
+        (sse(response_events()[:3], named=True) + b"event: response.completed\ndata: ", SSE, {}),
+        (ndjson(chat_chunks()[:1]), PLAIN, {}),
         (ndjson(OLLAMA[:1]), NDJSON, {"stream": {"text": "message.content", "end": "done"}}),
         (ndjson(OLLAMA)[:-9], NDJSON, {"stream": "message.content"}),
         (sse([{"type": "error", "error": {"type": "overloaded_error"}}]), SSE, {}),

@@ -51,7 +51,10 @@ def assemble(response: Response, paths: StreamPaths | None) -> Assembled | None:
         raise_reported_error(parts)
         if not (paths and paths.text == WHOLE_DATA):
             _refuse_broken_json(parts)
-        return _read(parts, paths or _known_format(parts))
+        if paths:
+            return _read(parts, paths)
+        parts = [part for part in parts if part.event.data.strip()]
+        return _read(parts, _known_format(parts))
     except Cut:
         raise Transient("the stream ended before the answer did") from None
     except ErrorReply as reported:
@@ -115,11 +118,12 @@ def _parts(response: Response, expected: bool) -> list[Part] | None:
     # Services label lines of JSON as events, and bare text too.
     if expected or _LINES_TYPE.search(content_type) or (is_labelled and body.startswith(b"{")):
         return _timed(response, read_lines)
-    if body.startswith(b"{") and b"}\n{" in body:
-        parts = _timed(response, read_lines)
-        # Plain text may be an answer that the model wrote as lines of JSON.
-        return parts if "json" in content_type or _recognized(parts) else None
-    return None
+    if not body.startswith(b"{"):
+        return None
+    if "json" in content_type:
+        return _timed(response, read_lines) if re.search(rb"\}\r?\n\{", body) else None
+    parts = _timed(response, read_lines)
+    return parts if _recognized(parts) else None  # otherwise it is an answer that the model wrote as JSON
 
 
 def _timed(response: Response, split: Callable[[Iterable[bytes]], Iterator[Event]]) -> list[Part]:

@@ -17,7 +17,7 @@ class OpenAIChat(Format):
         return isinstance(part.get("choices"), list)
 
     def recognizes(self, part: Part) -> bool:
-        return self.owns(part) and any("delta" in choice for choice in part.get("choices"))
+        return self.owns(part) and any(isinstance(choice, dict) and "delta" in choice for choice in part.get("choices"))
 
     def has_text(self, part: Part) -> bool:
         delta = _first_choice(part).get("delta") or {}

@@ -8,6 +8,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.json_values import UntypedText, parse_json
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
+from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed, parse_yaml
 from evalfence.records.booleans import yes_or_no
 from evalfence.records.names import as_text, fold
@@ -23,7 +24,7 @@ class Layout:
     def __init__(self, row: Row) -> None:
         keys: dict[str, str] = {}
         for key in row.values:
-            first = keys.setdefault(fold(key), key)
+            first = keys.setdefault(_column_name(key), key)
             if first != key:
                 raise ConfigError(
                     f"{row.where}: `{first}` and `{key}` are the same name, as letter case and spaces "
@@ -81,6 +82,11 @@ def _tags(given: Any) -> tuple[str, ...]:
         value = re.split("[,;]", given) if isinstance(given, str) else [given]
     names = [as_text(item).strip() for item in value if isinstance(item, str | int | float)]
     return tuple(name for name in names if name)
+
+
+def _column_name(key: str) -> str:
+    """A column's name, folded. A spreadsheet's `User Turns` is the reserved `user_turns`."""
+    return USER_TURNS if variable_name(key) == USER_TURNS else fold(key)
 
 
 def _turn(row: Row) -> Case:
