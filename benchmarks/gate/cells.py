@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from benchmarks.gate.changes import COUNTS, HARMLESS, REGRESSIONS, Rates, simulated
+from evalfence.gate.noise.slices import SliceName
 
 SMALL = (20, 16, 12, 2)
 MEDIUM = (80, 50, 30, 25, 10, 5)
@@ -38,6 +39,10 @@ class Cell:
     flaky_category: str | None = None
     other_graders: int = 0
     others_churn: bool = False
+    as_fields: bool = False  # the scores are the fields of one grader, and not graders
+    labels: tuple[int, ...] = ()  # how common each label is
+    by_label: bool = False  # the scenario's groups are labels, and the suite has no categories
+    tags: int = 0  # each is on a fifth of the cases
 
     @property
     def harmless(self) -> bool:
@@ -51,16 +56,32 @@ class Trials:
     category: str
     before: list[float]
     after: list[float]
+    tags: tuple[str, ...] = ()
+    label: str = ""
 
 
 @dataclass
 class PullRequest:
     cases: list[Trials]
-    graders: dict[str, list[Trials]]
+    subscores: dict[SliceName, list[Trials]]
     true_score: float
 
 
 def draw(cell: Cell, rng: random.Random) -> PullRequest:
+    change = _scores(cell, rng)
+    for index, case in enumerate(change.cases):
+        tags = tuple(f"t{tag}" for tag in range(cell.tags) if rng.random() < 1 / 5)
+        for scored in (change.cases, *change.subscores.values()):
+            scored[index].tags = tags
+        if cell.by_label:
+            case.label = case.category
+            case.category = "all"
+        elif cell.labels:
+            [case.label] = rng.choices([f"l{label}" for label in range(len(cell.labels))], cell.labels)
+    return change
+
+
+def _scores(cell: Cell, rng: random.Random) -> PullRequest:
     profile = rng.choice(COUNTS["pass_rates"])
     cases = simulated(cell.scenario, cell.sizes, [[1.0, 1]] if cell.flaky_category else profile, rng)
     for case in cases:
@@ -73,11 +94,14 @@ def draw(cell: Cell, rng: random.Random) -> PullRequest:
     if not cell.other_graders:
         return PullRequest(trials, {}, fmean(truth))
 
-    graders = {"changed": trials}
+    def name(title: str) -> SliceName:
+        return SliceName("exact", field=title) if cell.as_fields else SliceName(title)
+
+    graders = {name("changed"): trials}
     churn = cell.scenario if cell.harmless else "reworded"
     for index in range(cell.other_graders):
         others = simulated(churn if cell.others_churn else "unchanged", cell.sizes, profile, rng)
-        graders[f"other {index}"] = run_trials(others, rng)
+        graders[name(f"other {index}")] = run_trials(others, rng)
         truth = [rate * other.after for rate, other in zip(truth, others, strict=True)]
     lowest = [_lowest(grades) for grades in zip(*graders.values(), strict=True)]
     return PullRequest(lowest, graders, fmean(truth))
@@ -123,4 +147,14 @@ WIDER = _in_each_scenario(
     Cell("50 cases, 1 and 1 trials", SMALL, before=(1, 1), after=(1, 1)),
     Cell("50 cases, 3 and 1 trials", SMALL, after=(1, 1)),
     Cell("50 cases, 3 and 3 trials", SMALL, after=(3, 3)),
+)
+SLICES = _in_each_scenario(
+    Cell("20 cases, 5 fields", (7, 6, 5, 2), other_graders=4, as_fields=True),
+    Cell("50 cases, 8 fields", SMALL, other_graders=7, as_fields=True),
+    Cell("50 cases, 4 fields that all churn", SMALL, other_graders=3, others_churn=True, as_fields=True),
+    Cell("50 cases, 4 labels in place of categories", SMALL, by_label=True),
+    Cell("50 cases, 6 labels across the categories", SMALL, labels=(10, 6, 4, 2, 2, 1)),
+    Cell("200 cases, 40 labels across the categories", MEDIUM, labels=(1,) * 40),
+    Cell("50 cases, 8 tags", SMALL, tags=8),
+    Cell("50 cases, 4 fields and 4 tags", SMALL, other_graders=3, as_fields=True, tags=4),
 )

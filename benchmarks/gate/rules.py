@@ -25,21 +25,22 @@ def evalfence(change: PullRequest, cell: Cell, strictness: Strictness) -> Decisi
     after, after_limit = cell.after
 
     def first_trials(cases: list[Trials]) -> list[Pair]:
-        return [
-            Pair(str(index), case.category, case.before[:before], case.after[:after], before_limit, after_limit)
-            for index, case in enumerate(cases)
-        ]
+        pairs = []
+        for index, case in enumerate(cases):
+            sides = case.before[:before], case.after[:after], before_limit, after_limit
+            pairs.append(Pair(str(index), case.category, *sides, tags=case.tags, label=case.label))
+        return pairs
 
     pairs = first_trials(change.cases)
-    graders = {name: first_trials(cases) for name, cases in change.graders.items()}
-    answer = assess(pairs, graders, strictness)
+    subscores = {name: first_trials(cases) for name, cases in change.subscores.items()}
+    answer = assess(pairs, subscores, strictness)
     while not isinstance(answer, Assessment):
-        for known, cases in zip([pairs, *graders.values()], [change.cases, *change.graders.values()], strict=True):
+        for known, cases in zip([pairs, *subscores.values()], [change.cases, *change.subscores.values()], strict=True):
             for case, total in answer.baseline.items():
                 known[int(case)].before = cases[int(case)].before[:total]
             for case, total in answer.candidate.items():
                 known[int(case)].after = cases[int(case)].after[:total]
-        answer = assess(pairs, graders, strictness)
+        answer = assess(pairs, subscores, strictness)
     calls = sum(len(pair.after) + len(pair.before) - before for pair in pairs)
     return Decision(answer.blocks, calls, answer.slices[SUITE].candidate)
 

@@ -7,7 +7,7 @@ from itertools import groupby
 from statistics import fmean
 
 from benchmarks.gate import rules
-from benchmarks.gate.cells import CORE, SMALL, WIDER, Cell, PullRequest, draw, run_trials
+from benchmarks.gate.cells import CORE, SLICES, SMALL, WIDER, Cell, PullRequest, draw, run_trials
 from benchmarks.gate.chains import after_real_rewrites, after_simulated_merges
 from benchmarks.gate.changes import HARMLESS, REAL_CHANGES, REGRESSIONS, RealChange, replayed
 from evalfence.gate.noise.assess import Strictness
@@ -142,5 +142,6 @@ PARTS = {
     "history": real_history,
     "core": lambda draws, seed: scenarios(CORE, draws, seed),
     "wider": lambda draws, seed: scenarios(WIDER, draws, seed),
+    "slices": lambda draws, seed: scenarios(SLICES, draws, seed),
     "chains": simulated_history,
 }

@@ -5,7 +5,7 @@ import random
 from statistics import fmean
 
 from benchmarks.gate import tables
-from benchmarks.gate.cells import CORE
+from benchmarks.gate.cells import CORE, SLICES
 from benchmarks.gate.chains import after_real_rewrites
 from benchmarks.gate.changes import COUNTS, REAL_CHANGES
 from benchmarks.gate.count_public_results import count
@@ -31,6 +31,13 @@ def test_simulated_regressions_are_caught_and_harmless_changes_allowed():
     blocked = {cell: tables.measure(cell, 40, seed=1)[0] for cell in CORE}
     assert fmean(share for cell, share in blocked.items() if cell.harmless) <= 0.06
     assert fmean(share for cell, share in blocked.items() if not cell.harmless) >= 0.92
+
+
+def test_fields_labels_and_tags_add_few_false_blocks():
+    cells = [cell for cell in SLICES if cell.scenario in ("reworded", "category")]
+    blocked = {cell: tables.measure(cell, 8, seed=1)[0] for cell in cells}
+    assert fmean(share for cell, share in blocked.items() if cell.harmless) <= 0.05
+    assert fmean(share for cell, share in blocked.items() if not cell.harmless) >= 0.85
 
 
 def test_the_count_tables_are_those_of_the_public_results():

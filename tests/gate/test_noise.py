@@ -29,8 +29,13 @@ def suite(**categories):
     ]
 
 
-def assessed(pairs, graders=None, **settings):
-    return assess_as_is(pairs, graders or {}, Strictness(**settings))
+def named(subscores):
+    """Takes a text for a grader's name."""
+    return {SliceName(name) if isinstance(name, str) else name: pairs for name, pairs in (subscores or {}).items()}
+
+
+def assessed(pairs, subscores=None, **settings):
+    return assess_as_is(pairs, named(subscores), Strictness(**settings))
 
 
 def category(assessment, name):
@@ -49,7 +54,7 @@ def check(full, graders=None, start=(3, 1), **settings):
 
     for rounds in range(5):
         pairs = revealed(full)
-        answer = assess(pairs, {name: revealed(of) for name, of in (graders or {}).items()}, Strictness(**settings))
+        answer = assess(pairs, {name: revealed(of) for name, of in named(graders).items()}, Strictness(**settings))
         if not isinstance(answer, Reruns):
             return answer, pairs, rounds
         assert answer
@@ -232,6 +237,22 @@ def test_a_graders_loss_in_one_category_is_not_hidden_by_its_gains_in_another():
     assert list(assessed(overall, {"tone": overall, "tool": tool}).blocking) == [SliceName("tool", "loses")]
 
 
+def test_the_same_cases_under_several_names_are_tested_and_charged_once():
+    plain = suite(rare=[BROKE] * 2, common=[STEADY] * 30, other=[STEADY] * 18)
+    renamed = [replace(pair, label=pair.category, tags=["all", pair.category]) for pair in plain]
+    answer = assessed(renamed)
+    assert answer.blocking == assessed(plain).blocking
+    assert answer.slices[SliceName(label="rare")] == answer.slices[SliceName(tag="rare")] == category(answer, "rare")
+    assert answer.slices[SliceName(tag="all")] == answer.slices[SUITE]
+
+
+def test_a_grader_that_turns_flaky_blocks_though_another_hides_it():
+    flakier = suite(**{name: [(PASS, [0, 1, 1])] * 2 + [STEADY] * 10 for name in "abcde"})
+    failing = suite(**{name: [FAILING] * 2 + [STEADY] * 10 for name in "abcde"})
+    answer, _, _ = check(failing, {"tone": failing, "facts": flakier})
+    assert {name: tested.rule for name, tested in answer.blocking.items()} == {SliceName("facts"): "shift"}
+
+
 def test_no_cases_give_no_slices():
     assert assessed([]).slices == {}
 
@@ -269,17 +290,24 @@ churns = st.sampled_from([Churn(), Churn(0.1, 0.005), Churn(0.025)])
 @given(suites, churns, st.sampled_from([0, 0.05, 0.5]), st.randoms(use_true_random=False))
 def test_breaking_more_never_lifts_a_block(pairs, churn, tolerance, rng):
     pairs = [replace(pair, steady=rng.random() < 0.5, inputs=rng.choice(["", "", "", "copy"])) for pair in pairs]
+    for pair in pairs:
+        pair.tags = rng.sample("xyz", rng.randrange(3))
+        pair.label = rng.choice([pair.category, "rare", "common", "common"])
     in_grader = [index for index in range(len(pairs)) if rng.random() < 0.7]
     breakable = [index for index, pair in enumerate(pairs) if min(pair.before) == 1 and pair.inputs != "copy"]
     rng.shuffle(breakable)
 
+    fields = {SliceName("some", field=name): list(pairs) for name in ("total", "vendor")}
+
     def blocking():
         graders = {"some": [pairs[index] for index in in_grader]} if in_grader else {}
-        return set(assessed(pairs, graders, churn=churn, tolerance=tolerance).blocking)
+        return set(assessed(pairs, graders | fields, churn=churn, tolerance=tolerance).blocking)
 
     blocked = blocking()
     for index in breakable[:8]:
-        pairs[index] = replace(pairs[index], after=[0.0] * len(pairs[index].after))
+        # The case breaks, or one field does, or both.
+        for scores in rng.sample([pairs, *fields.values()], rng.randint(1, 2)):
+            scores[index] = replace(scores[index], after=[0.0] * len(scores[index].after))
         assert blocking() >= blocked
         blocked = blocking()
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from evalfence.gate.noise.slices import SliceName
 from evalfence.records.findings import Finding
 from evalfence.records.trials import CaseRun
 
@@ -11,7 +12,7 @@ from evalfence.records.trials import CaseRun
 class Breach:
     finding: Finding  # only a warning where the baseline broke the rule too
     rule: Literal["floor", "critical", "crash", "max-broken", "zero", "decline"]
-    categories: list[str | None]  # the rows that it concerns; None is the whole suite
+    slices: list[SliceName]  # the rows that it concerns
     cases: list[CaseRun]  # those that fail
 
     @property

@@ -5,8 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
+from evalfence.gate.labels import case_labels
 from evalfence.gate.matching import Match, Matching, match_cases
+from evalfence.gate.noise.slices import SUITE, SliceName
 from evalfence.gate.strictness import following_renames, stricter
+from evalfence.gate.subscores import by_subscore
 from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
 from evalfence.records.reads import reads_differ
@@ -42,7 +45,7 @@ class Comparison:
         if matching is None:
             matching = match_cases(baseline.cases if baseline else [], candidate.cases)
         if baseline:
-            old_policy = following_renames(baseline.policy, matching)
+            old_policy = following_renames(baseline, candidate, matching)
         policy = stricter(old_policy, candidate.policy) if old_policy else candidate.policy
         return cls(baseline, candidate, matching, old_policy or Policy(), policy, tuple(findings))
 
@@ -75,6 +78,29 @@ class Comparison:
     def gated(self) -> list[Match]:
         """The shared cases that can block, which are those not in quarantine."""
         return [match for match in self.matching.shared if match.id not in self.quarantine]
+
+    @cached_property
+    def subscores(self) -> dict[SliceName, list[Match]]:
+        """The shared cases as each grader and each field alone scores them."""
+        return by_subscore(self.matching.shared)
+
+    @cached_property
+    def gated_scores(self) -> dict[SliceName, list[Match]]:
+        """The gated cases on their own score, and on each subscore."""
+        scores = {SUITE: self.gated}
+        for name, matches in self.subscores.items():
+            scores[name] = [match for match in matches if match.id not in self.quarantine]
+        return scores
+
+    @cached_property
+    def labels(self) -> dict[SliceName, dict[str, str]]:
+        """For each score that is a classifier's, the right label of each shared case, by id."""
+        shared = self.matching.shared
+        labels: dict[SliceName, dict[str, str]] = {}
+        for grader, found in case_labels(side for match in shared for side in (match.before, match.after)).items():
+            score = SliceName(grader) if SliceName(grader) in self.subscores else SUITE
+            labels.setdefault(score, {}).update(found)
+        return labels
 
     @cached_property
     def gated_entries(self) -> list[CaseRun]:

@@ -10,6 +10,7 @@ from evalfence.gate.matching import Match
 from evalfence.gate.noise.history import flaky_versions
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.gate.noise.reruns import Reruns
+from evalfence.gate.noise.slices import SliceName
 from evalfence.gate.rerunnable import Rerunnable, trials_wanted
 from evalfence.gate.unscored import LEFT_OUT, Imputation, trial_scores
 from evalfence.records.trials import CRITICAL_TRIALS, FLAKY_TRIALS, CaseRun
@@ -52,10 +53,12 @@ def critical_breaches(comparison: Comparison, imputation: Imputation) -> Iterato
 
     if broke:
         finding = CriticalBroke([match.id for match in broke])
-        yield Breach(finding, "critical", [match.category for match in broke], [match.after for match in broke])
+        categories = [SliceName(category=match.category) for match in broke]
+        yield Breach(finding, "critical", categories, [match.after for match in broke])
     if new:
         ids = [entry.case.id for entry in new]
-        yield Breach(NewCriticalFails(ids), "critical", [entry.case.category for entry in new], new)
+        categories = [SliceName(category=entry.case.category) for entry in new]
+        yield Breach(NewCriticalFails(ids), "critical", categories, new)
     if still_failing:
         yield Breach(CriticalStillFails([match.id for match in still_failing]), "critical", [], [])
 

@@ -5,7 +5,6 @@ It is pure: it does no I/O, reads no clock and leaves its arguments as they are.
 
 from dataclasses import dataclass, replace
 
-from evalfence.gate import rows
 from evalfence.gate.advice import advise, format_mismatch
 from evalfence.gate.assessment import assess_comparison
 from evalfence.gate.blindness import blind_spots, crash_warnings
@@ -26,8 +25,10 @@ from evalfence.gate.noise.assess import Assessment
 from evalfence.gate.noise.history import has_moved
 from evalfence.gate.noise.pairs import Kind
 from evalfence.gate.noise.reruns import Reruns
+from evalfence.gate.noise.slices import STEADY, SUITE
 from evalfence.gate.quarantine import quarantined_scores
 from evalfence.gate.rerunnable import NEITHER_SIDE, Rerunnable
+from evalfence.gate.rows import of_kind, slice_rows
 from evalfence.gate.uncompared import uncompared_findings, without_uncompared
 from evalfence.gate.unscored import (
     BEST_CASE,
@@ -115,7 +116,8 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
     matching = comparison.matching
     shared = {match.id: match for match in matching.shared}
     moved = [_moved(kind, shared[key]) for key, kind in check.noise.moved.items()]
-    overall, categories = rows.score_rows(comparison, check.noise, check.breaches)
+    rows = slice_rows(comparison, check.noise, check.breaches)
+    overall = rows[SUITE]
     measures, limit_findings = apply_limits(comparison)
 
     findings: list[Finding] = []
@@ -139,9 +141,12 @@ def _verdict(comparison: Comparison, check: _ScoreCheck, unscored: Finding | Non
         candidate.suite,
         findings,
         overall=overall,
-        categories=categories,
-        graders=rows.grader_rows(candidate.cases, check.noise, overall),
-        steady=rows.steady_row(check.noise),
+        categories=of_kind(rows, "category"),
+        tags=of_kind(rows, "tag"),
+        labels=of_kind(rows, "label"),
+        graders=of_kind(rows, "grader"),
+        fields=of_kind(rows, "field"),
+        steady=rows.get(STEADY),
         moved=moved,
         failing=_failing(check),
         measures=measures,

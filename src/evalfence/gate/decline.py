@@ -1,16 +1,17 @@
 """Keeps small losses from adding up, by also comparing a change with the last accepted or better run."""
 
+from collections import defaultdict
 from dataclasses import replace
 
-from evalfence.gate.assessment import PairedScores, assess_scores, strictness_of
+from evalfence.gate.assessment import assess_scores, paired, strictness_of
 from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
-from evalfence.gate.findings.scores import LossesAddUp
+from evalfence.gate.findings.scores import LossesAddUp, names_of
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.assess import Assessment, Strictness, Tested
 from evalfence.gate.noise.history import with_past_repeats
-from evalfence.gate.noise.pairs import MOVE
-from evalfence.gate.noise.slices import SUITE
+from evalfence.gate.noise.pairs import MOVE, Pair
+from evalfence.gate.noise.slices import SUITE, SliceName, groups
 from evalfence.gate.unscored import LEFT_OUT, Imputation, trial_scores
 from evalfence.records.history import MOST_RATE, Churn
 
@@ -25,8 +26,8 @@ def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Impu
     worse = [name for name, tested in noise.slices.items() if _is_worse(tested, comparison.policy.alpha, any_flaky)]
     if reference is None or noise.blocks or not worse:
         return []
-    cases = _since_reference(comparison, imputation)
-    total = assess_scores(_strictness(comparison), cases)
+    scores = _since_reference(comparison, imputation)
+    total = assess_scores(_strictness(comparison), scores)
     name = next((name for name in total.blocking if name in worse), None)
     if name is None:
         return []
@@ -34,29 +35,28 @@ def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Impu
     finding = LossesAddUp(
         since=f"{reference.created:%Y-%m-%d}",
         commit=reference.commit,
-        category=name.category,
         reference=tested.baseline,
         candidate=tested.candidate,
         cases=tested.cases,
         broke=tested.counts.broke,
         fixed=tested.counts.fixed,
+        **names_of(name),
     )
-    lost = [
-        match.after
-        for match in comparison.gated
-        if total.moved.get(match.id) == "broke" and name.category in (None, match.category)
-    ]
-    return [Breach(finding, "decline", [name.category], lost)]
+    members = groups(name.score, scores[name.score])[name]
+    lost = {pair.id for pair in members if total.moved.get(pair.id) == "broke"}
+    return [Breach(finding, "decline", [name], [match.after for match in comparison.gated if match.id in lost])]
 
 
 def is_better_than_reference(comparison: Comparison) -> bool:
-    """Whether cases were fixed and none broke, or the gain is one that would block if it were a loss."""
-    cases = _since_reference(comparison, LEFT_OUT)
-    swapped = [case._replace(before=case.after, after=case.before) for case in cases]
-    gain = assess_scores(_strictness(comparison), swapped).slices.get(SUITE)
+    """Whether cases were fixed and none broke on any score, or the gain is one that would block if it were a loss."""
+    swapped = {}
+    for name, pairs in _since_reference(comparison, LEFT_OUT).items():
+        swapped[name] = [pair.swapped() for pair in pairs]
+    gains = assess_scores(_strictness(comparison), swapped).slices
+    gain = gains.get(SUITE)
     if gain is None:
         return False
-    only_fixes = gain.counts.broke > 0 and gain.counts.fixed == 0
+    only_fixes = gain.counts.broke > 0 and not any(tested.counts.fixed for tested in gains.values())
     return gain.change < 0 and (only_fixes or gain.rule is not None)
 
 
@@ -67,16 +67,17 @@ def reference_scores(match: Match) -> tuple[float, ...]:
     return tuple(with_past_repeats(match.before.scores(), match.history))
 
 
-def _since_reference(comparison: Comparison, imputation: Imputation) -> list[PairedScores]:
-    cases = []
-    for match in comparison.gated:
-        after = trial_scores(match.after, imputation.after)
-        before = match.before.scores()
-        if len(after) == 1 and before and abs(after[0] - before[0]) < MOVE:
-            # Its one trial agreed with the baseline's first, so the baseline's repeats stand in for its own.
-            after = with_past_repeats(after, [before, *match.history])
-        cases.append(PairedScores(match.id, match.category, reference_scores(match), after, match.inputs))
-    return cases
+def _since_reference(comparison: Comparison, imputation: Imputation) -> dict[SliceName, list[Pair]]:
+    scores = defaultdict(list)
+    for name, matches in comparison.gated_scores.items():
+        for match in matches:
+            after = trial_scores(match.after, imputation.after)
+            before = match.before.scores()
+            if len(after) == 1 and before and abs(after[0] - before[0]) < MOVE:
+                # Its one trial agreed with the baseline's first, so the baseline's repeats stand in for its own.
+                after = with_past_repeats(after, [before, *match.history])
+            scores[name].append(paired(comparison, match, reference_scores(match), after, name))
+    return scores
 
 
 def _is_worse(tested: Tested, alpha: float, any_flaky: bool) -> bool:

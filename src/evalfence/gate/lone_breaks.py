@@ -1,6 +1,7 @@
 """Breaks that block with no margin: a new crash, more than `max_broken`, and the last cases that passed."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 from evalfence.gate.blindness import crash_causes
 from evalfence.gate.breach import Breach
@@ -9,6 +10,7 @@ from evalfence.gate.findings.limits import NewCrashes, NoCasePasses, OverMaxBrok
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.assess import Assessment
 from evalfence.gate.noise.history import flaky_versions
+from evalfence.gate.noise.slices import SUITE, SliceName
 from evalfence.gate.rerunnable import Rerunnable, trials_wanted
 from evalfence.gate.unscored import Imputation, commonest, trial_scores
 from evalfence.records.trials import CRITICAL_TRIALS, FLAKY_TRIALS
@@ -21,10 +23,11 @@ def lone_break_reruns(comparison: Comparison, noise: Assessment, rerunnable: Rer
     crashing = [match.after for match in comparison.gated if _newly_crashes(match)]
     wanted = trials_wanted(crashing, CRITICAL_TRIALS, rerunnable.candidate)
     if is_over_max_broken(comparison, noise):
+        scored = chain.from_iterable(comparison.gated_scores.values())
+        once_flaky = {match.id for match in scored if flaky_versions(match.history)}
         for match in _broken(comparison, noise):
-            known_flaky = bool(flaky_versions(match.history))
             confirmed_once = len(match.after.trials) >= CRITICAL_TRIALS
-            trials = FLAKY_TRIALS if known_flaky and confirmed_once else CRITICAL_TRIALS
+            trials = FLAKY_TRIALS if match.id in once_flaky and confirmed_once else CRITICAL_TRIALS
             wanted |= trials_wanted([match.after], trials, rerunnable.candidate)
     return wanted
 
@@ -34,15 +37,16 @@ def lone_breaches(comparison: Comparison, noise: Assessment, imputation: Imputat
     if crashing:
         errors = crash_causes([match.after for match in crashing])
         finding = NewCrashes([match.id for match in crashing], detail=commonest(errors))
-        yield Breach(finding, "crash", [match.category for match in crashing], [match.after for match in crashing])
+        categories = [SliceName(category=match.category) for match in crashing]
+        yield Breach(finding, "crash", categories, [match.after for match in crashing])
     broken = _broken(comparison, noise)
     if is_over_max_broken(comparison, noise):
         limit = comparison.policy.max_broken or 0
-        yield Breach(OverMaxBroken([match.id for match in broken], limit), "max-broken", [None], [])
+        yield Breach(OverMaxBroken([match.id for match in broken], limit), "max-broken", [SUITE], [])
     # Where few cases passed, all of them fit inside the margin, and the gate would be left with nothing to guard.
     still_passing = any(any(trial_scores(match.after, imputation.after)) for match in comparison.gated)
     if broken and not (still_passing or noise.blocks):
-        yield Breach(NoCasePasses(len(broken)), "zero", [None], [])
+        yield Breach(NoCasePasses(len(broken)), "zero", [SUITE], [])
 
 
 def is_over_max_broken(comparison: Comparison, noise: Assessment) -> bool:

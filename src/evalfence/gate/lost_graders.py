@@ -1,9 +1,9 @@
-"""Finds graders that a change removes with no replacement, and judges whose trust it lowers."""
+"""Finds graders that a change removes with no replacement or makes advisory, and judges whose trust it lowers."""
 
 from collections import Counter
 from collections.abc import Iterator
 
-from evalfence.gate.findings.changes import GradersRemoved, TrustLowered
+from evalfence.gate.findings.changes import GradersMadeAdvisory, GradersRemoved, TrustLowered
 from evalfence.gate.matching import CasePair
 from evalfence.records.findings import Finding
 from evalfence.records.run import GraderInfo, Run
@@ -14,6 +14,7 @@ _TRUST_ORDER = ("advisory", "unchecked", "calibrated")
 def lost_graders(baseline: Run, candidate: Run, cases: list[CasePair]) -> Iterator[Finding]:
     removed: set[str] = set()
     affected_cases = 0
+    made_advisory: set[str] = set()
     lowered: set[tuple[str, str, str]] = set()
     for (old_keys, new_keys), count in Counter((old.graders, new.graders) for old, new in cases).items():
         old_graders = {key: baseline.graders[key] for key in old_keys}
@@ -26,11 +27,15 @@ def lost_graders(baseline: Run, candidate: Run, cases: list[CasePair]) -> Iterat
                     lost.add(old.name)
             elif old.trust and new.trust and _TRUST_ORDER.index(new.trust) < _TRUST_ORDER.index(old.trust):
                 lowered.add((old.name, old.trust, new.trust))
+            elif old.counts and not new.counts:
+                made_advisory.add(old.name)
         if lost:
             removed |= lost
             affected_cases += count
     if removed:
         yield GradersRemoved(sorted(removed), affected_cases)
+    if made_advisory:
+        yield GradersMadeAdvisory(sorted(made_advisory))
     if lowered:
         yield TrustLowered(sorted(lowered))
 
@@ -53,7 +58,8 @@ def replacements(old: dict[str, GraderInfo], new: dict[str, GraderInfo]) -> Iter
 def _most_similar(grader: GraderInfo, others: dict[str, GraderInfo]) -> str | None:
     """The key of another grader of its role: one with its name if there is one, else with its trust."""
 
-    def similarity(key: str) -> tuple[bool, bool]:
-        return others[key].name == grader.name, others[key].trust == grader.trust
+    def similarity(key: str) -> tuple[bool, bool, bool]:
+        other = others[key]
+        return other.name == grader.name, other.counts == grader.counts, other.trust == grader.trust
 
     return max((key for key in others if others[key].role == grader.role), key=similarity, default=None)

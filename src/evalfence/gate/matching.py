@@ -28,6 +28,11 @@ class Match:
         return self.after.case.id
 
     @property
+    def tags(self) -> list[str]:
+        """Its tags on either side, so that taking one off cannot hide its loss."""
+        return sorted({fold(tag) for tag in (*self.stored.case.tags, *self.after.case.tags)})
+
+    @property
     def same_graders(self) -> bool:
         return self.stored.graders == self.after.graders or set(self.stored.graders) == set(self.after.graders)
 

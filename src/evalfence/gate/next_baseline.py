@@ -1,5 +1,6 @@
 """Makes a run fit to be the next baseline, by handing it the history of the last one."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from evalfence.gate.comparison import Comparison
@@ -7,9 +8,10 @@ from evalfence.gate.decline import is_better_than_reference, reference_scores
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.assess import Assessment
 from evalfence.gate.noise.history import VERSIONS_KEPT, learn, varies
-from evalfence.gate.noise.slices import SUITE
+from evalfence.gate.noise.slices import SUITE, SliceName
+from evalfence.gate.subscores import implied_history
 from evalfence.records.run import Run
-from evalfence.records.trials import Score
+from evalfence.records.trials import CaseRun, Score, SubscoreHistory
 
 _MILESTONES_KEPT = 100
 
@@ -22,11 +24,16 @@ def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     # A past that some of today's graders never saw says nothing of today's scores.
     shared = {match.id: match for match in comparison.matching.shared if not match.uncompared}
     new_version = comparison.target_changed and any(map(_could_have_flipped, shared.values()))
+    subscores: defaultdict[str, dict[SliceName, Match]] = defaultdict(dict)
+    for name, matches in comparison.subscores.items():
+        for subscore in matches:
+            subscores[subscore.id][name] = subscore
     cases = []
     for entry in comparison.candidate.cases:
         match = shared.get(entry.case.id)
         if match:
             entry = replace(entry, history=_history(match, new_version), reference=reference_scores(match))
+            entry.subscores = _subscore_histories(entry, subscores[match.id], new_version)
         cases.append(entry)
     suite = noise.slices.get(SUITE)
     run = replace(
@@ -40,6 +47,18 @@ def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     if not shared or is_better_than_reference(comparison):
         return run.as_reference()
     return run
+
+
+def _subscore_histories(
+    entry: CaseRun, subscores: dict[SliceName, Match], new_version: bool
+) -> tuple[SubscoreHistory, ...]:
+    """The past of each of a case's graders and fields, unless the case's own implies it."""
+    histories = []
+    for name, subscore in subscores.items():
+        past = SubscoreHistory(name.grader, name.field, reference_scores(subscore), _history(subscore, new_version))
+        if past != implied_history(entry, name):
+            histories.append(past)
+    return tuple(histories)
 
 
 def _could_have_flipped(match: Match) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import fsum
 
-from evalfence.gate.assessment import PairedScores, assess_scores, strictness_of
+from evalfence.gate.assessment import assess_scores, paired, strictness_of
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.changes import (
     GradersChanged,
@@ -13,8 +13,11 @@ from evalfence.gate.findings.changes import (
     GradersStricter,
     StoredScoresKept,
 )
+from evalfence.gate.findings.scores import names_of
 from evalfence.gate.matching import Match
-from evalfence.gate.rows import grader_scores
+from evalfence.gate.noise.pairs import Pair
+from evalfence.gate.noise.slices import SUITE, SliceName
+from evalfence.gate.subscores import subscores_of
 from evalfence.gate.unscored import imputed
 from evalfence.records.findings import Finding
 from evalfence.records.trials import CaseRun, Trial
@@ -46,9 +49,9 @@ def _grading_edited(match: Match, comparison: Comparison) -> bool:
         return True
     # The project's own code can change in a file or a package that its fingerprint does not cover.
     graders = [comparison.candidate.graders[key] for key in match.after.graders]
-    own = [grader.name for grader in graders if grader.role == "python"]
-    stored = grader_scores(match.stored, counting=True)
-    regraded = grader_scores(match.before, counting=True)
+    own = [SliceName(grader.name) for grader in graders if grader.role == "python"]
+    stored = subscores_of(match.stored, counting=True)
+    regraded = subscores_of(match.before, counting=True)
     return any(stored.get(name) != regraded.get(name) for name in own)
 
 
@@ -69,30 +72,28 @@ def _loosening(comparison: Comparison) -> Iterator[Finding]:
 
     It puts the regraded scores on the baseline's side of the noise rules, so that a rise reads as a drop.
     """
-    cases = []
-    graders = defaultdict(list)
+    scores = defaultdict(list)
     for match in comparison.matching.shared:
         # A score that rose for want of an uncompared grader was not lifted by a looser one.
         regraded = match.stored if match.uncompared else match.before
-        cases.append(PairedScores(match.id, match.category, regraded.scores(), match.stored.scores()))
-        if len(match.after.graders) > 1:
-            for name, scores in _regraded_and_stored(match).items():
-                graders[name].append(scores)
-    lifted = assess_scores(strictness_of(comparison), cases, graders).blocking
+        scores[SUITE].append(paired(comparison, match, regraded.scores(), match.stored.scores()))
+        for name, pair in _regraded_and_stored(comparison, match).items():
+            scores[name].append(pair)
+    lifted = assess_scores(strictness_of(comparison), scores).blocking
     if lifted:
-        place, tested = next(iter(lifted.items()))
-        yield GradersLoosened(place.grader, place.category, tested.candidate, tested.baseline, tested.cases)
+        name, tested = next(iter(lifted.items()))
+        yield GradersLoosened(tested.candidate, tested.baseline, tested.cases, **names_of(name))
 
 
-def _regraded_and_stored(match: Match) -> dict[str, PairedScores]:
-    """Each grader's new and old scores for the baseline's outputs on one case."""
-    stored = grader_scores(match.stored, counting=True)
-    regraded = grader_scores(match.before, counting=True)
+def _regraded_and_stored(comparison: Comparison, match: Match) -> dict[SliceName, Pair]:
+    """Each subscore, new and old, for the baseline's outputs on one case."""
+    stored = subscores_of(match.stored, counting=True)
+    regraded = subscores_of(match.before, counting=True)
     if _shortfall(match.before) >= _shortfall(match.stored):
         regraded = stored  # unnamed graders of one type trade names when they are reordered
     return {
-        name: PairedScores(match.id, match.category, imputed(regraded[name], None), imputed(stored[name], None))
-        for name in sorted(stored.keys() & regraded.keys())
+        name: paired(comparison, match, imputed(regraded[name], None), imputed(stored[name], None), name)
+        for name in stored.keys() & regraded.keys() & comparison.subscores.keys()
     }
 
 

@@ -1,6 +1,6 @@
-"""The scores of the whole suite, of each category and of each grader."""
+"""The scores of each slice, as the rows of a report."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from statistics import fmean
@@ -8,78 +8,93 @@ from statistics import fmean
 from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.drops import reported_blocks
+from evalfence.gate.floors import floor_of
 from evalfence.gate.noise.assess import Assessment, Tested
-from evalfence.gate.noise.slices import STEADY, SUITE
+from evalfence.gate.noise.slices import STEADY, SUITE, SliceName
+from evalfence.gate.subscores import subscores_of
 from evalfence.gate.unscored import imputed
 from evalfence.gate.verdict import Row
-from evalfence.records.run import by_category
+from evalfence.records.names import fold
 from evalfence.records.trials import CaseRun
 
 
-def score_rows(comparison: Comparison, noise: Assessment, breaches: list[Breach]) -> tuple[Row, dict[str, Row]]:
-    """The overall row and each category's, with their floors and the rules that block them."""
-    entries = comparison.candidate.cases
-    rows = _compared_rows(comparison, noise)
-    for name, group in [(None, entries), *by_category(entries).items()]:
-        if name not in rows:
-            rows[name] = _candidate_row(entry.scores() for entry in group)
+def slice_rows(comparison: Comparison, noise: Assessment, breaches: list[Breach]) -> dict[SliceName, Row]:
+    """Each slice's row, with its floor and the rule that blocks it."""
+    rows = _candidate_rows(comparison.candidate.cases) | _advisory_rows(comparison) | _compared_rows(comparison, noise)
+    counting = {SliceName(info.name) for info in comparison.candidate.graders.values() if info.counts} & rows.keys()
+    if len(counting) == 1:  # its score is the suite's
+        rows[counting.pop()] = replace(rows[SUITE], rule=None)
     # Of several breaches in one row, the first names the rule.
-    broken = {name: breach.rule for breach in reversed(breaches) if breach.blocks for name in breach.categories}
-    for name, row in rows.items():
-        rows[name] = replace(row, floor=comparison.policy.floor(name), rule=row.rule or broken.get(name))
-    categories = {name: row for name, row in rows.items() if name is not None}
-    return rows[None], dict(sorted(categories.items()))
-
-
-def _compared_rows(comparison: Comparison, noise: Assessment) -> dict[str | None, Row]:
-    if not noise.slices:
-        return {}
-    overall = _compared_row(noise.slices[SUITE])
-    if steady := noise.slices.get(STEADY):
-        # The steady cases have no row of their own in a table, so they speak through the suite's.
-        steady_margin = steady.margin * steady.counts.cases / noise.slices[SUITE].counts.cases
-        margin = min(noise.slices[SUITE].margin, steady_margin) if steady.margin < 1 else overall.margin
-        overall = replace(overall, margin=margin, rule=overall.rule or steady.rule)
-    rows: dict[str | None, Row] = {
-        name.category: _compared_row(tested)
-        for name, tested in noise.slices.items()
-        if name.category and not name.grader
+    broken = {name: breach.rule for breach in reversed(breaches) if breach.blocks for name in breach.slices}
+    shown = {*reported_blocks(noise), *broken}
+    return {
+        name: replace(row, floor=floor_of(comparison.policy, name), rule=row.rule or broken.get(name))
+        for name, row in sorted(rows.items(), key=lambda item: item[0].order())
+        if name in shown or name.label or not name.is_crossed
     }
-    if not rows:  # one category holds every case
-        rows = {match.category: overall for match in comparison.gated}
-    return rows | {None: overall}
 
 
-def steady_row(noise: Assessment) -> Row | None:
-    return _compared_row(noise.slices[STEADY]) if STEADY in noise.slices else None
+def of_kind(rows: dict[SliceName, Row], kind: str) -> dict[str, Row]:
+    """The rows of the categories, tags, labels, graders or fields, by title."""
+    names = [name for name in rows if name.kind == kind]
+    titles = Counter(map(_title, names))
+    titled = {}
+    for name in names:
+        title = _title(name)
+        titled[title if titles[title] == 1 else f"{title} by {name.grader}"] = rows[name]
+    return titled
 
 
-def grader_rows(entries: list[CaseRun], noise: Assessment, overall: Row) -> dict[str, Row]:
-    """Each grader's row, with the baseline's side where that was compared."""
-    cases = defaultdict(list)
+def _title(name: SliceName) -> str:
+    if name.label:
+        return name.label
+    score = name.grader if name.field is None else name.field
+    group = f"tag {name.tag}" if name.tag and name.grader else name.tag or name.category
+    return " in ".join(filter(None, (score, group)))
+
+
+def _candidate_rows(entries: list[CaseRun]) -> dict[SliceName, Row]:
+    cases: defaultdict[SliceName, list[list[float]]] = defaultdict(list, {SUITE: []})
     for entry in entries:
-        for name, scores in grader_scores(entry).items():
+        tags = {SliceName(tag=fold(tag)) for tag in entry.case.tags}
+        for name in (SUITE, SliceName(category=entry.case.category), *tags):
+            cases[name].append(entry.scores())
+        for name, scores in subscores_of(entry).items():
             cases[name].append(imputed(scores, None))
-    rows = {name: _candidate_row(scores) for name, scores in sorted(cases.items())}
-    blocks = reported_blocks(noise)
-    for place, tested in noise.slices.items():
-        if place.grader and not place.category:
-            rows[place.grader] = _compared_row(tested)
-        elif place.grader and place in blocks:
-            rows[f"{place.grader} in {place.category}"] = _compared_row(tested)
-    if len(rows) == 1:  # its score is the suite's
-        return {name: replace(overall, rule=None, floor=None) for name in rows}
+    return {name: _candidate_row(scores) for name, scores in cases.items()}
+
+
+def _advisory_rows(comparison: Comparison) -> dict[SliceName, Row]:
+    """Both sides of each advisory grader and its fields. They take no test, so they have no margin."""
+    advisory = {info.name for info in comparison.candidate.graders.values() if not info.counts}
+    if not advisory:
+        return {}
+    means = defaultdict(list)
+    for match in comparison.gated:
+        old = subscores_of(match.before)
+        for name, scores in subscores_of(match.after).items():
+            before = imputed(old.get(name, ()), None)
+            after = imputed(scores, None)
+            if name.grader in advisory and before and after:
+                means[name].append((fmean(before), fmean(after)))
+    rows = {}
+    for name, cases in means.items():
+        baseline, candidate = map(fmean, zip(*cases, strict=True))
+        rows[name] = Row(len(cases), candidate, baseline, candidate - baseline)
     return rows
 
 
-def grader_scores(entry: CaseRun, counting: bool = False) -> dict[str, list[float | None]]:
-    """Each grader's score on each trial. `counting` leaves out advisory judges."""
-    scores = defaultdict(list)
-    for trial in entry.trials:
-        for grade in trial.grades:
-            if grade.counts or not counting:
-                scores[grade.grader].append(grade.score)
-    return scores
+def _compared_rows(comparison: Comparison, noise: Assessment) -> dict[SliceName, Row]:
+    rows = {name: _compared_row(tested) for name, tested in noise.slices.items()}
+    if steady := noise.slices.get(STEADY):
+        # The steady cases have no row of their own in a table, so they speak through the suite's.
+        suite = noise.slices[SUITE]
+        steady_margin = steady.margin * steady.counts.cases / suite.counts.cases
+        margin = min(suite.margin, steady_margin) if steady.margin < 1 else suite.margin
+        rows[SUITE] = replace(rows[SUITE], margin=margin, rule=suite.rule or steady.rule)
+    if rows and not any(name.category for name in rows):  # one category holds every case
+        rows |= {SliceName(category=match.category): rows[SUITE] for match in comparison.gated}
+    return rows
 
 
 def _compared_row(tested: Tested) -> Row:

@@ -17,7 +17,7 @@ EXIT_CODES: dict[Decision, int] = {"allow": 0, "block": 1, "error": 3}
 
 @dataclass
 class Row:
-    """The whole suite, a category or a grader. With no baseline, only `candidate` is known."""
+    """One slice, such as the whole suite or a category. With no baseline, only `candidate` is known."""
 
     cases: int
     candidate: float | None
@@ -92,6 +92,9 @@ class Verdict:
     overall: Row = field(default_factory=lambda: Row(0, None))
     categories: dict[str, Row] = field(default_factory=dict)
     graders: dict[str, Row] = field(default_factory=dict)
+    fields: dict[str, Row] = field(default_factory=dict)
+    labels: dict[str, Row] = field(default_factory=dict)  # a classifier's, where there is a baseline
+    tags: dict[str, Row] = field(default_factory=dict)
     steady: Row | None = None  # the cases that had never moved, where the baseline has a history
     moved: list[Moved] = field(default_factory=list, repr=False)
     failing: list[CaseRun] = field(default_factory=list, repr=False)  # behind a floor or critical block, unmoved
@@ -127,7 +130,8 @@ class Verdict:
     @property
     def scores_block(self) -> bool:
         """Whether a rule on scores blocks it, as opposed to a limit or a change to the eval."""
-        return any(row.blocks for row in (self.overall, *self.categories.values(), *self.graders.values()))
+        kinds = (self.categories, self.tags, self.labels, self.graders, self.fields)
+        return self.overall.blocks or any(row.blocks for rows in kinds for row in rows.values())
 
     @property
     def exit_code(self) -> int:

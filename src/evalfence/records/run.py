@@ -151,8 +151,8 @@ class Run:
         """A copy from which later losses are counted anew."""
         cases = []
         for entry in self.cases:
-            parts = tuple(replace(part, reference=()) for part in entry.parts)
-            cases.append(replace(entry, reference=(), parts=parts))
+            subscores = tuple(replace(past, reference=()) for past in entry.subscores)
+            cases.append(replace(entry, reference=(), subscores=subscores))
         return replace(self, reference=None, fixed_since_reference=0, cases=cases)
 
 

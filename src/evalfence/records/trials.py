@@ -152,7 +152,7 @@ class Trial:
 
 
 @dataclass(frozen=True, slots=True)
-class PartHistory:
+class SubscoreHistory:
     """A case's past scores on one grader, or on one field that the grader checks."""
 
     grader: str | None
@@ -183,7 +183,7 @@ class CaseRun:
     trials: list[Trial] = field(default_factory=list)
     reference: tuple[Score, ...] = ()  # its scores in the run that Run.reference names
     history: tuple[tuple[Score, ...], ...] = ()  # its scores in the last few versions, the newest first
-    parts: tuple[PartHistory, ...] = ()  # the same for each grader and field, where a pass does not imply it
+    subscores: tuple[SubscoreHistory, ...] = ()  # the same for each grader and field, where a pass does not imply it
     origin: Origin | None = None  # only for a test of the team's own suite
 
     def first_output(self) -> Output | None:

@@ -27,7 +27,7 @@ class ThinCategories(Finding):
 
 @dataclass(frozen=True)
 class UnprovenWipeout(Finding):
-    """Every case of a category broke, amid so much movement that chance could have done it."""
+    """Every case of a category, tag or label broke, amid so much movement that chance could have done it."""
 
     code = "unproven-wipeout"
     severity = "warning"
@@ -37,7 +37,7 @@ class UnprovenWipeout(Finding):
     def sentence(self) -> str:
         return (
             f"Every case in {named(self.categories)} broke. That is too few cases to block in a suite with this "
-            "many categories and this much movement. Look at those cases before you merge."
+            "many slices and this much movement. Look at those cases before you merge."
         )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from evalfence.gate.findings.scores import location
+from evalfence.gate.findings.scores import SliceFinding
 from evalfence.records.findings import Finding
 from evalfence.records.parts import PART_NAMES, Part
 from evalfence.records.wording import agreeing, counted, named, percent
@@ -165,6 +165,21 @@ class GradersRemoved(Finding):
 
 
 @dataclass(frozen=True)
+class GradersMadeAdvisory(Finding):
+    """The change makes graders advisory that counted in the baseline."""
+
+    code = "graders-made-advisory"
+    severity = "block"
+
+    graders: list[str]
+
+    def sentence(self) -> str:
+        noun = agreeing(len(self.graders), "grader", "graders")
+        they = agreeing(len(self.graders), "it", "they")
+        return f"This change makes the {noun} {named(self.graders)} advisory, so {they} can no longer block."
+
+
+@dataclass(frozen=True)
 class TrustLowered(Finding):
     """The change lowers the trust of judges."""
 
@@ -179,14 +194,12 @@ class TrustLowered(Finding):
 
 
 @dataclass(frozen=True)
-class GradersLoosened(Finding):
+class GradersLoosened(SliceFinding):
     """The new graders score the baseline's own outputs higher by more than noise."""
 
     code = "graders-loosened"
     severity = "block"
 
-    grader: str | None
-    category: str | None
     stored: float
     regraded: float
     cases: int
@@ -194,7 +207,7 @@ class GradersLoosened(Finding):
     def sentence(self) -> str:
         return (
             f"The graders were loosened: the baseline's own outputs rise from {percent(self.stored)} to "
-            f"{percent(self.regraded)} {location(self.grader, self.category)} ({counted(self.cases)})."
+            f"{percent(self.regraded)} {self.location()} ({counted(self.cases)})."
         )
 
 

@@ -3,20 +3,19 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from evalfence.gate.findings.scores import subject
+from evalfence.gate.findings.scores import SliceFinding
 from evalfence.gate.measures import TITLES, MeasureName, measure_text
 from evalfence.records.findings import Finding, Severity
 from evalfence.records.wording import agreeing, counted, named, percent
 
 
 @dataclass(frozen=True)
-class UnderFloor(Finding):
-    """The suite or a category scores under its `min_score`."""
+class UnderFloor(SliceFinding):
+    """The suite, a category or a grader scores under its `min_score`."""
 
     code = "under-floor"
     severity: ClassVar[Severity] = "block"
 
-    category: str | None
     score: float
     floor: float
     cases: int
@@ -26,7 +25,7 @@ class UnderFloor(Finding):
         return f"{self._shortfall()}."
 
     def _shortfall(self) -> str:
-        who = subject(None, self.category)
+        who = self.subject()
         cases = f"the {counted(self.cases)} that it had in the baseline" if self.shared_only else counted(self.cases)
         return f"{who} is {percent(self.score)} on {cases}, under its floor of {percent(self.floor)}"
 

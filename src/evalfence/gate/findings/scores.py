@@ -1,26 +1,55 @@
 """Findings about the scores: why a change is allowed, what fell, and what could not be scored."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal
 
 from evalfence.gate.noise.pairs import ROUNDING
+from evalfence.gate.noise.slices import SliceName
 from evalfence.records.findings import Finding
 from evalfence.records.wording import agreeing, counted, named, percent, points
 
 
-def subject(grader: str | None, category: str | None) -> str:
-    """Words for a slice that open a sentence."""
-    if grader and category:
-        return f"The grader `{grader}` in `{category}`"
-    if grader:
-        return f"The grader `{grader}`"
-    return f"`{category}`" if category else "The score"
+@dataclass(frozen=True)
+class SliceFinding(Finding):
+    """A finding about one slice. With none of its names set, that is the whole suite."""
+
+    _: KW_ONLY
+    grader: str | None = None
+    field: str | None = None
+    category: str | None = None
+    tag: str | None = None
+    label: str | None = None
+
+    def subject(self) -> str:
+        """Words for the slice that open a sentence."""
+        if self.label:
+            by = f", by `{self.grader}`," if self.grader else ""
+            return f"Recall of the label `{self.label}`{by}"
+        if self.grader:
+            score = f"The grader `{self.grader}`" if self.field is None else f"The field `{self.field}`"
+            return f"{score} {self._cases()}".strip()
+        if self.tag:
+            return f"The tag `{self.tag}`"
+        return f"`{self.category}`" if self.category else "The score"
+
+    def location(self) -> str:
+        """Words for the slice that follow a figure."""
+        score = self.grader and f"on `{self.grader}`"
+        if self.field is not None:
+            score = f"on the field `{self.field}`"
+        return " ".join(filter(None, (score, self._cases()))) or "overall"
+
+    def _cases(self) -> str:
+        if self.label:
+            return f"for the label `{self.label}`"
+        if self.tag:
+            return f"under the tag `{self.tag}`"
+        return f"in `{self.category}`" if self.category else ""
 
 
-def location(grader: str | None, category: str | None) -> str:
-    """Words for a slice that follow a figure."""
-    parts = [grader and f"on `{grader}`", category and f"in `{category}`"]
-    return " ".join(filter(None, parts)) or "overall"
+def names_of(name: SliceName) -> dict[str, Any]:
+    """A slice's names, as the arguments of a SliceFinding."""
+    return {key: value for key, value in name._asdict().items() if key != "steady"}
 
 
 def _were_fixed(fixed: int) -> str:
@@ -85,14 +114,12 @@ class SameOutputs(Finding):
 
 
 @dataclass(frozen=True)
-class CasesBroke(Finding):
-    """More cases of the suite, a category or a grader broke than a harmless change would break."""
+class CasesBroke(SliceFinding):
+    """More cases of a slice broke than a harmless change would break."""
 
     code = "cases-broke"
     severity = "block"
 
-    grader: str | None
-    category: str | None
     baseline: float
     candidate: float
     cases: int
@@ -104,7 +131,7 @@ class CasesBroke(Finding):
     def sentence(self) -> str:
         verb = "fell" if self.candidate < self.baseline else "went"
         return (
-            f"{subject(self.grader, self.category)} {verb} from {percent(self.baseline)} to {percent(self.candidate)}: "
+            f"{self.subject()} {verb} from {percent(self.baseline)} to {percent(self.candidate)}: "
             f"{self.broke:,} of {counted(self.cases)} broke and {_were_fixed(self.fixed)}, "
             f"where at most {self.allowed:,} may break."
         )
@@ -130,14 +157,12 @@ class SteadyCasesBroke(Finding):
 
 
 @dataclass(frozen=True)
-class ScoresShifted(Finding):
-    """Many cases of the suite, a category or a grader got a little worse, or less reliable."""
+class ScoresShifted(SliceFinding):
+    """Many cases of a slice got a little worse, or less reliable."""
 
     code = "scores-shifted"
     severity = "block"
 
-    grader: str | None
-    category: str | None
     baseline: float
     candidate: float
     cases: int
@@ -147,13 +172,13 @@ class ScoresShifted(Finding):
 
     def sentence(self) -> str:
         return (
-            f"{subject(self.grader, self.category)} fell from {percent(self.baseline)} to {percent(self.candidate)}: "
+            f"{self.subject()} fell from {percent(self.baseline)} to {percent(self.candidate)}: "
             f"{self.lower:,} of {counted(self.cases)} score lower or pass less often, and {self.higher:,} do better."
         )
 
 
 @dataclass(frozen=True)
-class LossesAddUp(Finding):
+class LossesAddUp(SliceFinding):
     """The change makes things worse, and the total loss since the last accepted or better run is beyond the margin."""
 
     code = "losses-add-up"
@@ -161,7 +186,6 @@ class LossesAddUp(Finding):
 
     since: str  # a date
     commit: str | None
-    category: str | None
     reference: float
     candidate: float
     cases: int
@@ -173,7 +197,7 @@ class LossesAddUp(Finding):
         counts = f", as {self.broke:,} broke and {_were_fixed(self.fixed)}" if self.broke else ""
         return (
             f"Small losses have added up, and this change adds to them. Since {self.since}{commit}, the score "
-            f"{location(None, self.category)} has gone from {percent(self.reference)} to {percent(self.candidate)} "
+            f"{self.location()} has gone from {percent(self.reference)} to {percent(self.candidate)} "
             f"on {counted(self.cases)}{counts}."
         )
 

@@ -7,7 +7,7 @@ from typing import Literal
 from evalfence.gate.noise import reruns
 from evalfence.gate.noise.count_test import PRIOR_CASES, Counts, CountTest
 from evalfence.gate.noise.levels import share_alpha
-from evalfence.gate.noise.pairs import MOVE, ROUNDING, Kind, Pair, difference, kind, mean
+from evalfence.gate.noise.pairs import MOVE, ROUNDING, Kind, Pair, broke, difference, kind, mean
 from evalfence.gate.noise.reruns import Reruns
 from evalfence.gate.noise.shift_test import NEGLIGIBLE, ShiftTest
 from evalfence.gate.noise.slices import STEADY, SUITE, Slice, SliceName, cut
@@ -33,6 +33,7 @@ class Strictness:
 class Tested:
     """What the two tests made of one slice. `rule` names the one that blocks it."""
 
+    name: SliceName  # the first of the names that hold these cases on this score
     cases: int
     baseline: float
     candidate: float
@@ -58,21 +59,24 @@ class Assessment:
 
     @property
     def blocking(self) -> dict[SliceName, Tested]:
-        return {name: tested for name, tested in self.slices.items() if tested.rule}
+        """The slices that block, each under one name."""
+        return {tested.name: tested for tested in self.slices.values() if tested.rule}
 
     @property
     def blocks(self) -> bool:
         return bool(self.blocking)
 
 
-def assess(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], strictness: Strictness) -> Assessment | Reruns:
+def assess(
+    pairs: Sequence[Pair], subscores: Mapping[SliceName, Sequence[Pair]], strictness: Strictness
+) -> Assessment | Reruns:
     """Run the Reruns and call again, until an Assessment comes back.
 
-    `graders` holds each grader's own scores, under the ids of `pairs`.
+    `subscores` holds each grader's and each field's own scores, under the ids of `pairs`.
     """
-    if wanted := reruns.for_moved(pairs, graders):
+    if wanted := reruns.for_moved(pairs, subscores):
         return wanted
-    slices = cut(pairs, graders)
+    slices = cut(pairs, subscores)
     assessment = _test_slices(slices, strictness)
     if assessment.blocks:
         return assessment
@@ -81,12 +85,15 @@ def assess(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], strictn
     return reruns.for_close_call(pairs, testable) or assessment
 
 
-def assess_as_is(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]], strictness: Strictness) -> Assessment:
+def assess_as_is(
+    pairs: Sequence[Pair], subscores: Mapping[SliceName, Sequence[Pair]], strictness: Strictness
+) -> Assessment:
     """The assessment of the trials that there are."""
-    return _test_slices(cut(pairs, graders), strictness)
+    return _test_slices(cut(pairs, subscores), strictness)
 
 
-def _test_slices(slices: dict[SliceName, Slice], strictness: Strictness) -> Assessment:
+def _test_slices(named: dict[SliceName, Slice], strictness: Strictness) -> Assessment:
+    slices = {part.name: part for part in named.values()}
     pairs = slices[SUITE].pairs
     if not pairs:
         return Assessment({}, {})
@@ -96,20 +103,18 @@ def _test_slices(slices: dict[SliceName, Slice], strictness: Strictness) -> Asse
     shifts = {}
     for name, part in slices.items():
         shifts[name] = ShiftTest(part.counts.cases, part.shifts, part.differences, strictness.tolerance)
-    # Cases that were picked for never having failed can only get flakier, so they take no shift test.
-    shifting = {name: test for name, test in shifts.items() if name != STEADY}
-    shift_levels = _levels(shifting, SUITE, strictness.alpha * SHIFT_SHARE)
+    shift_levels = _shift_levels(shifts, strictness)
 
     selective = _rerun_selectively(pairs)
     tested = {}
     for name, part in slices.items():
         levels = count_levels.get(name, 0.0), shift_levels.get(name, 0.0)
         tested[name] = _tested(part, counts[name], shifts[name], *levels, selective)
-    return Assessment(tested, _moved(slices, tested))
+    return Assessment({name: tested[part.name] for name, part in named.items()}, _moved(slices, tested))
 
 
 def _count_tests(slices: dict[SliceName, Slice], strictness: Strictness) -> dict[SliceName, CountTest]:
-    whole = {name.grader: part.counts for name, part in slices.items() if name == SliceName(name.grader)}
+    whole = {name: part.counts for name, part in slices.items() if name == name.score}
     churn = strictness.churn
     repeated = any(min(pair.before_limit, pair.after_limit) > 1 for pair in slices[SUITE].pairs)
     if strictness.new_model or not repeated:
@@ -120,34 +125,47 @@ def _count_tests(slices: dict[SliceName, Slice], strictness: Strictness) -> dict
         if name.steady:
             tests[name] = CountTest(part.counts, part.counts, churn.steady_rate, strictness.tolerance)
         else:
-            tests[name] = CountTest(part.counts, whole[name.grader], rates[name.grader], strictness.tolerance)
+            tests[name] = CountTest(part.counts, whole[name.score], rates[name.score], strictness.tolerance)
     return tests
 
 
-def _prior_rates(whole: dict[str | None, Counts], rate: float) -> dict[str | None, float]:
-    """The rate to expect of the suite's score and of each grader's. A grader's is updated by the other graders."""
-    graders = {name: counts for name, counts in whole.items() if name}
-    cases = sum(counts.cases for counts in graders.values())
-    fixed = sum(counts.fixed for counts in graders.values())
-    rates: dict[str | None, float] = {None: rate}
-    for name, own in graders.items():
-        rates[name] = (PRIOR_CASES * rate + fixed - own.fixed) / (PRIOR_CASES + cases - own.cases)
+def _prior_rates(whole: dict[SliceName, Counts], rate: float) -> dict[SliceName, float]:
+    """The rate to expect of each score. A grader's is updated by the other graders, and a field's by the others."""
+    rates = {SUITE: rate}
+    graders = {name: counts for name, counts in whole.items() if name.kind == "grader"}
+    fields = {name: counts for name, counts in whole.items() if name.kind == "field"}
+    for peers in (graders, fields):
+        cases = sum(counts.cases for counts in peers.values())
+        fixed = sum(counts.fixed for counts in peers.values())
+        for name, own in peers.items():
+            rates[name] = (PRIOR_CASES * rate + fixed - own.fixed) / (PRIOR_CASES + cases - own.cases)
     return rates
 
 
 def _count_levels(tests: dict[SliceName, CountTest], strictness: Strictness) -> dict[SliceName, float]:
     """The steady cases are the main slice where they have proved steadier than the rest, and else cannot block."""
     churn = strictness.churn
-    if STEADY in tests and churn.steady_rate <= STEADIER * churn.rate and not strictness.new_model:
-        return _levels(tests, STEADY, strictness.alpha)
-    others = {name: test for name, test in tests.items() if name != STEADY}
-    return _levels(others, SUITE, strictness.alpha)
+    steadier = STEADY in tests and churn.steady_rate <= STEADIER * churn.rate and not strictness.new_model
+    main = STEADY if steadier else SUITE
+    others = [name for name in tests if name not in (main, STEADY)]
+    return _levels(tests, [[main], others], strictness.alpha)
 
 
-def _levels(tests: Mapping[SliceName, CountTest | ShiftTest], main: SliceName, alpha: float) -> dict[SliceName, float]:
-    others = [test for name, test in tests.items() if name != main]
-    main_level, other_level = share_alpha(alpha, tests[main], others)
-    return {name: main_level if name == main else other_level for name in tests}
+def _shift_levels(tests: dict[SliceName, ShiftTest], strictness: Strictness) -> dict[SliceName, float]:
+    """A shift takes many cases to show, so whole graders and fields come before the slices with only some cases.
+
+    Cases that were picked for never having failed can only get flakier, so they take no shift test.
+    """
+    subscores = [name for name in tests if name != SUITE and name.group == SUITE]
+    groups = [name for name in tests if name.group not in (SUITE, STEADY)]
+    return _levels(tests, [[SUITE], subscores, groups], strictness.alpha * SHIFT_SHARE)
+
+
+def _levels(
+    tests: Mapping[SliceName, CountTest | ShiftTest], tiers: list[list[SliceName]], alpha: float
+) -> dict[SliceName, float]:
+    levels = share_alpha(alpha, *([tests[name] for name in tier] for tier in tiers))
+    return {name: level for tier, level in zip(tiers, levels, strict=True) for name in tier}
 
 
 def _tested(
@@ -166,6 +184,7 @@ def _tested(
     if rule is None:  # a drop that was let through is within the margin, even if no whole case broke
         margin = max(margin, baseline - candidate)
     return Tested(
+        name=part.name,
         cases=len(part.pairs),
         baseline=baseline,
         candidate=candidate,
@@ -197,7 +216,10 @@ def _candidate_score(pair: Pair, selective: bool) -> float:
 
 
 def _moved(slices: dict[SliceName, Slice], tested: dict[SliceName, Tested]) -> dict[str, Kind]:
-    """The cases that moved in a slice that blocks, or overall. Where a shift blocks, small moves are listed too."""
+    """The cases that moved in a slice that blocks or overall, and those that broke on any score.
+
+    Where a shift blocks, small moves are listed too.
+    """
     blocking = [name for name in slices if tested[name].rule]
     moved: dict[str, Kind] = {}
     for name in (*blocking, SUITE):
@@ -207,4 +229,7 @@ def _moved(slices: dict[SliceName, Slice], tested: dict[SliceName, Tested]) -> d
                 way = kind(pair, NEGLIGIBLE)
             if way:
                 moved.setdefault(pair.id, way)
+    for name, part in slices.items():
+        if name == name.score:
+            moved |= {pair.id: "broke" for pair in part.pairs if broke(pair)}
     return dict(sorted(moved.items()))

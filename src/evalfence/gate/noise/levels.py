@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from math import fsum
 from typing import Protocol
 
-# The most that the main slice may use of alpha, when there are others.
-MAIN_SHARE = 2 / 3
+# The most that a tier may use of the alpha that reaches it, when other slices come after it.
+TIER_SHARE = 2 / 3
 _HALVINGS = 40
 
 
@@ -13,20 +13,34 @@ class Test(Protocol):
     def attainable(self, level: float) -> float: ...
 
 
-def share_alpha(alpha: float, main: Test, others: Sequence[Test]) -> tuple[float, float]:
-    """The level of the main slice, and that of each of the others.
+def share_alpha(alpha: float, *tiers: Sequence[Test]) -> list[float]:
+    """The level of the slices in each tier. What a tier cannot attain passes to those after it.
 
     It is Bonferroni's method with Tarone's refinement: each slice is charged only the level that it can attain.
     """
-    if not others:
-        return alpha, 0.0
-    main_level = alpha * MAIN_SHARE
-    left = alpha - main.attainable(main_level)
-    low, high = 0.0, left
+    levels = []
+    left = alpha
+    for index, tier in enumerate(tiers):
+        share = left * TIER_SHARE if any(tiers[index + 1 :]) else left
+        level = _common_level(tier, share) if tier else 0.0
+        levels.append(level)
+        left -= _charge(tier, level)
+    return levels
+
+
+def _common_level(tier: Sequence[Test], share: float) -> float:
+    """The largest level at which the tier is charged no more than its share."""
+    if _charge(tier, share) <= share:
+        return share
+    low, high = 0.0, share
     for _ in range(_HALVINGS):
         level = (low + high) / 2
-        if fsum(test.attainable(level) for test in others) <= left:
+        if _charge(tier, level) <= share:
             low = level
         else:
             high = level
-    return main_level, low
+    return low
+
+
+def _charge(tier: Sequence[Test], level: float) -> float:
+    return fsum(test.attainable(level) for test in tier)

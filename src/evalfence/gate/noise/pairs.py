@@ -1,7 +1,7 @@
 """One case's scores on both sides, and which way the case moved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import fsum
 from typing import Literal
 
@@ -26,11 +26,19 @@ class Pair:
     latest: Sequence[float] = ()  # the baseline's last few trials, reaching into its history; by default `before`
     steady: bool = False  # it has never moved in the baseline's history
     mended: bool = False  # the baseline only crashed, so its gain is no churn and makes up for no loss
+    tags: Sequence[str] = ()
+    label: str = ""  # the right answer, where this score is a classifier's
 
     @property
     def shared(self) -> int:
         """The number of trials that both sides have."""
         return min(len(self.before), len(self.after))
+
+    def swapped(self) -> "Pair":
+        """The same trials with the sides exchanged, so that a gain reads as a loss."""
+        return replace(
+            self, before=self.after, after=self.before, before_limit=self.after_limit, after_limit=self.before_limit
+        )
 
 
 def mean(scores: Sequence[float]) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from evalfence.gate.noise.pairs import MOVE, Pair, difference
-from evalfence.gate.noise.slices import Slice
+from evalfence.gate.noise.slices import Slice, SliceName
 from evalfence.records.trials import TRIALS
 
 # The net share of cases turned flaky that makes a close call, in the whole suite and in a part of it.
@@ -23,10 +23,10 @@ class Reruns:
         return bool(self.baseline or self.candidate)
 
 
-def for_moved(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]]) -> Reruns:
-    """Every trial for the cases that moved, on any grader."""
+def for_moved(pairs: Sequence[Pair], subscores: Mapping[SliceName, Sequence[Pair]]) -> Reruns:
+    """Every trial for the cases that moved, on any grader or field."""
     moved: set[str] = set()
-    for scored in (pairs, *graders.values()):
+    for scored in (pairs, *subscores.values()):
         moved.update(pair.id for pair in scored if abs(difference(pair)) >= MOVE)
     return _in_full(pair for pair in pairs if pair.id in moved)
 

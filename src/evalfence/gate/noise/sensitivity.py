@@ -16,7 +16,7 @@ def fewest_to_block(size: int, other_categories: Sequence[int], strictness: Stri
 
     categories = [test(cases) for cases in (size, *other_categories)] if other_categories else []
     whole = test(suite.cases)
-    suite_level, category_level = share_alpha(strictness.alpha, whole, categories)
+    suite_level, category_level = share_alpha(strictness.alpha, [whole], categories)
     allowed = whole.margin(suite_level)
     if categories:
         allowed = min(allowed, categories[0].margin(category_level))
@@ -28,6 +28,6 @@ def fewest_to_block_overall(categories: Sequence[int], strictness: Strictness) -
     suite = Counts(sum(categories))
     whole = CountTest(suite, suite, strictness.churn.rate, strictness.tolerance)
     # The suite's level depends only on whether there are other slices.
-    level, _ = share_alpha(strictness.alpha, whole, [whole] if len(categories) > 1 else [])
+    level, _ = share_alpha(strictness.alpha, [whole], [whole] if len(categories) > 1 else [])
     allowed = whole.margin(level)
     return allowed + 1 if allowed < suite.cases else None

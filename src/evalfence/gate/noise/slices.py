@@ -10,11 +10,43 @@ from evalfence.gate.noise.pairs import Pair, broke, difference, gained, mean, sh
 
 
 class SliceName(NamedTuple):
-    """Which cases, on which score. With nothing set it is the whole suite."""
+    """Which score, on which cases. With nothing set it is the cases' own score, on the whole suite.
+
+    `grader` and `field` pick the score. At most one of the others picks the cases.
+    """
 
     grader: str | None = None
     category: str | None = None
     steady: bool = False  # only the cases that have never moved
+    field: str | None = None  # of the objects that the grader compares
+    tag: str | None = None
+    label: str | None = None
+
+    @property
+    def score(self) -> "SliceName":
+        """The same score, on every case that has it."""
+        return SliceName(self.grader, field=self.field)
+
+    @property
+    def group(self) -> "SliceName":
+        """The same cases, on their own score."""
+        return self._replace(grader=None, field=None)
+
+    @property
+    def is_crossed(self) -> bool:
+        """Whether it is a grader's or a field's score on only some of the cases."""
+        return SUITE not in (self.score, self.group)
+
+    @property
+    def kind(self) -> str:
+        """What a report lists it as."""
+        for kind in ("label", "field", "grader", "tag", "category"):
+            if getattr(self, kind) is not None:
+                return kind
+        return "steady" if self.steady else "suite"
+
+    def order(self) -> tuple[str, ...]:
+        return tuple(name or "" for name in (self.grader, self.field, self.label, self.tag, self.category))
 
 
 SUITE = SliceName()
@@ -23,36 +55,52 @@ STEADY = SliceName(steady=True)
 
 @dataclass(frozen=True, slots=True)
 class Slice:
+    name: SliceName
     pairs: Sequence[Pair]
     counts: Counts
     shifts: list[float]
     differences: list[float]
 
 
-def cut(pairs: Sequence[Pair], graders: Mapping[str, Sequence[Pair]]) -> dict[SliceName, Slice]:
-    """The suite and each grader, whole and by category, and the steady cases where history has shown any."""
-    members: dict[SliceName, Sequence[Pair]] = {}
-    scores: dict[str | None, Sequence[Pair]] = {None: pairs}
-    scores.update(sorted(graders.items()))
-    for grader, scored in scores.items():
-        members[SliceName(grader)] = scored
-        categories = by_category(scored)
-        if len(categories) > 1:
-            for category, group in categories.items():
-                members[SliceName(grader, category)] = group
+def cut(pairs: Sequence[Pair], subscores: Mapping[SliceName, Sequence[Pair]]) -> dict[SliceName, Slice]:
+    """Each score, whole and by category, label and tag, and the steady cases where history has shown any.
+
+    Names that hold the same cases on the same score get one Slice, which has the first of them as its name.
+    """
+    slices = {}
+    scores = {SUITE: pairs} | {name: subscores[name] for name in sorted(subscores, key=SliceName.order)}
+    for score, scored in scores.items():
+        distinct: dict[frozenset[str], Slice] = {}
+        for name, group in groups(score, scored).items():
+            ids = frozenset(pair.id for pair in group)
+            if ids not in distinct:
+                distinct[ids] = tally(name, group)
+            slices[name] = distinct[ids]
     if steady := [pair for pair in pairs if pair.steady]:
-        members[STEADY] = steady
-    return {name: tally(group) for name, group in members.items()}
+        slices[STEADY] = tally(STEADY, steady)
+    return slices
 
 
-def by_category(pairs: Sequence[Pair]) -> dict[str, list[Pair]]:
-    groups = defaultdict(list)
+def groups(score: SliceName, pairs: Sequence[Pair]) -> dict[SliceName, Sequence[Pair]]:
+    """The cases of each slice of one score."""
+    categories = defaultdict(list)
+    labels = defaultdict(list)
+    tags = defaultdict(list)
     for pair in pairs:
-        groups[pair.category].append(pair)
-    return dict(sorted(groups.items()))
+        categories[pair.category].append(pair)
+        if pair.label:
+            labels[pair.label].append(pair)
+        for tag in pair.tags:
+            tags[tag].append(pair)
+    members = {score: pairs}
+    if len(categories) > 1:
+        members |= {score._replace(category=name): categories[name] for name in sorted(categories)}
+    members |= {score._replace(label=name): labels[name] for name in sorted(labels)}
+    members |= {score._replace(tag=name): tags[name] for name in sorted(tags)}
+    return members
 
 
-def tally(pairs: Sequence[Pair]) -> Slice:
+def tally(name: SliceName, pairs: Sequence[Pair]) -> Slice:
     """Copies of one input tend to move together, so they count once, the way that most of them went."""
     copies = defaultdict(list)
     for pair in pairs:
@@ -67,7 +115,7 @@ def tally(pairs: Sequence[Pair]) -> Slice:
         fixed += net_broken < 0
         shifts.append(mean([shift(pair) for pair in group]))
         differences.append(mean([difference(pair) for pair in group]))
-    return Slice(pairs, Counts(len(copies), broken, fixed), shifts, differences)
+    return Slice(name, pairs, Counts(len(copies), broken, fixed), shifts, differences)
 
 
 def _unchanged(pair: Pair) -> bool:

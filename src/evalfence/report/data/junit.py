@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from statistics import fmean
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from evalfence.gate.rows import grader_scores
+from evalfence.gate.subscores import subscores_of
+from evalfence.gate.unscored import imputed
 from evalfence.gate.verdict import Row
+from evalfence.records.names import fold
 from evalfence.records.trials import CaseRun
 from evalfence.records.wording import counted, named
 from evalfence.report.formats.terminal import inline
@@ -77,20 +79,36 @@ def _rows(view: View) -> Iterator[tuple[str, str, Row, list[CaseView]]]:
     for name, row in view.verdict.categories.items():
         suspects = critical if row.rule == "critical" else worse
         yield "category", name, row, [it for it in suspects if it.after.case.category == name] if row.blocks else []
-    for name, row in view.graders.items():
+    for name, row in view.verdict.tags.items():
+        yield "tag", name, row, [it for it in worse if name in map(fold, it.after.case.tags)] if row.blocks else []
+    for name, row in view.verdict.labels.items():
+        yield "label", name, row, [case for case in worse if _wants(case, name)] if row.blocks else []
+    for name, row in scores.grader_rows(view).items():
         yield "grader", name, row, [case for case in worse if _fell(case, name)] if row.blocks else []
+    for name, row in view.verdict.fields.items():
+        yield "field", name, row, [case for case in worse if _fell(case, name)] if row.blocks else []
 
 
-def _fell(case: CaseView, grader: str) -> bool:
+def _wants(case: CaseView, label: str) -> bool:
+    return any(fold(grade.wanted or "") == fold(label) for trial in case.after.trials for grade in trial.grades)
+
+
+def _fell(case: CaseView, title: str) -> bool:
+    """Whether the case scores lower on the grader or field with this title."""
+
     def mean(entry: CaseRun) -> float:
-        return fmean([score for score in grader_scores(entry)[grader] if score is not None] or [0])
+        subscores = subscores_of(entry).items()
+        trials = [score for name, scored in subscores if (name.field or name.grader) == title for score in scored]
+        return fmean(imputed(trials, None) or [0])
 
     return case.before is not None and mean(case.after) < mean(case.before)
 
 
 def _figures(row: Row) -> str:
     sides = [inline(scores.score(side, row.cases)) for side in (row.baseline, row.candidate) if side is not None]
-    change = "" if row.change is None else f", change {scores.change(row)}, margin {scores.margin(row)}"
+    change = "" if row.change is None else f", change {scores.change(row)}"
+    if row.margin is not None:
+        change += f", margin {scores.margin(row)}"
     note = f", {scores.note(row)}" if scores.note(row) else ""
     return f"{' to '.join(sides)} on {counted(row.cases)}{change}{note}"
 

@@ -32,8 +32,11 @@ def summary(verdict: Verdict) -> dict[str, Any]:
         "findings": [_finding_summary(finding) for finding in verdict.findings],
         "accepted_by": verdict.accepted_by,
         "overall": _row_summary(verdict.overall),
-        "categories": {name: _row_summary(row) for name, row in verdict.categories.items()},
-        "graders": {name: _row_summary(row) for name, row in verdict.graders.items()},
+        "categories": _row_summaries(verdict.categories),
+        "tags": _row_summaries(verdict.tags),
+        "labels": _row_summaries(verdict.labels),
+        "graders": _row_summaries(verdict.graders),
+        "fields": _row_summaries(verdict.fields),
         "steady": verdict.steady and _row_summary(verdict.steady),
         "judges": [_judge_summary(judge) for judge in judges(verdict.candidate)],
         "moved": [
@@ -87,6 +90,10 @@ def bill_summary(bill: Bill) -> dict[str, Any]:
         "calls": {"target": bill.target.calls, "judge": bill.judge.calls},
         "cost": {"target": bill.target.cost, "judge": bill.judge.cost},
     }
+
+
+def _row_summaries(rows: dict[str, Row]) -> dict[str, Any]:
+    return {name: _row_summary(row) for name, row in rows.items()}
 
 
 def _row_summary(row: Row) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A verdict's tables: scores by category and grader, and a classifier's precision and recall."""
+"""A verdict's tables: scores by slice, and a classifier's precision and recall."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalfence.gate.labels import classification
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.statistics import wilson_interval
-from evalfence.records.wording import agreeing, percent
+from evalfence.records.wording import agreeing, counted, percent
 from evalfence.report.document import Name, Paragraph, Score, Section, Table, TableRow, Text, Tone, Toned, prose
 from evalfence.report.views.judges import judges
 from evalfence.report.views.plots import change_gauge, change_scale, score_gauge
@@ -25,7 +25,7 @@ RULE_NOTES = {
 }
 SCORE_LEGEND = "Each score is followed by its 95% interval."
 CHANGE_LEGEND = "Change and margin are in points: a drop within the margin does not block by itself."
-_OPEN_CATEGORIES, _OPEN_DROPS, _OPEN_GRADERS = 8, 3, 3
+_OPEN_CATEGORIES, _OPEN_DROPS, _OPEN_OF_A_KIND = 8, 3, 3
 
 
 def score(value: float | None, cases: int) -> Text:
@@ -81,7 +81,7 @@ def score_section(view: View) -> Iterator[Section]:
     if len(verdict.graders) == 1:
         [grader] = verdict.graders
         overall = ["Overall by ", Name(grader)]
-    labelled = [(TableRow([overall], "overall"), verdict.overall), *_categories(view), *_graders(view)]
+    labelled = [(TableRow([overall], "overall"), verdict.overall), *_categories(view), *_other_slices(view)]
     compared = verdict.overall.change is not None
     scale = change_scale([row for _, row in labelled])
     rows = [
@@ -127,18 +127,39 @@ def _open_categories(view: View) -> int:
     return min(fell, _OPEN_DROPS)
 
 
-def _graders(view: View) -> Iterator[tuple[TableRow, Row]]:
-    """Leaves a grader unfolded where it blocks and tells more than the overall row does."""
-    overall = view.verdict.overall
-    remarks = {judge.name: f"{judge.trust} judge" for judge in reversed(judges(view.verdict.candidate))}
+def grader_rows(view: View) -> dict[str, Row]:
+    """The graders to show. A lone one repeats the overall row, unless it has a floor."""
+    return view.graders or {name: row for name, row in view.verdict.graders.items() if row.floor}
+
+
+def _other_slices(view: View) -> list[tuple[TableRow, Row]]:
+    """The labels that block, and every tag, grader and field. The unfolded rows come first."""
+    verdict = view.verdict
+    run = verdict.candidate
+    remarks = {info.name: "advisory" for info in run.graders.values() if not info.counts} if run else {}
+    remarks |= {judge.name: f"{judge.trust} judge" for judge in reversed(judges(run))}
+    # A label's recall has a table of its own.
+    labels = {name: row for name, row in verdict.labels.items() if row.blocks and name not in view.categories}
+    rows = [
+        *_slices("label", labels, verdict.overall, {}),
+        *_slices("tag", verdict.tags, verdict.overall, {}),
+        *_slices("grader", grader_rows(view), verdict.overall, remarks),
+        *_slices("field", verdict.fields, verdict.overall, {}),
+    ]
+    return sorted(rows, key=lambda item: bool(item[0].fold))
+
+
+def _slices(kind: str, rows: dict[str, Row], overall: Row, remarks: dict[str, str]) -> Iterator[tuple[TableRow, Row]]:
+    """Leaves a row unfolded where it blocks and tells more than the overall row does."""
     unfolded = 0
-    for name, row in sorted(view.graders.items(), key=lambda item: not item[1].blocks):
-        repeats = overall.blocks and (row.baseline, row.candidate) == (overall.baseline, overall.candidate)
-        fold = "Scores by grader"
-        if row.blocks and not repeats and unfolded < _OPEN_GRADERS:
+    for name, row in sorted(rows.items(), key=lambda item: not item[1].blocks):
+        same_scores = (row.baseline, row.candidate) == (overall.baseline, overall.candidate)
+        repeats = overall.blocks and same_scores and kind == "grader"
+        fold = f"Scores by {kind}"
+        if row.blocks and not repeats and unfolded < _OPEN_OF_A_KIND:
             unfolded += 1
             fold = ""
-        yield TableRow([["grader ", Name(name)]], "grader", remarks.get(name, ""), fold=fold), row
+        yield TableRow([[f"{kind} ", Name(name)]], "grader", remarks.get(name, ""), fold=fold), row
 
 
 def label_section(verdict: Verdict) -> Iterator[Section]:
@@ -155,7 +176,9 @@ def label_section(verdict: Verdict) -> Iterator[Section]:
         rows.append(TableRow([Name(name), f"{label.cases:,}", precision, recall]))
     worst = ", ".join(f"`{expected}` as `{given}` ({cases:g})" for expected, given, cases in now.confusions[:5])
     confusions = f"Commonest confusions, in cases: {worst}." if worst else "No label was confused with another."
-    blocks = Paragraph(prose(confusions), small=True), Table(["Label", "Cases", "Precision", "Recall"], rows)
+    macro_f1 = _shares([side.macro_f1 for side in (before, now) if side])
+    summary = f"Macro-F1 is {macro_f1} on {counted(sum(label.cases for label in now.labels.values()))}. {confusions}"
+    blocks = Paragraph(prose(summary), small=True), Table(["Label", "Cases", "Precision", "Recall"], rows)
     yield Section("Precision and recall by label", blocks, "folded", id="labels", narrow=True)
 
 
