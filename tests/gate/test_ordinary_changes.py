@@ -75,7 +75,8 @@ def test_a_block_that_no_score_caused_is_not_checked_for_drift(workspace, model)
 @pytest.mark.parametrize(("broken", "expected"), [(1, "allow"), (6, "block")])
 def test_a_baseline_of_single_trials_serves(workspace, command, broken, expected):
     recorded(workspace, [case | {"critical": case["n"] == 39} for case in numbered(40)])
-    assert workspace.call(*command, "--out", "baseline.json").code == 0
+    assert workspace.call(*command, "--out", "next.json").code == 0
+    workspace.write("baseline.json", workspace.read("next.json"))
     workspace.write("app.py", wrong_on(range(broken)))
     assert workspace.check()["verdict"] == expected
 

@@ -24,7 +24,6 @@ class LabelScore:
     cases: int
     precision: float | None  # None where the label was never given
     recall: float
-    f1: float
 
 
 @dataclass(frozen=True)
@@ -99,12 +98,11 @@ def _classify(answers: dict[tuple[str, str | None], float]) -> Classification | 
     labels = {}
     for label in sorted(spellings.values()):
         precision, recall = figures[label]
-        f1 = harmonic_mean([precision or 0, recall or 0])
-        precision = precision and round(precision, 9)
-        labels[label] = LabelScore(round(totals[label]), precision, round(recall or 0, 9), round(f1, 9))
+        labels[label] = LabelScore(round(totals[label]), precision and round(precision, 9), round(recall or 0, 9))
     confusions = [(label, given, round(cases, 2)) for (label, given), cases in matrix.items() if label != given]
     confusions.sort(key=lambda confusion: (-confusion[2], confusion))
-    return Classification(labels, confusions, round(fmean(label.f1 for label in labels.values()), 9))
+    macro_f1 = fmean(harmonic_mean([label.precision or 0, label.recall]) for label in labels.values())
+    return Classification(labels, confusions, round(macro_f1, 9))
 
 
 def _predicted(label: str, wrong_answer: str | None, spellings: dict[str, str]) -> str:
