@@ -68,11 +68,10 @@ class Vitest(_JavaScript):
 
     def launch(self, job: Job, env: Mapping[str, str]) -> Launch:
         reporter = shutil.copy(Path(__file__).with_name("vitest_reporter.mjs"), job.scratch)
-        add = ["--run", f"--reporter={reporter}", "--includeTaskLocation", "--retry=0", "--bail=0"]
-        add.append("--coverage.enabled=false")
+        add = ["--run", f"--reporter={reporter}", "--retry=0", "--bail=0", "--coverage.enabled=false"]
         drop = {"--reporter": _ANY, "--outputFile": _ANY, "--retry": _NUMBER, "--bail": _NUMBER}
-        drop |= dict.fromkeys(("--run", "--includeTaskLocation", "--watch", "-w", "--ui"), _BOOLEAN)
-        drop |= {"--update": _BOOLEAN, "-u": _BOOLEAN}
+        drop |= dict.fromkeys(("--run", "--watch", "-w", "--ui", "--update", "-u"), _BOOLEAN)
+        drop["--changed"] = "[^-].*"
         return self._launch(job, {**env, "EVALFENCE_VITEST_REPORT": str(job.report)}, add, drop)
 
 
@@ -82,7 +81,7 @@ class Jest(_JavaScript):
     def launch(self, job: Job, env: Mapping[str, str]) -> Launch:
         # `--ci` fails a test whose snapshot is missing, where jest would write the snapshot and pass.
         add = ["--json", f"--outputFile={job.report}", "--testLocationInResults", "--no-bail", "--no-coverage", "--ci"]
-        drop = {"--outputFile": _ANY, "--bail": _NUMBER, "-b": _NUMBER}
+        drop = {"--outputFile": _ANY, "--changedSince": _ANY, "--bail": _NUMBER, "-b": _NUMBER}
         drop |= dict.fromkeys(("--json", "--ci", "--coverage", "--watch", "--watchAll"), _BOOLEAN)
         drop |= dict.fromkeys(("--onlyFailures", "-f", "--onlyChanged", "-o", "--updateSnapshot", "-u"), _BOOLEAN)
         return self._launch(job, env, add, drop)

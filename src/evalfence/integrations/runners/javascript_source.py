@@ -18,7 +18,8 @@ _IMPORT = re.compile(r"""^import\b[^'"]*['"][^'"\n]*['"]""", re.MULTILINE)
 _TEST_WORDS = ("test", "it", "describeEval")
 _OPENING = "([{"
 _CLOSING = ")]}"
-_BREAKS = {*_OPENING, *_CLOSING, ",", ";"}
+# A comma starts no new part, since one more argument or accepted answer can weaken a test.
+_BREAKS = {*_OPENING, *_CLOSING, ";", "const", "let", "await", "expect"}
 # Added code can weaken a test only by steering round its assertions.
 _STEERING = {"return", "catch", "if", "fails", "failing"}
 
@@ -94,25 +95,25 @@ class _Source:
         return found
 
     def _rows(self) -> Iterator[Span]:
-        """Each item of a list that is itself a list or an object."""
-        end = 0
-        for start, word in enumerate(self.words):
-            if start >= end and word == "[" and self.words[start + 1 : start + 2] in (["["], ["{"]):
-                end = start + 1
-                while end in self._closing:
-                    row = end, self._closing[end] + 1
-                    yield row
-                    end = row[1] + (self.words[row[1] : row[1] + 1] == [","])
+        """Each item of a list that is a string, a list or an object."""
+        index = 0
+        while index < len(self.words):
+            opens_list = self.words[index] == "["
+            index += 1
+            while opens_list and index < len(self.words) and self.words[index][0] in '"[{':
+                end = self._closing.get(index, index) + 1
+                yield index, end
+                index = end + 1 if self.words[end : end + 1] == [","] else end
 
     def parts(self, indexes: Sequence[int]) -> list[object]:
-        """The runs of words between brackets and commas, and a count of the words that steer."""
+        """The runs of words between brackets, and a count of the words that steer."""
         runs: list[list[str]] = [[]]
         for index in indexes:
             word = self.words[index]
             is_group_title = self.words[max(index - 2, 0) : index] == ["describe", "("]
-            if word in _BREAKS or word in ("const", "let", "await", "expect"):
+            if word in _BREAKS:
                 runs.append([])
-            elif not is_group_title:
+            elif word != "," and not is_group_title:
                 runs[-1].append(word)
         steering = sorted(self.words[index] for index in indexes if self.words[index] in _STEERING)
         return [*filter(None, runs), steering]

@@ -48,7 +48,11 @@ class Pytest(Adapter):
         if not events or kinds.count("start") != kinds.count("end"):
             raise NoReport
         tests = [event for event in events if event["event"] == "test"]
-        return Report([_outcome(test) for test in tests], {file for test in tests for file in test["files"]})
+        outcomes = [_outcome(test) for test in tests]
+        if not job.only_list:  # its tests were never loaded, so it counts as one
+            skipped_files = [event for event in events if event["event"] == "file skipped"]
+            outcomes += [Outcome(file["id"], "", "skipped", message=file["message"]) for file in skipped_files]
+        return Report(outcomes, {file for test in tests for file in test["files"]})
 
 
 def _append(env: dict[str, str], name: str, separator: str, value: str) -> None:

@@ -3,7 +3,8 @@ import { writeFileSync } from 'node:fs'
 
 function text(error) {
   const title = `${error.name ?? 'Error'}: ${error.message}`
-  const frames = (error.stacks ?? []).map((frame) => `    at ${frame.file}:${frame.line}:${frame.column}`)
+  const parsed = error.stacks?.map((frame) => `    at ${frame.file}:${frame.line}:${frame.column}`) // from vitest 4
+  const frames = parsed ?? error.stack?.match(/^\s+at .*$/gm) ?? []
   return [title, ...frames].join('\n')
 }
 
@@ -14,15 +15,15 @@ function* tests(suite, ancestorTitles, hookErrors) {
       yield* tests(task, [...ancestorTitles, task.name], [...hookErrors, ...errors])
       continue
     }
-    const leftOut = task.mode === 'skip' || task.mode === 'todo'
-    const failures = leftOut ? [] : [...errors, ...hookErrors]
-    const state = leftOut ? 'skip' : task.result?.state
+    // A hook that fails marks its tests as skipped.
+    const failures = [...errors, ...hookErrors]
+    const state = task.mode === 'skip' || task.mode === 'todo' ? 'skip' : task.result?.state
     yield {
       ancestorTitles,
       title: task.name,
       status: failures.length ? 'failed' : { pass: 'passed', fail: 'failed', skip: 'skipped' }[state] ?? 'unfinished',
       failureMessages: failures.map(text),
-      failureDetails: failures.map((error) => ({ status: error.status ?? error.statusCode, actual: error.actual })),
+      failureDetails: failures.map((error) => ({ status: error.status ?? error.statusCode })),
       skipReason: task.result?.note,
       duration: task.result?.duration,
       location: task.location,
@@ -33,6 +34,12 @@ function* tests(suite, ancestorTitles, hookErrors) {
 }
 
 export default class {
+  onInit(vitest) {
+    this.ignoresUnhandledErrors = vitest.config.dangerouslyIgnoreUnhandledErrors
+    // Not every release has an option for this on its command line.
+    for (const project of vitest.projects) project.config.includeTaskLocation = true
+  }
+
   onTestRunEnd(modules, errors) {
     this.onFinished(modules.map((module) => module.task), errors)
   }
@@ -45,7 +52,7 @@ export default class {
       const message = fileErrors.map(text).join('\n')
       return { name: file.filepath, project: file.projectName, message, assertionResults }
     })
-    const report = { testResults, unhandledErrors: errors.map(text) }
+    const report = { testResults, unhandledErrors: this.ignoresUnhandledErrors ? [] : errors.map(text) }
     writeFileSync(process.env.EVALFENCE_VITEST_REPORT, JSON.stringify(report))
   }
 }

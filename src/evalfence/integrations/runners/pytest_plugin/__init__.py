@@ -128,6 +128,8 @@ class Reporter:
             lines = report.longreprtext.splitlines()
             errors = [line[1:].strip() for line in lines if line.startswith("E ")] or lines[-3:]
             self.write("not collected", {"message": f"{report.nodeid}: {' '.join(errors)}"[:_LONGEST_MESSAGE]})
+        elif report.skipped and isinstance(report.longrepr, tuple):
+            self.write("file skipped", {"id": report.nodeid, "message": report.longrepr[2]})
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         test = self._running.setdefault(report.nodeid, {})

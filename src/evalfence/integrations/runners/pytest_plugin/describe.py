@@ -62,10 +62,10 @@ def _parameters(item: pytest.Item) -> dict[str, Any]:
     values = item.callspec.params if hasattr(item, "callspec") else {}
     plain = {}
     for name, value in values.items():
-        fields = {field: getattr(value, field) for field in _CASE_FIELDS if hasattr(value, field)}
         try:
+            fields = {field: getattr(value, field) for field in _CASE_FIELDS if hasattr(value, field)}
             text = json.dumps(fields or value, default=_plain, skipkeys=True)
-        except ValueError:  # it holds itself
+        except Exception:  # it holds itself, or one of its properties raises
             continue
         data = json.loads(stable_id(text, item.config), parse_constant=str)
         if data is not None and not name.startswith("__"):
@@ -76,9 +76,8 @@ def _parameters(item: pytest.Item) -> dict[str, Any]:
 def _plain(value: Any) -> Any:
     if isinstance(value, Path):
         return str(value)
-    if hasattr(value, "__dataclass_fields__") and not isinstance(value, type):
-        return {name: getattr(value, name, None) for name in value.__dataclass_fields__}
-    return None
+    fields = getattr(type(value), "__dataclass_fields__", None) or getattr(type(value), "model_fields", ())
+    return {name: getattr(value, name, None) for name in fields} or None
 
 
 def as_json(value: Any) -> Any:
