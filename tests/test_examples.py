@@ -114,3 +114,22 @@ def test_the_http_app_blocks_code_that_cuts_its_articles_short(example, workspac
     record_a_perfect_baseline(workspace)
     workspace.write("app.py", workspace.read("app.py").replace("CHARACTERS = 2000", "CHARACTERS = 30"))
     assert len(broken_by_a_block(workspace.check())) == 8
+
+
+def test_the_retrieval_app_blocks_a_search_that_returns_too_little(example, workspace, model):
+    example("retrieval")
+
+    def reply(body):
+        if "Rubric:" in last_text(body):
+            rubric, _, output = last_text(body).partition("<output-")
+            supported = all(figure in rubric for figure in re.findall(r"\$\d+", output))
+            return json.dumps({"reasoning": "By its figures.", "verdict": "pass" if supported else "fail"})
+        return body["messages"][0]["content"].partition("\n\n")[2]
+
+    model.reply = reply
+    trials = record_a_perfect_baseline(workspace)
+    assert {grade["score"] for trial in trials for grade in trial["grades"]} == {1}
+    workspace.write("app.py", workspace.read("app.py").replace("PASSAGES = 2", "PASSAGES = 1"))
+    verdict = workspace.check()
+    assert len(broken_by_a_block(verdict)) == 4
+    assert verdict["graders"]["recall at 2"]["candidate"] == pytest.approx(0.8)

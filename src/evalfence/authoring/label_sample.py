@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from math import sqrt
+from typing import Any
 
 from evalfence.authoring.strata import in_turns
 from evalfence.calibration.rows import Stratum
 from evalfence.errors import ConfigError
 from evalfence.gate.noise.pairs import ROUNDING
+from evalfence.graders.base import TrialView
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.run import Run
-from evalfence.records.trials import Case, CaseRun, Trial
+from evalfence.records.trials import Case, CaseRun, Output, Trial
 
 _OWN_COLUMNS = {"output", "label", "label_stratum", "reason", "split"}
 
@@ -22,6 +24,7 @@ class Item:
     output: str
     model: str | None
     stratum: Stratum
+    result: dict[str, Any]  # by column, such as `result.context`
 
 
 def items_to_label(run: Run) -> list[Item]:
@@ -46,15 +49,25 @@ def _distinct_items(run: Run) -> list[Item]:
         _refuse_clash(entry.case)
         for trial in entry.trials:
             if trial.output:
-                key = fingerprint(entry.case.inputs_key(), trial.output.text())[:12]
-                found[key] = (entry.case, trial.output, _grades(run, entry, trial))
-    sizes = Counter(grades for _, _, grades in found.values())
+                result = _result_columns(run, entry, trial.output)
+                key = fingerprint(entry.case.inputs_key(), trial.output.text(), *result.values())[:12]
+                found[key] = (entry.case, trial.output, result, _grades(run, entry, trial))
+    sizes = Counter(grades for *_, grades in found.values())
     run_key = fingerprint(sorted(found))[:8]
     items = []
-    for key, (case, output, grades) in found.items():
+    for key, (case, output, result, grades) in found.items():
         stratum = Stratum(run_key, fingerprint(run_key, grades)[:8], sizes[grades])
-        items.append(Item(key, case, output.text(), output.model, stratum))
+        items.append(Item(key, case, output.text(), output.model, stratum, result))
     return items
+
+
+def _result_columns(run: Run, entry: CaseRun, output: Output) -> dict[str, Any]:
+    """What the case's judges read of the trial, and any context, which a judge that is yet to be written may read."""
+    keys = {key for grader in entry.graders for key in run.graders[grader].result_keys}
+    if output.context is not None:
+        keys.add("context")
+    result = TrialView(entry.case, output, output.value, entry.request).result()
+    return {f"result.{key}": result[key] for key in sorted(keys)}
 
 
 def _grades(run: Run, entry: CaseRun, trial: Trial) -> tuple[bool, tuple[str, ...]]:

@@ -39,7 +39,7 @@ class LabelsFile:
             "model": item.model,
             "expected": case.expected,
         }
-        row = about | case.inputs | {"output": item.output, "label": label, "reason": reason or None}
+        row = about | case.inputs | item.result | {"output": item.output, "label": label, "reason": reason or None}
         row["label_stratum"] = asdict(item.stratum)
         self.rows.append({name: value for name, value in row.items() if value is not None or name in case.inputs})
         self._save()

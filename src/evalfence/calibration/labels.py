@@ -8,12 +8,14 @@ from pydantic import TypeAdapter, ValidationError
 from evalfence.calibration.rows import LabelledRow, Split, Stratum
 from evalfence.calibration.weighting import weighted
 from evalfence.errors import ConfigError
+from evalfence.files.json_values import parse_json
 from evalfence.files.project import Project
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import BareFile, TableSource
 from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.judge.judge import Judge
+from evalfence.graders.judge.result import RESULT_KEYS
 from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.settings import located
@@ -28,6 +30,7 @@ _SPLITS: dict[str, Split] = {"train": "train", "dev": "dev", "test": "test"}
 _HIDDEN = {"id", "category", "split", "label", "label_stratum", "reason", "metadata", "output", "output_1", "output_2"}
 # These are a case's own inputs only where the rubric names them.
 _HIDDEN_UNLESS_NAMED = {"case", "model", "model_1", "model_2"}
+_RESULT_COLUMNS = {f"result.{key}" for key in RESULT_KEYS}
 
 
 def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[list[LabelledRow], list[str]]:
@@ -47,6 +50,8 @@ def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[li
             blank.append(row)
             continue
         found = _labelled(row, values, hidden, judge.settings.pairwise)
+        if judge.result_keys:
+            found.fields["result"] = {key: _result_value(row, values, key) for key in judge.result_keys}
         with located(row.where):
             judge.rubrics(found.fields)
         key = fingerprint(found.id, found.fields, found.outputs, found.label)
@@ -85,7 +90,7 @@ def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwis
     fields = {}
     for key in row.values:
         name = variable_name(key)
-        if name not in hidden and name != "expected":
+        if name not in hidden and name != "expected" and name not in _RESULT_COLUMNS:
             fields[key.strip()] = values[name]
     if _text(values.get("expected")) or (not row.from_cells and values.get("expected") is not None):
         fields["expected"] = as_typed(values["expected"])
@@ -102,6 +107,16 @@ def _labelled(row: Row, values: dict[str, Any], hidden: Collection[str], pairwis
         reason=_text(values.get("reason")),
         stratum=_stratum(row, values),
     )
+
+
+def _result_value(row: Row, values: dict[str, Any], key: str) -> Any:
+    """One key of the `result` that a rubric reads, from a column such as `result.context`."""
+    column = f"result.{key}"
+    if column not in values and key != "output":
+        raise _lacks(row, column)
+    value = values.get(column, values["output"])
+    parsed = parse_json(value) if row.from_cells else None
+    return parsed if isinstance(parsed, list | dict) else value
 
 
 def _stratum(row: Row, values: dict[str, Any]) -> Stratum | None:

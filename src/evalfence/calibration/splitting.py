@@ -23,7 +23,9 @@ def input_names(rows: Sequence[LabelledRow], variables: Collection[str], before:
     if before and present.issuperset(before):
         return list(before)
     present.discard("expected")  # many inputs share one answer
-    return sorted(present.intersection(map(variable_name, variables)) or present)
+    in_rubric = present.intersection(map(variable_name, variables))
+    # What an app retrieved differs between the outputs of one input, so it is no part of that input.
+    return sorted(in_rubric or present - {"result"})
 
 
 def grouped(rows: Sequence[LabelledRow], inputs: Sequence[str]) -> list[LabelledRow]:

@@ -10,7 +10,7 @@ import sys
 
 import click
 
-from evalfence.cli import calibrating, demo, gating, importing, labelling, upkeep
+from evalfence.cli import calibrating, demo, gating, importing, labelling, rubrics, upkeep
 from evalfence.cli.strict import StrictGroup
 from evalfence.errors import EvalfenceError
 from evalfence.pipeline.signals import handling
@@ -35,6 +35,7 @@ for _command in (
     calibrating.calibrate,
     importing.import_suite,
     labelling.label,
+    rubrics.rubric,
 ):
     evalfence.add_command(_command)
 

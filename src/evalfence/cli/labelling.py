@@ -58,7 +58,7 @@ def _show(item: "Item", position: str) -> None:
     case = item.case
     click.secho(for_log(f"\n{position}: {case.id} ({case.category})"), bold=True)
     expected = [] if case.expected is None else [("expected", case.expected)]
-    for name, value in [*case.inputs.items(), *expected, ("output", item.output)]:
+    for name, value in [*case.inputs.items(), *expected, *item.result.items(), ("output", item.output)]:
         click.secho(for_log(f"{name}:"), fg="cyan")
         click.echo("  " + for_log(as_text(value)).replace("\n", "\n  "))
 

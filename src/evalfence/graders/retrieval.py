@@ -130,5 +130,5 @@ class Retrieval(ReferenceGrader):
 
 
 def _reason(retrieved: Sequence[str], missed: Mapping[str, float]) -> str:
-    found = named((name[:80] for name in retrieved), 10) or "nothing"
+    found = named(retrieved, 10) or "nothing"
     return f"retrieved {found}; missed {named(missed, 10)}" if missed else f"retrieved {found}"

@@ -10,6 +10,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.json_values import parse_json
 from evalfence.files.text import MAX_FILE_BYTES
 from evalfence.integrations.record import Record, category_of, finish, score
+from evalfence.integrations.replies import read_tool_results
 from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text
 from evalfence.records.trials import Grade, Output, ToolCall
@@ -66,6 +67,7 @@ def _record(sample: dict[str, Any], variant: dict[str, str], filename: str) -> R
         inputs["choices"] = sample["choices"]
     record = Record(f"{filename}: sample {sample['id']}", str(sample["id"]), inputs, sample["epoch"], variant=variant)
     record.case = {"expected": sample.get("target") or None, **category_of(sample.get("metadata") or {})}
+    record.extras = {name: _with_attachments(sample.get(name), attachments) for name in ("metadata", "store")}
     if error := sample.get("error"):
         # The message may quote the whole request, whose words must not pass for an outage.
         record.error = (error.get("traceback") or error["message"]).strip().rpartition("\n")[2]
@@ -93,12 +95,10 @@ def _output(sample: dict[str, Any], attachments: dict[str, str]) -> Output:
     content = choice.get("message", {}).get("content", "")
     text = content if isinstance(content, str) else "\n".join(part["text"] for part in content if "text" in part)
     generated = [message for message in sample.get("messages") or () if message.get("source") != "input"]
-    calls = tuple(
-        ToolCall(call["function"], _with_attachments(call.get("arguments"), attachments))
-        for message in generated
-        for call in message.get("tool_calls") or ()
-    )
+    made = [call for message in generated for call in message.get("tool_calls") or ()]
+    calls = tuple(ToolCall(call["function"], _with_attachments(call.get("arguments"), attachments)) for call in made)
     output = Output(reply.get("completion") or text, calls, finish(choice.get("stop_reason")), model=reply.get("model"))
+    output.tool_results = tuple(_with_attachments(result, attachments) for result in read_tool_results(made, generated))
     # A sample's own totals include its scorers' calls, so only a single turn's figures are known.
     turns = sum(message["role"] == "assistant" for message in generated)
     if turns == 1:

@@ -30,6 +30,7 @@ class Record:
     error: str | None = None  # why there is no output
     scores: tuple[Grade, ...] = ()  # the other tool's own; those that count make its verdict
     lists_calls: bool = True  # false for a table's row with no `tool_calls`
+    extras: dict[str, Any] = field(default_factory=dict)  # where the target's `context` is looked for
     variant: dict[str, str] = field(default_factory=dict)  # its prompt, provider or task
     case: dict[str, Any] | None = None  # its reserved columns, where the file can serve as the cases too
 

@@ -26,7 +26,7 @@ def whole(value: Any) -> int | None:
 
 
 def read_tool_calls(calls: Any) -> tuple[ToolCall, ...]:
-    """Reads tool calls in our own form, or as the SDKs of OpenAI, Anthropic and Gemini give them."""
+    """Reads tool calls in our own form, or as the SDKs of OpenAI, Anthropic, Gemini and Vercel give them."""
     return tuple(map(_tool_call, _listed(calls)))
 
 
@@ -84,8 +84,9 @@ def _first_of(mapping: dict[str, Any], keys: tuple[str, ...]) -> Any:
 def _tool_call(call: Any) -> ToolCall:
     if isinstance(call, dict) and isinstance(call.get("function"), dict):
         call = call["function"]
-    if not (isinstance(call, dict) and isinstance(call.get("name"), str)):
+    name = _first_of(call, ("name", "toolName")) if isinstance(call, dict) else None
+    if not isinstance(name, str):
         raise TrialFailed(f"a tool call has no `name`: {as_text(call)}")
     written = call.get("arguments", call.get("input", call.get("args")))
     arguments = parse_json(written)
-    return ToolCall(call["name"], written if arguments is MISSING else arguments)
+    return ToolCall(name, written if arguments is MISSING else arguments)

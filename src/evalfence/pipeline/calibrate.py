@@ -202,6 +202,8 @@ class _Calibrator:
     def _row_detail(self, judged: JudgedRow, scrubber: Scrubber) -> RowDetail:
         row, opinion = judged
         names = {*self._history.inputs, *map(variable_name, self._judge.variables)}
+        if self._judge.result_keys:
+            names.add("result")
         inputs = (f"{name}: {as_text(value)}" for name, value in row.fields.items() if variable_name(name) in names)
         return RowDetail(
             row=row.name,

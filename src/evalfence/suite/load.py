@@ -83,6 +83,8 @@ def load_suite(config: Path, env: Mapping[str, str], target_changes: Mapping[str
         _check_quarantine(settings, cases, locate)
     with located(locate(["target"])):
         target = settings.target.build(project, env)
+        if not target_changes:  # an experiment differs on purpose
+            target.check_matches_app()
     target.info.parts = target.reported_parts()
     grading = Grading(project, env)
     if isinstance(target, BatchTarget):

@@ -45,6 +45,9 @@ class Target(ABC):
             parts.append("context")
         return tuple(parts)
 
+    def check_matches_app(self) -> None:  # noqa: B027 (most targets have nothing to check)
+        """Raises ConfigError where the app's own files show that the config would test something else."""
+
     def prepare(self, case: Case) -> CaseRun:
         """Renders the case's request. A mistake is a ConfigError here, before any call."""
         return CaseRun(case)

@@ -13,15 +13,18 @@ from evalfence.errors import ConfigError, Unscored
 from evalfence.files.project import Project
 from evalfence.records.names import fingerprint
 from evalfence.records.run import TargetInfo
+from evalfence.records.settings import validated
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.base import Target, TargetSettings
 from evalfence.targets.prompt import Prompt, inline_files
+from evalfence.targets.prompty import Prompty, is_prompty
+from evalfence.targets.prompty_settings import FrontMatter
 
 
 class ModelTargetSettings(ModelSettings, TargetSettings):
     key: ClassVar[str] = "model"
     prompt: str | None = None
-    """A Jinja template file. A `.yaml` or `.json` file is a list of `{role, content}`."""
+    """A Jinja template file. A `.yaml` or `.json` file is a list of `{role, content}`. A `.prompty` file works too."""
     system: str | None = None
     """A Jinja template file for the system prompt."""
     messages: str | None = None
@@ -44,7 +47,20 @@ class ModelTargetSettings(ModelSettings, TargetSettings):
 
     def build(self, project: Project, env: Mapping[str, str]) -> "PromptedModel":
         self.fill_model(env)
+        for name in (self.prompt, self.system):
+            if name and is_prompty(name):
+                front_matter = Prompty(name, project).front_matter
+                self._add_settings_of(front_matter)
+                return PromptedModel(self, project, env, front_matter)
         return PromptedModel(self, project, env)
+
+    def _add_settings_of(self, front_matter: FrontMatter) -> None:
+        """Takes from a `.prompty` file what the config leaves unset, so that a change to it there is tested."""
+        params = front_matter.params(self.provider, self.params) | self.params
+        validated(ModelSettings.model_validate, {"model": self.model, "params": params}, lambda _: front_matter.where)
+        self.params = params
+        self.tools = self.tools or front_matter.tools()
+        self.output_schema = self.output_schema or front_matter.output_schema()
 
 
 class ModelTarget(Target):
@@ -80,7 +96,14 @@ class ModelTarget(Target):
 
 
 class PromptedModel(ModelTarget):
-    def __init__(self, settings: ModelTargetSettings, project: Project, env: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        settings: ModelTargetSettings,
+        project: Project,
+        env: Mapping[str, str],
+        front_matter: FrontMatter | None = None,
+    ) -> None:
+        self._front_matter = front_matter
         tools = project.read_value(settings.tools, "prompt")
         schema = project.read_value(settings.output_schema, "prompt")
         if not (isinstance(tools, list) and all(isinstance(tool, dict) for tool in tools)):
@@ -99,6 +122,14 @@ class PromptedModel(ModelTarget):
             fingerprint(self._identity, self._prompt.fingerprint),
             replay={"settings": stored, "tools": tools, "schema": schema},
         )
+
+    def check_matches_app(self) -> None:
+        named = self._front_matter.model_name() if self._front_matter else None
+        if self._front_matter and named and not f"/{self.settings.model}".endswith(f"/{named}"):
+            raise ConfigError(
+                f"{self._front_matter.where} names the model `{named}`, but the target would test "
+                f"`{self.settings.model}`. Make the two the same, or take the name out of that file."
+            )
 
     def prepare(self, case: Case) -> CaseRun:
         messages = self._prompt.render(case)

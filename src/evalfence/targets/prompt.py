@@ -13,6 +13,7 @@ from evalfence.files.templates import Template, compile_tree, variable_name
 from evalfence.files.yaml import parse_yaml
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Case
+from evalfence.targets.prompty import Prompty, is_prompty
 
 Message = dict[str, Any]
 
@@ -39,6 +40,9 @@ class Prompt:
         self.fingerprint = fingerprint([(role, text) for role, _, text in sources], conversation, attach)
 
     def _compile(self, role: str, name: str, text: str) -> Any:
+        if is_prompty(name):
+            prompty = Prompty(name, self._project)
+            return lambda inputs: prompty.render(inputs, _turns)
         where = self._project.shown(name)
         if role == "system" or not name.lower().endswith((".yaml", ".yml", ".json")):
             template = Template(text, where, self._project)

@@ -15,7 +15,7 @@ from evalfence.files.templates import variable_name
 from evalfence.graders.base import GraderCrashed, ModelGrader, Rating, TrialView
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
-from evalfence.graders.judge.result import RESULT_KEYS
+from evalfence.graders.judge.result import RESULT_KEYS, no_such_key
 from evalfence.records.agreement import Confusion
 from evalfence.records.calibration import Calibration, labels_digest
 from evalfence.records.names import as_text, fingerprint
@@ -77,6 +77,8 @@ class JudgeGrader(ModelGrader):
     def _rubrics_before_any_call(self, case: Case) -> list[str]:
         """The rubrics with a blank for `result`. Raises ConfigError where the case lacks one of their variables."""
         fields = rubric_fields(case)
+        if self._judge.unknown_result_keys and "result" not in map(variable_name, fields):
+            raise no_such_key(self._judge.unknown_result_keys[0], self.judge)
         if not self._judge.result_keys:
             return self._judge.rubrics(fields)
         try:

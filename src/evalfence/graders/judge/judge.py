@@ -76,6 +76,7 @@ class Judge:
         self.variables = {name for template in templates for name in template.variables} - {"output"}
         named_keys = {key for template in _with_includes(templates, project) for key in template.keys_of("result")}
         self.result_keys = result_keys(named_keys, document.shown)
+        self.unknown_result_keys = sorted(named_keys.difference(self.result_keys))
         if self.result_keys:
             if settings.pairwise:
                 raise ConfigError(f"{document.shown}: a pairwise judge sees two outputs, so it has no one `result`.")

@@ -25,8 +25,12 @@ def result_keys(named: Collection[str], where: str) -> list[str]:
     known = sorted(name for name in named if name in RESULT_KEYS)
     unknown = sorted(name for name in named if name not in RESULT_KEYS)
     if known and unknown:
-        raise ConfigError(f"{where}: there is no `result.{unknown[0]}`. {suggest(unknown[0], RESULT_KEYS)}")
+        raise no_such_key(unknown[0], where)
     return known
+
+
+def no_such_key(name: str, where: str) -> ConfigError:
+    return ConfigError(f"{where}: there is no `result.{name}`. {suggest(name, RESULT_KEYS)}")
 
 
 def fenced(name: str, text: str, digest: str) -> str:

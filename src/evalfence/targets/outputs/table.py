@@ -7,7 +7,7 @@ from evalfence.errors import ConfigError, TrialFailed
 from evalfence.files.json_values import MISSING, parse_json
 from evalfence.files.tables.row import Row
 from evalfence.integrations.record import Record, score
-from evalfence.integrations.replies import amount, read_tool_calls, whole
+from evalfence.integrations.replies import amount, read_tool_calls, read_tool_results, whole
 from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text, fold
 from evalfence.records.trials import Grade, Output
@@ -36,6 +36,7 @@ def _record(row: Row) -> Record:
     inputs = {key: row.values[key] for key, name in names.items() if name not in _RESERVED}
     record = Record(row.where, as_text(given.get("id", "")).strip(), inputs, whole(figures["trial"]))
     record.lists_calls = "tool_calls" in fields
+    record.extras = row.values
     try:
         if parse_json(given.get("tool_calls")) is MISSING:
             raise TrialFailed("`tool_calls` is not JSON")
@@ -53,6 +54,7 @@ def _record(row: Row) -> Record:
         record.output = Output(
             "" if value is None else value,
             tool_calls=calls,
+            tool_results=read_tool_results(given.get("tool_calls"), None),
             input_tokens=whole(figures["input_tokens"]),
             output_tokens=whole(figures["output_tokens"]),
             cost=figures["cost"],

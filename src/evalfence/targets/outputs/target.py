@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from evalfence.clients.services import Services
 from evalfence.errors import TrialFailed, Unscored
+from evalfence.files.json_values import JsonPath
 from evalfence.files.project import Project
 from evalfence.files.tables.source import TableSource
 from evalfence.files.templates import variable_name
@@ -14,6 +15,7 @@ from evalfence.records.names import fingerprint
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.base import Target, TargetSettings
+from evalfence.targets.outputs.context import context_column, with_context
 from evalfence.targets.outputs.matching import Index, choose
 from evalfence.targets.outputs.read import read_records
 from evalfence.targets.outputs.table import RESULT_COLUMNS
@@ -29,6 +31,8 @@ class OutputsSettings(TargetSettings):
     """The provider or model to gate, by name or number, where the files hold several."""
     prompt: str | int | None = None
     """The prompt to gate, by label, file or number, where promptfoo's results hold several."""
+    context: JsonPath | None = None
+    """The column that holds what was retrieved, or the path to it, such as `metadata.sources`."""
 
     def build(self, project: Project, env: Mapping[str, str]) -> "RecordedOutputs":
         return RecordedOutputs(self, project)
@@ -38,12 +42,14 @@ class OutputsSettings(TargetSettings):
         if set(project.glob(cases.path)).isdisjoint(project.glob(self.outputs.path)):
             return set()
         theirs = {variable_name(ours): variable_name(name) for ours, name in self.outputs.columns.items()}
-        return {theirs.get(name, name) for name in RESULT_COLUMNS}
+        columns = [*RESULT_COLUMNS, context_column(self.context)] if self.context else RESULT_COLUMNS
+        return {theirs.get(name, name) for name in columns}
 
     def records(self, project: Project) -> list[Record]:
         # As code, since a pull request that has no keys must not bring its own answers.
         records = read_records(self.outputs, project, "code")
-        return choose(records, self.model_dump(include={"task", "provider", "prompt"}))
+        records = choose(records, self.model_dump(include={"task", "provider", "prompt"}))
+        return [with_context(record, self.context) for record in records] if self.context else records
 
 
 class RecordedOutputs(Target):
@@ -59,9 +65,13 @@ class RecordedOutputs(Target):
             self.missing_tool_calls_advice = (
                 f"Add a `tool_calls` column to {label}, with `[]` where no tool was called."
             )
+        self.missing_context_advice = (
+            None if settings.context else "Set the target's `context` to the column that holds it."
+        )
         self._trials: dict[str, list[Record]] = {}
         digests = [project.dependencies[key].digest for key in map(project.shown, names) if key in project.dependencies]
-        self.info = TargetInfo(settings.key, label, fingerprint(settings.model_dump(), digests))
+        identity = settings.model_dump(exclude=set() if settings.context else {"context"})
+        self.info = TargetInfo(settings.key, label, fingerprint(identity, digests))
         # A fresh checkout holds only what is in git. A file outside it is this change's on both sides.
         self.runs_apart = all((project.folder / name).resolve().is_relative_to(project.root) for name in names)
 
