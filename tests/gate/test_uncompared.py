@@ -54,6 +54,7 @@ def test_the_new_grader_is_shown_and_not_compared(before_context, write_judge, g
     assert (verdict["verdict"], verdict["overall"]["change"], verdict["moved"]) == ("allow", 0, [])
     assert (verdict["graders"]["new"]["baseline"], verdict["graders"]["new"]["candidate"]) == (None, 1 - missed / 20)
     assert "holds no retrieved context, so `new` could not be compared" in before_context.read("comment.md")
+    assert "graders-changed" not in codes(verdict)  # which says that they graded the baseline
 
 
 def test_the_other_graders_still_block(before_context):

@@ -143,6 +143,18 @@ def test_labels_hold_the_context_and_earn_the_judge_its_record(judged, model):
     workspace.record()
 
 
+def test_each_turn_of_a_conversation_is_labelled_as_the_judge_saw_it(judged, model):
+    reply = "{'text': 'Yes.', 'calls': [], 'docs': ['on ' + inputs['message']]}"
+    workspace = judged(
+        "{{ message }} {{ result.context }} {{ result.conversation }}", reply, [{"user_turns": ["a", "b"]}]
+    )
+    workspace.record()
+    workspace.call("label", "baseline.json", stdin="p\np\n")
+    rows = [json.loads(line) for line in workspace.read("labels.jsonl").splitlines()]
+    seen = sorted((row["message"], row["result.context"], len(row["result.conversation"])) for row in rows)
+    assert seen == [("a", ["on a"], 2), ("b", ["on b"], 4)]
+
+
 def test_a_spreadsheet_of_labels_holds_the_context_as_json_and_one_question_stays_in_one_split(judged, model):
     workspace = judged("{{ result.context[0] }}")
     table = io.StringIO()

@@ -10,6 +10,7 @@ from evalfence.calibration.rows import Stratum
 from evalfence.errors import ConfigError
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.graders.base import TrialView
+from evalfence.records.conversation import trial_at, turn_count
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.run import Run
 from evalfence.records.trials import Case, CaseRun, Output, Trial
@@ -48,10 +49,10 @@ def _distinct_items(run: Run) -> list[Item]:
     for entry in run.cases:
         _refuse_clash(entry.case)
         for trial in entry.trials:
-            if trial.output:
-                result = _result_columns(run, entry, trial.output)
-                key = fingerprint(entry.case.inputs_key(), trial.output.text(), *result.values())[:12]
-                found[key] = (entry.case, trial.output, result, _grades(run, entry, trial))
+            for turn, output in _answers(entry, trial):
+                result = _result_columns(run, turn, output)
+                key = fingerprint(turn.case.inputs_key(), output.text(), *result.values())[:12]
+                found[key] = (turn.case, output, result, _grades(run, entry, trial))
     sizes = Counter(grades for *_, grades in found.values())
     run_key = fingerprint(sorted(found))[:8]
     items = []
@@ -59,6 +60,13 @@ def _distinct_items(run: Run) -> list[Item]:
         stratum = Stratum(run_key, fingerprint(run_key, grades)[:8], sizes[grades])
         items.append(Item(key, case, output.text(), output.model, stratum, result))
     return items
+
+
+def _answers(entry: CaseRun, trial: Trial) -> list[tuple[CaseRun, Output]]:
+    """The trial's output as a judge is given it, which in a conversation is one turn at a time."""
+    if trial.output is None:
+        return []
+    return [trial_at(entry, trial.output, number) for number in range(1, turn_count(entry.case) + 1)]
 
 
 def _result_columns(run: Run, entry: CaseRun, output: Output) -> dict[str, Any]:

@@ -61,7 +61,7 @@ def _grades(entry: CaseRun) -> list[float | None]:
 
 def _new_graders(comparison: Comparison) -> Iterator[Finding]:
     known = comparison.baseline.graders if comparison.baseline else {}
-    used = {key for match in comparison.matching.shared for key in match.after.graders}
+    used = {key for match in comparison.matching.shared for key in match.before.graders}
     names = sorted({comparison.candidate.graders[key].name for key in used - known.keys()})
     if names:
         yield GradersChanged(names)

@@ -133,9 +133,13 @@ class Run:
         return (trial for entry in self.cases for trial in entry.trials)
 
     def graders_beyond(self, baseline: "Run") -> set[str]:
-        """The keys of its graders that read a part of the reply which the baseline's outputs do not hold."""
+        """The keys of its graders that read a part of the reply which the baseline's outputs do not hold.
+
+        One that the baseline has too is not among them, since it has graded those outputs as they are.
+        """
         lacking = baseline.target.lacks(self.target)
-        return {key for key, grader in self.graders.items() if lacking.intersection(grader.parts)}
+        new_keys = self.graders.keys() - baseline.graders.keys()
+        return {key for key in new_keys if lacking.intersection(self.graders[key].parts)}
 
     def reuse_dates(self) -> list[datetime]:
         """When each answer that this run reused was given. Where that was not stored, it is the latest it can be."""

@@ -29,7 +29,8 @@ def is_prompty(name: str) -> bool:
 class Prompty:
     def __init__(self, name: str, project: Project) -> None:
         where = project.shown(name)
-        head, body = _split(project.read_text(name, "prompt"), where)
+        text = project.read_text(name, "prompt").replace("\r", "\n")
+        head, body = _split(text, where)
         self.front_matter = FrontMatter(parse_yaml(head, where).value if head.strip() else None, name, project)
         self._defaults = self.front_matter.defaults()
         self._threads = self.front_matter.threads()
