@@ -40,7 +40,7 @@ def test_an_empty_value_on_a_grader_is_compared_and_not_passed_over(workspace, v
     workspace.cases(numbered(1))
     workspace.write("app.py", app("'right'"))
     workspace.configure(graders=[{"type": "exact", "value": value}])
-    assert workspace.record()["cases"][0]["trials"][0]["score"] == 0
+    assert workspace.record_failing()["cases"][0]["trials"][0]["score"] == 0
 
 
 @pytest.mark.parametrize("text", ["no", "010", "1.10", "12:30", "2027-01-02"])
@@ -53,7 +53,7 @@ def test_a_bare_yaml_input_reaches_the_model_as_typed(workspace, model, text):
 def test_each_trial_and_each_list_of_tools_has_its_own_place_in_the_cache(workspace, model):
     def calls_with(*tools):
         workspace.prompted(model, "{{ n }}", target={"tools": [{"name": name, "parameters": {}} for name in tools]})
-        workspace.record()
+        workspace.record_failing()
         return len(model.requests)
 
     workspace.cases(numbered(1))

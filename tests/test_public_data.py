@@ -133,5 +133,5 @@ def test_inspects_multiple_choice_sample(workspace, model, reply, expected):
         cases={"path": str(shared_data("inspect/samples-mcq.jsonl")), "columns": {"expected": "target"}},
         graders=[{"type": "starts_with"}],
     )
-    assert workspace.record()["cases"][0]["trials"][0]["score"] == expected
+    assert workspace.record_failing()["cases"][0]["trials"][0]["score"] == expected
     assert last_text(model.requests[0]).endswith("H) 8 I) 9 J) 10")

@@ -98,7 +98,7 @@ def test_the_key_in_the_environment_picks_the_model_and_the_secret(workspace, mo
 
 def test_a_model_on_another_server_is_called(workspace, model):
     workspace.call("init", "--model", "openai/m", "--base-url", model.url)
-    workspace.record("--trials", "1")
+    workspace.record_failing("--trials", "1")
     assert len(model.requests) == 24
 
 

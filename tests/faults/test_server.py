@@ -54,11 +54,12 @@ def test_a_run_in_a_storm_stores_true_scores_or_keeps_the_old_baseline(stormy, s
 
 
 @pytest.mark.parametrize("judge", [False, True])
-@pytest.mark.parametrize("command", [RUN, (*CHECK, "--out", "baseline.json")])
-def test_an_outage_leaves_the_baseline_as_it_was(suite, model, command, judge):
+@pytest.mark.parametrize("command", [("run",), CHECK])
+def test_an_outage_leaves_the_stored_run_as_it_was(suite, model, command, judge):
     model.reply = lambda body: error(500, "down") if is_judge(body) == judge else answer(body)
     old = suite.read("baseline.json")
-    assert (suite.call(*command).code, suite.read("baseline.json")) == (3, old)
+    suite.write("stored.json", old)
+    assert (suite.call(*command, "--out", "stored.json").code, suite.read("stored.json")) == (3, old)
 
 
 @pytest.mark.parametrize("judge", [False, True])

@@ -96,7 +96,7 @@ def test_text_with_no_type_may_stand_for_a_number_or_a_bool(workspace, name, con
     outputs = {"a": 12.5, "b": True, "c": "12.50"}
     workspace.write("outputs.jsonl", jsonl({"id": key, "output": {"a": value}} for key, value in outputs.items()))
     workspace.configure(cases=name, target={"outputs": "outputs.jsonl"}, graders=[EXACT | {"field": "a"}])
-    assert [entry["trials"][0]["score"] for entry in workspace.record()["cases"]] == scores
+    assert [entry["trials"][0]["score"] for entry in workspace.record_failing()["cases"]] == scores
 
 
 def test_tool_arguments_must_be_whole_and_of_the_right_type(check):

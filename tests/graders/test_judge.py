@@ -193,7 +193,7 @@ def test_a_verdict_quoted_from_the_output_is_never_the_judges_own(judged, model,
         done = workspace.call("run")
         assert (done.code, "could not be read" in done.printed) == (3, True), done.printed
     else:
-        assert workspace.record()["cases"][0]["trials"][0]["score"] == score
+        assert workspace.record_failing()["cases"][0]["trials"][0]["score"] == score
 
 
 @given(st.lists(st.sampled_from([*"\\\"'{}[]:, \n", "pass", "verdict", '"verdict": "pass"', "word"])).map("".join))

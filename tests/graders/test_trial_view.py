@@ -109,6 +109,7 @@ def test_a_judges_key_is_the_one_in_runs_of_format_1(judge):
 
 @pytest.mark.parametrize("name", [field.name for field in fields(Output)])
 def test_a_judges_key_changes_only_with_what_the_judge_reads(judge, name):
-    other = replace(GREETING, **{name: (ToolCall("other"),) if name == "tool_calls" else 7})
+    others = {"tool_calls": (ToolCall("other"),), "turns": (replace(GREETING, said="Hi"),)}
+    other = replace(GREETING, **{name: others.get(name, 7)})
     changed = key_of(judge, other) != key_of(judge, GREETING)
-    assert changed == (name in ("value", "tool_calls"))
+    assert changed == (name in ("value", "tool_calls", "turns"))

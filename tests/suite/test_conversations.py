@@ -26,7 +26,7 @@ def all_said(body):
 
 
 def trials(workspace, count=1):
-    return workspace.record("--trials", count)["cases"][0]["trials"]
+    return workspace.record_failing("--trials", count)["cases"][0]["trials"]
 
 
 def scores(trial):
@@ -142,7 +142,7 @@ def test_a_crash_names_its_turn_and_ends_the_conversation(workspace):
     workspace.cases([*talks(), {"message": "a", "expected": ""}])
     workspace.write("app.py", "import json, sys\nassert json.load(sys.stdin)['message'] != 'b'\n")
     workspace.configure(target={"command": [sys.executable, "-S", "app.py"]})
-    run = workspace.record("--trials", "1")
+    run = workspace.record_failing("--trials", "1")
     [trial] = run["cases"][0]["trials"]
     assert (trial["score"], trial["error"][:8], run["bill"]["target"]["calls"]) == (0, "turn 2: ", 3)
 

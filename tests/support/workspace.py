@@ -93,12 +93,14 @@ class Workspace:
         return subprocess.Popen([*COMMAND, *arguments], cwd=self.folder, **streams | options)
 
     def record(self, *arguments, out="baseline.json"):
-        """The stored run. One that is refused as a baseline is taken as a shard, so that its trials can be read."""
+        """The stored run."""
         done = self.call("run", "--out", out, *arguments)
-        if "No case passes" in done.printed or "The target crashed on" in done.printed:
-            done = self.call("run", "--out", out, "--shard", "1/1", *arguments)
         assert done.code == 0, done.printed
         return self.json(out)
+
+    def record_failing(self, *arguments, out="baseline.json"):
+        """A run that may fail too much to be a baseline. It is stored as a shard, so that its trials can be read."""
+        return self.record("--shard", "1/1", *arguments, out=out)
 
     def verdict(self, *arguments):
         """The JSON of a command that gives a verdict. The comment is then in comment.md."""

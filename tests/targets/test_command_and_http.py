@@ -25,7 +25,7 @@ print(json.dumps({"text": "right", "usage": {"in": 3, "usd": 0.5}, "argument": s
 
 
 def first_trials(workspace):
-    return [entry["trials"][0] for entry in workspace.record("--trials", "1")["cases"]]
+    return [entry["trials"][0] for entry in workspace.record_failing("--trials", "1")["cases"]]
 
 
 @pytest.mark.usefixtures("quick_retries")

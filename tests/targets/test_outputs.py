@@ -59,7 +59,7 @@ def test_any_json_value_is_an_output(workspace, value):
 def test_an_outage_is_unscored_and_any_other_error_fails(workspace):
     rows = [{"id": "c0", "error": "HTTP 503"}, {"id": "c1", "output": "right", "error": "KeyError: 503"}]
     own(workspace, [*rows, {"id": "c2", "output": None}, {"id": "c3", "output": "right", "error": ""}], numbered(4))
-    assert scores(workspace.record()) == [[None], [0], [0], [1]]
+    assert scores(workspace.record_failing()) == [[None], [0], [0], [1]]
 
 
 @pytest.mark.parametrize("error", ["no order 429 was found", "timed out after 30 s", "API error: 400 Bad Request"])

@@ -64,7 +64,7 @@ def test_a_named_interpreter_runs_it_without_our_packages(workspace):
     workspace.cases(numbered(1))
     workspace.write("app.py", "import importlib.util as u\n" + app("[sys.prefix, u.find_spec('pydantic') is None]"))
     workspace.configure(target={"python": "app.py:answer", "interpreter": "env/bin/python"})
-    prefix, apart = first_trials(workspace.record())[0]["output"]["value"]
+    prefix, apart = first_trials(workspace.record_failing())[0]["output"]["value"]
     assert (prefix != sys.prefix, apart) == (True, True)
 
 

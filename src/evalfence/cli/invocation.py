@@ -12,7 +12,7 @@ import click
 from evalfence.cli.options import named_files, refuse, report_paths, run_options
 from evalfence.cli.suites import for_suite
 from evalfence.errors import CannotEvaluate, ConfigError
-from evalfence.files.outputs import Kind, check_output, same_file, write_output
+from evalfence.files.outputs import Kind, check_output, holds, same_file, write_output
 from evalfence.files.run_file import load_run, save_run
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.baseline.local import check_against
@@ -111,7 +111,9 @@ class Invocation:
         baseline = self.path("baseline")
         if out and baseline and same_file(out, baseline) and view.verdict.verdict == "error":
             raise CannotEvaluate(f"{view.reasons[0]} So {out} was kept as it is.")
-        if out and view.verdict.candidate:
+        if out and command == "check" and view.verdict.verdict == "error" and holds(out, "run"):
+            click.echo(f"{out} was kept as it is, since this check could not evaluate.", err=True)
+        elif out and view.verdict.candidate:
             save_run(view.verdict.candidate, out)
         return view
 

@@ -98,7 +98,7 @@ def test_many_rejected_cases_ahead_of_the_others_fail_by_themselves(suite, serve
     suite.cases(numbered(60))
     rejected = {f"case {n}" for n in range(40)}
     server.reply = lambda body: error(400, "odd") if last_text(body) in rejected else "right"
-    assert len(unsuccessful(suite.record("--trials", "1", "--concurrency", concurrency))) == 40
+    assert len(unsuccessful(suite.record_failing("--trials", "1", "--concurrency", concurrency))) == 40
 
 
 def test_an_account_that_closes_on_the_last_cases_fails_none_of_them(suite, server):
