@@ -59,7 +59,7 @@ def test_a_service_gets_a_templated_body_and_headers_from_the_environment(worksp
     workspace.configure(
         target=target | {"query": {"q": "{{ text }}"}}, graders=[{"type": "exact", "field": "data.answer"}]
     )
-    assert first_trials(workspace)[0]["score"] == 1
+    assert workspace.record("--trials", "1")["cases"][0]["trials"][0]["score"] == 1
     (request,) = model.requests
     assert request == {"message": 'Say: a "b" {{ c }} &d', "tags": ["x"], "top": 3}
     assert (request.headers["authorization"], request.path[-4:]) == ("Bearer 0123456789abcdef", "%26d")

@@ -14,7 +14,8 @@ def sent(workspace, model, case, files, **target):
     for name, content in files.items():
         workspace.write(name, content)
     workspace.configure(target={"model": "openai/m", "base_url": model.url} | target)
-    workspace.record_failing("--trials", "1")
+    model.reply = lambda body: "right"
+    workspace.record("--trials", "1")
     return model.requests[-1]
 
 
