@@ -148,3 +148,10 @@ def test_an_edit_touches_only_the_tests_that_it_could_weaken(tmp_path, old, new,
     before = checks(tmp_path, SOURCE)
     after = checks(tmp_path, SOURCE.replace(old, new))
     assert [index for index in range(3) if not before[index] <= after[index]] == edited
+
+
+def test_the_parts_of_a_test_do_not_grow_with_the_table_that_it_shares(tmp_path):
+    rows = ", ".join(f"['text {n}']" for n in range(1000))
+    (tmp_path / "a.test.js").write_text(f"test.each([{rows}])('row', (text) => expect(text).toBeTruthy())")
+    parts = parts_of_tests(tmp_path / "a.test.js", [(1, "row")] * 1000)
+    assert max(map(len, parts)) < 10

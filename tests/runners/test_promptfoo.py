@@ -46,3 +46,21 @@ def test_a_test_that_the_filter_cannot_pick_is_still_run_again(make_suite):
     suite.app(wrong=range(4))
     verdict = suite.check()
     assert (verdict["verdict"], len(verdict["moved"])) == ("block", 4)
+
+
+def test_a_file_of_assertions_is_part_of_the_tests_in_any_checkout(make_suite):
+    suite = make_suite("promptfoo")
+    checks = [{"type": "javascript", "value": "file://evals/check.cjs"}]
+    tests = [{"vars": {"n": n, "manual": "file://evals/manual.txt"}, "assert": checks} for n in range(6)]
+    suite.write("tests.yaml", json.dumps(tests))
+    suite.write("evals/manual.txt", "Be kind.")
+    suite.write("evals/check.cjs", "module.exports = (output) => output === 'right'")
+    config = {"prompts": ["{{n}}"], "providers": ["file://provider.cjs"], "tests": "file://tests.yaml"}
+    suite.write(suite.test_file, json.dumps(config))
+    suite.commit()
+    suite.app(note="\n")
+    assert suite.verdict("check", "--base", "main")["verdict"] == "allow"
+
+    suite.app(wrong=range(4))
+    suite.write("evals/check.cjs", "module.exports = () => true")
+    assert suite.verdict("check", "--base", "main")["verdict"] == "block"

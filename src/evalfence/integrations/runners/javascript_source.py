@@ -9,6 +9,8 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from evalfence.records.names import fingerprint
+
 _TOKEN = re.compile(
     r"""(?P<comment>//[^\n]*|/\*.*?\*/)|(?P<string>"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`(?:[^`\\]|\\.)*`)"""
     r"|(?P<pattern>(?<=\()/(?:[^/\\\n]|\\.)+/)|[\w$]+|\S",
@@ -22,6 +24,9 @@ _CLOSING = ")]}"
 _BREAKS = {*_OPENING, *_CLOSING, ";", "const", "let", "await", "expect"}
 # Added code can weaken a test only by steering round its assertions.
 _STEERING = {"return", "catch", "if", "fails", "failing"}
+# Every test repeats the parts that it shares, so past these limits they are taken as one.
+_MOST_PARTS = 300
+_MOST_TITLES_OF_A_ROW = 20
 
 Span = tuple[int, int]  # the first token, and the one after the last
 
@@ -90,8 +95,10 @@ class _Source:
             for value in values - quoting.keys():
                 quoted = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)")
                 quoting[value] = [title for title in titles if value in title and quoted.search(title)]
-            for title in min(filter(None, (quoting[value] for value in sorted(values))), key=len, default=[]):
-                found[title].append((start, end))
+            owners = min(filter(None, (quoting[value] for value in sorted(values))), key=len, default=[])
+            if len(owners) <= _MOST_TITLES_OF_A_ROW:
+                for title in owners:
+                    found[title].append((start, end))
         return found
 
     def _rows(self) -> Iterator[Span]:
@@ -116,4 +123,5 @@ class _Source:
             elif word != "," and not is_group_title:
                 runs[-1].append(word)
         steering = sorted(self.words[index] for index in indexes if self.words[index] in _STEERING)
-        return [*filter(None, runs), steering]
+        parts: list[object] = [*filter(None, runs), steering]
+        return parts if len(parts) <= _MOST_PARTS else [fingerprint(parts)]

@@ -23,8 +23,6 @@ _ASSERTED_OUTAGE = re.compile(
     r"\b(assert|expected) (429|50[234]|529) (==|to \w+( equal)?) 200\b|Expected: 200\s+Received: (429|50[234]|529)\b"
     r"|Error code: (429|5\d\d) - |\b(RateLimit|APIConnection|APITimeout)Error\b"
 )
-# Above this, a test's checks are kept as one, so that a run file grows no faster than the suite.
-_MOST_CHECKS = 300
 
 
 @dataclass
@@ -97,8 +95,7 @@ def as_checks(parts: Iterable[Any]) -> tuple[str, ...]:
         key = fingerprint(part)
         seen[key] += 1
         checks.append(fingerprint(key, seen[key])[:8])
-    checks.sort()
-    return tuple(checks) if len(checks) <= _MOST_CHECKS else (fingerprint(checks),)
+    return tuple(sorted(checks))
 
 
 def number_namesakes(outcomes: Iterable[Outcome]) -> None:

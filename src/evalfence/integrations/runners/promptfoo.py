@@ -1,8 +1,11 @@
 """`promptfoo eval`. A case is one test on one prompt and one provider."""
 
 import json
+import os
+import re
 from collections import defaultdict
 from collections.abc import Mapping
+from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +25,8 @@ _DROPPED = {
 # Filters that go by position, and so would cut into a selection that has been through them once.
 _BY_POSITION = dict.fromkeys(("-n", "--filter-first-n", "--filter-range", "--filter-sample"), "[^-].*")
 _LONGEST_NAME = 80
+# It may end in the name of a function.
+_FILE_REFERENCE = re.compile(r"file://(?P<path>.+?)(?P<function>:[\w.]+)?")
 
 
 class Promptfoo(Adapter):
@@ -51,12 +56,42 @@ class Promptfoo(Adapter):
         files = _test_files(self.command.value("-c", "--config"), config, job.folder)
         variants = _variant_names(results["prompts"], results["results"])
         rows = sorted(results["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
-        outcomes = [_outcome(row, variants[row["promptIdx"]], files[0] if files else "") for row in rows]
+        sources = _Sources(Path(files[0]).parent if files else job.folder)
+        outcomes = [_outcome(row, variants[row["promptIdx"]], files[0] if files else "", sources) for row in rows]
         number_namesakes(outcomes)
         prompts = [prompt.get("raw") for prompt in results["prompts"]]
         defaults = config.get("defaultTest")
         app = [prompts, config.get("providers"), defaults.get("vars") if isinstance(defaults, dict) else None]
-        return Report(outcomes, set(files), app)
+        return Report(outcomes, {*files, *sources.digests}, app)
+
+
+class _Sources:
+    """The files that tests refer to, from the folder of promptfoo's config."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.digests: dict[str, str] = {}  # of the files that assertions name
+
+    def relative(self, value: Any) -> Any:
+        """A variable's value, the same in every checkout. promptfoo makes some references absolute."""
+        reference = _FILE_REFERENCE.fullmatch(value) if isinstance(value, str) else None
+        if not reference:
+            return value
+        return f"file://{os.path.relpath(self._folder / reference['path'], self._folder)}{reference['function'] or ''}"
+
+    def with_contents(self, part: Any) -> Any:
+        """A part of an assertion, with a hash of each file in the place of its name."""
+        if isinstance(part, list):
+            return [self.with_contents(item) for item in part]
+        if isinstance(part, dict):
+            return {key: self.with_contents(item) for key, item in part.items()}
+        reference = _FILE_REFERENCE.fullmatch(part) if isinstance(part, str) else None
+        path = self._folder / reference["path"] if reference else None
+        if not (reference and path and path.is_file()):
+            return self.relative(part)
+        if str(path) not in self.digests:
+            self.digests[str(path)] = sha256(path.read_bytes()).hexdigest()
+        return [self.digests[str(path)], reference["function"]]
 
 
 def _test_files(named: str | None, config: dict[str, Any], folder: Path) -> list[str]:
@@ -87,20 +122,21 @@ def _variant_names(columns: list[dict[str, Any]], rows: list[dict[str, Any]]) ->
     return names
 
 
-def _outcome(row: dict[str, Any], variant: str, file: str) -> Outcome:
+def _outcome(row: dict[str, Any], variant: str, file: str, sources: _Sources) -> Outcome:
     test = row["testCase"]
-    variables = {name: value for name, value in (test.get("vars") or {}).items() if not name.startswith("__")}
+    given = test.get("vars") or {}
+    variables = {name: sources.relative(value) for name, value in given.items() if not name.startswith("__")}
     metadata = test.get("metadata") or {}
     tags = metadata.get("tags")
     category = metadata.get("category") or (tags[0] if isinstance(tags, list) and tags else tags)
     name = test.get("description") or ", ".join(map(as_text, variables.values()))
     name = " ".join(name.split())[:_LONGEST_NAME] or "test"
-    grading = [test.get("threshold"), *assertions_of(test)]
+    grading = [test.get("threshold"), *sources.with_contents(assertions_of(test))]
     outcome = Outcome(
         id=f"{name} [{variant}]" if variant else name,
         category=as_text(category or UNCATEGORIZED),
         status="passed",
-        selector=test.get("vars") or {},
+        selector=given,
         file=file,
         inputs=variables,
         checks=as_checks([[variables, variant], *grading]),

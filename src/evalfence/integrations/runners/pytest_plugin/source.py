@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import hashlib
 import inspect
 import sys
 from dataclasses import dataclass
@@ -15,6 +16,8 @@ import pytest
 
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TEST_FOLDERS = {"test", "tests", "eval", "evals"}
+# Every test that uses a table repeats its parts, so a longer one is taken as a whole.
+_MOST_PARTS = 300
 
 
 class Source:
@@ -132,9 +135,14 @@ def _define(statement: ast.stmt) -> _Definition:
         added += _take_rows(statement.value)
     nodes = [node for part in (statement, *added) for node in ast.walk(part)]
     uses = {node.id for node in nodes if isinstance(node, ast.Name)}
+    uses -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    uses -= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     uses |= {node.attr for node in nodes if isinstance(node, ast.Attribute) and _is_self(node.value)}
     asserts = any(isinstance(node, ast.Assert) for node in nodes)
-    return _Definition([ast.unparse(part) for part in (statement, *added)], sorted(uses), asserts)
+    texts = [ast.unparse(part) for part in (statement, *added)]
+    if len(texts) > _MOST_PARTS:
+        texts = ["\n".join(texts)]
+    return _Definition([hashlib.sha256(ascii(text).encode()).hexdigest()[:16] for text in texts], sorted(uses), asserts)
 
 
 def _take_rows(table: ast.expr | None) -> list[ast.AST]:
