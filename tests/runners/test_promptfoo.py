@@ -28,7 +28,7 @@ def test_each_test_on_each_prompt_is_a_case(make_suite, live):
     shutil.copytree(FILES, suite.folder, dirs_exist_ok=True)
     if not live:
         suite.use(REPLAYING, runner="promptfoo")
-    run = suite.record("--trials", "2")
+    run = suite.record_failing("--trials", "2")
     assert scores(run) == {name: [score] * 2 for name, score in SCORES.items()}
     greets = by_id(run)["greets"]
     assert (greets["case"]["category"], greets["case"]["inputs"]) == ("manners", {"word": "hello"})
