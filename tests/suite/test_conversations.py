@@ -138,6 +138,22 @@ def test_a_weaker_grader_does_not_carry_a_worse_turn(workspace):
     assert "base's graders" in verdict["reasons"][0]
 
 
+def test_a_floor_on_a_grader_holds_for_its_lowest_turn(workspace):
+    workspace.cases(talks(10))
+    workspace.write("app.py", REMEMBERS.rstrip() + " if inputs['history'] or inputs['message'] < 'a5' else ''\n")
+    workspace.configure(gate={"graders": {"exact": {"min_score": 0.6}}})
+    assert "`exact` is 50% on 10 cases, under its floor" in workspace.call("run").printed
+
+
+def test_each_turn_is_labelled_as_the_judge_sees_it(workspace, model):
+    judge_conversations(workspace, model)
+    workspace.record("--trials", "1")
+    done = workspace.call("label", "baseline.json", stdin="p\n" * 3)
+    rows = [json.loads(line) for line in workspace.read("labels.jsonl").splitlines()]
+    found = sorted((row["message"], row["output"], len(row["result.conversation"])) for row in rows)
+    assert found == [("a0", "a0", 2), ("b", "a0 b", 4), ("c", "a0 b c", 6)], done.printed
+
+
 def test_a_crash_names_its_turn_and_ends_the_conversation(workspace):
     workspace.cases([*talks(), {"message": "a", "expected": ""}])
     workspace.write("app.py", "import json, sys\nassert json.load(sys.stdin)['message'] != 'b'\n")

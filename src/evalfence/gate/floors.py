@@ -14,12 +14,12 @@ from evalfence.gate.matching import Match
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.gate.noise.slices import SliceName
 from evalfence.gate.rerunnable import Rerunnable, trials_wanted
-from evalfence.gate.subscores import subscores_of
 from evalfence.gate.unscored import Imputation, imputed
+from evalfence.records.conversation import titles_of
 from evalfence.records.names import fold
 from evalfence.records.policy import Policy
 from evalfence.records.run import by_category
-from evalfence.records.trials import TRIALS, CaseRun
+from evalfence.records.trials import TRIALS, CaseRun, lowest_score
 
 # Three standard errors of one trial, where a fifth of the cases are flaky.
 _NEAR = 0.6
@@ -120,7 +120,9 @@ def _scores(entry: CaseRun, name: SliceName) -> list[float | None]:
     """The case's trials on the slice's score."""
     if name.grader is None:
         return [trial.score for trial in entry.trials]
-    return subscores_of(entry).get(name, [])
+    titles = titles_of(name.grader, entry.case)
+    trials = [[grade for grade in trial.grades if grade.grader in titles] for trial in entry.trials]
+    return [lowest_score(grades) for grades in trials if grades]
 
 
 def _mean(entries: Iterable[CaseRun], name: SliceName) -> float | None:

@@ -27,6 +27,11 @@ def title_at(title: str, number: int) -> str:
     return f"{title}, {turn_name(number)}"
 
 
+def titles_of(title: str, case: Case) -> set[str]:
+    """Every name under which a grader may have graded the case."""
+    return {title, *(title_at(title, number + 1) for number in range(len(user_turns(case))))}
+
+
 def user_turns(case: Case) -> list[dict[str, Any]]:
     """Each turn's own inputs. A case that is no conversation has none."""
     turns: list[dict[str, Any]] = case.inputs.get(USER_TURNS, [])
