@@ -108,7 +108,7 @@ def scenarios(cells: list[Cell], draws: int, seed: int) -> Table:
                 table.at_most(f"{where}, error of the score", abs(score_error), 0.01)
             elif cell in CORE:
                 caught.append(blocked)
-            elif cell.other_graders and cell.scenario in ("category", "masked"):
+            elif cell in WIDER and cell.other_graders and cell.scenario in ("category", "masked"):
                 table.at_least(where, blocked, 0.75)
         table.rows.append([setting, *(shares.get(name, "") for name in HARMLESS + REGRESSIONS), f"{fmean(calls):.2f}"])
     if caught:

@@ -124,7 +124,7 @@ def test_any_json_value_is_stored_as_it_was(value):
 
 def test_a_run_of_format_1_opens_whole_with_no_history():
     expected = json.loads(FORMAT_1.read_text())
-    expected["policy"] |= {"max_broken": None, "quarantine": []}
+    expected["policy"] |= {"max_broken": None, "quarantine": [], "graders": {}}
     expected |= {"evalfence_run": 2, "churn": asdict(Churn()), "fixed_since_reference": 0}
     expected["watched"] = None
     expected["skipped"] = []
@@ -134,7 +134,7 @@ def test_a_run_of_format_1_opens_whole_with_no_history():
         traceable["reads"] = None
     expected["grader_files"] = {"folder": ".", "texts": {}}
     for grader in expected["graders"].values():
-        grader |= {"settings": None, "contents": None, "parts": [], "result_keys": []}
+        grader |= {"settings": None, "contents": None, "parts": [], "result_keys": [], "advisory": False}
     assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == expected
 
 
