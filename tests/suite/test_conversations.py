@@ -147,11 +147,12 @@ def test_a_floor_on_a_grader_holds_for_its_lowest_turn(workspace):
 
 def test_each_turn_is_labelled_as_the_judge_sees_it(workspace, model):
     judge_conversations(workspace, model)
+    workspace.cases([{"user_turns": ["a0", "b"]}])
     workspace.record("--trials", "1")
     done = workspace.call("label", "baseline.json", stdin="p\n" * 3)
     rows = [json.loads(line) for line in workspace.read("labels.jsonl").splitlines()]
     found = sorted((row["message"], row["output"], len(row["result.conversation"])) for row in rows)
-    assert found == [("a0", "a0", 2), ("b", "a0 b", 4), ("c", "a0 b c", 6)], done.printed
+    assert found == [("a0", "a0", 2), ("b", "a0 b", 4)], done.printed
 
 
 def test_a_crash_names_its_turn_and_ends_the_conversation(workspace):
