@@ -17,7 +17,7 @@ from evalfence.graders.base import Grader, Rating, TrialView
 from evalfence.graders.grade import grade_output
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.records.trials import Case, Grade, Output, ToolCall
-from evalfence.targets.python import PythonSettings
+from evalfence.targets.function import PythonSettings
 from tests.support.workspace import app, numbered
 
 SECRET = "sk-0123456789abcdefgh"

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from evalfence.targets.python import PythonSettings
+from evalfence.targets.function import PythonSettings
 from tests.support.workspace import jsonl
 
 WRITTEN = Path(__file__).parent / "outputs"

@@ -93,3 +93,95 @@ def test_secrets_that_a_target_echoes_are_not_stored(workspace, monkeypatch):
     workspace.record("--markdown", "comment.md")
     assert "***" in workspace.read("baseline.json")
     assert not [path for path in workspace.folder.rglob("*.*") if path.is_file() and b"sk-0123" in path.read_bytes()]
+
+
+GRAPH = """
+class Graph:
+    async def ainvoke(self, input, config=None, **options):
+        return [input, config, options]
+
+graph = Graph()
+"""
+INPUTS = {"Ticket Text": "late", "lang": "de"}
+
+
+def outputs(workspace, reference, rows=(INPUTS,)):
+    workspace.cases([row | {"expected": "right"} for row in rows])
+    workspace.configure(target={"python": reference})
+    trials = first_trials(workspace.record("--trials", "1"))
+    return [trial["output"]["value"] if trial.get("output") else trial["error"] for trial in trials]
+
+
+@pytest.mark.parametrize("reference", ["shop.agent", "src/shop/agent.py", "installed.agent"])
+def test_a_method_of_a_module_gets_all_the_inputs(workspace, reference, tmp_path_factory, monkeypatch):
+    workspace.write("src/shop/__init__.py", "")
+    workspace.write("src/shop/agent.py", GRAPH)
+    elsewhere = tmp_path_factory.mktemp("packages")
+    (elsewhere / "installed").symlink_to(workspace.folder / "src/shop")
+    monkeypatch.setenv("PYTHONPATH", str(elsewhere))
+    inputs = {"input": "hello", "lang": "de"}
+    assert outputs(workspace, f"{reference}:graph.ainvoke", [inputs]) == [[inputs, None, {}]]
+
+
+@pytest.mark.parametrize(
+    ("parameters", "got"),
+    [
+        ("inputs", {"inputs": INPUTS}),
+        ("row, lang='en'", {"row": INPUTS, "lang": "en"}),
+        ("*given, **named", {"given": [INPUTS], "named": {}}),
+        ("ticket_text", {"ticket_text": "late"}),
+        ("lang, /, tone='kind', *, ticket_text", {"lang": "de", "tone": "kind", "ticket_text": "late"}),
+        ("tone='kind', lang='en'", {"tone": "kind", "lang": "de"}),
+        ("lang, inputs", {"lang": "de", "inputs": INPUTS}),
+        ("inputs, lang", {"lang": "de", "inputs": INPUTS}),
+        ("lang, **rest", {"lang": "de", "rest": {"Ticket Text": "late"}}),
+    ],
+)
+def test_parameters_are_filled_from_the_inputs(workspace, parameters, got):
+    workspace.write("app.py", f"def answer({parameters}):\n    return locals()")
+    assert outputs(workspace, "app:answer") == [got]
+
+
+def test_a_case_that_lacks_a_parameter_is_not_passed_whole(workspace):
+    workspace.write("app.py", "def answer(question):\n    return question")
+    answered, lacking = outputs(workspace, "app.py:answer", [{"question": "why"}, {"other": 1}])
+    assert (answered, lacking) == (
+        "why",
+        "TypeError: the function takes `question`, but the case's inputs are ['other']",
+    )
+
+
+@pytest.mark.parametrize(
+    ("reference", "said"),
+    [
+        ("app.py:graph.ainvok", "Did you mean `graph.ainvoke`?"),
+        ("no.such:answer", "no.such cannot be imported: ModuleNotFoundError"),
+        ("app.ts:answer", "JavaScript and TypeScript run under `node`"),
+        ("app.py", "`file.py:function` or `package.module:function`"),
+    ],
+)
+def test_a_wrong_reference_is_a_config_error(workspace, reference, said):
+    workspace.write("app.py", GRAPH)
+    workspace.cases(numbered(1))
+    workspace.configure(target={"python": reference})
+    assert said in workspace.refusal()
+
+
+@pytest.mark.parametrize("parameters", ["output, case, result", "output, case, strict=True, *, result=None"])
+def test_a_grader_can_ask_for_the_result(workspace, parameters):
+    workspace.write("app.py", app("{'text': 'right', 'steps': 3}"))
+    workspace.write(
+        "checks/rules.py", f"def short({parameters}):\n    return result.reply['steps'] / 4, result['output']"
+    )
+    workspace.cases(numbered(1))
+    graders = [{"type": "python", "function": "checks.rules:short"}]
+    workspace.configure(target={"python": "app.py:answer", "output": "text"}, graders=graders)
+    (grade,) = first_trials(workspace.record())[0]["grades"]
+    assert (grade["score"], grade["reason"]) == (0.75, "right")
+
+
+def test_a_case_cannot_name_an_installed_function_as_its_grader(workspace):
+    workspace.write("app.py", app("'right'"))
+    workspace.cases(numbered(1, graders=[{"type": "python", "function": "operator:eq"}]))
+    workspace.configure()
+    assert "`operator` is not in the config's folder" in workspace.refusal()

@@ -16,7 +16,7 @@ from evalfence.authoring.needs import Need, model_needs, suite_needs
 from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_action_steps
 from evalfence.authoring.schema import FILE_NAMES, schema_text
 from evalfence.clients.models.settings import ModelSettings
-from evalfence.clients.workers.pool import Function
+from evalfence.clients.workers.function import Function
 from evalfence.errors import ConfigError
 from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.text import check_writable, write_atomically
@@ -126,7 +126,9 @@ def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[s
     cases = place("cases.yaml")
     needs = _needs(model) if with_key or choices.model_options else []
     if choices.python:
-        project.read_bytes(Function.parse(choices.python, project, None, 0).file, "code")
+        file = Function(project, "python", choices.python).file
+        if file:
+            project.read_bytes(file, "code")
         target = f"  python: {_scalar(choices.python)}"
         setup.steps.append(f"Put your own cases in {cases}. Your function gets a dict of each one's inputs.")
         setup.steps.append("Name each key that your app reads under the workflow's `env`.")

@@ -18,7 +18,7 @@ _MARGIN = 2
 # What a program says when another copy of it holds a lock, a port or the memory.
 _CONTENTION = re.compile(
     r"\block(ed|file)?\b|already (in use|running|accessed)|resource (temporarily unavailable|busy)"
-    r"|out of memory|too many (connections|clients)",
+    r"|out of memory|too many (connections|clients|open files)",
     re.IGNORECASE,
 )
 

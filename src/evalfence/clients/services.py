@@ -1,20 +1,19 @@
 """The clients that targets and graders share during one command."""
 
-from collections.abc import Awaitable, Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping
 from types import TracebackType
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 from evalfence.clients.budget import Budget
 from evalfence.clients.models.client import ModelClient, bill_control
 from evalfence.clients.models.pacing import Pacer
 from evalfence.clients.secrets import user_environment
-from evalfence.clients.workers.pool import Function, Interpreter, WorkerPool
+from evalfence.clients.workers.caller import PROCESSES, Callers
+from evalfence.clients.workers.function import Interpreter
 from evalfence.errors import TrialFailed
 from evalfence.records.run import Bill, Spend
 
 T = TypeVar("T")
-
-PROCESSES = 16
 
 
 class Services:
@@ -23,12 +22,12 @@ class Services:
     ) -> None:
         self.env = user_environment(env)
         self.models = ModelClient(env, concurrency)
+        self.callers = Callers(self.env, interpreter, concurrency)
         self.bill = bill
         self.interpreter = interpreter
         self._budget = budget
         self._concurrency = concurrency
         self._pacers: dict[object, Pacer] = {}
-        self._pools: dict[object, WorkerPool] = {}
 
     async def pay(self, spend: Spend, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
         """Makes a call within the budget, and puts it on the bill."""
@@ -51,15 +50,6 @@ class Services:
             self._pacers[program] = Pacer(self._concurrency or PROCESSES)
         return self._pacers[program]
 
-    async def call_python(
-        self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]
-    ) -> tuple[Any, float]:
-        program = (function.project.folder, function.file, function.interpreter, bool(function.read_log))
-        if program not in self._pools:
-            self._pools[program] = WorkerPool(function, self.env, self.interpreter)
-        pool = self._pools[program]
-        return await self.process_pacer(program).call(lambda: pool.call(function, arguments, fields))
-
     async def __aenter__(self) -> Self:
         await self.models.__aenter__()
         return self
@@ -67,6 +57,5 @@ class Services:
     async def __aexit__(
         self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
     ) -> None:
-        for pool in self._pools.values():
-            await pool.close()
+        await self.callers.close()
         await self.models.__aexit__(kind, error, trace)

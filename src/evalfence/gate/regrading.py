@@ -49,7 +49,7 @@ def _grading_edited(match: Match, comparison: Comparison) -> bool:
         return True
     # The project's own code can change in a file or a package that its fingerprint does not cover.
     graders = [comparison.candidate.graders[key] for key in match.after.graders]
-    own = [SliceName(grader.name) for grader in graders if grader.role == "python"]
+    own = [SliceName(grader.name) for grader in graders if grader.role in ("python", "node")]
     stored = subscores_of(match.stored, counting=True)
     regraded = subscores_of(match.before, counting=True)
     return any(stored.get(name) != regraded.get(name) for name in own)

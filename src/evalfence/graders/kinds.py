@@ -8,13 +8,13 @@ from evalfence.graders.choice import Choice
 from evalfence.graders.contains import Contains
 from evalfence.graders.date import Date
 from evalfence.graders.exact import Exact
+from evalfence.graders.function import NodeGrader, PythonGrader
 from evalfence.graders.fuzzy import Fuzzy
 from evalfence.graders.json_schema import JsonSchema
 from evalfence.graders.judge.grader import JudgeGrader
 from evalfence.graders.length import Length
 from evalfence.graders.number import Number
 from evalfence.graders.pattern import Regex
-from evalfence.graders.python import PythonGrader
 from evalfence.graders.recorded import Recorded
 from evalfence.graders.retrieval import Retrieval
 from evalfence.graders.similar import Similar
@@ -37,6 +37,7 @@ AnyGrader = Annotated[
     | Similar
     | Recorded
     | PythonGrader
+    | NodeGrader
     | JudgeGrader,
     Field(discriminator="type"),
 ]

@@ -2,6 +2,7 @@
 
 import ast
 import os
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -16,6 +17,8 @@ from evalfence.suite.load import Suite
 
 # A larger file is data. The working tree's copy serves, if the grader's fingerprint shows it to be the same.
 _LARGEST_FILE = 2**18
+_SCRIPT_SUFFIXES = (".ts", ".tsx", ".mts", ".cts", ".js", ".jsx", ".mjs", ".cjs")
+_RELATIVE_IMPORT = re.compile(r"""\b(?:from|import|require)[\s(]*["'](\.\.?(?:/[^"'\n\0]{0,200})?)["']""")
 
 
 def grader_files(suite: Suite, env: Mapping[str, str]) -> GraderFiles:
@@ -93,7 +96,11 @@ def _text_of(root: Path, name: str) -> str | None:
 
 
 def _imported_files(project: Project, name: str, source: str) -> Iterator[str]:
-    """The files of the repository that a Python file's import statements name."""
+    """The files of the repository that a file's imports name."""
+    if name.endswith(_SCRIPT_SUFFIXES):
+        for specifier in _RELATIVE_IMPORT.findall(source):
+            for path in _script_files((project.root / name).parent / specifier):
+                yield Path(os.path.relpath(path, project.root)).as_posix()
     if not name.endswith(".py"):
         return
     try:
@@ -108,6 +115,15 @@ def _imported_files(project: Project, name: str, source: str) -> Iterator[str]:
         for folder in folders:
             for path in _module_files(folder, module):
                 yield Path(os.path.relpath(path, project.root)).as_posix()
+
+
+def _script_files(path: Path) -> Iterator[Path]:
+    """The files that a JavaScript import may mean. It can leave the suffix out, or write `.js` for `.ts`."""
+    stem = path.with_suffix("") if path.suffix in _SCRIPT_SUFFIXES else path
+    candidates = [path]
+    for suffix in _SCRIPT_SUFFIXES:
+        candidates += [Path(f"{stem}{suffix}"), path / f"index{suffix}"]
+    return filter(Path.is_file, candidates)
 
 
 def _imports(tree: ast.AST) -> Iterator[tuple[int, str]]:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.gate.verdict import Verdict
-from evalfence.graders.python import PythonGrader
+from evalfence.graders.function import FunctionGrader
 from evalfence.records.findings import Finding
 from evalfence.records.reads import Reads, of_kind, unseen
 from evalfence.records.run import Run
@@ -88,7 +88,7 @@ def _logs_and_reads(suite: Suite, stored: Run) -> list[tuple[ReadLog, Reads | No
     if suite.target.read_log:
         pairs.append((suite.target.read_log, stored.target.reads))
     for key, grader in suite.grading.graders.items():
-        if isinstance(grader, PythonGrader) and grader.read_log:
+        if isinstance(grader, FunctionGrader) and grader.read_log:
             info = stored.graders.get(key)
             pairs.append((grader.read_log, info.reads if info else None))
     return pairs

@@ -14,7 +14,7 @@ from evalfence.clients.budget import Budget
 from evalfence.clients.lifecycle import run_setup, started
 from evalfence.clients.secrets import Scrubber, user_environment
 from evalfence.clients.services import Services
-from evalfence.clients.workers.pool import Interpreter
+from evalfence.clients.workers.function import Interpreter
 from evalfence.errors import EvalfenceError
 from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, may_be_tracked, tree_digest

@@ -16,7 +16,7 @@ from evalfence.runner.progress import Progress
 T = TypeVar("T")
 
 # Enough to fill every pacer; a task for each of 300,000 trials would only take memory.
-_UNDER_WAY = 512
+_UNDER_WAY = 1024
 
 
 @dataclass(frozen=True)

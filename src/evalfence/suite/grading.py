@@ -19,7 +19,7 @@ from evalfence.records.settings import validated
 from evalfence.records.trials import Case
 from evalfence.suite.turn_graders import graded_turns
 
-_HOW_IT_RUNS = {"timeout", "interpreter"}
+_HOW_IT_RUNS = {"timeout", "interpreter", "isolate"}
 _LONGEST_DETAIL = 40
 
 

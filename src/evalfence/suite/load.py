@@ -7,7 +7,7 @@ from typing import Any
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
-from evalfence.graders.python import PythonGrader
+from evalfence.graders.function import FunctionGrader
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.parts import PART_NAMES
 from evalfence.records.settings import Locator, located, validated
@@ -44,7 +44,7 @@ class Suite:
     def opaque(self) -> bool:
         """Whether the user's code may read files that the config does not name."""
         graders = self.grading.graders.values()
-        return self.target.opaque or any(isinstance(grader, PythonGrader) and not grader.watch for grader in graders)
+        return self.target.opaque or any(isinstance(grader, FunctionGrader) and not grader.watch for grader in graders)
 
     @property
     def traced(self) -> bool:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Union, get_args
 from pydantic import Discriminator, Tag
 
 from evalfence.targets.command import CommandSettings
+from evalfence.targets.function import NodeSettings, PythonSettings
 from evalfence.targets.http import HttpSettings
 from evalfence.targets.model import ModelTargetSettings
 from evalfence.targets.outputs.target import OutputsSettings
-from evalfence.targets.python import PythonSettings
 from evalfence.targets.tests import TestsSettings
 
-_Kinds = ModelTargetSettings | PythonSettings | CommandSettings | HttpSettings | OutputsSettings | TestsSettings
+_Kinds = ModelTargetSettings | PythonSettings | NodeSettings | CommandSettings | HttpSettings | OutputsSettings | TestsSettings
 _KEYS = [kind.key for kind in get_args(_Kinds)]
 
 

@@ -5,7 +5,8 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from statistics import fmean, median
 
-_FIRST_WINDOW, _LEAST_WINDOW, _MOST_WINDOW = 16, 4, 256
+_LEAST_WINDOW = 4
+_MOST_WINDOW = 256
 _LEAST_FIRST_RATE = 5.0  # one early refusal with a long wait must not set a crawl
 _FIRST_BLIND_WAIT = 0.5  # seconds to pause after a refusal that names no time
 _LONGEST_CHANCE_WAIT = 5  # a refusal that names more seconds is a limit's
@@ -26,21 +27,30 @@ class Sent:
     number: int  # in the order of leaving
 
 
+@dataclass(frozen=True)
+class Ramp:
+    """How a window opens: its first size, its growth in a round trip, and its largest size."""
+
+    first: int = 16
+    growth: float = 4
+    most: int = _MOST_WINDOW
+
+
 class Window:
     """How many calls may be in flight.
 
     A server with few slots queues the rest, so calls sent into a full window take several times as
-    long as those sent into an empty one. The window grows fourfold each round trip until that shows,
+    long as those sent into an empty one. The window grows each round trip until that shows,
     and then settles where they take twice as long, which keeps every slot busy.
     """
 
-    def __init__(self, fixed: int | None) -> None:
-        self.size = fixed or _FIRST_WINDOW
+    def __init__(self, fixed: int | None, ramp: Ramp) -> None:
+        self.size = fixed or ramp.first
         self.gap = 0.0  # seconds between sends, so that a refusal can come back before a burst is all out
         self._fixed = fixed is not None
         self._resized_at = 0.0
-        self._growth = 4.0  # 0 once queueing has shown
-        self._most = _MOST_WINDOW
+        self._growth = ramp.growth  # 0 once queueing has shown
+        self._most = ramp.most
         self._overdue = 0  # tries that timed out, less those answered since
         self._unloaded: dict[Hashable, deque[float]] = defaultdict(lambda: deque(maxlen=16))
         self._slowdowns: list[float] = []

@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from evalfence.clients.load import Load
-from evalfence.clients.models.limits import Rate, Sent, Window
+from evalfence.clients.models.limits import Ramp, Rate, Sent, Window
 from evalfence.errors import CannotEvaluate, Transient, Unscored
 
 T = TypeVar("T")
@@ -34,8 +34,8 @@ class Unreachable(Transient):
 class Pacer:
     """Runs attempts within the endpoint's limits, oldest call first, and retries them on `Transient`."""
 
-    def __init__(self, concurrency: int | None = None) -> None:
-        self._window = Window(concurrency)
+    def __init__(self, concurrency: int | None = None, ramp: Ramp | None = None) -> None:
+        self._window = Window(concurrency, ramp or Ramp())
         self._rate = Rate()
         self._load = Load()
         self._tickets = itertools.count()

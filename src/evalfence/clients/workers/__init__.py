@@ -1,1 +1,1 @@
-"""Long-lived processes that run the user's Python functions."""
+"""Long-lived processes that run the user's Python and Node functions. `worker` describes their protocol."""

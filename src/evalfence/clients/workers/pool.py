@@ -1,226 +1,180 @@
-"""Worker processes for one Python file. Each runs one case at a time, so a hang or a crash harms no other."""
+"""Starts workers as callers need them, and hands them out."""
 
 import asyncio
-import json
-import sys
+from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from evalfence.clients.load import StrainedCall, StrainedTrial, crash
-from evalfence.clients.workers.process import MAX_OUTPUT_BYTES, Process
+from evalfence.clients.workers.function import Function
 from evalfence.clients.workers.read_log import ReadLog
-from evalfence.errors import ConfigError, Transient, TrialFailed, suggest
-from evalfence.files.project import Project
+from evalfence.clients.workers.worker import Worker
+from evalfence.errors import ConfigError, TrialFailed
 
-_CHILD = str(Path(__file__).with_name("child.py"))
-_IMPORT_SECONDS = 300
 # A quick function frees a worker sooner than a new one could start.
 _PATIENCE_SECONDS = 0.05
+# Workers that each import the app for themselves may take this much memory between them.
+_MOST_BYTES = 2 * 2**30
 
 
-@dataclass(frozen=True)
-class Function:
-    project: Project
-    file: str
-    name: str
-    interpreter: str | None
-    timeout: float
-    read_log: ReadLog | None = None  # with one, its workers trace what they read
-
-    @classmethod
-    def parse(
-        cls, reference: str, project: Project, interpreter: str | None, timeout: float, read_log: ReadLog | None = None
-    ) -> "Function":
-        file, _, name = reference.rpartition(":")
-        if not (file.endswith(".py") and name.isidentifier()):
-            raise ConfigError(f"`{reference}` names no function in a file. Write it as `file.py:function`.")
-        return cls(project, file, name, interpreter, timeout, read_log)
-
-
-@dataclass(frozen=True)
-class Interpreter:
-    default: str | None = None
-    working_tree: Path | None = None  # set only in a checkout of the base: the change's root
-
-    def command(self, function: Function) -> str:
-        return self.borrowed(function.interpreter or self.default or sys.executable, function.project)
-
-    def borrowed(self, program: str, project: Project) -> str:
-        """The program's path. A base uses the working tree's Python where that stands beside the repository."""
-        is_python = "/" in program and Path(program).name.startswith("python")
-        if self.working_tree and is_python and not (project.folder / program).exists():
-            return str(self.working_tree / project.shown(program))
-        return program
+@dataclass(slots=True)
+class _Waiter:
+    turn: "asyncio.Future[Worker]"
+    shares: bool
+    since: float
 
 
 class WorkerPool:
-    """The workers for one file. It grows while callers wait, so their number limits its size.
+    """Workers that can each run any of some functions. One more starts, at a time, while a caller waits.
 
-    A start that fails counts only if no other worker was there. Otherwise the app may hold a lock, a port or the
-    memory, so the pool stops growing and its callers take turns.
+    The first process imports the functions. If it can be forked, it becomes the origin: it runs no call, and each
+    worker is a copy of it. A later start that fails only ends the growth, as the app may hold a lock or a port.
     """
 
-    def __init__(self, function: Function, env: Mapping[str, str], interpreter: Interpreter) -> None:
-        self._project = function.project
-        self._file = function.file
-        self._interpreter = interpreter.command(function)
-        self._env = dict(env)
-        self._env["EVALFENCE_TRACE"] = "1" if function.read_log else ""
-        # The functions of one file share workers, so each is taken to have read what any has.
+    def __init__(self, program: str, env: Mapping[str, str]) -> None:
+        self._program = program
+        self._env = env
+        self._functions: dict[str, Function] = {}
+        # The functions share workers, so each is taken to have read what any has.
         self._reads: set[str] = set()
         self._read_logs: set[ReadLog] = set()
-        self._workers: set[Process] = set()  # those that are still starting too
-        self._idle: list[Process] = []
-        self._starts: set[asyncio.Task[None]] = set()
-        self._waiting = 0
-        self._changed = asyncio.Event()
-        self._may_grow = False
-        self._ever_started = False
-        self._broken: Exception | None = None
+        self._origin: Worker | None = None
+        self._workers: list[Worker] = []  # with those that are ending, which may hold what a new one needs
+        self._waiters: deque[_Waiter] = deque()
+        self._growing: asyncio.Task[None] | None = None
+        self._endings: dict[Worker, asyncio.Task[None]] = {}
+        self._may_grow = True
+        self._bytes_each = 0  # of a worker that made its own import
 
-    async def call(self, function: Function, arguments: Sequence[Any], fields: Mapping[str, Any]) -> tuple[Any, float]:
-        """The value that the function returned, and the seconds that it took."""
-        reply = await self._ask(function, {"arguments": arguments, "fields": fields})
-        if "error" in reply:
-            raise _failure(reply)
-        return reply["value"], reply["latency"]
-
-    async def verify(self, function: Function) -> None:
-        """Raises ConfigError unless the function can be imported. It is not called."""
-        await self._ask(function, {})
-
-    async def _ask(self, function: Function, call: dict[str, Any]) -> dict[str, Any]:
-        if function.read_log and function.read_log not in self._read_logs:
+    def add(self, function: Function) -> None:
+        """Has every new worker load the function."""
+        if function.read_log:
             self._read_logs.add(function.read_log)
             function.read_log.note(self._reads)
-        worker = await self._take()
-        worker.stdin.write(json.dumps({"function": function.name, **call}).encode() + b"\n")
-        reply = await self._reply(worker, function.timeout)
-        self._idle.append(worker)
-        self._wake()
-        if "missing" in reply:
-            hint = suggest(function.name, reply["missing"])
-            raise ConfigError(f"{self._project.shown(self._file)} has no function `{function.name}`. {hint}")
-        return reply
+        is_new_file = all(known.source != function.source for known in self._functions.values())
+        self._functions[function.reference] = function
+        if self._origin and is_new_file:  # new forks cost less than an import in each of these
+            for worker in self._workers:
+                self.retire(worker)
+
+    async def take(self, shares: bool) -> Worker:
+        """A worker, until `give_back`. A caller that `shares` gets the one that other such callers have."""
+        worker = self._free(shares) if shares or not self._waiters else None
+        if worker:
+            return worker
+        loop = asyncio.get_running_loop()
+        waiter = _Waiter(loop.create_future(), shares, loop.time())
+        self._waiters.append(waiter)
+        if self._growing is None or self._growing.done():
+            self._growing = asyncio.create_task(self._grow())
+        try:
+            return await waiter.turn
+        except asyncio.CancelledError:
+            if not waiter.turn.cancelled() and not waiter.turn.exception():
+                self.give_back(waiter.turn.result())
+            raise
+
+    def give_back(self, worker: Worker) -> None:
+        worker.users -= 1
+        if worker.is_retired:
+            self.retire(worker)
+        self._hand_out()
+
+    def retire(self, worker: Worker) -> None:
+        """Gives the worker no more callers, and ends it once it has none."""
+        worker.is_retired = True
+        if not worker.users and worker not in self._endings:
+            self._endings[worker] = asyncio.create_task(self._end(worker))
 
     async def close(self) -> None:
-        for start in self._starts:
-            start.cancel()
-        await asyncio.gather(*self._starts, return_exceptions=True)
-        await asyncio.gather(*(worker.end() for worker in self._workers))
+        if self._growing:
+            self._growing.cancel()
+            await asyncio.gather(self._growing, return_exceptions=True)
+        running = [worker for worker in self._workers if worker not in self._endings]
+        await asyncio.gather(*self._endings.values(), *(worker.end() for worker in running))
+        await self._end_origin()
 
-    async def _take(self) -> Process:
-        """The first worker that is free. It never waits for one start, which may be stuck behind another's lock."""
-        self._waiting += 1
+    def _free(self, shares: bool) -> Worker | None:
+        """Takes a worker that is free now, if there is one."""
+        usable = [worker for worker in self._workers if not worker.is_retired]
+        shared = [worker for worker in usable if shares and worker.is_shared and worker.users]
+        choices = shared or [worker for worker in usable if not worker.users]
+        if not choices:
+            return None
+        worker = choices[0]
+        worker.users += 1
+        worker.is_shared = shares
+        return worker
+
+    def _hand_out(self) -> None:
+        while self._waiters:
+            waiter = self._waiters[0]
+            if not waiter.turn.cancelled():
+                worker = self._free(waiter.shares)
+                if worker is None:
+                    return
+                waiter.turn.set_result(worker)
+            self._waiters.popleft()
+
+    async def _grow(self) -> None:
+        clock = asyncio.get_running_loop().time
+        while self._waiters:
+            for worker in self._workers:
+                if worker.is_retired:  # it may have crashed while it was idle
+                    self.retire(worker)
+            if self._endings:
+                await asyncio.wait(self._endings.values())
+                continue
+            is_overdue = clock() - self._waiters[0].since >= _PATIENCE_SECONDS
+            if not self._workers or (is_overdue and self._has_room()):
+                await self._add_worker()
+            else:
+                await asyncio.sleep(_PATIENCE_SECONDS)
+            self._hand_out()
+
+    def _has_room(self) -> bool:
+        if self._origin:
+            return self._may_grow
+        self._bytes_each = self._bytes_each or max(worker.process.memory() for worker in self._workers)
+        return self._may_grow and (len(self._workers) + 1) * self._bytes_each <= _MOST_BYTES
+
+    async def _add_worker(self) -> None:
+        is_alone = not self._workers
         try:
-            while not self._idle:
-                if self._broken:
-                    raise self._broken
-                if not (self._workers or self._starts):
-                    self._add_worker(alone=True)
-                if self._wants_more():
-                    await self._wait_or_grow()
-                else:
-                    await self._changed.wait()
-            return self._idle.pop()
-        finally:
-            self._waiting -= 1
-
-    async def _wait_or_grow(self) -> None:
-        """Waits for a free worker, and starts one more if that takes long."""
-        try:
-            async with asyncio.timeout(_PATIENCE_SECONDS):
-                while not self._idle:
-                    await self._changed.wait()
-        except TimeoutError:
-            if self._wants_more():
-                self._add_worker(alone=False)
-
-    def _wants_more(self) -> bool:
-        return self._may_grow and len(self._starts) + len(self._idle) < self._waiting
-
-    def _add_worker(self, alone: bool) -> None:
-        start = asyncio.create_task(self._start(alone))
-        self._starts.add(start)
-        start.add_done_callback(self._starts.discard)
-        start.add_done_callback(lambda _: self._wake())
-
-    async def _start(self, alone: bool) -> None:
-        try:
-            worker = await self._new_worker()
-        except Exception as error:
+            self._workers.append(await self._new_worker())
+        except (ConfigError, TrialFailed, OSError) as error:
             self._may_grow = False
-            if alone:
-                self._broken = error
-            return
-        if not self._ever_started:
-            self._ever_started = True
-            self._may_grow = True
-        self._idle.append(worker)
+            while is_alone and self._waiters:
+                turn = self._waiters.popleft().turn
+                if not turn.cancelled():
+                    turn.set_exception(error)
 
-    async def _new_worker(self) -> Process:
-        folder, root = self._project.folder, self._project.root
-        import_path = map(str, (folder, root / "src", root))
-        command = [self._interpreter, "-B", _CHILD, str(folder / self._file), *import_path]
-        worker = await Process.start(command, folder, self._env)
-        self._workers.add(worker)
+    async def _new_worker(self) -> Worker:
+        if self._origin and self._origin.loss:
+            await self._end_origin()
+        functions = list(self._functions.values())
+        importer = self._origin or await Worker.start(functions[0], self._program, self._env, self._note_reads)
         try:
-            problem = (await self._reply(worker, _IMPORT_SECONDS)).get("error")
-        except TrialFailed as failure:
-            problem = str(failure)
-        if not problem:
-            return worker
-        await self._dismiss(worker)
-        raise ConfigError(
-            f"{self._project.shown(self._file)} cannot be imported: {problem}. "
-            "Mend it or, if a package is missing, set `interpreter` to a Python that has it."
-        )
+            for function in functions:
+                await importer.load(function)
+            fork = await importer.fork()
+        except BaseException:
+            if importer is not self._origin:
+                await importer.end()
+            raise
+        self._origin = importer if fork else None
+        return fork or importer
 
-    async def _reply(self, worker: Process, seconds: float) -> dict[str, Any]:
-        try:
-            async with asyncio.timeout(seconds):
-                async for line in worker.stdout:
-                    message = dict(json.loads(line))
-                    if "reads" not in message:
-                        return message
-                    self._note_reads(message["reads"])
-                failure = crash(
-                    f"the process ended with code {await worker.exit_code()}. {worker.last_words()}".strip()
-                )
-        except TimeoutError:
-            failure = StrainedTrial(f"no answer within the `timeout` of {seconds:g} s")
-        except (ValueError, RecursionError):
-            failure = TrialFailed(f"the output is over {MAX_OUTPUT_BYTES:,} bytes, or nested too deeply")
-        await self._dismiss(worker)
-        raise failure
+    async def _end(self, worker: Worker) -> None:
+        await worker.end()
+        self._workers.remove(worker)
+        del self._endings[worker]
+
+    async def _end_origin(self) -> None:
+        if self._origin:
+            await self._origin.end()
+            self._origin = None
 
     def _note_reads(self, reads: Sequence[str]) -> None:
         self._reads.update(reads)
         for log in self._read_logs:
             log.note(reads)
-
-    async def _dismiss(self, worker: Process) -> None:
-        """Ends a worker. It stays in the pool until then, since it may hold what the next one needs to start."""
-        if worker in self._workers:
-            await worker.end()
-            self._workers.discard(worker)
-            self._wake()
-
-    def _wake(self) -> None:
-        self._changed.set()
-        self._changed.clear()
-
-
-def _failure(reply: Mapping[str, Any]) -> Exception:
-    """What an exception in the user's code means for the trial."""
-    message = reply["error"]
-    status = reply["status"] or 0
-    if status == 429 or status >= 500:
-        return Transient(message, rate_limited=status == 429)
-    if reply["timed_out"]:
-        return StrainedCall(message) if reply["disconnected"] else StrainedTrial(message)
-    if reply["disconnected"]:
-        return Transient(message)
-    return crash(message)

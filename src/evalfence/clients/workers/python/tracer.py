@@ -1,4 +1,4 @@
-"""Sees what the code in a worker imports and reads. Like `child`, it needs only the standard library of Python 3.9.
+"""Sees what the code in a worker imports and reads.
 
 It gives names alone, as `records.reads` describes them, and never a value.
 """
@@ -11,12 +11,14 @@ from __future__ import annotations
 import functools
 import glob
 import importlib.util
+import json
 import os
 import pathlib
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 # Installed packages are not followed. The files that pin them stand in.
@@ -26,7 +28,15 @@ SPAWNS = ("subprocess.Popen", "os.system", "os.exec", "os.fork", "os.forkpty", "
 # Modules that only pass a caller's wish on.
 GO_BETWEENS = {__name__, "os", "collections.abc", "_collections_abc", "subprocess", "pathlib", "pathlib._local"}
 # Modules that look through folders, variables or the machine for their own ends, whatever the app is.
-BYSTANDERS = ("importlib._bootstrap", "importlib.metadata", "urllib.request", "platform", "uuid", "ctypes.util")
+BYSTANDERS = (
+    "importlib._bootstrap",
+    "importlib.metadata",
+    "urllib.request",
+    "platform",
+    "uuid",
+    "ctypes.util",
+    "_evalfence.forks",
+)
 
 
 def is_within(path: str, folders: Iterable[str]) -> bool:
@@ -40,12 +50,24 @@ def is_for_a_bystander() -> bool:
     return str(frame.f_globals.get("__name__")).startswith(BYSTANDERS)
 
 
-class Tracer:
-    """Traces the whole process from when it is made. `copies` are files that were installed from under `root`."""
+def installed_copies(checkout: Path) -> Iterator[Path]:
+    """The files that pip has copied from this checkout."""
+    from importlib.metadata import distributions
+    from urllib.parse import urlsplit
+    from urllib.request import url2pathname
 
-    def __init__(self, root: str, copies: Iterable[os.PathLike[str]]) -> None:
+    for package in distributions():
+        origin = urlsplit(json.loads(package.read_text("direct_url.json") or "{}").get("url", ""))
+        if origin.scheme == "file" and Path(url2pathname(origin.path)).resolve().is_relative_to(checkout):
+            yield from (Path(str(file.locate())) for file in package.files or () if "__editable__" not in file.name)
+
+
+class Tracer:
+    """Traces the whole process from when it is made."""
+
+    def __init__(self, root: str) -> None:
         self._root = root
-        self._copies = set(map(os.path.abspath, copies))
+        self._copies = {os.path.abspath(file) for file in installed_copies(Path(root)) if file.suffix == ".py"}
         self._pythons = [sys.prefix, sys.base_prefix, os.path.dirname(__file__)]
         self._seen: set[str] = set()
         self._news: deque[str] = deque()
