@@ -24,8 +24,8 @@ PAGES = {
 FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # Where each family of settings is described. Any other stands in config.md, or beside its parent.
 HOMES = {
-    Grader: ["graders", "judges", "other-tools"],
-    TargetSettings: ["targets", "test-suites", "other-tools"],
+    Grader: ["graders", "functions", "judges", "other-tools"],
+    TargetSettings: ["targets", "functions", "test-suites", "other-tools"],
     ModelSettings: ["models"],
     JudgeSettings: ["judges"],
     TableSource: ["cases"],

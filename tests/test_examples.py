@@ -23,7 +23,7 @@ def example(workspace, model, monkeypatch):
         monkeypatch.setenv(f"{provider}_API_KEY", "key-for-the-stand-in")
 
     def copy(name):
-        leftovers = shutil.ignore_patterns(".evalfence", "baseline.json")
+        leftovers = shutil.ignore_patterns(".evalfence", "baseline.json", "node_modules")
         shutil.copytree(REPOSITORY / "examples" / name, workspace.folder, dirs_exist_ok=True, ignore=leftovers)
 
     return copy
@@ -100,6 +100,30 @@ def test_the_agent_blocks_a_prompt_that_allows_a_wrong_refund(example, workspace
     assert longest["cost"] == pytest.approx(3 * (INPUT_TOKENS * 0.1 + OUTPUT_TOKENS * 0.5) / 1e6)
     delete_the_prompts_last_line(workspace)
     assert broken_by_a_block(workspace.check()) == {"refund-in-transit", "refund-unsent"}
+
+
+def serve_a_reader(body):
+    system, reader, *rest = body["messages"]
+    results = [json.loads(message["content"]) for message in rest if message["role"] == "tool"]
+    loan = {"loan": re.search(r"L-\d+", reader["content"])[0]}
+    if not results:
+        return Answer(tool_calls=[("find_loan", loan)])
+    allowed = "due" in results[0] and not (results[0]["reserved"] and "Never renew" in system["content"])
+    if len(results) == 1 and allowed and "renew" in reader["content"].lower():
+        return Answer(tool_calls=[("renew", loan)])
+    return "I have renewed it." if len(results) == 2 else f"I found this: {results[0]}"
+
+
+def test_the_typescript_agent_blocks_a_prompt_that_renews_reserved_books(example, workspace, model):
+    packages = REPOSITORY / "examples/typescript-agent/node_modules"
+    if not packages.exists():
+        pytest.skip("needs `npm ci` in examples/typescript-agent")
+    example("typescript-agent")
+    (workspace.folder / "node_modules").symlink_to(packages)
+    model.reply = serve_a_reader
+    record_a_perfect_baseline(workspace)
+    delete_the_prompts_last_line(workspace)
+    assert broken_by_a_block(workspace.check()) == {"reserved", "reserved-and-urgent"}
 
 
 def test_the_http_app_blocks_code_that_cuts_its_articles_short(example, workspace, model):

@@ -144,7 +144,7 @@ def test_parameters_are_filled_from_the_inputs(workspace, parameters, got):
 
 def test_a_case_that_lacks_a_parameter_is_not_passed_whole(workspace):
     workspace.write("app.py", "def answer(question):\n    return question")
-    answered, lacking = outputs(workspace, "app.py:answer", [{"question": "why"}, {"other": 1}])
+    answered, lacking = outputs(workspace, "app.py:answer", [{"id": "a", "question": "why"}, {"id": "b", "other": 1}])
     assert (answered, lacking) == (
         "why",
         "TypeError: the function takes `question`, but the case's inputs are ['other']",

@@ -47,6 +47,7 @@ TROUBLES = {
     "long block": ("time.sleep(2)", "block(2)"),
     "short block": ("time.sleep(0.2)", "block(0.2)"),
 }
+ANY_ANSWER = [{"type": "regex", "pattern": "."}]
 needs_node = pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
 needs_forks = pytest.mark.skipif(sys.platform != "linux", reason="workers are forked on Linux alone")
 SLOW = (
@@ -116,7 +117,7 @@ def test_a_function_that_keeps_blocking_gets_a_process_to_each_call(run):
 def test_a_plain_function_has_many_processes_and_one_import(workspace, head):
     workspace.write("app.py", SLOW % (head, "os.getpid()"))
     workspace.cases(numbered(16))
-    workspace.configure()
+    workspace.configure(graders=ANY_ANSWER)
     pids = {trial["output"]["value"] for trial in trials(workspace)}
     assert (len(pids) > 1, workspace.read("loads.log")) == (True, ".")
 
@@ -135,7 +136,7 @@ def test_a_plain_function_has_many_processes_and_one_import(workspace, head):
 def test_an_import_that_holds_something_is_not_shared(workspace, head):
     workspace.write("app.py", SLOW % (f"{head}\nIMPORTER = os.getpid()", "os.getpid() == IMPORTER"))
     workspace.cases(numbered(3))
-    workspace.configure()
+    workspace.configure(graders=ANY_ANSWER)
     assert {trial["output"]["value"] for trial in trials(workspace)} == {True}
 
 
@@ -147,11 +148,20 @@ def test_imports_that_cannot_be_shared_stay_within_the_memory_limit(workspace, m
     assert ({trial["score"] for trial in trials(workspace)}, workspace.read("loads.log")) == ({1}, "..")
 
 
+def test_the_turns_of_a_conversation_reach_one_worker(workspace):
+    count_turns = "turns.update([inputs['session_id']]) or str(turns[inputs['session_id']])"
+    workspace.write("app.py", SLOW % ("import collections; turns = collections.Counter()", count_turns))
+    turns = [{"message": "Hello", "expected": str(number)} for number in (1, 2, 3)]
+    workspace.cases([{"id": f"c{n}", "n": n, "user_turns": turns} for n in range(24)])
+    workspace.configure()
+    assert {trial["score"] for trial in trials(workspace)} == {1}
+
+
 def test_forks_draw_their_own_random_numbers(workspace):
     head = "import random, numpy.random\nown = random.Random()"
     workspace.write("app.py", SLOW % (head, "[own.random(), random.random(), numpy.random.random()]"))
     workspace.cases(numbered(12))
-    workspace.configure()
+    workspace.configure(graders=ANY_ANSWER)
     assert len({number for trial in trials(workspace) for number in trial["output"]["value"]}) == 36
 
 

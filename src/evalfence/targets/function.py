@@ -11,6 +11,7 @@ from evalfence.clients.workers.read_log import ReadLog
 from evalfence.files.project import Project
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.app import AppSettings, AppTarget
+from evalfence.targets.conversation import TurnRun
 
 
 class FunctionSettings(AppSettings):
@@ -66,5 +67,6 @@ class FunctionTarget(AppTarget[FunctionSettings]):
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         inputs = entry.case.inputs
         arguments = {"inputs": inputs, "columns": list(self._columns.union(inputs))}
-        reply, latency = await services.callers.of(self.function).call(self.function, arguments)
+        session = entry.session.id if isinstance(entry, TurnRun) else None
+        reply, latency = await services.callers.of(self.function).call(self.function, arguments, session)
         return self.settings.read(reply, latency)

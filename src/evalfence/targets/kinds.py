@@ -11,7 +11,15 @@ from evalfence.targets.model import ModelTargetSettings
 from evalfence.targets.outputs.target import OutputsSettings
 from evalfence.targets.tests import TestsSettings
 
-_Kinds = ModelTargetSettings | PythonSettings | NodeSettings | CommandSettings | HttpSettings | OutputsSettings | TestsSettings
+_Kinds = (
+    ModelTargetSettings
+    | PythonSettings
+    | NodeSettings
+    | CommandSettings
+    | HttpSettings
+    | OutputsSettings
+    | TestsSettings
+)
 _KEYS = [kind.key for kind in get_args(_Kinds)]
 
 

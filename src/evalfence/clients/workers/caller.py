@@ -57,13 +57,15 @@ class Caller:
             self._loads[function] = asyncio.create_task(self._load(function))
         return await asyncio.shield(self._loads[function])
 
-    async def call(self, function: Function, arguments: Mapping[str, Any]) -> tuple[Any, float]:
-        """The value that the function returned, and the seconds that it took."""
+    async def call(
+        self, function: Function, arguments: Mapping[str, Any], session: str | None = None
+    ) -> tuple[Any, float]:
+        """The value that the function returned, and the seconds that it took. `session` names a conversation."""
         loaded = await self.load(function)
         request = {"do": "call", "function": function.reference, **arguments}
         while True:
             pacer = self._shared_pacer if loaded.side_by_side else self._pacer
-            attempt = partial(self._try, function, loaded, request, loaded.side_by_side)
+            attempt = partial(self._try, function, loaded, request, session, loaded.side_by_side)
             try:
                 return await pacer.call(attempt, function.reference)
             except _Disturbed:
@@ -84,10 +86,12 @@ class Caller:
             self._pool.give_back(worker)
         return Loaded(reply["is_async"] and not function.isolate, reply["takes_result"])
 
-    async def _try(self, function: Function, loaded: Loaded, request: Message, shares: bool) -> tuple[Any, float]:
+    async def _try(
+        self, function: Function, loaded: Loaded, request: Message, session: str | None, shares: bool
+    ) -> tuple[Any, float]:
         if shares and not loaded.side_by_side:
             raise _Disturbed
-        worker = await self._pool.take(shares)
+        worker = await self._pool.take(shares, session)
         try:
             if worker.loss or (shares and not loaded.side_by_side):
                 raise _Disturbed

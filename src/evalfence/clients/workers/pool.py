@@ -1,7 +1,6 @@
 """Starts workers as callers need them, and hands them out."""
 
 import asyncio
-from collections import deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -20,6 +19,7 @@ _MOST_BYTES = 2 * 2**30
 class _Waiter:
     turn: "asyncio.Future[Worker]"
     shares: bool
+    session: str | None
     since: float
 
 
@@ -39,7 +39,8 @@ class WorkerPool:
         self._read_logs: set[ReadLog] = set()
         self._origin: Worker | None = None
         self._workers: list[Worker] = []  # with those that are ending, which may hold what a new one needs
-        self._waiters: deque[_Waiter] = deque()
+        self._waiters: list[_Waiter] = []
+        self._homes: dict[str, Worker] = {}  # by session
         self._growing: asyncio.Task[None] | None = None
         self._endings: dict[Worker, asyncio.Task[None]] = {}
         self._may_grow = True
@@ -56,13 +57,16 @@ class WorkerPool:
             for worker in self._workers:
                 self.retire(worker)
 
-    async def take(self, shares: bool) -> Worker:
-        """A worker, until `give_back`. A caller that `shares` gets the one that other such callers have."""
-        worker = self._free(shares) if shares or not self._waiters else None
+    async def take(self, shares: bool, session: str | None = None) -> Worker:
+        """A worker, until `give_back`. A caller that `shares` gets the one that other such callers have.
+
+        The turns of one `session` get the same worker while it lasts, since the app may keep their state in memory.
+        """
+        worker = self._free(shares, session)
         if worker:
             return worker
         loop = asyncio.get_running_loop()
-        waiter = _Waiter(loop.create_future(), shares, loop.time())
+        waiter = _Waiter(loop.create_future(), shares, session, loop.time())
         self._waiters.append(waiter)
         if self._growing is None or self._growing.done():
             self._growing = asyncio.create_task(self._grow())
@@ -93,9 +97,10 @@ class WorkerPool:
         await asyncio.gather(*self._endings.values(), *(worker.end() for worker in running))
         await self._end_origin()
 
-    def _free(self, shares: bool) -> Worker | None:
+    def _free(self, shares: bool, session: str | None) -> Worker | None:
         """Takes a worker that is free now, if there is one."""
-        usable = [worker for worker in self._workers if not worker.is_retired]
+        home = self._home(session)
+        usable = [home] if home else [worker for worker in self._workers if not worker.is_retired]
         shared = [worker for worker in usable if shares and worker.is_shared and worker.users]
         choices = shared or [worker for worker in usable if not worker.users]
         if not choices:
@@ -103,17 +108,22 @@ class WorkerPool:
         worker = choices[0]
         worker.users += 1
         worker.is_shared = shares
+        if session:
+            self._homes[session] = worker
         return worker
 
+    def _home(self, session: str | None) -> Worker | None:
+        home = self._homes.get(session) if session else None
+        return None if home is None or home.is_retired else home
+
     def _hand_out(self) -> None:
-        while self._waiters:
-            waiter = self._waiters[0]
-            if not waiter.turn.cancelled():
-                worker = self._free(waiter.shares)
-                if worker is None:
-                    return
+        for waiter in self._waiters:
+            if all(worker.users and not worker.is_shared for worker in self._workers):
+                break
+            worker = None if waiter.turn.done() else self._free(waiter.shares, waiter.session)
+            if worker:
                 waiter.turn.set_result(worker)
-            self._waiters.popleft()
+        self._waiters = [waiter for waiter in self._waiters if not waiter.turn.done()]
 
     async def _grow(self) -> None:
         clock = asyncio.get_running_loop().time
@@ -124,7 +134,8 @@ class WorkerPool:
             if self._endings:
                 await asyncio.wait(self._endings.values())
                 continue
-            is_overdue = clock() - self._waiters[0].since >= _PATIENCE_SECONDS
+            waits = [clock() - waiter.since for waiter in self._waiters if not self._home(waiter.session)]
+            is_overdue = max(waits, default=0) >= _PATIENCE_SECONDS
             if not self._workers or (is_overdue and self._has_room()):
                 await self._add_worker()
             else:
@@ -143,10 +154,9 @@ class WorkerPool:
             self._workers.append(await self._new_worker())
         except (ConfigError, TrialFailed, OSError) as error:
             self._may_grow = False
-            while is_alone and self._waiters:
-                turn = self._waiters.popleft().turn
-                if not turn.cancelled():
-                    turn.set_exception(error)
+            for waiter in self._waiters if is_alone else ():
+                if not waiter.turn.done():
+                    waiter.turn.set_exception(error)
 
     async def _new_worker(self) -> Worker:
         if self._origin and self._origin.loss:

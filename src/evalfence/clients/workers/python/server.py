@@ -87,7 +87,11 @@ class Server:
 
     def _fork(self, request: Message) -> None:
         pid = self._forks.fork(self._requests.fileno(), self._replies.fileno())
-        if pid != 0:
+        if pid == 0:  # the reader's buffer may hold requests that were meant for the parent
+            parents = self._requests
+            self._requests = os.fdopen(os.dup(parents.fileno()), "rb")
+            parents.close()
+        else:
             self._send(request, {"pid": pid})
 
     def _wait(self, request: Message) -> None:
