@@ -32,10 +32,10 @@ def parrot(model, monkeypatch):
     return model
 
 
-def imported(workspace, **config):
+def imported(workspace, *options, **config):
     config = {"prompts": ["{{say}}"], "providers": ["openai:parrot"]} | config
     workspace.write("promptfooconfig.yaml", yaml.safe_dump(config, sort_keys=False))
-    done = workspace.call("import", "promptfooconfig.yaml")
+    done = workspace.call("import", "promptfooconfig.yaml", *options)
     assert done.code == 0, done.printed
     return done.printed
 
@@ -46,7 +46,7 @@ def passes(workspace):
 
 def test_the_converted_suite_passes_and_fails_the_cases_that_promptfoo_did(workspace, parrot):
     shutil.copytree(SHOP, workspace.folder, dirs_exist_ok=True)
-    printed = workspace.call("import", "promptfooconfig.yaml").printed
+    printed = workspace.call("import", "promptfooconfig.yaml", "--partial").printed
     theirs = sorted(workspace.json("results.json")["results"]["results"], key=lambda row: row["testIdx"])
     assert passes(workspace) == [row["success"] for row in theirs]
     asked = [request for request in parrot.requests if request["model"] == "parrot"]
@@ -54,7 +54,8 @@ def test_the_converted_suite_passes_and_fails_the_cases_that_promptfoo_did(works
     assert asked[0]["messages"][0] == json.loads(theirs[0]["prompt"]["raw"])[0]
     assert (asked[0]["temperature"], asked[0]["max_tokens"]) == (0, 200)
     assert "Is polite at Fernwood" in str(parrot.requests)
-    assert workspace.read("evals/not-converted.txt").count("\n") == 1
+    assert workspace.read("evals/not-converted.txt").count("\n") == 2
+    assert "`letter.txt` could only be copied" in printed
     assert "`contains` (long) was not converted: with a weight of 0" in printed
 
 
@@ -70,17 +71,22 @@ def test_the_converted_suite_passes_and_fails_the_cases_that_promptfoo_did(works
         ("equals", ["a"], '["a"]', "a"),
         ("equals", 12, "12", "12.0"),
         ("equals", '{"a": 1}', '{"a": 1}', '{"a":1}'),
+        ("contains", "can't", "I can't", "I can\u2019t"),
         ("not-is-json", None, "text", "1"),
         ("similar", "red apple pie", "pie apple red", "blue sky"),
     ],
 )
 def test_an_assertion_keeps_its_meaning(workspace, parrot, kind, value, passing, failing):
-    imported(workspace, tests=[{"vars": {"say": [passing, failing]}, "assert": [{"type": kind, "value": value}]}])
+    check = {"type": kind, "value": value, "description": "a note"}
+    embedder = {"provider": "openai:embedding:small"} if kind == "similar" else {}
+    printed = imported(workspace, tests=[{"vars": {"say": [passing, failing]}, "assert": [check | embedder]}])
+    assert "Every assertion was converted" in printed
     assert passes(workspace) == [True, False]
 
 
 def test_a_case_left_with_no_grader_stops_the_suite(workspace):
-    printed = imported(workspace, tests=[{"vars": {"say": "a"}, "assert": [{"type": "javascript", "value": "true"}]}])
+    test = {"vars": {"say": "a"}, "assert": [{"type": "javascript", "value": "true"}]}
+    printed = imported(workspace, "--partial", tests=[test])
     assert "promptfooconfig.yaml:9: `javascript` (true) was not converted" in printed
     assert "promptfooconfig.yaml:6: the case has no grader" in printed
     assert "no grader counts" in workspace.refusal()
@@ -90,6 +96,7 @@ def test_everything_that_is_left_behind_is_listed_and_no_key_is_copied(workspace
     checks = [{"type": "equals", "value": "a", "transform": "output.trim()"}, {"type": "regex", "value": "("}]
     printed = imported(
         workspace,
+        "--partial",
         prompts=["{{say}}", "Say {{say}}", "file://make.py:prompt"],
         providers=[{"id": "openai:parrot", "config": {"apiKey": "sk-secret"}}, "anthropic:messages:other"],
         scenarios=[],
@@ -143,7 +150,7 @@ def test_a_variable_s_text_survives(tmp_path_factory, text):
     path = tmp_path_factory.mktemp("tests") / "tests.yaml"
     escaped = yaml.safe_dump([{"vars": {"say": text}}], default_style='"')
     path.write_text(escaped)
-    assert parse_yaml(convert(path).files["evals/cases.yaml"], "cases").value == [{"say": text}]
+    assert parse_yaml(convert(path, path.parent).files["evals/cases.yaml"], "cases").value == [{"say": text}]
 
 
 @pytest.mark.parametrize("name", ["tests.xlsx", "tests.jsonl"])
@@ -159,3 +166,72 @@ def test_tests_in_a_workbook_or_in_json_lines_are_converted(workspace, parrot, n
         workspace.write(name, jsonl(tests))
     imported(workspace, tests=f"file://{name}")
     assert passes(workspace) == [True, False, True]
+
+
+SAYS_A = [{"vars": {"say": "a"}, "assert": [{"type": "contains", "value": "a"}]}]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("prompt.txt", "{{say}} one\n"),
+        ("p/prompt.md", "{{say}} one"),
+        ("p.json", '[{"role": "user", "content": "{{say}} one"}]'),
+    ],
+)
+def test_edits_to_the_real_prompt_file_are_tested(workspace, parrot, name, content):
+    workspace.write(name, content)
+    imported(workspace, "--dir", "gate", prompts=[f"file://{name}"], tests=SAYS_A)
+    workspace.write(name, content.replace("one", "two"))
+    workspace.record("--config", "gate/evalfence.yaml")
+    assert {last_text(request).strip() for request in parrot.requests} == {"a two"}
+
+
+def similar(**check):
+    return [{"vars": {"say": "a"}, "assert": [{"type": "similar", "value": "a", **check}]}]
+
+
+@pytest.mark.parametrize(
+    ("config", "why"),
+    [
+        ({"providers": ["anthropic:claude-agent-sdk"]}, "not a chat model"),
+        ({"providers": ["openai:codex-sdk"]}, "not a chat model"),
+        ({"providers": ["openai:a", "openai:b"]}, "one target"),
+        ({"providers": ["file://provider.yaml"]}, "`provider.yaml` could only be copied"),
+        ({"prompts": ["file://two.txt"]}, "`two.txt` could only be copied"),
+        ({"prompts": ["file://reserved.txt"]}, "`reserved.txt` could only be copied"),
+        ({"defaultTest": {"vars": {"rules": "file://two.txt"}}}, "`two.txt` could only be copied"),
+        ({"tests": similar(provider="huggingface:sentence-similarity:mini")}, "`similar` (a) was not converted"),
+        ({"tests": similar()}, "where no model is named"),
+        ({"tests": "file://make.py:tests"}, "made by code"),
+    ],
+)
+def test_where_anything_would_be_lost_the_suite_runs_promptfoo(workspace, config, why):
+    workspace.write("provider.yaml", "id: openai:parrot")
+    workspace.write("two.txt", "{{say}}\n---\nSay {{say}}")
+    workspace.write("reserved.txt", "{{category}}")
+    assert why in imported(workspace, **{"tests": SAYS_A} | config)
+    written = yaml.safe_load(workspace.read("evalfence.yaml"))
+    assert written == {"name": "evals", "target": {"tests": "npx promptfoo eval -c promptfooconfig.yaml"}}
+    assert not (workspace.folder / "evals").exists()
+
+
+@pytest.mark.parametrize(
+    ("provider", "params"),
+    [
+        ("openai:gpt-4o-mini", {"temperature": 0, "max_tokens": 1024}),
+        ("anthropic:messages:claude-sonnet-4-5-20250929", {"temperature": 0, "max_tokens": 1024}),
+        ({"id": "openai:gpt-4o", "config": {"temperature": 0.7}}, {"temperature": 0.7, "max_tokens": 1024}),
+        ("openai:gpt-5-mini", None),
+        ("anthropic:claude-opus-5", None),
+    ],
+)
+def test_promptfoo_s_default_parameters_are_kept(workspace, provider, params):
+    imported(workspace, providers=[provider], tests=SAYS_A)
+    assert yaml.safe_load(workspace.read("evalfence.yaml"))["target"].get("params") == params
+
+
+def test_a_named_embedder_is_kept(workspace):
+    options = {"provider": {"embedding": "ollama:embeddings:nomic"}}
+    imported(workspace, defaultTest={"options": options}, tests=similar())
+    assert yaml.safe_load(workspace.read("evalfence.yaml"))["graders"][0]["model"] == "ollama/nomic"

@@ -21,7 +21,7 @@ Grader = dict[str, Any]
 
 DEFAULT_JUDGE = "openai/gpt-6-luna"
 DEFAULT_EMBEDDINGS = "openai/text-embedding-3-large"
-_KEYS = ("type", "value", "threshold", "weight", "metric", "provider")
+_KEYS = ("type", "value", "threshold", "weight", "metric", "provider", "description")
 _CONTAINS = re.compile(r"(?P<fold>i?)contains(-(?P<match>all|any))?")
 _UNPADDED = {"type": "regex", "name": "space around the answer", "pattern": r"\A\s|\s\Z", "negate": True}
 _SYMBOL = re.compile(r"[\\.^$*+?{}\[\]|()]")
@@ -67,6 +67,7 @@ class Assertions:
             graders = [{"type": "similar", "value": references, "threshold": written.get("threshold", 0.75), **model}]
         else:
             graders = _code_graders(kind, fill_in(value, variables, self.source), negate)
+            graders[0]["verbatim"] = True  # promptfoo keeps look-alike characters apart
         if negate:
             graders[0]["negate"] = True
         try:
@@ -92,10 +93,17 @@ class Assertions:
 
     def _model(self, assertion: Part, options: dict[str, Part], use: str, default: str) -> dict[str, Any]:
         provider = assertion["provider"] if assertion["provider"].value else options.get("provider")
+        # One provider for all of a test's assertions is most often a chat model, which cannot embed.
+        for_every_use = not assertion["provider"].value
         if provider and isinstance(provider.value, dict) and "id" not in provider.value:
             provider = provider[use]
-        if provider and provider.value and (use == "text" or "embed" in str(provider.value)):
-            return model_settings(provider, self.source)
+            for_every_use = False
+        if provider and provider.value:
+            settings = model_settings(provider, self.source)
+            if use == "text":
+                return settings
+            if not for_every_use or "embed" in str(provider.value):
+                return {name: value for name, value in settings.items() if name not in ("api", "params")}
         self.source.note(f"`{assertion['type'].value}`", f"where no model is named, {default} was chosen.")
         return {"model": default}
 

@@ -1,6 +1,8 @@
 """A promptfoo config or test file to the files of a suite."""
 
+import os
 import re
+import shlex
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -26,10 +28,12 @@ _LIMITS = {"cost": ("cost", 1, "the mean cost"), "latency": ("latency_p95", 1000
 @dataclass
 class Conversion:
     files: dict[str, str]
-    cases: int
-    notes: list[str]
+    cases: int | None  # None where promptfoo goes on running them
+    notes: list[str]  # what is lost or changed, or would have been
 
     def write(self, folder: Path) -> None:
+        if self.cases == 0:
+            raise ConfigError("\n".join(["The file holds no test that can be converted. Add `tests`.", *self.notes]))
         taken = [name for name in self.files if (folder / name).exists() or (folder / name).is_symlink()]
         if taken:
             raise ConfigError(
@@ -39,27 +43,46 @@ class Conversion:
             write_atomically(folder / name, content)
 
 
-def convert(path: Path) -> Conversion:
+def convert(path: Path, folder: Path, partial: bool = False) -> Conversion:
+    """The files of a suite that is to stand in `folder`.
+
+    Where converting a config would lose anything, the suite runs promptfoo instead, unless `partial` accepts the loss.
+    """
     source = Source(Project.at(path.parent))
     config = source.document(path.name) if is_data(path.name) else Part(None, path.name)
-    if isinstance(config.value, dict) and config.value.keys() & _SECTIONS:
-        source.note_others(config, (*_SECTIONS, "description", "$schema"))
-        tests = find_tests(config["tests"], source)
-    else:
-        config = Part(None, source.project.shown(path.name))
-        tests = find_tests_in(path.name, source)
+    if not (isinstance(config.value, dict) and config.value.keys() & _SECTIONS):
+        # A file of tests alone is nothing that promptfoo could run.
+        tests = list(find_tests_in(path.name, source))
+        return _native(Part(None, source.project.shown(path.name)), tests, source, folder)
+    source.note_others(config, (*_SECTIONS, "description", "$schema"))
+    tests = list(find_tests(config["tests"], source))
+    conversion = _native(config, tests, source, folder)
+    if partial or not conversion.notes:
+        return conversion
+    command = ["npx", "promptfoo", "eval", "-c", _relative(path, folder)]
+    settings = {"name": _name(config), "target": {"tests": shlex.join(command)}}
+    return Conversion({DEFAULT_CONFIG: _yaml(settings)}, None, list(source.notes))
+
+
+def _relative(path: Path, folder: Path) -> str:
+    return Path(os.path.relpath(path, folder)).as_posix()
+
+
+def _name(config: Part) -> str:
+    return re.sub(r"\W+", "-", str(config["description"].value or "").lower()).strip("-")[:60] or "evals"
+
+
+def _native(config: Part, tests: list[tuple[Part, str]], source: Source, folder: Path) -> Conversion:
     files: dict[str, str] = {}
-    target, variables = _target(config, source, files)
+    target, variables = _target(config, source, files, folder)
     default = config["defaultTest"]
     if is_file(default.value):
         default = source.document(default.value.removeprefix("file://"))
     gate, default_checks = _limits(default, source)
     maker = CaseMaker(source, Assertions(source, f"{FOLDER}/judges"), default, default_checks, variables)
-    cases = [case for test, folder in tests for case in maker.cases(test, folder)]
-    if not cases:
-        raise ConfigError("\n".join([f"{path}: holds no test that can be converted. Add `tests`.", *source.notes]))
-    name = re.sub(r"\W+", "-", str(config["description"].value or "").lower()).strip("-")[:60] or "evals"
-    settings = {"name": name, "cases": _CASES, "target": target, "graders": _take_shared(cases), "gate": gate}
+    cases = [case for test, tests_folder in tests for case in maker.cases(test, tests_folder)]
+    graders = _take_shared(cases)
+    settings = {"name": _name(config), "cases": _CASES, "target": target, "graders": graders, "gate": gate}
     files = {
         DEFAULT_CONFIG: _yaml({key: value for key, value in settings.items() if value}),
         _CASES: _yaml(cases),
@@ -70,14 +93,17 @@ def convert(path: Path) -> Conversion:
     return Conversion(files, len(cases), list(source.notes))
 
 
-def _target(config: Part, source: Source, files: dict[str, str]) -> tuple[dict[str, Any], set[str]]:
+def _target(config: Part, source: Source, files: dict[str, str], folder: Path) -> tuple[dict[str, Any], set[str]]:
     """The target, which is the first prompt on the first provider, and the variables that it reads.
 
-    Each prompt's file is added to `files`.
+    A prompt that has no file of its own is added to `files`.
     """
     prompts = convert_prompts(config["prompts"], source)
     names = []
     for number, prompt in enumerate(prompts, 1):
+        if prompt.file:
+            names.append(_relative(source.project.folder / prompt.file, folder))
+            continue
         stem = f"{FOLDER}/prompt" if number == 1 else f"{FOLDER}/prompt-{number}"
         if isinstance(prompt.content, str):
             name, text = f"{stem}.md", prompt.content
@@ -123,7 +149,8 @@ def _limits(default: Part, source: Source) -> tuple[dict[str, Any], list[Part]]:
 
 def _take_shared(cases: list[dict[str, Any]]) -> list[Grader]:
     """Takes the graders that every case has out of the cases, and returns them for the suite."""
-    shared = [grader for grader in cases[0]["graders"] if all(grader in case["graders"] for case in cases)]
+    first = cases[0]["graders"] if cases else []
+    shared = [grader for grader in first if all(grader in case["graders"] for case in cases)]
     for case in cases:
         own = [grader for grader in case.pop("graders") if grader not in shared]
         if own:

@@ -16,6 +16,7 @@ _SEPARATOR = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
 class Prompt:
     content: str | list[dict[str, Any]]  # text, or messages
     variables: set[str]
+    file: str | None = None  # the team's own file, where evalfence reads it as promptfoo does
 
 
 def convert_prompts(declared: Part, source: Source) -> list[Prompt]:
@@ -25,32 +26,42 @@ def convert_prompts(declared: Part, source: Source) -> list[Prompt]:
     prompts = []
     for entry in entries:
         try:
-            prompts += [_prompt(content, source) for content in _contents(entry, source)]
+            prompts += _prompts_of(entry, source)
         except Unconvertible as why:
             source.note(entry.where, f"the prompt was not converted: {why}.")
     return prompts
 
 
-def _contents(entry: Part, source: Source) -> list[Any]:
+def _prompts_of(entry: Part, source: Source) -> list[Prompt]:
     """The prompts that one entry stands for: itself, or those in the files that it names."""
     text = entry.value
     if isinstance(text, dict):
         source.note_others(entry, ("id", "raw", "label"))
         text = text.get("raw") or text.get("id")
     if not isinstance(text, str):
-        return [text]
+        return [_prompt(text, source)]
     if not (is_file(text) or _PATH.fullmatch(text) or (is_code(text) and " " not in text)):
-        return [text]
-    contents: list[Any] = []
-    for name in source.files(text):
-        if name.lower().endswith((".csv", ".jsonl")):
-            raise Unconvertible("it is a table of prompts")
-        content = source.value(name) if is_data(name) else source.text(name)
-        if name.endswith(".txt"):
-            contents += [piece.strip() for piece in _SEPARATOR.split(content) if piece.strip()]
-        else:
-            contents.append(content)
-    return contents
+        return [_prompt(text, source)]
+    return [prompt for name in source.files(text) for prompt in _prompts_in(name, entry.where, source)]
+
+
+def _prompts_in(name: str, where: str, source: Source) -> list[Prompt]:
+    if name.lower().endswith((".csv", ".jsonl")):
+        raise Unconvertible("it is a table of prompts")
+    content = source.value(name) if is_data(name) else source.text(name)
+    pieces = [content]
+    if name.endswith(".txt"):
+        pieces = [piece.strip() for piece in _SEPARATOR.split(content) if piece.strip()]
+    prompts = [_prompt(piece, source) for piece in pieces]
+    # A `.txt` file is sent without the space around it, and any other as it is.
+    whole = content.strip() if name.endswith(".txt") else content
+    is_whole_file = [prompt.content for prompt in prompts] == [whole]
+    # evalfence takes messages from a YAML or JSON file, and text from any other.
+    if is_whole_file and is_data(name) == isinstance(content, list):
+        prompts[0].file = name
+    else:
+        source.note_copy(where, name)
+    return prompts
 
 
 def _prompt(content: Any, source: Source) -> Prompt:

@@ -56,6 +56,11 @@ class Source:
     def note(self, where: str, text: str) -> None:
         self.notes[f"{where}: {text}"] = None
 
+    def note_copy(self, where: str, reference: str) -> None:
+        """Notes a file of the app's that is copied, since later edits to it would go untested."""
+        name = reference.removeprefix(FILE)
+        self.note(where, f"`{name}` could only be copied, so later edits to it would not be tested.")
+
     def note_others(self, part: Part, known: Container[str]) -> None:
         """Notes each key of `part` that is not a known one."""
         for key in part.mapping():

@@ -46,12 +46,17 @@ def fill_in(value: Any, variables: dict[str, Any], source: Source) -> Any:
 
 def read_vars(part: Part, folder: str, source: Source) -> dict[str, Any]:
     """The variables under `vars`, which is a mapping or names files that hold one."""
-    if not isinstance(part.value, str | list):
-        return part.mapping()
     variables: dict[str, Any] = {}
-    for reference in part.listed():
-        for name in source.files(str(reference.value), folder):
-            variables |= source.document(name).mapping()
+    if isinstance(part.value, str | list):
+        for reference in part.listed():
+            for name in source.files(str(reference.value), folder):
+                source.note_copy(reference.where, name)
+                variables |= source.document(name).mapping()
+    else:
+        variables = part.mapping()
+    for value in variables.values():
+        for item in filter(is_file, value if isinstance(value, list) else [value]):
+            source.note_copy(part.where, item)
     return variables
 
 
