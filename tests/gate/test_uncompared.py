@@ -57,6 +57,32 @@ def test_the_new_grader_is_shown_and_not_compared(before_context, write_judge, g
     assert "graders-changed" not in codes(verdict)  # which says that they graded the baseline
 
 
+@pytest.mark.parametrize(
+    ("source", "baseline"),
+    [
+        ("def check(output, case, result):\n    return bool(result['context'])\n", None),
+        ("def check(output, case):\n    return output == 'right'\n", 1),
+    ],
+    ids=["reads result", "does not"],
+)
+def test_a_new_function_is_compared_unless_it_takes_the_result(before_context, source, baseline):
+    before_context.write("checks.py", source)
+    function = {"type": "python", "function": "checks.py:check"}
+    before_context.configure(target=WITH_CONTEXT, graders=[EXACT, function])
+    verdict = before_context.check()
+    assert (verdict["overall"]["change"], verdict["graders"]["check"]["baseline"]) == (0, baseline)
+
+
+def test_a_function_that_the_baseline_had_too_is_still_compared(before_context):
+    before_context.write("checks.py", "def check(output, case, result):\n    return output == 'right'\n")
+    graders = [{"type": "python", "function": "checks.py:check"}]
+    before_context.configure(target=PLAIN, graders=graders)
+    before_context.record()
+    before_context.write("app.py", answering(wrong=8))
+    before_context.configure(target=WITH_CONTEXT, graders=graders)
+    assert codes(before_context.check())[0] == "cases-broke"
+
+
 def test_the_other_graders_still_block(before_context):
     before_context.write("app.py", answering(wrong=8))
     before_context.configure(target=WITH_CONTEXT, graders=[EXACT, RECALL])

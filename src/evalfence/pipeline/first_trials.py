@@ -26,6 +26,8 @@ async def run_first_trials(
     Returns its cases paired with those of `stored`, whose outputs today's graders have graded.
     `fresh` takes no answer from `stored` or from the cache. With the cache off, no judgement is taken either.
     """
+    if stored and stored.target.lacks(run.target):
+        await runner.note_what_functions_read()
     matching = match_runs(stored, run)
     await _regrade_baseline(runner, matching)
     if not options.cache:

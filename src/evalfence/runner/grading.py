@@ -1,12 +1,16 @@
 """Grades an output by each of its case's graders, which makes it a scored trial."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import replace
 
 from evalfence.clients.models.pacing import finishing
+from evalfence.errors import TrialFailed, Unscored
 from evalfence.graders.base import ModelGrader, TrialView
+from evalfence.graders.function import FunctionGrader
 from evalfence.graders.grade import grade_output
 from evalfence.records.conversation import title_at, trial_at, turn_number
+from evalfence.records.parts import PART_NAMES
 from evalfence.records.trials import CaseRun, Grade, Output, Trial, lowest_score
 from evalfence.runner.calls import Calls
 from evalfence.runner.judgements import LONGEST_REASON
@@ -29,6 +33,16 @@ class TrialGrader:
             for grade in trial.grades:
                 if grade.judged_by and grade.score is not None:
                     self._calls.judgements.remember(grade.judged_by, grade)
+
+    async def note_what_functions_read(self) -> None:
+        """Notes that a function which takes `result` may read any part of a reply. Only its worker can tell."""
+        for key, grader in self._grading.graders.items():
+            if not isinstance(grader, FunctionGrader):
+                continue
+            caller = self._calls.services.callers.of(grader.loaded, is_grader=True)
+            with suppress(TrialFailed, Unscored):  # each grade will report it
+                if (await caller.load(grader.loaded)).takes_result:
+                    self._grading.infos[key].parts = tuple(PART_NAMES)
 
     async def grade(self, entry: CaseRun, output: Output, reused: bool) -> Trial:
         """Runs the code graders, and then those that call a model, unless their `skip_if_failed` has failed."""

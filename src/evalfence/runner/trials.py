@@ -38,6 +38,9 @@ class Runner:
         """Takes the judgements of stored trials, so that they are not asked for again."""
         self._grader.remember(trials)
 
+    async def note_what_functions_read(self) -> None:
+        await self._grader.note_what_functions_read()
+
     def forget_judgements(self) -> None:
         self._calls.judgements.forget()
 
