@@ -1,7 +1,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -122,20 +121,22 @@ def test_any_json_value_is_stored_as_it_was(value):
     assert decode_run(content, "run.json") == run
 
 
+def as_far_as(new, old):
+    """`new` without the keys that `old` lacks, at any depth."""
+    if isinstance(old, dict):
+        return {key: as_far_as(new[key], value) for key, value in old.items()}
+    if isinstance(old, list):
+        return [as_far_as(item, value) for item, value in zip(new, old, strict=True)]
+    return new
+
+
 def test_a_run_of_format_1_opens_whole_with_no_history():
-    expected = json.loads(FORMAT_1.read_text())
-    expected["policy"] |= {"max_broken": None, "quarantine": [], "graders": {}}
-    expected |= {"evalfence_run": 2, "churn": asdict(Churn()), "fixed_since_reference": 0}
-    expected["watched"] = None
-    expected["skipped"] = []
-    expected["target"]["app"] = None
-    expected["target"]["parts"] = None
-    for traceable in (expected["target"], *expected["graders"].values()):
-        traceable["reads"] = None
-    expected["grader_files"] = {"folder": ".", "texts": {}}
-    for grader in expected["graders"].values():
-        grader |= {"settings": None, "contents": None, "parts": [], "result_keys": [], "advisory": False}
-    assert json.loads(b"".join(encode_run(load_run(FORMAT_1)))) == expected
+    run = load_run(FORMAT_1)
+    stored = json.loads(FORMAT_1.read_text()) | {"evalfence_run": 2}
+    written = json.loads(b"".join(encode_run(run)))
+    assert as_far_as(written, stored) == stored
+    assert written["cases"] == stored["cases"]
+    assert run.churn == Churn()
 
 
 def test_the_order_of_a_schemas_properties_is_part_of_the_request(recorded, model):

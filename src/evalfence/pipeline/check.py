@@ -1,6 +1,8 @@
 """Gates the working tree against a baseline."""
 
+import asyncio
 from dataclasses import replace
+from importlib import import_module
 
 from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
 from evalfence.gate.changes import review_changes
@@ -31,6 +33,9 @@ from evalfence.targets.model import ModelTarget
 async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
     """Runs the suite, and decides on it against the baseline. An error while it runs becomes the verdict."""
     check_fit(suite.settings.name, baseline.run)
+    if baseline.run:
+        # The statistics take a third of a second to import, which can pass while the calls are under way.
+        asyncio.get_running_loop().run_in_executor(None, import_module, "scipy.special")
     run = merge_shards(new_run(suite), options.shards)
     run.bill.add(baseline.bill)
     run.grader_files = grader_files(suite, options.env)
