@@ -35,7 +35,7 @@ def test_it_saves_as_it_goes_resumes_and_groups_the_reasons(recorded):
     ]
     done = recorded.call("label", "baseline.json", stdin="s\nf\npromises discounts\np\nq\n")
     assert len({row["id"] for row in labels(recorded)}) == 4
-    assert "1 passes and 3 fails" in done.printed
+    assert "1 pass and 3 fails" in done.printed
     assert "2  Invents a discount; promises discounts\n    1  too curt" in done.printed
 
 

@@ -59,9 +59,28 @@ def test_groups_that_are_left_out_are_counted(workspace):
         ([{"q": "a", "expected": ["b"]}], "--out o.csv", "would change"),
         ([{"id": 1, "q": "a"}, {"id": 1, "q": "b"}], "--out o.jsonl", "export.jsonl:2"),
         ([], "--out o.jsonl", "no rows"),
+        ([{"q": "a", "user": 7}], "--out o.jsonl", "any of `q`, `user` could be an input"),
+        ([{"query": "a"}], "--out o.jsonl --input qurey", "Did you mean `query`"),
     ],
 )
 def test_a_refusal_says_why_and_writes_nothing(workspace, rows, arguments, words):
     workspace.write("export.jsonl", jsonl(rows))
     assert words in workspace.refusal("sample", "export.jsonl", "--count", "5", *arguments.split())
     assert [path.read_text() for path in workspace.folder.iterdir()] == [jsonl(rows)]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "inputs"),
+    [
+        ("--input Question", {"question"}),
+        ("--column q=question", {"q"}),
+        ("--input question --input plan", {"question", "plan"}),
+    ],
+)
+def test_an_exports_other_columns_stay_out_unless_they_are_asked_for(workspace, arguments, inputs):
+    rows = [{"user_id": f"user-{n}", "question": f"q{n % 10}", "plan": "free", "expected": "a"} for n in range(30)]
+    workspace.write("export.jsonl", jsonl(rows))
+    cases, printed = drawn(workspace, "out.jsonl", "--by", "plan", *arguments.split())
+    assert [set(case.inputs) for case in cases] == [inputs] * 10
+    assert "user-" not in workspace.read("out.jsonl")
+    assert "Left out: `user_id`" in printed

@@ -13,7 +13,9 @@ ALL_REPORTS = [word for pair in REPORTS.items() for word in pair]
 
 
 def files(workspace):
-    return {path: path.read_bytes() for path in workspace.folder.rglob("*") if path.is_file()}
+    """The page of `evalfence view` is left out, as each command starts by removing the last one's."""
+    paths = [path for path in workspace.folder.rglob("*") if path.is_file() and path.name != "last.html"]
+    return {path: path.read_bytes() for path in paths}
 
 
 @pytest.mark.parametrize("option", ["--out", *REPORTS])

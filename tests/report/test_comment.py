@@ -6,15 +6,12 @@ from pathlib import Path
 from typing import get_args, get_type_hints
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from evalfence.gate.breach import Breach
 from evalfence.gate.findings.changes import CasesRecategorized
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.github.action.findings import RememberedAllow, RememberedBlock
 from evalfence.pipeline.findings import SuiteWarning
-from evalfence.report.formats.difference import changed_part
 from evalfence.report.formats.markdown import restated
 from evalfence.report.render import markdown, terminal, verdict_reports
 from evalfence.report.views.scores import RULE_NOTES
@@ -123,18 +120,3 @@ def test_a_grader_is_unfolded_only_where_it_blocks_and_says_something_new():
 
 def test_every_rule_has_plain_words():
     assert RULE_NOTES.keys() == {"count", "shift", *get_args(get_type_hints(Breach)["rule"])}
-
-
-def test_each_changed_field_of_long_json_is_shown_whatever_the_order_of_keys():
-    old = {f"key{n:02}": n for n in range(50)}
-    new = dict(reversed((old | {"key07": None, "key40": "x"}).items()))
-    lines = [line for line in changed_part(json.dumps(old), json.dumps(new, indent=2)) if line[0] != " "]
-    assert lines == [("-", "key07: 7"), ("+", "key07: null"), ("-", "key40: 40"), ("+", 'key40: "x"')]
-
-
-@given(st.text("ab .\n", max_size=400), st.text("ab .\n", max_size=400), st.integers(0, 300))
-def test_a_changed_word_is_shown_wherever_it_stands(start, end, padding):
-    before, after = (f"{start}{'a' * padding}{word}{end}" for word in ("OLD", "NEW"))
-    lines = changed_part(before, after)
-    assert any(sign == "-" and "OLD" in line for sign, line in lines)
-    assert any(sign == "+" and "NEW" in line for sign, line in lines)

@@ -1,70 +1,23 @@
 """The HTML report in headless Chromium."""
 
+from itertools import pairwise
+
 import pytest
-from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver import Keys
 from selenium.webdriver.support.select import Select
-from selenium.webdriver.support.wait import WebDriverWait
 
 from evalfence.pipeline.findings import SuiteWarning
 from evalfence.records.trials import Grade
 from evalfence.report.render import experiment_reports
-from evalfence.report.views.verdict import Setting
+from evalfence.report.suites import suites_reports
+from evalfence.report.views.verdict import Setting, View
 from tests.calibration.conftest import Bench
-from tests.report import verdicts
-from tests.report.browser import BROWSER, DRIVER, chromium
+from tests.report import agents, verdicts
 
-pytestmark = pytest.mark.skipif(not (BROWSER and DRIVER), reason="needs chromium and chromedriver")
 MARKUP = '</script><script>document.title="ran"</script><!-- <img src=x onerror="document.title=`ran`"> &amp; <b>'
 
 
-class Page:
-    def __init__(self, browser, path):
-        self.browser, self.path = browser, path
-
-    def open(self, html):
-        self.path.write_text(html, encoding="utf-8")
-        self.browser.get(self.path.as_uri())
-
-    def show(self, verdict):
-        self.open(verdicts.page(verdict))
-
-    def find(self, selector):
-        return self.browser.find_element("css selector", selector)
-
-    def texts(self, selector):
-        return self.browser.execute_script(
-            "return [...document.querySelectorAll(arguments[0])].map(each => each.textContent)", selector
-        )
-
-    def awaited(self, selector):
-        """A case is filled just after it opens."""
-        return WebDriverWait(self.browser, 20, 0.02).until(lambda _: self.texts(selector))
-
-    def press(self, *keys):
-        ActionChains(self.browser).send_keys(*keys).perform()
-
-    def emulate(self, width=1200, scheme="light"):
-        size = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-        self.browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        media = {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
-        self.browser.execute_cdp_cmd("Emulation.setEmulatedMedia", media)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as started:
-        yield started
-
-
-@pytest.fixture
-def page(browser, tmp_path):
-    page = Page(browser, tmp_path / "report.html")
-    page.emulate()
-    yield page
-    assert browser.get_log("browser") == []  # no error of the script's, and nothing that the policy refused
-
-
-@pytest.mark.parametrize("make", [*verdicts.MAIN, verdicts.many_categories])
+@pytest.mark.parametrize("make", [*verdicts.MAIN, verdicts.many_categories, agents.block])
 def test_the_verdict_comes_first_and_fits_a_phone(page, make):
     page.emulate(width=360)
     page.show(verdict := make())
@@ -116,7 +69,7 @@ def test_cases_are_searched_and_opened_by_keyboard(page):
     page.press("/", "GOT billing")
     assert page.texts(".case .kind") == ["broke"] * 8
     page.press(Keys.TAB, Keys.TAB, "j", "j", "j", "k", Keys.ENTER)
-    assert page.awaited(".case:nth-child(2) pre") == ["refund", "billing"]
+    assert page.awaited(".case:nth-child(2) .changed pre") == ["refund", "billing"]
     page.press("/", " nowhere")
     assert page.texts("#shown") == ["No case matches."]
 
@@ -160,13 +113,89 @@ def test_it_follows_a_dark_setting(page):
     assert page.find("body").value_of_css_property("background-color") != light
 
 
-def test_an_experiment_plots_cost_against_score_and_lists_each_variants_cases(page):
+def test_an_agents_case_shows_the_conversation_and_the_changed_argument_in_view(page):
+    page.show(agents.block())
+    assert page.awaited(".turn.user")[-1] == "Please refund order A-0. It came broken."
+    assert (page.texts("del"), page.texts("ins")) == (["49.9"], ["499.0"])
+    old, new = page.find("del").rect, page.find("ins").rect
+    assert old["y"] == new["y"]
+    assert old["x"] < new["x"]
+    assert page.texts("#reasons b") == ["4 cases failed for the same reason: "]
+    assert page.texts(".versions .tag") == ["3/3"] * 4 + ["0/3"]
+    page.find("#kinds [value=added]").click()
+    assert page.texts(".case .name") == [f"{agents.PREFIX}24"]
+
+
+def test_each_history_ends_at_the_score_in_the_table(page):
+    page.show(agents.block())  # its added case fails, and counts in no score
+    assert page.texts("#history .point title")[-1].endswith("79.2% on 24 cases")
+    assert page.texts("#category-history tbody tr:first-child title")[-1].endswith("37.5% on 8 cases")
+    assert "79.2%" in page.find("#scores .overall").text
+
+
+def test_the_url_holds_the_case_and_the_filters_through_a_reload_and_back(page):
+    page.show(verdicts.block())
+    page.find("[data-category=refund]").click()
+    page.find("#kinds [value=broke]").click()
+    page.press("/", "ticket 2")
+    page.find(".case:nth-child(2) summary").click()
+    assert page.browser.current_url.endswith("#category=refund&kind=broke&search=ticket+2&case=t21")
+
+    page.browser.refresh()
+    assert page.texts(".case[open] .name") == ["t21"]
+    assert page.find("#search").get_property("value") == "ticket 2"
+
+    page.browser.back()
+    page.browser.back()
+    page.shows("#kinds [aria-pressed=true]", ["Broke 8"])
+    assert page.find("#search").get_property("value") == ""
+    page.browser.back()
+    page.browser.back()
+    page.shows("#shown", ["1 to 40 of 40"])
+
+
+def test_a_link_finds_its_case_on_a_later_page_or_says_that_it_is_missing(page):
+    page.show(verdicts.first(verdicts.run(verdicts.tickets(set(), 200))))
+    page.browser.get(f"{page.path.as_uri()}#case=t170")
+    page.shows(".case[open] .name", ["t170"])
+    page.browser.get(f"{page.path.as_uri()}#case=gone&page=99&variant=x")
+    page.shows("#shown", ["151 to 200 of 200 The case gone is not in this list."])
+
+
+def test_back_shows_each_variants_cases_under_its_own_name(page):
+    def shown():
+        return Select(page.find("#variant")).first_selected_option.text, page.texts(".case .kind").count("broke")
+
     page.open(experiment_reports(verdicts.experiment(), Setting())["html"]())
-    baseline, mini, nano = (dot.rect for dot in page.browser.find_elements("css selector", "#costs circle"))
-    assert nano["x"] < mini["x"] < baseline["x"]
-    assert nano["y"] > mini["y"] > baseline["y"]
     Select(page.find("#variant")).select_by_visible_text("openai/nano")
-    assert page.texts(".case .kind").count("broke") == 14
+    page.browser.get("about:blank")
+    page.browser.back()
+    assert shown() == ("openai/nano", 14)
+    page.browser.back()
+    page.shows("#kinds [value=broke] b", ["1"])
+    assert shown() == ("openai/mini", 1)
+
+
+def test_a_category_leads_to_the_cases_of_its_own_suite(page):
+    agent = agents.block()
+    agent.suite = "agent"
+    page.open(suites_reports([View(agent), View(verdicts.allow())])["html"]())
+    page.find("[data-variant=support] [data-category=billing]").click()
+    assert page.texts(".case .name")[0] == "t4"
+
+
+@pytest.mark.parametrize("width", [1280, 390])
+def test_an_experiments_choice_stands_clear_in_the_plot_and_leads_a_table_that_fits(page, width):
+    page.emulate(width)
+    page.open(experiment_reports(agents.experiment(), Setting())["html"]())
+    dots = page.browser.find_elements("css selector", "#costs circle:not(.ring)")
+    lefts = sorted(dot.rect["x"] for dot in dots)
+    assert min(right - left for left, right in pairwise(lefts)) > dots[0].rect["width"]
+    assert page.texts("#costs .point:has(.ring) title")[0].startswith("openai/mini")
+    assert page.texts("#variants tbody tr:first-child.chosen a")[0].startswith("openai/mini")
+    assert "the model does not exist" in page.find("main").text
+    overflowing = "return [...document.querySelectorAll('.scroll')].filter(it => it.scrollWidth > it.clientWidth)"
+    assert page.browser.execute_script(overflowing) == []
 
 
 def test_a_calibration_shows_its_confusion_grid_and_disagreements(page, workspace, model):
@@ -177,6 +206,9 @@ def test_a_calibration_shows_its_confusion_grid_and_disagreements(page, workspac
     assert page.texts("#confusion [class^=heat]") == ["18", "1", "3", "20"]
     assert (len(page.texts(".case")), page.texts("img, script")) == (4, [])
     assert MARKUP in "".join(page.texts("dd"))
+    assert all("Judge: I read row-dev" in summary for summary in page.texts(".case > summary"))
+    page.find("#confusion tbody tr:last-child a").click()
+    assert len(page.texts(":target .case")) == 3
 
     bench.result("--test")
     bench.result("--recheck", "--html", "r.html")

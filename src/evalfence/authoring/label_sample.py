@@ -22,8 +22,7 @@ _OWN_COLUMNS = {"output", "label", "label_stratum", "reason", "split"}
 class Item:
     id: str
     case: Case
-    output: str
-    model: str | None
+    output: Output
     stratum: Stratum
     result: dict[str, Any]  # by column, such as `result.context`
 
@@ -58,7 +57,7 @@ def _distinct_items(run: Run) -> list[Item]:
     items = []
     for key, (case, output, result, grades) in found.items():
         stratum = Stratum(run_key, fingerprint(run_key, grades)[:8], sizes[grades])
-        items.append(Item(key, case, output.text(), output.model, stratum, result))
+        items.append(Item(key, case, output, stratum, result))
     return items
 
 

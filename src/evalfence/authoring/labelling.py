@@ -25,7 +25,7 @@ class LabelsFile:
     def __init__(self, path: Path) -> None:
         if path.suffix != ".jsonl":
             raise ConfigError(f"{path}: labels are written as JSON Lines. End the name with .jsonl.")
-        self._path = path
+        self.path = path
         begun = path.exists() and path.read_bytes().strip()
         rows = read_rows(TableSource(path=path.name), Project.at(path.parent)) if begun else ()
         self.rows: list[dict[str, Any]] = [row.values for row in rows]
@@ -36,10 +36,11 @@ class LabelsFile:
             "id": item.id,
             "case": case.id,
             "category": case.category,
-            "model": item.model,
+            "model": item.output.model,
             "expected": case.expected,
         }
-        row = about | case.inputs | item.result | {"output": item.output, "label": label, "reason": reason or None}
+        row = about | case.inputs | item.result
+        row |= {"output": item.output.text(), "label": label, "reason": reason or None}
         row["label_stratum"] = asdict(item.stratum)
         self.rows.append({name: value for name, value in row.items() if value is not None or name in case.inputs})
         self._save()
@@ -49,7 +50,7 @@ class LabelsFile:
         self._save()
 
     def _save(self) -> None:
-        write_atomically(self._path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self.rows))
+        write_atomically(self.path, "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in self.rows))
 
     def reasons(self) -> list[list[str]]:
         """The reasons given for failures, grouped by the words that they share, the largest group first."""

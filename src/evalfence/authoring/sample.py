@@ -22,6 +22,7 @@ from evalfence.files.yaml import as_typed
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.settings import located
 from evalfence.records.trials import RESERVED
+from evalfence.records.wording import named
 from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.identity import identify
 from evalfence.suite.cases.load import load_cases
@@ -36,38 +37,74 @@ class Sample:
     available: Counter[str]  # distinct rows, by group
     taken: Counter[str]
     repeats: int
+    inputs: list[str]
+    left_out: list[str]  # the export's other columns
     warnings: list[str]
 
 
-def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int) -> Sample:
+def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int, inputs: Sequence[str] = ()) -> Sample:
     """Writes a sample of the rows to `out`, with an even share for each group as far as its rows go.
 
-    The order of the rows makes no difference.
+    The order of the rows makes no difference. `inputs` names the columns that the target is to get.
     """
     if os.path.lexists(out):
         raise ConfigError(f"{out} is there already. Nothing was changed. Give --out a new name.")
     if out.suffix.lower() not in _FORMATS:
         raise ConfigError(f"{out}: end the name with one of {', '.join(_FORMATS)}.")
     project = Project.at(Path())
-    rows: dict[str, Row] = {}  # by a hash of the seed and the row
-    read = 0
-    for row in read_rows(source, project):
-        if row.values:
-            row.values = _portable(row)
-            rows.setdefault(fingerprint(seed, {fold(name): value for name, value in row.values.items()}), row)
-            read += 1
-    if not rows:
+    exported = [row for row in read_rows(source, project) if row.values]
+    if not exported:
         raise ConfigError(f"{source.path}: holds no rows. Check the file.")
-    groups = {key: _group(row, by or "category") for key, row in rows.items()}
-    if not any(groups.values()) and by:
-        names = {name for row in rows.values() for name in row.values}
-        raise ConfigError(f"{source.path}: no row has a value for `{by}`. {suggest(by, names - {by})}")
+    columns = {fold(name): name for row in exported for name in row.values}
+    if by and not any(_group(row, by) for row in exported):
+        raise ConfigError(f"{source.path}: no row has a value for `{by}`. {suggest(by, set(columns.values()) - {by})}")
+    asked_for = _input_columns(columns, inputs, source, by)
+    kept = {*asked_for, *RESERVED}
+    rows: dict[str, Row] = {}  # by a hash of the seed and the row
+    groups: dict[str, str] = {}
+    for row in exported:
+        group = _group(row, by or "category")
+        row.values = {name: value for name, value in _portable(row).items() if fold(name) in kept}
+        if row.values:
+            key = fingerprint(seed, {fold(name): value for name, value in row.values.items()})
+            rows.setdefault(key, row)
+            groups[key] = min(group, groups.get(key, group))  # the same whichever copy comes first
     chosen = in_turns(rows, groups.__getitem__, str)[:count]
     chosen.sort(key=lambda key: (groups[key], key))
-    warnings = _write([rows[key] for key in chosen], out, project)
     available = Counter(groups.values())
-    taken = Counter(groups[key] for key in chosen)
-    return Sample((by or "category") if any(available) else None, available, taken, read - len(rows), warnings)
+    return Sample(
+        by=(by or "category") if any(available) else None,
+        available=available,
+        taken=Counter(groups[key] for key in chosen),
+        repeats=len(exported) - len(rows),
+        inputs=[name for folded, name in columns.items() if folded in asked_for],
+        left_out=[name for folded, name in columns.items() if folded not in kept],
+        warnings=_write([rows[key] for key in chosen], out, project),
+    )
+
+
+def _input_columns(columns: dict[str, str], inputs: Sequence[str], source: TableSource, by: str | None) -> set[str]:
+    """The folded names of the columns that become inputs: those that were asked for, or else the only candidate.
+
+    Any other may hold what must be neither committed nor sent to a model, such as a user's id.
+    """
+    for name in inputs:
+        if fold(name) in RESERVED:
+            raise ConfigError(f"`{name}` is a field of the case and is always kept, so leave out `--input {name}`.")
+        if fold(name) not in columns:
+            raise ConfigError(f"{source.path}: has no column `{name}`. {suggest(name, columns.values())}")
+    asked_for = {fold(name) for name in (*inputs, *source.columns)} - set(RESERVED)
+    if asked_for:
+        return asked_for
+    candidates = [name for name in columns if name not in RESERVED]
+    if by and len(candidates) > 1:
+        candidates = [name for name in candidates if name != fold(by)]
+    if len(candidates) > 1:
+        raise ConfigError(
+            f"{source.path}: any of {named((columns[name] for name in candidates), 25)} could be an input. "
+            "Name each one that your app should get with `--input COLUMN`. The others will be left out."
+        )
+    return set(candidates)
 
 
 def _portable(row: Row) -> dict[str, Any]:

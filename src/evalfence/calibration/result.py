@@ -14,7 +14,7 @@ class RowDetail:
     """A dev row as a report prints it, with its secrets removed."""
 
     row: str
-    inputs: str
+    inputs: dict[str, str]
     outputs: list[str]
     label: str
     reason: str  # people's

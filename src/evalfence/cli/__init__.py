@@ -10,7 +10,7 @@ import sys
 
 import click
 
-from evalfence.cli import calibrating, demo, gating, importing, labelling, rubrics, upkeep
+from evalfence.cli import calibrating, demo, gating, importing, labelling, rubrics, upkeep, viewing
 from evalfence.cli.strict import StrictGroup
 from evalfence.errors import EvalfenceError
 from evalfence.pipeline.signals import handling
@@ -32,6 +32,7 @@ for _command in (
     demo.demo,
     *upkeep.COMMANDS,
     *gating.COMMANDS,
+    viewing.view,
     calibrating.calibrate,
     importing.import_suite,
     labelling.label,

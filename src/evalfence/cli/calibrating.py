@@ -7,6 +7,7 @@ import click
 
 from evalfence.cli import options
 from evalfence.cli.options import FILE
+from evalfence.cli.viewing import forget_last_page, keep_last_page
 
 
 @click.command()
@@ -43,10 +44,13 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     labels_path = labels.as_posix() if labels else None
     paths = options.report_paths(flags)
     run_options = options.run_options(flags)
+    forget_last_page()
     if flags["recheck"]:
         rechecked = wait_for(recheck(name, project, run_options, labels_path))
-        write_reports(report.recheck_reports(rechecked), paths)
+        reports = report.recheck_reports(rechecked)
+        write_reports(reports, paths)
         click.echo(report.recheck_terminal(rechecked))
+        keep_last_page(reports["html"])
         return rechecked.exit_code
     source = validated(
         TableSource.model_validate,
@@ -56,6 +60,8 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     result = wait_for(
         measuring.calibrate(name, source, project, run_options, test=flags["test"], probe=flags["probes"])
     )
-    write_reports(report.calibration_reports(result), paths)
+    reports = report.calibration_reports(result)
+    write_reports(reports, paths)
     click.echo(report.calibration_terminal(result))
+    keep_last_page(reports["html"])
     return result.exit_code

@@ -11,6 +11,7 @@ import click
 
 from evalfence.cli.options import named_files, refuse, report_paths, run_options
 from evalfence.cli.suites import for_suite
+from evalfence.cli.viewing import for_last_page, forget_last_page, keep_last_page
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.outputs import Kind, check_output, holds, same_file, write_output
 from evalfence.files.run_file import load_run, save_run
@@ -74,9 +75,8 @@ class Invocation:
             return 0
         if self._flags.get("shard"):
             return self._run_shard(command)
-        view = self.evaluate(command)
-        write_reports(verdict_reports(view), self._paths)
-        return self.show(command, view)
+        forget_last_page()
+        return self._report(command, self.evaluate(command))
 
     def merge(self, shards: Sequence[Path]) -> int:
         runs = [load_run(path) for path in shards]
@@ -87,16 +87,17 @@ class Invocation:
         return self.gate(command)
 
     def compare(self, baseline: Path, candidate: Path) -> int:
-        view = self._check_view(compare(load_run(baseline), load_run(candidate)))
-        write_reports(verdict_reports(view), self._paths)
-        return self.show("check", view)
+        forget_last_page()
+        return self._report("check", self._check_view(compare(load_run(baseline), load_run(candidate))))
 
     def experiment(self, models: Sequence[str], prompts: Sequence[Path]) -> int:
+        forget_last_page()
         names = [os.path.relpath(path, self.suite.project.folder) for path in prompts]
         judge = self._flags["judge"] and os.path.relpath(self._flags["judge"], self.suite.project.folder)
         result = wait_for(experiment(self.suite, models, names, self._baseline, self._options, judge))
         write_reports(experiment_reports(result, Setting()), self._paths)
         click.echo(experiment_terminal(result, Setting()))
+        keep_last_page(experiment_reports(result, for_last_page(Setting()))["html"])
         return result.exit_code
 
     def evaluate(self, command: Command) -> View:
@@ -138,6 +139,12 @@ class Invocation:
         if not suite.entries:
             raise ConfigError("These tests can be counted only by running them. Name an earlier run with --baseline.")
         return suite
+
+    def _report(self, command: Command, view: View) -> int:
+        write_reports(verdict_reports(view), self._paths)
+        code = self.show(command, view)
+        keep_last_page(verdict_reports(View(view.verdict, for_last_page(view.setting)))["html"])
+        return code
 
     def _show_estimate(self, planned: Estimate, caveat: str = "") -> dict[str, Any]:
         bill = planned.bill

@@ -8,6 +8,7 @@ import click
 from evalfence.cli.invocation import SETTINGS, Command, Invocation
 from evalfence.cli.options import REPORTS, refuse, report_paths, run_options
 from evalfence.cli.suites import config_files, for_suite, require_placeholder, suite_name
+from evalfence.cli.viewing import for_last_page, forget_last_page, keep_last_page
 from evalfence.errors import ConfigError, EvalfenceError
 from evalfence.files.outputs import same_file, write_output
 from evalfence.gate.verdict import Verdict
@@ -28,6 +29,8 @@ def gate_several(command: Command, flags: dict[str, Any]) -> int:
     names = {config: suite_name(config) for config in config_files(flags["config"])}
     _check_apart(names, flags)
     options = run_options(flags)
+    if not flags["dry_run"]:
+        forget_last_page()
     views = []
     estimates = []
     failed = []
@@ -51,6 +54,7 @@ def gate_several(command: Command, flags: dict[str, Any]) -> int:
         click.echo()
     if not flags["dry_run"]:
         write_reports(suites_reports(views), paths)
+        keep_last_page(suites_reports([View(it.verdict, for_last_page(it.setting)) for it in views])["html"])
     elif "json" in paths:
         write_output(paths["json"], "json", as_json({"dry_run": True, "suites": estimates}))
     if command == "check" and not flags["dry_run"]:

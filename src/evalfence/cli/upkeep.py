@@ -101,13 +101,13 @@ def _examine(config: Path, baseline: Path | None, catch: float | None) -> "Secti
     from evalfence.authoring.doctor.examine import examine
     from evalfence.errors import ConfigError
     from evalfence.files.run_file import load_run
-    from evalfence.report.views.doctor import Finding
+    from evalfence.report.views.doctor import Diagnosis
 
     try:
         path = for_suite(baseline, suite_name(config))
         return examine(config, load_run(path) if path else None, catch and catch / 100, os.environ)
     except ConfigError as error:
-        return {"Baseline": [Finding("stop", str(error))]}
+        return {"Baseline": [Diagnosis("stop", str(error))]}
 
 
 @click.command()
@@ -185,22 +185,28 @@ def _piped_case() -> dict[str, Any]:
 @click.argument("file", type=FILE)
 @click.option("--count", type=click.IntRange(1), required=True, help="How many rows to take.")
 @click.option("--out", type=FILE, required=True, help="A new .jsonl, .json, .yaml, .csv or .tsv file.")
+@click.option(
+    "--input", "inputs", multiple=True, metavar="COLUMN", help="A column that your app gets. Repeat it for more."
+)
 @click.option("--by", metavar="COLUMN", help="The column or dotted path that makes the groups. [default: category]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Another number draws another sample.")
 @click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Write a column under another name.")
 @click.option("--rows", metavar="NAME", help="The key or the sheet that holds the rows.")
 @click.option("--encoding", metavar="NAME", default="utf-8", show_default=True, help="The file's text encoding.")
-def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags: Any) -> None:
-    """Draw cases from a large export, so that every category gets in."""
+def sample(file: Path, count: int, out: Path, inputs: tuple[str, ...], by: str | None, seed: int, **flags: Any) -> None:
+    """Draw cases from a large export, so that every category gets in.
+
+    Columns that are neither inputs nor fields of a case, such as user ids, are left out.
+    """
     from evalfence.authoring.sample import draw
     from evalfence.files.tables.source import TableSource
     from evalfence.records.settings import validated
-    from evalfence.records.wording import counted
+    from evalfence.records.wording import counted, named
     from evalfence.report.formats.terminal import aligned
     from evalfence.report.text import for_log, one_line
 
     given = flags | {"path": str(file), "columns": options.pairs(flags["columns"], "--column expected=answer")}
-    drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed)
+    drawn = draw(validated(TableSource.model_validate, given, lambda _: str(file)), count, out, by, seed, inputs)
     lines = ["The rows have no `category`, so this is a plain random sample. Name a column with --by."]
     if drawn.by:
         groups = sorted(drawn.available.items(), key=lambda group: (-group[1], group[0]))
@@ -210,11 +216,14 @@ def sample(file: Path, count: int, out: Path, by: str | None, seed: int, **flags
         lines = list(aligned([[drawn.by, "Taken", "Of"], *rows[:_MOST_GROUPS]]))
         if len(rows) > _MOST_GROUPS:
             lines.append(f"and {len(rows) - _MOST_GROUPS:,} more")
-    if left_out := len(drawn.available) - len(drawn.taken):
+    left_out = len(drawn.available) - len(drawn.taken)
+    if left_out:
         lines.append(
             f"Warning: {counted(left_out, 'group')} got no row. Raise --count to {len(drawn.available):,} or more."
         )
     lines += [f"Warning: {one_line(warning, 1000)}" for warning in drawn.warnings[:5]]
+    if drawn.left_out:
+        lines.append(f"The inputs are {named(drawn.inputs, 25)}. Left out: {named(drawn.left_out, 25)}.")
     repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." if drawn.repeats else ""
     lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.available.total(), 'row')} to {out}.{repeats}")
     click.echo(for_log("\n".join(lines)))

@@ -30,6 +30,14 @@ class Experiment:
         priced = [variant for variant in self.passing() if variant.measure("cost") is not None]
         return min(priced, key=lambda variant: variant.measure("cost") or 0, default=None)
 
+    def choice(self) -> Variant | None:
+        """The cheapest variant that passes, unless the baseline is known to cost no more."""
+        cheapest = self.cheapest()
+        baseline_cost = Variant("", self.baseline).measure("cost")
+        if cheapest and baseline_cost is not None and baseline_cost <= (cheapest.measure("cost") or 0):
+            return None
+        return cheapest
+
     def bill(self) -> Bill:
         total = Bill()
         for verdict in (self.baseline, *(variant.verdict for variant in self.variants)):

@@ -10,10 +10,11 @@ from evalfence.gate.noise.assess import Assessment
 from evalfence.gate.noise.history import VERSIONS_KEPT, learn, varies
 from evalfence.gate.noise.slices import SUITE, SliceName
 from evalfence.gate.subscores import implied_history
-from evalfence.records.run import Run
+from evalfence.records.run import CategoryScore, Milestone, Run
 from evalfence.records.trials import CaseRun, Score, SubscoreHistory
 
 _MILESTONES_KEPT = 100
+_MILESTONES_WITH_CATEGORIES = 20  # a suite may have thousands of categories
 
 
 def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
@@ -39,7 +40,8 @@ def carry_forward(comparison: Comparison, noise: Assessment) -> Run:
     run = replace(
         comparison.candidate,
         cases=cases,
-        history=[*previous.history, previous.milestone()][-_MILESTONES_KEPT:],
+        history=_milestones(previous),
+        headline=_headline(comparison, noise),
         reference=previous.reference or previous.milestone(),
         fixed_since_reference=previous.fixed_since_reference + (suite.counts.fixed if suite else 0),
         churn=learn(previous.churn, noise) if new_version and suite else previous.churn,
@@ -59,6 +61,23 @@ def _subscore_histories(
         if past != implied_history(entry, name):
             histories.append(past)
     return tuple(histories)
+
+
+def _milestones(previous: Run) -> list[Milestone]:
+    kept = [*previous.history, previous.milestone()][-_MILESTONES_KEPT:]
+    older = [replace(milestone, categories={}) for milestone in kept[:-_MILESTONES_WITH_CATEGORIES]]
+    return older + kept[-_MILESTONES_WITH_CATEGORIES:]
+
+
+def _headline(comparison: Comparison, noise: Assessment) -> Milestone:
+    """The scores that the report gives: those of the compared cases, wherever there are any."""
+    headline = replace(comparison.candidate, headline=None).milestone()
+    for category in headline.categories:
+        tested = noise.slices.get(SliceName(category=category))
+        if tested:
+            headline.categories[category] = CategoryScore(tested.candidate, tested.cases)
+    suite = noise.slices.get(SUITE)
+    return replace(headline, score=suite.candidate, cases=suite.cases) if suite else headline
 
 
 def _could_have_flipped(match: Match) -> bool:

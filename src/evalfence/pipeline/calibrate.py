@@ -204,10 +204,10 @@ class _Calibrator:
         names = {*self._history.inputs, *map(variable_name, self._judge.variables)}
         if self._judge.result_keys:
             names.add("result")
-        inputs = (f"{name}: {as_text(value)}" for name, value in row.fields.items() if variable_name(name) in names)
+        inputs = {name: as_text(value) for name, value in row.fields.items() if variable_name(name) in names}
         return RowDetail(
             row=row.name,
-            inputs=scrubber.text("; ".join(inputs)),
+            inputs={name: scrubber.text(text) for name, text in inputs.items()},
             outputs=[scrubber.text(as_text(output)) for output in row.outputs],
             label=row.label,
             reason=scrubber.text(row.reason),

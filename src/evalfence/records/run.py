@@ -91,6 +91,12 @@ class Bill:
 
 
 @dataclass
+class CategoryScore:
+    score: float | None
+    cases: int
+
+
+@dataclass
 class Milestone:
     """An earlier baseline, in brief."""
 
@@ -98,6 +104,7 @@ class Milestone:
     created: datetime
     score: float | None
     cases: int
+    categories: dict[str, CategoryScore] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -124,6 +131,7 @@ class Run:
     reference: Milestone | None = None  # the last accepted or better baseline, if not this one
     fixed_since_reference: int = 0  # summed over the changes between
     history: list[Milestone] = field(default_factory=list)
+    headline: Milestone | None = None  # the scores that its report gave, which leave out new and quarantined cases
     churn: Churn = field(default_factory=Churn)  # as learnt from that history
     grader_files: GraderFiles = field(default_factory=GraderFiles)
     skipped: list[str] = field(default_factory=list)  # the reason for each test that was skipped, and so is no case
@@ -149,7 +157,12 @@ class Run:
         return sorted({trial.output.model for trial in self.trials() if trial.output and trial.output.model})
 
     def milestone(self) -> Milestone:
-        return Milestone(self.commit, self.created, mean_score(self.cases), len(self.cases))
+        """The run's scores as its report gave them. One that was compared with nothing is scored on all its cases."""
+        if self.headline:
+            return replace(self.headline, commit=self.commit, created=self.created)
+        groups = by_category(self.cases)
+        categories = {name: CategoryScore(mean_score(group), len(group)) for name, group in groups.items()}
+        return Milestone(self.commit, self.created, mean_score(self.cases), len(self.cases), categories)
 
     def as_reference(self) -> "Run":
         """A copy from which later losses are counted anew."""

@@ -27,8 +27,15 @@ def agreeing(count: int, one: str, several: str) -> str:
     return one if count == 1 else several
 
 
+def short_name(name: str, limit: int = 200) -> str:
+    """A name of any usual length whole, and a longer one without its middle, since names often share a start."""
+    if len(name) <= limit:
+        return name
+    return f"{name[: limit // 2]}…{name[-(limit // 2) :]}"
+
+
 def named(names: Iterable[str], most: int = 5) -> str:
     """The first few names in backticks, and how many more there are."""
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f"`{name[:80]}`" for name in names[:most]) + more
+    return ", ".join(f"`{short_name(name)}`" for name in names[:most]) + more

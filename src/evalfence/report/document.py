@@ -18,10 +18,11 @@ class Code:
 
 @dataclass
 class Name:
-    """A name that the user chose. On the page, a category's name filters the cases."""
+    """A name that the user chose. On the page, that of a category or a variant leads to its cases."""
 
     text: str
     is_category: bool = False
+    is_variant: bool = False
 
 
 @dataclass
@@ -31,6 +32,7 @@ class Toned:
     text: str
     tone: Tone
     heat: float | None = None  # from 0 to 1: how deeply the page shades it, as a cell of a grid
+    section: str = ""  # the id of the section that the cell leads to
 
 
 @dataclass
@@ -45,7 +47,14 @@ class Link:
     url: str
 
 
-Span = str | Code | Name | Toned | Score | Link
+@dataclass
+class Trend:
+    """A small line of scores over time. Only the page draws it."""
+
+    points: Sequence["Point"]
+
+
+Span = str | Code | Name | Toned | Score | Link | Trend
 Text = Span | Sequence["Text"]
 
 
@@ -90,7 +99,7 @@ class Gauge:
 @dataclass
 class TableRow:
     cells: Sequence[Text]
-    kind: Literal["", "overall", "category", "grader", "follows"] = ""
+    kind: Literal["", "overall", "category", "grader", "chosen"] = ""
     note: str = ""
     tone: Tone = "plain"
     fold: str = ""  # where space is short, the row goes in a fold with this title
@@ -112,7 +121,14 @@ class Field:
     label: str
     text: str
     before: str | None = None
-    limit: int | None = 90  # the characters shown where space is short; None keeps every line
+    limit: int | None = 90  # the characters shown where space is short; None keeps it whole
+    keeps_lines: bool = False  # where space is short, other fields become one line
+    is_background: bool = False  # unless it changed, only the page shows it, and folded
+    speaker: Literal["", "system", "user", "other"] = ""  # of a turn in a conversation
+
+    @property
+    def changed(self) -> bool:
+        return self.before is not None and self.before != self.text
 
 
 @dataclass
@@ -121,6 +137,12 @@ class CaseBlock:
     tags: Sequence[Text] = ()
     fields: Sequence[Field] = ()
     where: str = ""
+    reason: Field | None = None  # why it failed
+    previews: Sequence[str] = ()  # they stand beside the name while the page has the case closed
+
+    @property
+    def all_fields(self) -> list[Field]:
+        return [*self.fields, self.reason] if self.reason else list(self.fields)
 
 
 @dataclass
@@ -140,6 +162,7 @@ class Point:
     tone: Tone = "plain"
     y_range: tuple[float, float] | None = None
     name: str = ""  # in the legend
+    chosen: bool = False
 
 
 @dataclass
@@ -163,6 +186,15 @@ class Explorer:
     full: int
     brief: int
     left_out: int
+    menu: str = ""  # what its menu chooses among: variants or suites
+
+
+@dataclass
+class LabelForm:
+    """The buttons of the page on which a person labels outputs."""
+
+    item: str | None  # the id of the output that is shown, if one is left
+    can_undo: bool
 
 
 @dataclass
@@ -174,9 +206,10 @@ class Section:
     show: Literal["open", "folded", "untitled"] = "open"
     id: str = ""
     narrow: bool = False  # it may share a row of the page
+    variant: str = ""  # the suite or variant whose cases its links lead to
 
 
-Block = Paragraph | Bullets | Table | Field | Cases | Plot | Explorer | Section
+Block = Paragraph | Bullets | Table | Field | Cases | Plot | Explorer | LabelForm | Section
 
 
 @dataclass

@@ -47,5 +47,5 @@ def test_a_pairwise_judge_rates_each_variant_in_both_orders(hub, model):
     model.reply = reply
     hub.commit("main", files)
     step = act(hub.job("workflow_dispatch"), {"prompts": "bad.md", "judge": "pair.yaml"})
-    assert "| Judged better / tied / worse |  | 0 / 19 / 1 |" in step.summary, step.log
+    assert all(cell in step.summary for cell in ("| Judged better / tied / worse |", "| 0 / 19 / 1 |")), step.log
     assert sum(request["model"] == "judge" for request in model.requests) == 4

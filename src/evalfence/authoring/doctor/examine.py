@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalfence.authoring.app_commands import PURPOSES, guess_commands
 from evalfence.authoring.doctor.power import costs, flakiness, sensitivity
-from evalfence.authoring.doctor.workflows import workflow_findings
+from evalfence.authoring.doctor.workflows import workflow_diagnoses
 from evalfence.authoring.needs import model_needs, suite_models, suite_needs
 from evalfence.clients.models.endpoint import resolve
 from evalfence.errors import CannotEvaluate, ConfigError
@@ -18,7 +18,7 @@ from evalfence.pipeline.imports import import_problems
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
 from evalfence.records.wording import counted
-from evalfence.report.views.doctor import Finding, Sections
+from evalfence.report.views.doctor import Diagnosis, Sections
 from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.app import CodeSettings
 from evalfence.targets.command import CommandSettings
@@ -26,26 +26,26 @@ from evalfence.targets.tests import TestsTarget
 
 
 def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
-    """The findings of every check, by section. `catch` is the drop, from 0 to 1, that the suite should block."""
+    """The diagnoses of every check, by section. `catch` is the drop, from 0 to 1, that the suite should block."""
     project = Project.at(config.parent)
     try:
         suite = load_suite(config, env)
     except ConfigError as error:
-        workflows = workflow_findings(project.root, project.shown(config.name), []) if config.exists() else []
-        return {"Suite": [Finding("stop", str(error))], "Workflows": workflows}
+        workflows = workflow_diagnoses(project.root, project.shown(config.name), []) if config.exists() else []
+        return {"Suite": [Diagnosis("stop", str(error))], "Workflows": workflows}
     check_fit(suite.settings.name, baseline)
-    workflows = workflow_findings(project.root, project.shown(config.name), suite_needs(suite))
+    workflows = workflow_diagnoses(project.root, project.shown(config.name), suite_needs(suite))
     try:
         suite = wait_for(with_cases(suite, Options(env=env, cache=False), baseline, may_run=False))
         if suite.entries:
             suite.check_names([entry.case for entry in suite.entries])
     except (ConfigError, CannotEvaluate) as error:
-        return {"Suite": [Finding("stop", str(error))], "Workflows": workflows}
+        return {"Suite": [Diagnosis("stop", str(error))], "Workflows": workflows}
     imports = [
-        Finding("stop", problem) if problem else Finding("ok", f"`{reference}` imports.")
+        Diagnosis("stop", problem) if problem else Diagnosis("ok", f"`{reference}` imports.")
         for reference, problem in wait_for(import_problems(suite, env)).items()
     ]
-    hint = Finding("note", "Add --baseline RUN to see how flaky the suite is, and what it costs.")
+    hint = Diagnosis("note", "Add --baseline RUN to see how flaky the suite is, and what it costs.")
     return {
         "Suite": [*_suite(suite, env), *_base(suite), *imports],
         "Keys and variables": list(_variables(suite, env)),
@@ -55,43 +55,43 @@ def examine(config: Path, baseline: Run | None, catch: float | None, env: Mappin
     }
 
 
-def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
+def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Diagnosis]:
     cases = counted(len(suite.entries))
     if not isinstance(suite.target, TestsTarget):
-        yield Finding("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
+        yield Diagnosis("ok", f"{suite.config} is valid, and the templates and graders fit its {cases}.")
     elif suite.entries:
-        yield Finding("ok", f"{suite.config} is valid, and its {suite.target.adapter.name} suite has {cases}.")
+        yield Diagnosis("ok", f"{suite.config} is valid, and its {suite.target.adapter.name} suite has {cases}.")
     else:
-        yield Finding("note", f"{suite.config} is valid. Its tests can be counted only in a run: add --baseline RUN.")
-    yield from (Finding("warn", warning) for warning in suite.warnings)
+        yield Diagnosis("note", f"{suite.config} is valid. Its tests can be counted only in a run: add --baseline RUN.")
+    yield from (Diagnosis("warn", warning) for warning in suite.warnings)
     target = suite.settings.target
     if isinstance(target, CommandSettings) and not target.setup:  # which may build the program
         program = target.command[0]
         if not shutil.which(str(suite.project.folder / program) if "/" in program else program, path=env.get("PATH")):
-            yield Finding("stop", f"The target's program `{program}` cannot be run. Install it, or mend `command`.")
+            yield Diagnosis("stop", f"The target's program `{program}` cannot be run. Install it, or mend `command`.")
 
 
-def _base(suite: Suite) -> Iterator[Finding]:
+def _base(suite: Suite) -> Iterator[Diagnosis]:
     """What an app lacks for its base to be evaluated in a checkout."""
     target = suite.settings.target
     if not isinstance(target, CodeSettings):
         return
     if not suite.target.runs_apart:
-        yield Finding("warn", f"A base with no baseline cannot be evaluated. {suite.target.runs_apart_advice}")
+        yield Diagnosis("warn", f"A base with no baseline cannot be evaluated. {suite.target.runs_apart_advice}")
     for setting, command in guess_commands(suite.project).items():
         if getattr(target, setting) is None:
-            yield Finding("note", f"{PURPOSES[setting]}, add `{setting}: {command}` to the target.")
+            yield Diagnosis("note", f"{PURPOSES[setting]}, add `{setting}: {command}` to the target.")
 
 
-def _variables(suite: Suite, env: Mapping[str, str]) -> Iterator[Finding]:
+def _variables(suite: Suite, env: Mapping[str, str]) -> Iterator[Diagnosis]:
     for need in suite_needs(suite):
         if name := need.found_in(env):
-            yield Finding("ok", f"{name} is set, for {need.user}.")
+            yield Diagnosis("ok", f"{name} is set, for {need.user}.")
         else:
-            yield Finding("stop", f"{' or '.join(need.names)} is not set here, and {need.user} needs it. Set it.")
+            yield Diagnosis("stop", f"{' or '.join(need.names)} is not set here, and {need.user} needs it. Set it.")
     for user, settings in suite_models(suite):
         if all(need.found_in(env) for need in model_needs(settings, user)):
             try:
                 resolve(settings, env)
             except CannotEvaluate as error:
-                yield Finding("stop", f"{error} Set it again.")
+                yield Diagnosis("stop", f"{error} Set it again.")

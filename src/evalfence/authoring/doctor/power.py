@@ -16,7 +16,7 @@ from evalfence.records.history import Churn
 from evalfence.records.run import Run, by_category
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted, named, percent, points
-from evalfence.report.views.doctor import Finding
+from evalfence.report.views.doctor import Diagnosis
 from evalfence.report.views.spend import spend_text
 from evalfence.suite.load import Suite
 
@@ -25,45 +25,45 @@ _MOST_CASES = 1_000_000
 _MOST_LISTED = 20
 
 
-def sensitivity(suite: Suite, baseline: Run | None, catch: float | None) -> Iterator[Finding]:
+def sensitivity(suite: Suite, baseline: Run | None, catch: float | None) -> Iterator[Diagnosis]:
     policy = suite.settings.gate
     strictness = Strictness(policy.alpha, policy.tolerance, baseline.churn if baseline else Churn())
     sizes = {name: len(entries) for name, entries in by_category(suite.entries).items()}
     yield from _overall(list(sizes.values()), strictness, catch)
     if policy.max_broken is not None:
-        yield Finding("note", f"`gate.max_broken` also blocks once {counted(policy.max_broken + 1)} broke.")
+        yield Diagnosis("note", f"`gate.max_broken` also blocks once {counted(policy.max_broken + 1)} broke.")
     if len(sizes) > 1:
         guarded = {entry.case.category for entry in suite.entries if entry.case.critical}
         guarded |= {name for name in sizes if policy.floor(name) or policy.max_broken == 0}
         yield from _categories(sizes, guarded, strictness, catch)
     for name, entries in by_category(baseline.cases if baseline else []).items():
         if all(entry.score() == 0 for entry in entries):
-            yield Finding("warn", f"No case of `{name}` passes, so it cannot be seen to drop. Check its graders.")
+            yield Diagnosis("warn", f"No case of `{name}` passes, so it cannot be seen to drop. Check its graders.")
 
 
-def _overall(sizes: list[int], strictness: Strictness, catch: float | None) -> Iterator[Finding]:
+def _overall(sizes: list[int], strictness: Strictness, catch: float | None) -> Iterator[Diagnosis]:
     total = sum(sizes)
     broken = fewest_to_block_overall(sizes, strictness)
     if broken:
         hint = "" if catch else " Add --catch POINTS to size the suite."
-        yield Finding(
+        yield Diagnosis(
             "note",
             f"Overall, the smallest drop that blocks is {points(broken / total)}: {broken:,} of {counted(total)} "
             f"breaking while nothing else moves.{hint}",
         )
     else:
-        yield Finding("warn", "No overall drop can block. Add cases, or lower `gate.tolerance`.")
+        yield Diagnosis("warn", "No overall drop can block. Add cases, or lower `gate.tolerance`.")
     if catch:
 
         def grown_to(size: int) -> int | None:
             return fewest_to_block_overall([sizes[0] + size - total, *sizes[1:]], strictness)
 
-        yield Finding("note", _to_catch(catch, total, _size_needed(catch, total, grown_to, strictness)))
+        yield Diagnosis("note", _to_catch(catch, total, _size_needed(catch, total, grown_to, strictness)))
 
 
 def _categories(
     sizes: dict[str, int], guarded: set[str], strictness: Strictness, catch: float | None
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     alike = defaultdict(list)
     for name, size in sorted(sizes.items()):
         alike[size, name in guarded].append(name)
@@ -83,7 +83,7 @@ def _categories(
             text += f" Too thin to protect: add {counted(needed - size)}, or mark one `critical`."
         if catch:
             text += " " + _to_catch(catch, size, _size_needed(catch, size, grown_to, strictness))
-        yield Finding("warn" if thin else "note", text)
+        yield Diagnosis("warn" if thin else "note", text)
 
 
 def _size_needed(catch: float, size: int, to_block: Callable[[int], int | None], strictness: Strictness) -> int | None:
@@ -104,19 +104,19 @@ def _to_catch(catch: float, cases: int, needed: int | None) -> str:
     return f"To catch {points(catch)}, add {counted(needed - cases)}, for {needed:,} in all."
 
 
-def flakiness(baseline: Run) -> Iterator[Finding]:
+def flakiness(baseline: Run) -> Iterator[Diagnosis]:
     """Lists the cases whose trials disagree, now or in the baseline's history, and those that have never passed."""
     versions = {entry.case.id: [entry.scores(), *entry.history] for entry in baseline.cases}
     repeated = [entry.case for entry in baseline.cases if sum(map(len, versions[entry.case.id])) > 1]
     flaky = [case for case in repeated if flaky_versions(versions[case.id])]
     if not repeated:
-        yield Finding("note", f"One trial a case cannot show flakiness. Record the baseline with --trials {TRIALS}.")
+        yield Diagnosis("note", f"One trial a case cannot show flakiness. Record the baseline with --trials {TRIALS}.")
     elif not flaky:
-        yield Finding("ok", f"No case is flaky: the trials agree on all {counted(len(repeated))}.")
+        yield Diagnosis("ok", f"No case is flaky: the trials agree on all {counted(len(repeated))}.")
     else:
         share = len(flaky) / len(repeated)
         [(category, most)] = Counter(case.category for case in flaky).most_common(1)
-        yield Finding(
+        yield Diagnosis(
             "warn" if share >= _VERY_FLAKY else "note",
             f"Flaky: {len(flaky):,} of {counted(len(repeated))} ({percent(share)}), {most:,} of them in `{category}`. "
             "They take re-runs, and can hide a drop of the sizes above. "
@@ -125,14 +125,14 @@ def flakiness(baseline: Run) -> Iterator[Finding]:
         )
     never = [key for key, trials in versions.items() if trials[0] and not any(map(any, trials))]
     if never:
-        yield Finding(
+        yield Diagnosis(
             "note",
             f"Never passed: {counted(len(never))} ({named(never, _MOST_LISTED)}). "
             "A case that fails cannot break, so it guards nothing until it is mended.",
         )
 
 
-def costs(suite: Suite, baseline: Run, env: Mapping[str, str]) -> Iterator[Finding]:
+def costs(suite: Suite, baseline: Run, env: Mapping[str, str]) -> Iterator[Diagnosis]:
     # The baseline gives the replies' length and cost. A change to the target can reuse none of its answers.
     stale = replace(baseline, cases=[replace(entry, request_key=None) for entry in baseline.cases])
     for who, trials, more in (
@@ -141,4 +141,4 @@ def costs(suite: Suite, baseline: Run, env: Mapping[str, str]) -> Iterator[Findi
     ):
         bill = estimate(suite, Options(cache=False, env=env), trials, stale).bill
         judging = f" and {spend_text(bill.judge, 'judge call')}" if bill.judge.calls else ""
-        yield Finding("note", f"{who} takes up to {spend_text(bill.target, 'call')}{judging}{more}.")
+        yield Diagnosis("note", f"{who} takes up to {spend_text(bill.target, 'call')}{judging}{more}.")

@@ -8,7 +8,7 @@ from typing import Any
 from evalfence.authoring.needs import Need
 from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, listed, mapping
 from evalfence.records.wording import named
-from evalfence.report.views.doctor import Finding
+from evalfence.report.views.doctor import Diagnosis
 
 _DEFAULT_TYPES = ["opened", "synchronize", "reopened"]
 _LEVELS = {"read": 1, "write": 2}
@@ -20,41 +20,43 @@ _PERMISSIONS = {
 }
 
 
-def workflow_findings(root: Path, config: str, needs: Sequence[Need]) -> list[Finding]:
+def workflow_diagnoses(root: Path, config: str, needs: Sequence[Need]) -> list[Diagnosis]:
     steps, unreadable = find_action_steps(root, config)
-    findings = [Finding("warn" if steps else "stop", problem) for problem in unreadable]
+    diagnoses = [Diagnosis("warn" if steps else "stop", problem) for problem in unreadable]
     if not steps:
-        return [*findings, Finding("warn", f"No workflow runs the Action on {config}. `evalfence init` writes one.")]
+        return [*diagnoses, Diagnosis("warn", f"No workflow runs the Action on {config}. `evalfence init` writes one.")]
     for step in steps:
-        findings += _any_step(step)
+        diagnoses += _any_step(step)
         if step.triggers.keys() & {"pull_request", "merge_group", "push", "schedule"}:
-            findings += [*_permissions(step), *_secrets(step, needs)]
+            diagnoses += [*_permissions(step), *_secrets(step, needs)]
         if "pull_request" in step.triggers:
-            findings += [*_filters(step), *_enforcement(step)]
-    findings += _triggers(steps, default_branch(root))
+            diagnoses += [*_filters(step), *_enforcement(step)]
+    diagnoses += _triggers(steps, default_branch(root))
     names = named(dict.fromkeys(step.document.shown for step in steps))
-    return list(dict.fromkeys(findings)) or [Finding("ok", f"The triggers, permissions and keys are right in {names}.")]
+    return list(dict.fromkeys(diagnoses)) or [
+        Diagnosis("ok", f"The triggers, permissions and keys are right in {names}.")
+    ]
 
 
-def _any_step(step: ActionStep) -> Iterator[Finding]:
+def _any_step(step: ActionStep) -> Iterator[Diagnosis]:
     action = str(step.definition["uses"])
     if "OWNER/" in action:
-        yield Finding(
+        yield Diagnosis(
             "stop", f"{step.where_in_step('uses')}: `{action}` is a placeholder. Put in the Action's repository."
         )
     if "pull_request_target" in step.triggers:
-        yield Finding(
+        yield Diagnosis(
             "stop",
             f"{step.where('on', 'pull_request_target')}: `pull_request_target` hands your keys to a stranger's "
             "pull request. Use `pull_request`, and fork-dispatch.yml for forks.",
         )
     if "checkout" not in str(step.earlier_steps):
-        yield Finding(
+        yield Diagnosis(
             "stop", f"{step.where_in_step()}: nothing checks out the code. Put `actions/checkout` before this step."
         )
 
 
-def _permissions(step: ActionStep) -> Iterator[Finding]:
+def _permissions(step: ActionStep) -> Iterator[Diagnosis]:
     path = ("jobs", step.job_name, "permissions") if "permissions" in step.job else ("permissions",)
     granted = step.job.get("permissions", step.document.value.get("permissions"))
     only_reads = "shard" in step.inputs or "pull_request" not in step.triggers
@@ -64,90 +66,94 @@ def _permissions(step: ActionStep) -> Iterator[Finding]:
             continue
         if granted is not None or scope != "contents":
             # With no `permissions`, the repository's own setting may grant it.
-            yield Finding(
+            yield Diagnosis(
                 "stop" if level == "read" and granted is not None else "warn",
                 f"{step.where(*path)}: add `{scope}: {level}` under `permissions`, for {purpose}.",
             )
 
 
-def _secrets(step: ActionStep, needs: Sequence[Need]) -> Iterator[Finding]:
+def _secrets(step: ActionStep, needs: Sequence[Need]) -> Iterator[Diagnosis]:
     holders = (step.document.value, step.job, step.definition)
     passed = {name: str(value or "") for holder in holders for name, value in mapping(holder.get("env")).items()}
     earlier = str(step.earlier_steps)
     for need in needs:
         if not (need.found_in(passed) or any(name in earlier for name in need.names)):
             name, value = need.passed({})
-            yield Finding(
+            yield Diagnosis(
                 "stop", f"{step.where_in_step()}: {need.user} gets no {name}. Add `{name}: {value}` under `env`."
             )
 
 
-def _filters(step: ActionStep) -> Iterator[Finding]:
+def _filters(step: ActionStep) -> Iterator[Diagnosis]:
     trigger = mapping(step.triggers["pull_request"])
     path = ("on", "pull_request")
     for key in sorted(trigger.keys() & {"paths", "paths-ignore"}):
-        yield Finding("stop", f"{step.where(*path, key)}: `{key}` leaves a required check pending for ever. Remove it.")
+        yield Diagnosis(
+            "stop", f"{step.where(*path, key)}: `{key}` leaves a required check pending for ever. Remove it."
+        )
     types = listed(trigger.get("types")) or _DEFAULT_TYPES
     if missing := [name for name in _DEFAULT_TYPES if name not in types]:
-        yield Finding(
+        yield Diagnosis(
             "stop", f"{step.where(*path, 'types')}: some commits get no check. Add {named(missing)} to `types`."
         )
     if missing := [name for name in ("labeled", "unlabeled") if name not in types]:
-        yield Finding(
+        yield Diagnosis(
             "warn",
             f"{step.where(*path, 'types')}: the label that accepts a block will not re-run the check. "
             f"List `types`, with {named(missing)} beside the usual three.",
         )
 
 
-def _enforcement(step: ActionStep) -> Iterator[Finding]:
+def _enforcement(step: ActionStep) -> Iterator[Diagnosis]:
     if str(step.inputs.get("mode")).lower() == "report":
-        yield Finding(
+        yield Diagnosis(
             "warn", f"{step.where_in_step('with', 'mode')}: `mode: report` never blocks. Remove it when you are ready."
         )
     job = ("jobs", step.job_name)
     for holder, path in ((step.job, job), (step.definition, (*job, "steps", step.index))):
         if holder.get("continue-on-error"):
-            yield Finding(
+            yield Diagnosis(
                 "warn", f"{step.where(*path, 'continue-on-error')}: `continue-on-error` hides a block. Remove it."
             )
         if "if" in holder and not re.fullmatch(r"[${\s]*(always|!\s*cancelled)\(\)[\s}]*", str(holder["if"])):
-            yield Finding(
+            yield Diagnosis(
                 "warn", f"{step.where(*path, 'if')}: GitHub counts a skipped check as passed. Remove the `if`."
             )
     if "needs" in step.job and "if" not in step.job:
-        yield Finding(
+        yield Diagnosis(
             "warn",
             f"{step.where(*job, 'needs')}: if that fails, this job is skipped and counts as passed. "
             "Add `if: always()`.",
         )
 
 
-def _triggers(steps: Sequence[ActionStep], branch: str) -> Iterator[Finding]:
+def _triggers(steps: Sequence[ActionStep], branch: str) -> Iterator[Diagnosis]:
     def fires(event: str) -> list[ActionStep]:
         return [step for step in steps if event in step.triggers and _covers(mapping(step.triggers[event]), branch)]
 
     gates = [step for step in steps if "pull_request" in step.triggers]
     where = (gates or steps)[0].where("on")
     if not gates:
-        yield Finding("stop", f"{where}: no pull request is gated. Add `pull_request` under `on`.")
+        yield Diagnosis("stop", f"{where}: no pull request is gated. Add `pull_request` under `on`.")
     elif not fires("pull_request"):
-        yield Finding("warn", f"{where}: pull requests into `{branch}` are not gated. If they should be, list it.")
+        yield Diagnosis("warn", f"{where}: pull requests into `{branch}` are not gated. If they should be, list it.")
         return
     pushes = fires("push")
     if not pushes:
-        yield Finding(
+        yield Diagnosis(
             "warn",
             f"{where}: no baseline is recorded, so each pull request pays to evaluate its base. "
             f"Add `push: {{branches: [{branch}]}}` under `on`.",
         )
     for step in pushes:
         if mapping(step.triggers["push"]).keys() & {"paths", "paths-ignore"}:
-            yield Finding("warn", f"{step.where('on', 'push')}: some commits get no baseline. Remove the paths filter.")
+            yield Diagnosis(
+                "warn", f"{step.where('on', 'push')}: some commits get no baseline. Remove the paths filter."
+            )
     if not fires("merge_group"):
-        yield Finding("warn", f"{where}: a merge queue would wait for ever. Add `merge_group:` under `on`.")
+        yield Diagnosis("warn", f"{where}: a merge queue would wait for ever. Add `merge_group:` under `on`.")
     if not fires("schedule"):
-        yield Finding("warn", f"{where}: nothing looks for provider drift between merges. Add a weekly `schedule`.")
+        yield Diagnosis("warn", f"{where}: nothing looks for provider drift between merges. Add a weekly `schedule`.")
 
 
 def _covers(trigger: dict[str, Any], branch: str) -> bool:

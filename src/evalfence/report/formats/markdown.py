@@ -7,15 +7,20 @@ from dataclasses import replace
 from html import escape
 from textwrap import wrap
 
+from evalfence.records.wording import short_name
 from evalfence.report import document as doc
-from evalfence.report.formats.difference import changed_part
+from evalfence.report.formats.excerpts import excerpt
 from evalfence.report.formats.shorten import HTML_REPORT, Limits, shortened, without_empty_columns
 from evalfence.report.text import cut, one_line, printable
 
 MAX_COMMENT_BYTES = 60_000
 _FILE_LIMITS = Limits(rows=500, cases=300, sentences=100)
 _COMMENT_LIMITS = [Limits(100, 50, 10), Limits(40, 25, 4), Limits(15, 12, 4), Limits(12, 3, 4), Limits(1, 0, 1)]
-_SENTENCE, _NAME, _WIDTH = 700, 80, 90  # in characters
+# In characters.
+_SENTENCE = 700
+_CASE_ID = 1000
+_LABEL = 16
+_WIDTH = 80
 _ICONS = {"allow": "✅ ", "caution": "🟡 ", "accepted": "✅ ", "block": "❌ ", "error": "⚠️ "}
 _ALERTS = {"caution": "WARNING", "accepted": "IMPORTANT", "block": "CAUTION", "error": "WARNING"}
 # Stands between a comment's parts. It renders as nothing, and no text can hold it, since text has no blank lines.
@@ -91,7 +96,7 @@ def _block(block: doc.Block) -> str:
             if block.show == "folded":
                 return _fold(block.title, body)
             return body if block.show == "untitled" else f"#### {_inline(block.title)}\n\n{body}"
-        case doc.Plot() | doc.Explorer():
+        case doc.Plot() | doc.Explorer() | doc.LabelForm():
             return ""
 
 
@@ -121,7 +126,7 @@ def _table(table: doc.Table) -> str:
     lines = [[_inline(title) for title in table.header], rule]
     for row in table.rows:
         cells = [_inline(cell) for cell in row.cells]
-        if row.kind == "overall":
+        if row.kind in ("overall", "chosen"):
             cells[0] = f"**{cells[0]}**"
         lines.append(cells)
     # A bar ends a cell even inside a code span.
@@ -131,8 +136,8 @@ def _table(table: doc.Table) -> str:
 def _cases(block: doc.Cases) -> str:
     cases = []
     for case in block.cases:
-        heading = " · ".join([f"**{_code(case.name, _NAME)}**", *map(_inline, case.tags)])
-        cases.append(f"{heading}\n{_fields(case.fields)}" if case.fields else heading)
+        heading = " · ".join([f"**{_code(case.name, _CASE_ID)}**", *map(_inline, case.tags)])
+        cases.append(f"{heading}\n{_fields(case.all_fields)}" if case.all_fields else heading)
     rest = cases[block.unfolded :]
     if block.unfolded and rest:
         return _joined([*cases[: block.unfolded], _fold(f"{len(rest):,} more of these", _joined(rest))])
@@ -140,17 +145,14 @@ def _cases(block: doc.Cases) -> str:
 
 
 def _fields(fields: Sequence[doc.Field]) -> str:
+    labels = [one_line(field.label, _LABEL) for field in fields]
+    label_width = max(map(len, labels))
     lines = []
-    for field in fields:
-        if field.before is None:
-            # A block of code does not wrap by itself.
-            text = one_line(field.text, field.limit or len(field.text))
-            first, *rest = wrap(text, _WIDTH) or [""]
-            lines += [f"  {one_line(field.label):<8}  {first}", *(" " * 12 + line for line in rest)]
-            continue
-        for sign, line in changed_part(field.before, field.text, _WIDTH):
-            label = {"-": "before", "+": "after"}.get(sign, "")
-            lines.append(f"{sign} {label:<8}  {line}")
+    for label, field in zip(labels, fields, strict=True):
+        for sign, text in excerpt(field):
+            for line in wrap(text, _WIDTH) or [""]:  # a block of code does not wrap by itself
+                lines.append(f"{sign} {label:<{label_width}}  {line}".rstrip())
+                label = ""
     body = "\n".join(lines)
     fence = _fence(body, 3)
     return f"{fence}diff\n{body}\n{fence}"
@@ -179,7 +181,7 @@ def _span(span: doc.Span, room: int) -> str:
         case doc.Code():
             return _code(span.text, room)
         case doc.Name():
-            return _code(span.text, _NAME)
+            return _code(short_name(span.text), _SENTENCE)
         case doc.Toned():
             text = _span(span.text, room)
             return f"**{text}**" if span.tone == "block" else text
@@ -188,6 +190,8 @@ def _span(span: doc.Span, room: int) -> str:
             return f"{span.value}&nbsp;<sub>{span.interval.replace('-', '&#8209;')}</sub>"
         case doc.Link():
             return f"[{_span(span.text, room)}]({span.url})"
+        case doc.Trend():
+            return ""
 
 
 def _code(text: str, limit: int) -> str:

@@ -2,13 +2,16 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from evalfence.records.wording import short_name
 from evalfence.report import document as doc
-from evalfence.report.formats.difference import changed_part
+from evalfence.report.formats.excerpts import excerpt
 from evalfence.report.formats.shorten import Limits, shortened
 from evalfence.report.text import for_log, one_line
 
-_SENTENCE, _NAME, _CELL = 1000, 80, 200  # in characters
-_INDENTS = {"category": "  ", "follows": "    "}
+# In characters.
+_SENTENCE = 1000
+_CELL = 250
+_INDENTS = {"category": "  "}
 
 
 def render(document: doc.Document, rows: int = 20) -> str:
@@ -39,11 +42,13 @@ def _span(span: doc.Span) -> str:
         case doc.Code():
             return f"`{span.text}`"
         case doc.Name():
-            return one_line(span.text, _NAME)
+            return one_line(short_name(span.text), _CELL)
         case doc.Score():
             return f"{span.value} ({span.interval})"
         case doc.Toned() | doc.Link():
             return span.text
+        case doc.Trend():
+            return ""
 
 
 def _line(text: doc.Text, limit: int = _SENTENCE) -> str:
@@ -78,17 +83,20 @@ def _cases(block: doc.Cases) -> Iterator[str]:
         name = f"{case.name} ({case.where})" if case.where else case.name
         yield ", ".join([one_line(name, _SENTENCE), *map(_line, case.tags)])
         if index < block.unfolded:
-            for field in case.fields:
+            for field in case.all_fields:
                 yield from _indented(_field(field))
+        elif case.reason:
+            yield f"  {case.reason.label}: {one_line(case.reason.text)}"
 
 
 def _field(field: doc.Field) -> list[str]:
-    if field.before is not None:
-        return [f"{sign} {line}" for sign, line in changed_part(field.before, field.text)]
-    text = one_line(field.text, field.limit) if field.limit else field.text.rstrip("\n")
-    first, *rest = text.split("\n")
-    # Further lines stand behind a bar, so that an output cannot pass for a line of the report.
-    return [f"{one_line(field.label)}: {first}", *(f"  | {line}" for line in rest)]
+    label = f"{one_line(field.label)}: " if field.label else ""
+    lines = excerpt(field)
+    # Further lines stand behind a bar or a sign, so that an output cannot pass for a line of the report.
+    marked = [f"  {'|' if sign == ' ' else sign} {text}" for sign, text in lines]
+    if any(sign != " " for sign, _ in lines):
+        return [label.strip(), *marked]
+    return [label + lines[0].text, *marked[1:]]
 
 
 def _table(table: doc.Table) -> Iterator[str]:

@@ -1,6 +1,8 @@
 """A judge's calibration, or a recheck of it, as a document."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 from evalfence.calibration.measures import Agreement
 from evalfence.calibration.result import CalibrationResult, RowDetail
@@ -10,9 +12,13 @@ from evalfence.records.calibration import LEAST_KAPPA
 from evalfence.records.wording import counted, named
 from evalfence.report import document as doc
 from evalfence.report.document import Section, Table, TableRow, prose
+from evalfence.report.text import one_line
+from evalfence.report.views.request import preview, request_fields
 from evalfence.report.views.spend import spend_text
 
-_VERSIONS, _TRAIN_ROWS, _TEXT = 10, 20, 400
+_VERSIONS = 10
+_TRAIN_ROWS = 20
+_TEXT = 400  # characters, where space is short
 _FLAGS = {True: "FLAGGED", False: "not flagged", None: "not measured"}
 _TONES = {code: outcome for outcome, code in EXIT_CODES.items()}
 _OUTCOMES = {"steady": "is steady", "drifted": "has drifted", "unknown": "could not be rechecked"}
@@ -24,7 +30,9 @@ def calibration_document(result: CalibrationResult) -> doc.Document:
     blocks = [_confusion_grid(split, agreement)]
     if notes:
         blocks.append(Section("Findings", [doc.Bullets(notes)], "untitled", narrow=True))
-    blocks += _row_section("Disagreements on dev", [_labelled_row(row) for row in result.disagreements])
+    if result.test and result.dev:
+        blocks.append(replace(_confusion_grid("dev", result.dev), id="confusion-dev"))
+    blocks += _disagreements(result.disagreements)
     blocks += _row_section("Unscored on dev", [_labelled_row(row) for row in result.unscored])
     blocks += [Section(title, [table], "untitled", narrow=True) for title, table in _tables(result)]
     return doc.Document(
@@ -38,7 +46,10 @@ def calibration_document(result: CalibrationResult) -> doc.Document:
 
 
 def recheck_document(recheck: Recheck) -> doc.Document:
-    flips = [_row(it.row, {"people": it.label, "judge": f"{it.verdict}. {it.reasoning}"}) for it in recheck.flips]
+    flips = []
+    for flip in recheck.flips:
+        opinions = _fields({"people": flip.label, "judge": f"{flip.verdict}. {flip.reasoning}"})
+        flips.append(doc.CaseBlock(flip.row, fields=opinions, previews=[opinions[-1].text]))
     document = doc.Document(
         title=prose(f"The judge `{recheck.judge}` {_OUTCOMES[recheck.outcome]}"),
         tone=_TONES[recheck.exit_code],
@@ -91,6 +102,9 @@ def _advice(result: CalibrationResult) -> str:
 
 def _notes(result: CalibrationResult) -> Iterator[str]:
     _, agreement = result.headline
+    for name, probe in result.probes.items():
+        if probe.flagged:
+            yield f"The {name.replace('_', '-')} probe flagged the judge. {probe.finding}"
     confusion = agreement.confusion
     if confusion:
         yield (
@@ -112,12 +126,35 @@ def _confusion_grid(split: str, agreement: Agreement) -> Section:
     for label, score in agreement.classes.items():
         counts = agreement.grid[label]
         total = sum(counts.values()) or 1
-        heats = [doc.Toned(f"{n:,}", "allow" if it == label else "block", n / total) for it, n in counts.items()]
+        heats = []
+        for verdict, count in counts.items():
+            cell = doc.Toned(f"{count:,}", "allow" if verdict == label else "block", count / total)
+            if split == "dev" and count and verdict != label:
+                cell.section = _section_id(label, verdict)
+            heats.append(cell)
         rows.append(
             TableRow([f"People: {label}", *heats, _number(score.precision, ".0%"), _number(score.recall, ".0%")])
         )
     header = [f"On {split}", *(f"Judge: {name}" for name in agreement.grid), "Precision", "Recall"]
-    return Section("People against the judge", [Table(header, rows)], "untitled", id="confusion", narrow=True)
+    note = "Each cell in which they disagree has its own list of rows."
+    if split == "test":
+        note = "Test rows are never shown, so that the rubric cannot be fitted to them."
+    blocks = Table(header, rows), doc.Paragraph(note, small=True)
+    return Section(f"People against the judge, on {split}", blocks, "untitled", id="confusion", narrow=True)
+
+
+def _section_id(label: str, verdict: str | None) -> str:
+    return f"people-{label}-judge-{verdict}"
+
+
+def _disagreements(rows: list[RowDetail]) -> Iterator[Section]:
+    """Gives a section for each cell of the grid in which people and the judge disagree."""
+    cells = defaultdict(list)
+    for row in rows:
+        cells[row.label, row.verdict].append(_labelled_row(row))
+    for (label, verdict), cases in sorted(cells.items(), key=lambda cell: -len(cell[1])):
+        [section] = _row_section(f"Disagreements on dev where people said {label} and the judge said {verdict}", cases)
+        yield replace(section, id=_section_id(label, verdict))
 
 
 def _tables(result: CalibrationResult) -> Iterator[tuple[str, Table]]:
@@ -153,13 +190,15 @@ def _row_section(title: str, rows: list[doc.CaseBlock]) -> list[Section]:
 
 
 def _labelled_row(row: RowDetail) -> doc.CaseBlock:
-    texts = {"input": row.inputs}
+    request = [replace(field, limit=_TEXT) for field in request_fields(row.inputs)]
+    texts = {}
     for number, output in enumerate(row.outputs, 1):
         texts[f"output {number}" if len(row.outputs) > 1 else "output"] = output
     texts["people"] = f"{row.label}. {row.reason}"
     texts["judge"] = f"{row.verdict or 'no verdict'}. {row.reasoning}"
-    return _row(row.row, texts)
+    gist = [preview(request), f"Output: {one_line(row.outputs[0])}", f"Judge: {one_line(row.reasoning)}"]
+    return doc.CaseBlock(row.row, fields=[*request, *_fields(texts)], previews=list(filter(None, gist)))
 
 
-def _row(name: str, texts: dict[str, str]) -> doc.CaseBlock:
-    return doc.CaseBlock(name, fields=[doc.Field(label, text, limit=_TEXT) for label, text in texts.items() if text])
+def _fields(texts: dict[str, str]) -> list[doc.Field]:
+    return [doc.Field(label, text, limit=_TEXT) for label, text in texts.items() if text]

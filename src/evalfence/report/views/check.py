@@ -9,17 +9,18 @@ from evalfence.gate.measures import TITLES, measure_text
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.records.run import Run
 from evalfence.records.wording import counted, named
-from evalfence.report.document import Block, Bullets, Cases, Document, Link, Section, Text, joined, prose
-from evalfence.report.views.cases import CaseView
+from evalfence.report.document import Block, Bullets, Document, Link, Section, Text, joined, prose
+from evalfence.report.views.cases import CaseView, case_list
 from evalfence.report.views.explorer import explorer
+from evalfence.report.views.history import history
 from evalfence.report.views.judges import judge_section
-from evalfence.report.views.plots import history
 from evalfence.report.views.scores import label_section, score_section
 from evalfence.report.views.spend import age_text, bill_text, reuse_text
 from evalfence.report.views.verdict import View
 
 # An allow invites a merge, so more of its broken cases are put before the reviewer.
-_UNFOLDED, _UNFOLDED_IF_ALLOWED = 3, 10
+_UNFOLDED = 3
+_UNFOLDED_IF_ALLOWED = 10
 
 
 def verdict_document(view: View) -> Document:
@@ -30,15 +31,21 @@ def verdict_document(view: View) -> Document:
 def verdict_page(view: View) -> Document:
     """Gives every case, always with its text: `case_text` is about what everyone who sees a pull request is shown."""
     view = View(view.verdict, replace(view.setting, case_text=True))
-    return _document(view, [*_scores(view), *history(view), *_background(view), *explorer({"": view})])
+    return _document(view, [*_scores(view), *explorer({"": view}), *history(view), *_background(view)])
+
+
+def page_without_cases(view: View) -> Document:
+    """Gives one suite's part of a page that lists the cases of several."""
+    return _document(view, [*_scores(view), *history(view), *_background(view)])
 
 
 def run_document(view: View, out: Path | None) -> Document:
     """Describes a run that is stored and not gated. What would block is a warning."""
     would_block = view.reasons if view.verdict.verdict != "allow" else []
+    failed = list(_case_section("Not passing", view.not_passing, view, _UNFOLDED))
     return Document(
         conclusion=f"Stored in {out}." if out else "Not stored. Add --out FILE to keep it as a baseline.",
-        blocks=[*_scores(view), *label_section(view.verdict)],
+        blocks=[*_scores(view), *label_section(view.verdict), *failed],
         warnings=[prose(text) for text in (*would_block, *view.warnings)],
         footnotes=_footnotes(view.verdict),
     )
@@ -76,17 +83,25 @@ def _background(view: View) -> Iterator[Section]:
 
 
 def _case_sections(view: View) -> Iterator[Section]:
-    def listed(cases: list[CaseView], unfolded: int) -> list[Cases]:
-        return [Cases([case.block(bool(view.categories), view.setting.case_text) for case in cases], unfolded)]
-
     unfolded = _UNFOLDED_IF_ALLOWED if view.tone == "caution" else _UNFOLDED
     for title, cases in view.foremost:
-        yield Section(f"{title}: {counted(len(cases))}", listed(cases, unfolded))
+        yield from _case_section(title, cases, view, unfolded)
     told = {case.after.case.id for _, cases in view.foremost for case in cases}
-    for title, group in (("Not passing", view.weakest), ("Flaky", view.cases["flaky"]), ("Fixed", view.cases["fixed"])):
-        cases = [case for case in group if case.after.case.id not in told]
-        if cases:
-            yield Section(f"{title}: {counted(len(cases))}", listed(cases, 0), "folded")
+    # A case that has no baseline cannot break, so nothing else would show that it fails.
+    uncompared = [case for case in view.not_passing if view.first_run or case.edit]
+    groups = {
+        "Not passing" if view.first_run else "Added or edited, and not passing": uncompared,
+        "Flaky": view.cases["flaky"],
+        "Fixed": view.cases["fixed"],
+    }
+    for title, group in groups.items():
+        yield from _case_section(title, [case for case in group if case.after.case.id not in told], view, unfolded=0)
+
+
+def _case_section(title: str, cases: list[CaseView], view: View, unfolded: int) -> Iterator[Section]:
+    if cases:
+        blocks = case_list(cases, unfolded, bool(view.categories), view.setting.case_text)
+        yield Section(f"{title}: {counted(len(cases))}", blocks, "open" if unfolded else "folded")
 
 
 def _case_changes(changes: EvalChanges) -> list[str]:

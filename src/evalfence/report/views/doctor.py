@@ -9,23 +9,23 @@ from evalfence.report.document import Document, Paragraph, Section
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Literal["ok", "note", "warn", "stop"]
     text: str
 
 
-Sections = Mapping[str, Sequence[Finding]]
+Sections = Mapping[str, Sequence[Diagnosis]]
 
 
 def count_of(level: str, sections: Sections) -> int:
-    return sum(finding.level == level for findings in sections.values() for finding in findings)
+    return sum(diagnosis.level == level for diagnoses in sections.values() for diagnosis in diagnoses)
 
 
 def doctor_document(sections: Sections) -> Document:
     blocks = [
-        Section(title, [Paragraph(f"{finding.level:4}  {finding.text}") for finding in findings])
-        for title, findings in sections.items()
-        if findings
+        Section(title, [Paragraph(f"{diagnosis.level:4}  {diagnosis.text}") for diagnosis in diagnoses])
+        for title, diagnoses in sections.items()
+        if diagnoses
     ]
     stops = count_of("stop", sections)
     warnings = count_of("warn", sections)

@@ -2,13 +2,15 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evalfence.records.names import as_text
 from evalfence.records.run import Run, mean_score
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.records.wording import counted, percent
 from evalfence.report.document import Block, Document, Field, Paragraph, Section, prose
+from evalfence.report.text import quotes_told_apart
+from evalfence.report.views.request import request_fields
 from evalfence.report.views.spend import bill_text
 
 
@@ -47,13 +49,10 @@ def _case(entry: CaseRun, before: dict[str, CaseRun] | None) -> Section:
 
 
 def _request(entry: CaseRun) -> list[Field]:
-    if entry.request is None:
-        parts = list(entry.case.inputs.items())
-    else:
-        parts = [(turn.get("role", ""), turn.get("content") or turn) for turn in entry.request]
+    fields = request_fields(entry.case.inputs if entry.request is None else {"request": entry.request})
     if entry.case.expected is not None:
-        parts.append(("Expected", entry.case.expected))
-    return [Field(name, as_text(value), limit=None) for name, value in parts]
+        fields.append(Field("Expected", as_text(entry.case.expected)))
+    return [replace(field, limit=None) for field in fields]
 
 
 def _answers(title: str, entry: CaseRun) -> Section:
@@ -73,7 +72,7 @@ def _trial_fields(trial: Trial) -> Iterator[Field]:
     for grade in trial.grades:
         word = {1.0: "pass", 0.0: "FAIL", None: "unscored"}.get(grade.score) or _score(grade.score)
         advisory = "" if grade.counts else " (advisory)"
-        yield Field(f"{word} {grade.grader}{advisory}", grade.reason, limit=None)
+        yield Field(f"{word} {grade.grader}{advisory}", quotes_told_apart(grade.reason), limit=None)
 
 
 def _score(score: float | None) -> str:

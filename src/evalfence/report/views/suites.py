@@ -10,6 +10,7 @@ from evalfence.report.document import (
     Document,
     Name,
     Paragraph,
+    Plot,
     Section,
     Table,
     TableRow,
@@ -19,7 +20,7 @@ from evalfence.report.document import (
     prose,
 )
 from evalfence.report.views import scores
-from evalfence.report.views.check import verdict_document
+from evalfence.report.views.check import page_without_cases, verdict_document
 from evalfence.report.views.explorer import explorer
 from evalfence.report.views.verdict import View
 
@@ -50,21 +51,25 @@ def suites_document(views: Sequence[View]) -> Document:
     """Gives each suite's own report too. Those with nothing to read are folded."""
     views = worst_first(views)
     overview = overview_document(views)
-    blocks = [*overview.blocks, *(_section(view) for view in views if view.tone != "allow")]
-    allowed = [_section(view) for view in views if view.tone == "allow"]
+    blocks = [*overview.blocks, *(_section(view, verdict_document(view)) for view in views if view.tone != "allow")]
+    allowed = [_section(view, verdict_document(view)) for view in views if view.tone == "allow"]
     if allowed:
         blocks.append(Section(f"Allowed: {counted(len(allowed), 'suite')}", allowed, "folded"))
-    warnings: list[Text] = []
-    for view in views:
-        warnings += [[Name(view.verdict.suite), ": ", prose(warning)] for warning in view.warnings]
-    return replace(overview, blocks=blocks, warnings=warnings)
+    return replace(overview, blocks=blocks, warnings=_warnings(views))
 
 
 def suites_page(views: Sequence[View]) -> Document:
     """Gives every case of every suite, always with its text."""
     views = [View(view.verdict, replace(view.setting, case_text=True)) for view in worst_first(views)]
-    document = suites_document(views)
-    return replace(document, blocks=[*document.blocks, *explorer({view.verdict.suite: view for view in views})])
+    overview = overview_document(views)
+    cases = explorer({view.verdict.suite: view for view in views}, menu="Suite")
+    sections = [_section(view, page_without_cases(view)) for view in views]
+    reasons: list[Text] = [[Name(it.verdict.suite), ": ", prose(it.reasons[0])] for it in views if it.tone != "allow"]
+    return replace(overview, reasons=reasons, blocks=[*overview.blocks, *cases, *sections], warnings=_warnings(views))
+
+
+def _warnings(views: Sequence[View]) -> list[Text]:
+    return [[Name(view.verdict.suite), ": ", prose(warning)] for view in views for warning in view.warnings]
 
 
 def _conclusion(views: Sequence[View]) -> str:
@@ -79,7 +84,7 @@ def _conclusion(views: Sequence[View]) -> str:
 def _row(view: View) -> TableRow:
     overall = view.verdict.overall
     cells: list[Text] = [
-        Name(view.verdict.suite),
+        Name(view.verdict.suite, is_variant=True),
         Toned(view.title.replace("`", ""), view.tone),
         f"{overall.cases:,}" if overall.cases else "",
         scores.score(overall.baseline, overall.cases),
@@ -89,12 +94,11 @@ def _row(view: View) -> TableRow:
     return TableRow(cells)
 
 
-def _section(view: View) -> Section:
-    document = verdict_document(view)
+def _section(view: View, document: Document) -> Section:
     blocks: list[Block] = [Paragraph(document.conclusion)]
     if document.reasons:
         blocks.append(Bullets(document.reasons))
     for block in document.blocks:
-        blocks.append(replace(block, id="") if isinstance(block, Section) else block)  # a page has each id once
+        blocks.append(replace(block, id="") if isinstance(block, Section | Plot) else block)  # a page has each id once
     blocks += [Paragraph(note, small=True) for note in document.footnotes]
-    return Section(f"{view.verdict.suite}: {view.title.replace('`', '')}", blocks)
+    return Section(f"{view.verdict.suite}: {view.title.replace('`', '')}", blocks, variant=view.verdict.suite)

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Literal
 
 from evalfence.gate.verdict import Moved, Row, Verdict
 from evalfence.records.findings import Finding
@@ -21,6 +22,7 @@ class Setting:
     case_text: bool = True
     report_only: bool = False
     side: str = "This PR"
+    cases_in_full: int | None = None  # on the page; the rest have just a name and a score
 
 
 @dataclass
@@ -125,9 +127,19 @@ class View:
 
         for moved in sorted(self.verdict.moved, key=urgency):
             groups[moved.kind].append(CaseView(moved.before, moved.after, moved.change > 0, moved.past))
-        for entry in sorted(self.verdict.failing, key=weight):
-            groups["failing"].append(CaseView(self.verdict.before.get(entry.case.id), entry))
+        groups["failing"] = [self.case(entry) for entry in sorted(self.verdict.failing, key=weight)]
         return groups
+
+    def case(self, entry: CaseRun) -> CaseView:
+        """One of the run's cases that did not move."""
+        return CaseView(self.verdict.before.get(entry.case.id), entry, edit=self._edits.get(entry.case.id))
+
+    @cached_property
+    def _edits(self) -> dict[str, Literal["added", "edited"]]:
+        edits: dict[str, Literal["added", "edited"]] = dict.fromkeys(self.verdict.changes.added, "added")
+        for case_id in self.verdict.changes.edited:
+            edits[case_id] = "edited"
+        return edits
 
     @cached_property
     def foremost(self) -> list[tuple[str, list[CaseView]]]:
@@ -138,10 +150,9 @@ class View:
         return [(title, cases) for title, cases in groups.items() if cases]
 
     @property
-    def weakest(self) -> list[CaseView]:
-        """The cases that do not pass on a first run, where nothing has moved."""
-        run = self.verdict.candidate
-        if not run or not self.first_run or self.foremost:
-            return []
-        failing = [entry for entry in run.cases if entry.score() not in (None, 1)]
-        return [CaseView(None, entry) for entry in sorted(failing, key=lambda entry: entry.score() or 0)]
+    def not_passing(self) -> list[CaseView]:
+        """Every case that does not pass: the critical ones first, then from the lowest score up."""
+        entries = self.verdict.candidate.cases if self.verdict.candidate else []
+        failing = [entry for entry in entries if entry.score() != 1]
+        failing.sort(key=lambda entry: (not entry.case.critical, not entry.scores(), entry.score() or 0))
+        return [self.case(entry) for entry in failing]

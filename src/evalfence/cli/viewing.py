@@ -1,0 +1,78 @@
+"""`evalfence view`, and the page that the other commands keep for it."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from evalfence.errors import ConfigError, EvalfenceError
+
+if TYPE_CHECKING:
+    from evalfence.report.views.verdict import Setting
+
+# Every command pays for this page, whether or not anyone opens it.
+_CASES_IN_FULL = 300
+
+
+@click.command()
+def view() -> None:
+    """Open the last result in a browser.
+
+    It is that of the last run, check, merge, compare, experiment or calibrate in this repository.
+    """
+    from datetime import datetime
+
+    from evalfence.report.views.spend import age_text
+
+    path = _last_page()
+    if not path.is_file():
+        raise ConfigError("There is no result to view. Run `evalfence run` or `evalfence check` here first.")
+    age = datetime.now() - datetime.fromtimestamp(path.stat().st_mtime)
+    click.echo(f"The last result is {age_text(age)} old.")
+    open_in_browser(path.as_uri())
+
+
+def open_in_browser(url: str) -> None:
+    """Prints the address too, since there may be no browser, as over SSH."""
+    import webbrowser
+
+    click.echo(f"Opening {url}")
+    if not webbrowser.open(url):
+        click.echo("No browser could be started, so open that address yourself.")
+
+
+def forget_last_page() -> None:
+    """Called as a command starts, so that an earlier result cannot pass for its own if it fails."""
+    with suppress(OSError):
+        _last_page().unlink()
+
+
+def keep_last_page(render: Callable[[], str]) -> None:
+    """Keeps a result's page. Nobody can view it in CI, and a folder that cannot be written is no reason to fail."""
+    from evalfence.files.text import write_atomically
+
+    if os.environ.get("CI"):
+        return
+    path = _last_page()
+    with suppress(EvalfenceError):
+        ignore_file = path.with_name(".gitignore")
+        if not os.path.lexists(ignore_file):
+            write_atomically(ignore_file, "*\n")
+        write_atomically(path, render())
+        if sys.stdout.isatty():
+            click.secho("`evalfence view` opens the full report.", dim=True)
+
+
+def for_last_page(setting: "Setting") -> "Setting":
+    return replace(setting, cases_in_full=_CASES_IN_FULL)
+
+
+def _last_page() -> Path:
+    from evalfence.files.project import Project
+
+    return Project.at(Path()).root / ".evalfence" / "last.html"
