@@ -119,3 +119,9 @@ def test_view_opens_the_last_result_and_never_an_earlier_one(workspace, monkeypa
 
     workspace.refusal("check", "--baseline", "missing.json")
     assert "no result to view" in workspace.refusal("view")
+
+
+def test_a_case_with_a_reason_of_its_own_is_not_folded_behind_those_that_share_one():
+    after = [*map(agents.overpaid, range(5)), agents.entry(5, text="No.", reason="It is curt.")]
+    comment = markdown(View(verdicts.gated([agents.entry(n) for n in range(6)], after)))
+    assert "It is curt." in comment.partition("<details>")[0]

@@ -69,7 +69,8 @@ def test_the_comment_shows_the_conversation_and_the_turn_that_failed(workspace):
     workspace.write("app.py", app("inputs['message']"))
     assert workspace.check()["verdict"] == "block"
     comment = workspace.read("comment.md")
-    assert "Assistant, turn 3: c" in comment
+    assert all(f"user, turn {number}" in comment for number in (1, 2, 3))
+    assert any(line.split() == ["+", "c"] for line in comment.splitlines())
     assert "exact, turn 3: " in comment
     assert "exact, turn 1: " not in comment
 

@@ -20,7 +20,7 @@ _COMMENT_LIMITS = [Limits(100, 50, 10), Limits(40, 25, 4), Limits(15, 12, 4), Li
 _SENTENCE = 700
 _CASE_ID = 1000
 _LABEL = 16
-_WIDTH = 80
+_WIDTH = 90
 _ICONS = {"allow": "✅ ", "caution": "🟡 ", "accepted": "✅ ", "block": "❌ ", "error": "⚠️ "}
 _ALERTS = {"caution": "WARNING", "accepted": "IMPORTANT", "block": "CAUTION", "error": "WARNING"}
 # Stands between a comment's parts. It renders as nothing, and no text can hold it, since text has no blank lines.
@@ -150,7 +150,7 @@ def _fields(fields: Sequence[doc.Field]) -> str:
     lines = []
     for label, field in zip(labels, fields, strict=True):
         for sign, text in excerpt(field):
-            for line in wrap(text, _WIDTH) or [""]:  # a block of code does not wrap by itself
+            for line in wrap(text, _WIDTH, break_on_hyphens=False) or [""]:  # a block of code does not wrap by itself
                 lines.append(f"{sign} {label:<{label_width}}  {line}".rstrip())
                 label = ""
     body = "\n".join(lines)

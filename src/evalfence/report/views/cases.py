@@ -118,7 +118,7 @@ def case_list(cases: Sequence[CaseView], unfolded: int, with_category: bool, wit
         label = "why" if is_common else f"reason {letters[reason]}"
         blocks += [Paragraph(f"{subject} failed for the same reason:"), replace(_why(reason), label=label)]
     listed = []
-    for view in cases:
+    for view in _varied_first(cases) if shared else cases:
         case = view.after.case
         tags: list[Text] = [Name(case.category)] if with_category else []
         tags += [*view.remarks, f"passed {view.passed}" if view.after.scores() else "could not be scored"]
@@ -145,6 +145,20 @@ def passes(scores: Sequence[float]) -> str:
     if all(score in (0, 1) for score in scores):
         return f"{int(sum(scores))}/{len(scores)}"
     return f"{sum(scores) / len(scores):.2f} over {len(scores)}"
+
+
+def _varied_first(cases: Sequence[CaseView]) -> list[CaseView]:
+    """Moves the cases that only repeat an earlier one's reason to the end, unless they are critical."""
+    first = []
+    repeats = []
+    seen = set()
+    for case in cases:
+        if case.reason in seen and not case.after.case.critical:
+            repeats.append(case)
+        else:
+            first.append(case)
+        seen.add(case.reason)
+    return first + repeats
 
 
 def _why(reason: str) -> Field:
