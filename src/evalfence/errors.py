@@ -58,6 +58,10 @@ class Transient(Unscored):
         self.rate_limited = rate_limited
 
 
+class SessionLost(Unscored):
+    """The process that had a conversation's earlier turns has ended, so the conversation must start again."""
+
+
 def suggest(found: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else lists them."""
     names = sorted(valid)

@@ -1,6 +1,7 @@
 """Cases that script several turns, through the command line."""
 
 import json
+import shutil
 import sys
 
 import pytest
@@ -154,6 +155,58 @@ def test_each_turn_is_labelled_as_the_judge_sees_it(workspace, model):
     rows = [json.loads(line) for line in workspace.read("labels.jsonl").splitlines()]
     found = sorted((row["message"], row["output"], len(row["result.conversation"])) for row in rows)
     assert found == [("a0", "a0", 2), ("b", "a0 b", 4)], done.printed
+
+
+IN_MEMORY = """
+import os, time
+sessions = {}
+
+def answer(message, session_id):
+    time.sleep(0.06)  # long enough for more workers to start
+    if message == "exit":
+        os._exit(1)
+    if message == "hang":
+        time.sleep(60)
+    sessions.setdefault(session_id, []).append(message)
+    return " ".join(sessions[session_id])
+"""
+IN_NODE_S_MEMORY = """
+const sessions = {};
+export function answer({ message, session_id }) {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
+  (sessions[session_id] ??= []).push(message);
+  return sessions[session_id].join(" ");
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("kind", "file", "source"),
+    [
+        ("python", "app.py", IN_MEMORY),
+        pytest.param(
+            "node", "app.mjs", IN_NODE_S_MEMORY, marks=pytest.mark.skipif(not shutil.which("node"), reason="needs Node")
+        ),
+    ],
+    ids=["python", "node"],
+)
+def test_a_function_can_keep_each_session_in_its_memory(workspace, kind, file, source):
+    workspace.cases(talks(10))
+    workspace.write(file, source)
+    workspace.configure(target={kind: f"{file}:answer"})
+    run = workspace.record("--trials", "2")
+    assert [trial["score"] for entry in run["cases"] for trial in entry["trials"]] == [1] * 20
+    assert run["bill"]["target"]["calls"] == 60
+
+
+@pytest.mark.parametrize("fault", ["exit", "hang"])
+def test_a_turn_that_ends_its_process_fails_no_other_conversation(workspace, fault):
+    workspace.cases([{"id": "bad", "user_turns": ["a", fault], "expected": "x"}, *talks(10)])
+    workspace.write("app.py", IN_MEMORY)
+    workspace.configure(target={"python": "app.py:answer", "timeout": 2})
+    run = workspace.record("--trials", "1", "--concurrency", "2")
+    assert [entry["trials"][0]["score"] for entry in run["cases"]] == [0] + [1] * 10
+    assert run["cases"][0]["trials"][0]["error"].startswith("turn 2: ")
 
 
 def test_a_crash_names_its_turn_and_ends_the_conversation(workspace):

@@ -1,11 +1,12 @@
 """Plays a case's scripted turns, each as one ordinary call of the target."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
-from evalfence.errors import ConfigError, TrialFailed, Unscored
+from evalfence.errors import ConfigError, SessionLost, TrialFailed, Unscored
 from evalfence.files.templates import variable_name
 from evalfence.records.conversation import (
     Message,
@@ -25,6 +26,7 @@ from evalfence.targets.model import ModelTarget
 
 # A model's stored request holds each turn's prompt, with this after it. A baseline is replayed from that alone.
 _REPLY = {"role": "reply", "content": "(the model's answer)"}
+_RESTARTS = 5
 _STATE_INPUTS = ("session_id", "history", "messages", "ui_messages", "last_reply")
 
 
@@ -68,12 +70,18 @@ def prepare(target: Target, case: Case) -> CaseRun:
 
 async def converse(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
     """The output of one trial of any case. `call` makes one call of the target."""
-    turns = user_turns(entry.case)
-    if not turns:
+    if not user_turns(entry.case):
         return await call(entry)
+    for _ in range(_RESTARTS):
+        with suppress(SessionLost):
+            return await _play(entry, call)
+    return await _play(entry, call)
+
+
+async def _play(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
     session = Session()
     answers: list[Output] = []
-    for number, turn in enumerate(turns, 1):
+    for number, turn in enumerate(user_turns(entry.case), 1):
         request = _messages(entry.request, answers) if entry.request else None
         try:
             answer = await call(TurnRun(_with_state(entry.case, answers, session.id), request, session=session))

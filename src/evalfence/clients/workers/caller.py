@@ -13,7 +13,7 @@ from evalfence.clients.models.pacing import Pacer
 from evalfence.clients.workers.function import Function, Interpreter
 from evalfence.clients.workers.pool import WorkerPool
 from evalfence.clients.workers.worker import Message, Worker
-from evalfence.errors import Transient, TrialFailed
+from evalfence.errors import SessionLost, Transient, TrialFailed
 
 PROCESSES = 16
 # The first calls show whether the app's backend queues them. If it does not, the rest go at once.
@@ -23,6 +23,7 @@ _SIGN_OF_LIFE_SECONDS = 1
 # A function keeps blocking its worker if this many of its latest calls did. One may be a lazy import.
 _BLOCKING_CALLS = 3
 _LATEST_CALLS = 5
+_LOST = "the process that had the earlier turns has ended"
 
 
 class _Disturbed(Exception):
@@ -49,6 +50,8 @@ class Caller:
         self._pool = pool
         self._shared_pacer = Pacer(concurrency, _SIDE_BY_SIDE)
         self._pacer = Pacer(concurrency or PROCESSES)
+        self._answered_by: dict[str, Worker] = {}  # the last turn of each session
+        self._at_fault: set[str | None] = set()  # sessions whose own call ended their worker
         self._loads: dict[Function, asyncio.Task[Loaded]] = {}
 
     async def load(self, function: Function) -> Loaded:
@@ -92,7 +95,10 @@ class Caller:
         if shares and not loaded.side_by_side:
             raise _Disturbed
         worker = await self._pool.take(shares, session)
+        has_moved = session is not None and self._answered_by.get(session, worker) is not worker
         try:
+            if has_moved and session not in self._at_fault:  # otherwise this try shows whether the fault lasts
+                raise SessionLost(_LOST)
             if worker.loss or (shares and not loaded.side_by_side):
                 raise _Disturbed
             await worker.load(function)
@@ -104,6 +110,7 @@ class Caller:
                 loaded.side_by_side = False
                 if worker.lost_calls > 1:
                     raise _Disturbed from None
+            self._at_fault.add(session)
             raise
         finally:
             self._pool.give_back(worker)
@@ -111,6 +118,10 @@ class Caller:
             raise _Disturbed
         if "error" in reply:
             raise _failure(reply)
+        if has_moved:
+            raise SessionLost(_LOST)
+        if session:
+            self._answered_by[session] = worker
         return reply["value"], reply["latency"]
 
     async def _reply(self, worker: Worker, request: Message, seconds: float) -> Message:
