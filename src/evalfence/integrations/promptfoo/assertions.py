@@ -27,7 +27,7 @@ _UNPADDED = {"type": "regex", "name": "space around the answer", "pattern": r"\A
 _SYMBOL = re.compile(r"[\\.^$*+?{}\[\]|()]")
 _REGEX_TOKEN = re.compile(r"\\.|\[\^\]|\[(?:\\.|[^\]\\])*\]|\$", re.DOTALL)
 _ADVICE = {
-    "javascript": "rewrite it as a `python` grader",
+    "javascript": "rewrite it as a `node` grader",
     "python": "rewrite it as a `python` grader, a `function(output, case)`",
     "cost": "the gate limits the whole suite's mean, under `gate.cost`",
     "latency": "the gate limits the whole suite's percentiles, under `gate.latency_p95`",
