@@ -44,7 +44,7 @@ GRADED = START + "graders:\n  - type: exact\n"
         (GRADED.replace("python:", "pyton:"), "evalfence.yaml:3: `target` needs exactly one of these keys"),
         (GRADED.replace("app.py:answer", "ap.py:answer"), "evalfence.yaml:3: ap.py: cannot be read"),
         (GRADED.replace(":answer", ""), "Write it as `file.py:function`"),
-        (GRADED.replace("app.py", "shop.app"), "Write it as `file.py:function`"),
+        (GRADED.replace("app.py:answer", "shop.app.answer"), "Write it as `file.py:function`"),
         (GRADED.replace(":answer", ":anser"), "app.py has no function `anser`. Did you mean `answer`?"),
         (GRADED.replace("name: suite\n", ""), "`name` is missing"),
         (GRADED.replace("python: app.py:answer", "http: http://localhost/{{ n }}"), "not filled in the URL"),
