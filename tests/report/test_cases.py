@@ -9,6 +9,7 @@ from evalfence.records.trials import ToolCall
 from evalfence.report.render import experiment_terminal, markdown, terminal
 from evalfence.report.views.request import brief_request
 from evalfence.report.views.verdict import Setting, View
+from tests.calibration.conftest import Bench
 from tests.report import agents, verdicts
 from tests.support.workspace import app, numbered, wrong_on
 
@@ -39,6 +40,17 @@ def test_a_changed_argument_is_shown_however_long_the_call(render, words):
         output = entry.trials[0].output
         output.tool_calls = (ToolCall("email", {"body": "word " * words}), *output.tool_calls)
     assert "amount: 499.0" in signed(render(View(verdicts.gated(*sides))), "+")
+
+
+def test_huge_tool_calls_that_did_not_change_leave_the_comment_room_for_the_case():
+    sides = [
+        [agents.entry(n, text=text, reason=why) for n in range(6)] for text, why in (("Yes.", ""), ("No.", "Curt"))
+    ]
+    for entry in (*sides[0], *sides[1]):
+        entry.trials[0].output.tool_calls = (ToolCall("email", {"body": "word " * 50_000}),)
+    comment = markdown(View(verdicts.gated(*sides)))
+    assert "No." in signed(comment, "+")
+    assert "more characters" in comment
 
 
 def test_without_case_text_no_shared_reason_is_given():
@@ -125,3 +137,15 @@ def test_a_case_with_a_reason_of_its_own_is_not_folded_behind_those_that_share_o
     after = [*map(agents.overpaid, range(5)), agents.entry(5, text="No.", reason="It is curt.")]
     comment = markdown(View(verdicts.gated([agents.entry(n) for n in range(6)], after)))
     assert "It is curt." in comment.partition("<details>")[0]
+
+
+def test_a_flagged_probe_leads_a_calibrations_findings_and_a_long_text_is_whole(workspace, model):
+    bench = Bench(workspace, model)
+    rows = bench.rows("dev", tp=10, fp=15, fn=15, tn=10)
+    for row in rows:
+        row["output"] += " and so on" * 600 + " the end" if "says-pass" in row["output"] else ""
+    bench.labels(rows + bench.rows("dev", tn=2, question="short"))
+    bench.result("--html", "r.html")
+    page = workspace.read("r.html")
+    assert page.partition("<h2>Findings</h2>")[2].partition("<li>")[2].startswith("The verbosity probe flagged")
+    assert page.count("the end</dd>") >= 15

@@ -122,6 +122,7 @@ class Field:
     text: str
     before: str | None = None
     limit: int | None = 90  # the characters shown where space is short; None keeps it whole
+    is_whole: bool = False  # no page cuts it, and up to its limit even its unchanged lines are shown
     keeps_lines: bool = False  # where space is short, other fields become one line
     is_background: bool = False  # unless it changed, only the page shows it, and folded
     speaker: Literal["", "system", "user", "other"] = ""  # of a turn in a conversation

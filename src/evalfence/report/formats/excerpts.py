@@ -6,14 +6,12 @@ from typing import NamedTuple
 from evalfence.records.wording import counted
 from evalfence.report.difference import Passage, passages
 from evalfence.report.document import Field
-from evalfence.report.text import cut, one_line, printable
+from evalfence.report.text import cut_and_say, one_line, printable
 
 _MOST_PASSAGES = 4
 _SHORT_PASSAGE = 150
 _LONGEST_PASSAGE = 300
 _CONTEXT = 24  # the characters kept on each side of a change in a long passage
-# Past this many characters, even a field with no limit shows just its changes, or one case could fill a comment.
-_LONGEST_WHOLE = 6000
 
 
 class Line(NamedTuple):
@@ -26,7 +24,7 @@ def excerpt(field: Field) -> list[Line]:
         return [Line(" ", line) for line in _opening(field)]
     before = field.before or ""
     compared = passages(before, field.text)
-    if field.limit is None and len(before) + len(field.text) <= _LONGEST_WHOLE:
+    if field.limit is None or (field.is_whole and max(len(before), len(field.text)) <= field.limit):
         return [line for passage in compared for line in _whole(passage)]
     return list(_changes(compared))
 
@@ -47,7 +45,7 @@ def _opening(field: Field) -> list[str]:
         return _lines(field.text) or [""]
     if not field.keeps_lines:
         return [one_line(field.text, field.limit)]
-    return [line for line in _lines(cut(field.text, field.limit)) if line.strip()] or [""]
+    return [line for line in _lines(cut_and_say(field.text, field.limit)) if line.strip()] or [""]
 
 
 def _lines(text: str) -> list[str]:

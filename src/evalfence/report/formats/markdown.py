@@ -111,11 +111,10 @@ def _fold(title: str, body: str) -> str:
 def _table_and_folds(table: doc.Table) -> str:
     folds = defaultdict(list)
     for row in table.rows:
-        note = ("❌ " if row.tone == "block" else "") + row.note
-        folds[row.fold].append(replace(row, cells=[*row.cells, note]))
+        folds[row.fold].append(row)
     parts = []
     for title, rows in folds.items():
-        text = _table(replace(table, header=[*table.header, ""], rows=rows))
+        text = _table(replace(table, rows=rows))
         parts.append(_fold(title, text) if title else text)
     return _joined(parts)
 
@@ -128,6 +127,8 @@ def _table(table: doc.Table) -> str:
         cells = [_inline(cell) for cell in row.cells]
         if row.kind in ("overall", "chosen"):
             cells[0] = f"**{cells[0]}**"
+        if row.note:  # in a column of its own, it would be off a phone's screen
+            cells[0] += f"<br><sub>{'❌ ' if row.tone == 'block' else ''}{_inline(row.note)}</sub>"
         lines.append(cells)
     # A bar ends a cell even inside a code span.
     return "\n".join("| " + " | ".join(cell.replace("|", "\\|") for cell in line) + " |" for line in lines)

@@ -12,7 +12,9 @@ from evalfence.report.text import told_apart
 OUTPUT = "output"
 NO_OUTPUT = Output("(no output)")
 _SHORT_CALL = 50  # a longer one gets a line for each argument, which keeps a changed one in sight on a phone
-_CHARACTERS = 150  # of a text, where space is short
+# Where space is short. Tool calls too have a limit there, or one case could fill a comment.
+_CHARACTERS = 150
+_CALL_CHARACTERS = 3000
 
 
 def exchanges(case: Case, before: Output | None, after: Output, failed: bool = False) -> list[list[Field]]:
@@ -92,7 +94,7 @@ def _call(call: ToolCall) -> str:
 
 
 _PARTS = (
-    (Field("tool calls", "", limit=None), _calls),
+    (Field("tool calls", "", limit=_CALL_CHARACTERS, is_whole=True, keeps_lines=True), _calls),
     (Field(OUTPUT, "", limit=_CHARACTERS), _text),
     (Field("tool results", "", is_background=True), _results),
     (Field("context", "", is_background=True), _context),

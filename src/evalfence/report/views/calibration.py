@@ -85,7 +85,7 @@ def _advice(result: CalibrationResult) -> str:
     _, agreement = result.headline
     standing = result.standing
     if result.pairwise:
-        return "A pairwise judge serves `experiment`. It never gates, so it has no record."
+        return "A pairwise judge is used only by `experiment`. It never gates, so it needs no calibration record."
     if standing and standing.may_count:
         return f"The judge may now count in the gate. Commit `{standing.record}` and the history beside it."
     if standing:
@@ -93,10 +93,13 @@ def _advice(result: CalibrationResult) -> str:
         if standing.more_labels:
             return f"{refusal} Add them, change nothing else, and run --test again."
         if min(score.labels for score in agreement.classes.values()) == 0:
-            return f"{refusal} Label outputs of both kinds."
-        return f"{refusal} Leave out --test to read the disagreements, and mend the rubric."
+            return f"{refusal} Label some outputs that pass and some that fail."
+        return f"{refusal} Leave out --test to read the disagreements, and improve the rubric."
     if (agreement.kappa or 0) < LEAST_KAPPA:
-        return f"The gate needs {LEAST_KAPPA} on test. Read the disagreements, and mend the rubric or the labels."
+        return (
+            f"To count in the gate, the judge needs a kappa of {LEAST_KAPPA} on the test labels. "
+            "Read the disagreements, and correct the rubric or the labels."
+        )
     return "Once the rubric is final, add --test to write the record that the gate needs."
 
 
@@ -114,7 +117,10 @@ def _notes(result: CalibrationResult) -> Iterator[str]:
     if result.untuned:
         yield f"The test takes in {counted(result.untuned, 'train or dev row')} that the judge was never tuned on."
     if agreement.weighted:
-        yield "Kappa weighs each row by the outputs that it stands for, since `label` favours rare verdicts."
+        yield (
+            "`evalfence label` picks outputs with rare grades more often than the rest, so kappa weighs each row by "
+            "the number of outputs that it stands for."
+        )
     if result.test and result.dev:
         yield _kappa("dev", result.dev)
     if result.train and not result.pairwise:

@@ -91,7 +91,7 @@ class _Packer:
         for side, shown in zip((case.before, case.after), case.trials, strict=True):
             sides.append(side and [self._trial(trial, trial is shown) for trial in side.trials])
         return [
-            self._text(facts.where),
+            self._text(" · ".join(filter(None, [facts.where, *facts.tags]))),
             self._text(preview(request_fields(facts.inputs))),
             self._text(case.reason),
             [self._field(field) for field in case.fields()],
@@ -101,14 +101,14 @@ class _Packer:
 
     def _field(self, field: Field) -> list[object]:
         """A field is one text, or the passages of both sides."""
-        pack = self._whole if field.limit is None else self._text
+        pack = self._whole if field.is_whole else self._text
         content: object
         if field.changed:
             compared = passages(field.before or "", field.text)
             content = [[list(map(pack, passage.old)), list(map(pack, passage.new))] for passage in compared]
         else:
             content = pack(field.text)
-        flags = (field.limit is None, field.is_background, field.before is not None)
+        flags = (field.is_whole, field.is_background, field.before is not None)
         return [self._text(field.label), content, field.speaker, *map(int, flags)]
 
     def _history(self, case: CaseView) -> list[object]:

@@ -6,6 +6,7 @@ from typing import Literal
 
 from evalfence.gate.verdict import Moved, Row, Verdict
 from evalfence.records.findings import Finding
+from evalfence.records.names import fold
 from evalfence.records.trials import CaseRun
 from evalfence.records.wording import counted
 from evalfence.report.document import Tone
@@ -118,9 +119,12 @@ class View:
         """The cases by kind: broke, failing, flaky and fixed. Those behind a block come first."""
         groups: dict[str, list[CaseView]] = {kind: [] for kind in ("broke", "failing", "flaky", "fixed")}
         blocking = {name for name, row in self.verdict.categories.items() if row.blocks}
+        blocking_tags = {name for name, row in self.verdict.tags.items() if row.blocks}
 
         def weight(entry: CaseRun) -> tuple[bool, bool]:
-            return not entry.case.critical, entry.case.category not in blocking
+            case = entry.case
+            is_behind_block = case.category in blocking or any(fold(tag) in blocking_tags for tag in case.tags)
+            return not case.critical, not is_behind_block
 
         def urgency(moved: Moved) -> tuple[tuple[bool, bool], float, int]:
             return weight(moved.after), moved.change, moved.after.case.line

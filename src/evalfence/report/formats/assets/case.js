@@ -53,6 +53,11 @@ function fieldValue(field, side) {
   return make("dd", field.whole && "whole", note, field.whole ? make("pre", "", value) : value);
 }
 
+// A test runner lines its message up in columns.
+function reasonValue(reason) {
+  return make("dd", "", reason.includes("\n") ? make("pre", "", reason) : reason);
+}
+
 function historyValue(history) {
   const tags = history.map(([score, passed]) => make("span", `tag ${scoreTone(score)}`, text(passed)));
   return make("dd", "versions", ...tags, make("small", "", "oldest first; the last two are the baseline and this run"));
@@ -99,7 +104,7 @@ function caseBody(item) {
   const { where, reason, fields, history, before, after } = item.detail;
   const side = item.view.side;
   const terms = fields.flatMap((field) => [make("dt", "", text(field.label)), fieldValue(field, side)]);
-  if (text(reason)) terms.push(make("dt", "", "why"), make("dd", "why", text(reason)));
+  if (text(reason)) terms.unshift(make("dt", "", "why"), reasonValue(text(reason)));
   if (history.length) terms.push(make("dt", "", "history"), historyValue(history));
   const place = [text(item.category), text(where)].filter(Boolean).join(" · ");
   terms.push(make("dt", "", "case"), make("dd", "", make("code", "id", text(item.id)), " ", make("small", "", place)));
