@@ -113,3 +113,15 @@ def test_a_judges_key_changes_only_with_what_the_judge_reads(judge, name):
     other = replace(GREETING, **{name: others.get(name, 7)})
     changed = key_of(judge, other) != key_of(judge, GREETING)
     assert changed == (name in ("value", "tool_calls", "turns"))
+
+
+@pytest.mark.parametrize(("extra", "source"), [("", "case"), (", result", "result")])
+def test_an_input_named_tool_calls_does_not_hide_a_forbidden_call(workspace, extra, source):
+    workspace.cases(numbered(2, tool_calls=[]))
+    workspace.write("app.py", app("{'text': 'Done.', 'calls': [] if inputs['n'] else [{'name': 'delete_account'}]}"))
+    check = f"def check(output, case{extra}):\n    return not {source}['tool_calls'], str(case['inputs'])\n"
+    workspace.write("checks.py", check)
+    target = {"python": "app.py:answer", "output": "text", "tool_calls": "calls"}
+    workspace.configure(target=target, graders=[{"type": "python", "function": "checks.py:check"}])
+    (grade,) = workspace.record("--trials", "1")["cases"][0]["trials"][0]["grades"]
+    assert (grade["score"], "'tool_calls': []" in grade["reason"]) == (0, True)

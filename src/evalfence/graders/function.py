@@ -65,7 +65,7 @@ class FunctionGrader(Grader):
         case = trial.case
         calls = [asdict(call) for call in trial.output.tool_calls]
         reserved = {"id": case.id, "category": case.category, "expected": case.expected, "metadata": case.metadata}
-        fields = {"inputs": case.inputs, "tool_calls": calls} | case.inputs | reserved
+        fields = {"inputs": case.inputs} | case.inputs | reserved | {"tool_calls": calls}
         arguments = {"output": trial.answer, "case": fields}
         caller = services.callers.of(self._function, is_grader=True)
         try:
