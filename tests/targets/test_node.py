@@ -4,6 +4,7 @@ import json
 import shutil
 import socket
 import subprocess
+import time
 
 import pytest
 
@@ -119,8 +120,12 @@ def test_a_connection_error_or_a_server_status_is_unscored(workspace):
 
 
 def test_start_up_is_not_latency(workspace):
-    workspace.write("app.mjs", app("return 'right';", "await new Promise((wake) => setTimeout(wake, 1000));"))
-    assert trials(workspace)[0]["output"]["latency"] < 1
+    slow_start = "await new Promise((wake) => setTimeout(wake, 1000)); const loaded = Date.now();"
+    workspace.write("app.mjs", app("return loaded / 1000;", slow_start))
+    workspace.cases(numbered(1))
+    workspace.configure(target={"node": "app.mjs:answer"}, graders=[{"type": "regex", "pattern": "."}])
+    output = workspace.record("--trials", "1")["cases"][0]["trials"][0]["output"]
+    assert output["latency"] <= time.time() - output["value"]
 
 
 def test_a_grader_gets_the_output_the_case_and_the_result(workspace):
