@@ -62,107 +62,23 @@ inputs:
 outputs:
   verdict:
     description: "`allow`, `block` or `error`."
-    value: ${{ steps.publish.outputs.verdict }}
   score:
     description: The overall score, from 0 to 1. Empty where nothing was evaluated.
-    value: ${{ steps.publish.outputs.score }}
   baseline-score:
     description: The baseline's score on the same cases.
-    value: ${{ steps.publish.outputs.baseline-score }}
   change:
     description: The score less the baseline's.
-    value: ${{ steps.publish.outputs.change }}
   margin:
     description: The largest overall drop that does not block.
-    value: ${{ steps.publish.outputs.margin }}
   scores:
     description: Each category's score, as a JSON object.
-    value: ${{ steps.publish.outputs.scores }}
   report-path:
     description: The folder of the reports, from the workspace.
-    value: ${{ steps.publish.outputs.report-path }}
   json-path:
     description: The verdict as JSON, from the workspace.
-    value: ${{ steps.publish.outputs.json-path }}
   cheapest:
     description: After an experiment, the cheapest variant that passes the gate.
-    value: ${{ steps.publish.outputs.cheapest }}
 
 runs:
-  using: composite
-  steps:
-    - id: python
-      uses: actions/setup-python@v7
-      with:
-        python-version: "3.11"
-        update-environment: false # the job's own Python stays first on the PATH
-    - id: install
-      shell: bash
-      run: '"$SETUP_PYTHON" -I "$GITHUB_ACTION_PATH/install.py"'
-      env:
-        SETUP_PYTHON: ${{ steps.python.outputs.python-path }}
-    - id: evaluate
-      shell: bash
-      run: '"$EVALFENCE_PYTHON" -I -X utf8 -m evalfence action evaluate'
-      env:
-        EVALFENCE_PYTHON: ${{ steps.install.outputs.evalfence }}
-        INPUT_CONFIG: ${{ inputs.config }}
-        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
-        INPUT_MODE: ${{ inputs.mode }}
-        INPUT_ACCEPT_LABEL: ${{ inputs.accept-label }}
-        INPUT_CASE_TEXT: ${{ inputs.case-text }}
-        INPUT_TRIALS: ${{ inputs.trials }}
-        INPUT_CONCURRENCY: ${{ inputs.concurrency }}
-        INPUT_MAX_COST: ${{ inputs.max-cost }}
-        INPUT_MAX_MINUTES: ${{ inputs.max-minutes }}
-        INPUT_REQUIREMENTS: ${{ inputs.requirements }}
-        INPUT_INTERPRETER: ${{ inputs.interpreter || steps.install.outputs.job }}
-        INPUT_COMPARE_WITH: ${{ inputs.compare-with }}
-        INPUT_BASELINE_WORKFLOW: ${{ inputs.baseline-workflow }}
-        INPUT_WAIT_SECONDS: ${{ inputs.wait-seconds }}
-        INPUT_SKIP_DRAFTS: ${{ inputs.skip-drafts }}
-        INPUT_RETENTION_DAYS: ${{ inputs.retention-days }}
-        INPUT_BASELINE_RETENTION_DAYS: ${{ inputs.baseline-retention-days }}
-        INPUT_SHARD: ${{ inputs.shard }}
-        INPUT_MERGE_SHARDS: ${{ inputs.merge-shards }}
-        INPUT_MODELS: ${{ inputs.models }}
-        INPUT_PROMPTS: ${{ inputs.prompts }}
-        INPUT_JUDGE: ${{ inputs.judge }}
-        INPUT_RECHECK_JUDGES: ${{ inputs.recheck-judges }}
-        INPUT_PULL_REQUEST: ${{ inputs.pull-request }}
-    # A script gets no runtime token, so it cannot upload.
-    - if: steps.evaluate.outputs.upload1-artifact
-      uses: actions/upload-artifact@v7
-      continue-on-error: ${{ steps.evaluate.outputs.upload1-needed != 'true' || inputs.mode == 'report' }}
-      with:
-        name: ${{ steps.evaluate.outputs.upload1-artifact }}
-        path: ${{ steps.evaluate.outputs.folder }}/upload1
-        retention-days: ${{ steps.evaluate.outputs.upload1-days }}
-        if-no-files-found: error
-        overwrite: true
-    - if: steps.evaluate.outputs.upload2-artifact
-      uses: actions/upload-artifact@v7
-      continue-on-error: ${{ steps.evaluate.outputs.upload2-needed != 'true' || inputs.mode == 'report' }}
-      with:
-        name: ${{ steps.evaluate.outputs.upload2-artifact }}
-        path: ${{ steps.evaluate.outputs.folder }}/upload2
-        retention-days: ${{ steps.evaluate.outputs.upload2-days }}
-        if-no-files-found: error
-        overwrite: true
-    - if: steps.evaluate.outputs.report-artifact
-      uses: actions/upload-artifact@v7
-      continue-on-error: ${{ steps.evaluate.outputs.report-needed != 'true' || inputs.mode == 'report' }}
-      with:
-        name: ${{ steps.evaluate.outputs.report-artifact }}
-        path: ${{ steps.evaluate.outputs.folder }}/report
-        retention-days: ${{ steps.evaluate.outputs.report-days }}
-        if-no-files-found: error
-        overwrite: true
-    - id: publish
-      shell: bash
-      run: '"$EVALFENCE_PYTHON" -I -X utf8 -m evalfence action publish'
-      env:
-        EVALFENCE_PYTHON: ${{ steps.install.outputs.evalfence }}
-        INPUT_CONFIG: ${{ inputs.config }}
-        INPUT_GITHUB_TOKEN: ${{ inputs.github-token }}
-        INPUT_MODE: ${{ inputs.mode }}
+  using: node24
+  main: launch.mjs

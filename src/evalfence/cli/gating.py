@@ -125,12 +125,11 @@ def experiment(models: tuple[str, ...], prompts: tuple[Path, ...], **flags: Any)
 
 
 @click.command()
-@click.argument("phase", type=click.Choice(["evaluate", "upload", "publish"]), required=False)
-def action(phase: str | None) -> int:
-    """The GitHub Action's entry point. With no PHASE it runs all three."""
+def action() -> int:
+    """The GitHub Action's entry point."""
     from evalfence.github.action.main import run_action
 
-    return run_action(dict(os.environ), phase)
+    return run_action(dict(os.environ))
 
 
 COMMANDS = (run, check, merge, compare, experiment, action)

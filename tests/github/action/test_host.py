@@ -1,95 +1,112 @@
-"""host/action.yml, with its scripts run as written and its two nested actions stood in for."""
+"""The host action's launcher, with the real uv. A server on loopback stands in for uv's releases."""
 
-import re
+import json
 import shutil
+import signal
 import site
+import subprocess
 import sys
+import tarfile
 import venv
+from functools import partial
 from hashlib import sha256
+from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
+from threading import Thread
 
 import pytest
-import yaml
+from uv import find_uv_bin
 
-from evalfence.github.artifacts import Uploader
-from evalfence.github.errors import GitHubError
-from tests.support.packages import OFFLINE, wheel
+from tests.support.host import HostAction
 from tests.support.workspace import app, config, jsonl, numbered
 
-ROOT = Path(__file__).parents[3]
-MANIFEST = yaml.safe_load((ROOT / "host/action.yml").read_bytes())
-
-
-@pytest.fixture(scope="module")
-def action(tmp_path_factory):
-    """A copy whose lock file pins one local wheel, which lends it the packages that the tests run with."""
-    folder = tmp_path_factory.mktemp("action")
-    shutil.copytree(ROOT / "host", folder / "host")
-    (folder / "src").symlink_to(ROOT / "src")
-    lent = wheel(folder, "lent", "1", {"lent.pth": site.getsitepackages()[0]})
-    (folder / "requirements.lock").write_text(f"{lent} --hash=sha256:{sha256(lent.read_bytes()).hexdigest()}\n")
-    venv.create(folder / "users", symlinks=True)
-    (Path(site.getsitepackages([folder / "users"])[0]) / "only_theirs.py").write_text("")
-    return folder
-
-
-def value_of(expression, context):
-    """As much of GitHub's expressions as the manifest uses."""
-    python = re.sub(r"\b(inputs|steps)\.[\w.-]+", lambda name: repr(context.get(name[0], "")), expression)
-    return eval(python.replace("||", "or"))
-
-
-def filled(text, context):
-    return re.sub(r"\$\{\{(.*?)\}\}", lambda found: str(value_of(found[1].strip(), context)), str(text))
-
-
-def composite(action, job):
-    """Its outputs, and whether it succeeded."""
-    context = {f"inputs.{name}": spec.get("default", "") for name, spec in MANIFEST["inputs"].items()}
-    context |= {"inputs.github-token": job.token, "steps.python.outputs.python-path": sys.executable}
-    path = f"{action / 'users/bin'}:{job.env()['PATH']}"
-    env, succeeded = OFFLINE | {"GITHUB_ACTION_PATH": str(action / "host"), "PATH": path}, True
-    for step in MANIFEST["runs"]["steps"]:
-        if not (succeeded and value_of(step.get("if", "True"), context)):
-            continue
-        if "run" in step:
-            own = {name: filled(text, context) for name, text in step["env"].items()}
-            done = job.run([step["shell"], "-eo", "pipefail", "-c", step["run"]], env=env | own, container=False)
-            print(done.log)
-            context |= {f"steps.{step['id']}.outputs.{name}": text for name, text in done.outputs.items()}
-            succeeded = done.exit_code == 0
-        elif step["uses"].startswith("actions/upload-artifact@"):
-            name, folder = (filled(step["with"][key], context) for key in ("name", "path"))
-            try:
-                Uploader(job.env()).upload(name, {file.name: file.read_bytes() for file in Path(folder).iterdir()})
-            except GitHubError:
-                succeeded = filled(step["continue-on-error"], context) == "True"
-    return {name: filled(spec["value"], context) for name, spec in MANIFEST["outputs"].items()}, succeeded
+SUITE = {"evalfence.yaml": config(), "cases.jsonl": jsonl(numbered(6))}
 
 
 @pytest.fixture
-def suite(hub):
-    files = {"evalfence.yaml": config(), "cases.jsonl": jsonl(numbered(6))}
-    hub.commit("main", files | {"app.py": "import only_theirs\n" + app("'right'")})
+def action(tmp_path_factory):
+    return HostAction(tmp_path_factory.mktemp("action"))
 
 
-def test_it_records_a_baseline_and_gates_with_the_jobs_own_python(hub, action, suite):
-    outputs, succeeded = composite(action, hub.job("push"))
-    assert (succeeded, outputs["score"]) == (True, "1")
+@pytest.fixture
+def release(action):
+    """Serves an archive of uv and pins the action to it. It gives the archive's path."""
+    folder = action.folder / "release"
+    folder.mkdir()
+    program = folder / "uv"
+    program.write_text(f'#!/bin/sh\nexec "{find_uv_bin()}" "$@"\n')
+    program.chmod(0o755)
+    archive = folder / "uv.tar.gz"
+    with tarfile.open(archive, "w:gz") as file:
+        file.add(program, "uv-platform/uv")
+    with HTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=folder)) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        pins = action.folder / "host/uv.json"
+        pin = {"name": archive.name, "sha256": sha256(archive.read_bytes()).hexdigest()}
+        archives = dict.fromkeys(json.loads(pins.read_text())["archives"], pin)
+        pins.write_text(json.dumps({"url": f"http://127.0.0.1:{server.server_port}", "archives": archives}))
+        yield archive
+        server.shutdown()
+
+
+@pytest.fixture
+def bare(action):
+    """The variables of a job with no uv and no Python on its PATH. uv's own search stands in for its download."""
+    folder = action.folder / "bare"
+    folder.mkdir()
+    for name in ("git", "tar", "gzip"):
+        (folder / name).symlink_to(shutil.which(name))
+    return {"PATH": str(folder), "UV_PYTHON_SEARCH_PATH": str(Path(sys.executable).resolve().parent)}
+
+
+def test_it_records_a_baseline_and_gates_with_the_jobs_own_python(hub, action):
+    users = action.folder / "users"
+    venv.create(users, symlinks=True)
+    (Path(site.getsitepackages([users])[0]) / "only_theirs.py").write_text("")
+    start = "import os, only_theirs\nassert not {'ACTIONS_RUNTIME_TOKEN', 'INPUT_GITHUB-TOKEN'} & set(os.environ)\n"
+    hub.commit("main", SUITE | {"app.py": start + app("'right'"), "click.py": "raise SystemExit(0)"})
+    job = hub.job("push")
+    env = {"PATH": f"{users / 'bin'}:{action.env(job)['PATH']}", "PYTHONPATH": "."}
+    step = action.run(job, env=env)
+    assert (step.exit_code, step.outputs.get("score")) == (0, "1"), step.log
 
     hub.commit("feature", {"app.py": app("'wrong'")})
     pr = hub.open_pr("feature")
     job = hub.job("pull_request", pr)
-    outputs, succeeded = composite(action, job)
+    step = action.run(job, env=env)
 
-    assert (succeeded, outputs["verdict"], outputs["baseline-score"]) == (False, "block", "1")
-    assert (job.workspace / outputs["json-path"]).exists()
+    assert (step.exit_code, step.outputs["verdict"], step.outputs["baseline-score"]) == (1, "block", "1")
+    assert (job.workspace / step.outputs["json-path"]).exists()
     assert "No baseline was on record" not in hub.comments(pr)[0].body
     assert [status.state for status in hub.statuses(pr.head_sha)] == ["failure"]
 
 
-def test_a_baseline_that_cannot_be_uploaded_fails_the_job(hub, action, suite):
-    hub.fail("POST", "CreateArtifact", 403, times=9)
+def test_a_job_with_no_tools_downloads_the_pinned_uv(hub, action, release, bare):
+    hub.commit("main", SUITE | {"app.py": app("'right'")})
 
-    assert not composite(action, hub.job("push"))[1]
-    assert hub.statuses(hub.sha()) == []
+    step = action.run(hub.job("push"), env=bare)
+
+    assert (step.exit_code, step.outputs.get("score")) == (0, "1"), step.log
+
+
+@pytest.mark.parametrize(("mode", "level", "exit_code"), [("gate", "error", 3), ("report", "warning", 0)])
+def test_a_uv_with_another_hash_is_refused(hub, action, release, bare, mode, level, exit_code):
+    hub.commit("main", SUITE)
+    release.write_bytes(release.read_bytes() + b"\0")
+
+    step = action.run(hub.job("push"), {"mode": mode}, bare)
+
+    assert step.exit_code == exit_code
+    assert "does not have its pinned hash" in step.messages(level)[0]
+
+
+def test_a_cancelled_job_reaches_evalfence(hub, action):
+    waits = "try:\n    print('started', flush=True)\n    time.sleep(60)\nexcept KeyboardInterrupt:\n    exit(7)"
+    (action.folder / "host/run.py").write_text(f"import time\n{waits}")
+    hub.commit("main", SUITE)
+    job = hub.job("push")
+    with subprocess.Popen(action.command, env=job.env() | action.env(job), stdout=subprocess.PIPE) as launcher:
+        assert launcher.stdout.readline() == b"started\n"
+        launcher.send_signal(signal.SIGINT)
+
+        assert launcher.wait() == 7

@@ -34,7 +34,7 @@ def test_every_workflow_passes_actionlint(tmp_path):
     """As local actions, ours have each `with` checked against their manifests."""
     for folder in (".git", ".github/workflows", "own/host"):
         (tmp_path / folder).mkdir(parents=True)
-    for name in ("action.yml", "Dockerfile", "host/action.yml"):
+    for name in ("action.yml", "Dockerfile", "host/action.yml", "host/launch.mjs"):
         shutil.copy(ROOT / name, tmp_path / "own" / name)
     for path in WORKFLOWS:
         text = path.read_text().replace("OWNER/evalfence", "./own").replace("@v1\n", "\n")
@@ -49,20 +49,14 @@ def test_every_workflow_and_manifest_passes_zizmor():
 
 def test_the_manifests_the_code_and_the_manual_agree():
     assert HOST["inputs"] == CONTAINER["inputs"]
-    assert HOST["outputs"] == {
-        name: spec | {"value": f"${{{{ steps.publish.outputs.{name} }}}}"}
-        for name, spec in CONTAINER["outputs"].items()
-    }
+    assert HOST["outputs"] == CONTAINER["outputs"]
     assert list(CONTAINER["inputs"]) == [field.alias for field in Inputs.model_fields.values()]
 
     defaults = {f"INPUT_{name.upper()}": spec.get("default", "") for name, spec in CONTAINER["inputs"].items()}
     token = {"INPUT_GITHUB-TOKEN": "token"}
     assert Inputs.from_environment(defaults | token) == Inputs.from_environment(token)
 
-    (passed,) = [step["env"] for step in HOST["runs"]["steps"] if step.get("id") == "evaluate"]
     manual = (ROOT / "docs/github.md").read_text()
-    for name in CONTAINER["inputs"]:
-        assert passed[f"INPUT_{name.upper().replace('-', '_')}"].startswith(f"${{{{ inputs.{name} ")
     assert [name for name in CONTAINER["inputs"] | CONTAINER["outputs"] if f"`{name}`" not in manual] == []
 
 

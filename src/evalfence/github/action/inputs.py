@@ -80,6 +80,5 @@ class Inputs(Settings):
 
 
 def raw_input(env: Mapping[str, str], name: str) -> str:
-    """An input's text. A container gets hyphens in its name, and the host action underscores: shells drop hyphens."""
-    variable = f"INPUT_{name.upper()}"
-    return (env.get(variable) or env.get(variable.replace("-", "_"), "")).strip()
+    """An input's text. The runner keeps the hyphens in its variable's name."""
+    return env.get(f"INPUT_{name.upper()}", "").strip()

@@ -1,7 +1,6 @@
-"""The Action's entry point. It picks the flow for the event, and runs the phases: evaluate, upload, publish."""
+"""The Action's entry point. It picks the flow for the event, runs it, and publishes the result."""
 
 import os
-import shutil
 import time
 from collections.abc import Mapping
 from dataclasses import replace
@@ -25,13 +24,12 @@ from evalfence.github.action.staging import Staging
 from evalfence.github.action.step import Step
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.github.event import Event, Proposal
-from evalfence.github.runner_files import annotate, set_outputs
-from evalfence.records.names import fingerprint
+from evalfence.github.runner_files import annotate
 from evalfence.report.text import for_log
 
 
-def run_action(env: Mapping[str, str], phase: str | None) -> int:
-    """Runs one phase or, by default, all three, and returns the exit code."""
+def run_action(env: Mapping[str, str]) -> int:
+    """Runs the step, and returns the exit code."""
     # From here on only `env` has the tokens, so that no child process inherits them.
     for name in env.keys() - user_environment(env).keys():
         os.environ.pop(name, None)
@@ -41,7 +39,7 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
         with TemporaryDirectory(prefix="evalfence-", ignore_cleanup_errors=True) as scratch:
             # This is outside the workspace, and the steps of a job share it.
             temp = Path(env.get("RUNNER_TEMP") or scratch, "evalfence")
-            code = _run_phases(env, temp, phase)
+            code = _run_step(env, temp)
     except EvalfenceError as error:
         annotate(level, for_log(str(error)))
         code = error.exit_code
@@ -51,41 +49,23 @@ def run_action(env: Mapping[str, str], phase: str | None) -> int:
     return 0 if report_only else code
 
 
-def _run_phases(env: Mapping[str, str], temp: Path, phase: str | None) -> int:
+def _run_step(env: Mapping[str, str], temp: Path) -> int:
     inputs = Inputs.from_environment(env)
     event = Event.from_environment(env)
     suite_file = SuiteFile.at(event.workspace / inputs.config)
     step = Step.start(env, inputs, event, suite_file.root, temp)
-    folder = temp / fingerprint(inputs.config)[:12]  # where the phases leave files for each other
     try:
-        publication = _evaluate(step, suite_file, folder) if phase in (None, "evaluate") else Publication.load(folder)
-        if phase in (None, "upload"):
-            publication = upload(publication, folder, inputs, env)
-        if phase in (None, "publish"):
-            publish(publication, folder, event, step.repository, env)
-            return publication.exit_code
-        _hand_over(publication, folder, env)
-        return 0
+        publication = upload(_evaluate(step, suite_file), inputs, env)
+        publish(publication, inputs.config, event, step.repository, env)
+        return publication.exit_code
     finally:
         return_files(event.workspace, temp)
 
 
-def _hand_over(publication: Publication, folder: Path, env: Mapping[str, str]) -> None:
-    """Leaves the publication for the next phase, and tells the host action's upload steps what to upload."""
-    publication.save(folder)
-    outputs = {"folder": str(folder)}
-    for part, artifact in publication.artifacts.items():
-        outputs[f"{part}-artifact"] = artifact.name
-        outputs[f"{part}-days"] = str(artifact.days or "")
-        outputs[f"{part}-needed"] = str(artifact.needed).lower()
-    set_outputs(env, outputs)
-
-
-def _evaluate(step: Step, suite_file: SuiteFile, folder: Path) -> Publication:
+def _evaluate(step: Step, suite_file: SuiteFile) -> Publication:
     """Runs the event's flow. A failure is published as a verdict is, with as much as was known by then."""
-    shutil.rmtree(folder, ignore_errors=True)
     started = time.time_ns() // 10**6
-    staging = Staging(step.inputs, step.event, suite_file.path, folder)
+    staging = Staging(step.inputs, step.event, suite_file.path)
     proposal = step.event.proposal
     result: FlowResult
     try:

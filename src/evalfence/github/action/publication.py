@@ -1,18 +1,13 @@
-"""All that a step will publish, as data, so that uploading and publishing can be steps of their own."""
+"""All that a step will publish, as data."""
 
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter
-
-from evalfence.errors import CannotEvaluate
-from evalfence.files.text import write_atomically
+from evalfence.github.action.result import Upload
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.repository import State
 
 REPORT_FILES = {"json": "verdict.json", "markdown": "comment.md", "html": "report.html"}
-_FILE = "publication.json"
 
 
 @dataclass(frozen=True)
@@ -45,13 +40,6 @@ class Status:
 
 
 @dataclass(frozen=True)
-class StagedArtifact:
-    name: str
-    days: int | None  # how long it is kept; by default as long as the repository allows
-    needed: bool = False  # without it the job has not done its work
-
-
-@dataclass(frozen=True)
 class Publication:
     exit_code: int
     log: str
@@ -61,17 +49,9 @@ class Publication:
     comment: Comment | None = None
     status: Status | None = None
     rerun: int | None = None
-    artifacts: dict[str, StagedArtifact] = field(default_factory=dict)  # by the folder that holds its files
+    uploads: list[Upload] = field(default_factory=list)
+    reports: dict[str, bytes] = field(default_factory=dict)  # for the workspace, by file name
     started: int = 0  # orders the comments of runs that overlap
-
-    def save(self, folder: Path) -> None:
-        write_atomically(folder / _FILE, TypeAdapter(Publication).dump_json(self))
-
-    @staticmethod
-    def load(folder: Path) -> "Publication":
-        if not (folder / _FILE).exists():
-            raise CannotEvaluate("The evaluation did not finish, so there is no verdict. Re-run the job.")
-        return TypeAdapter(Publication).validate_json((folder / _FILE).read_bytes())
 
 
 def report_name(suite_path: str) -> str:

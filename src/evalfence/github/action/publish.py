@@ -1,4 +1,4 @@
-"""The phases after evaluation: uploading the artifacts, and publishing the verdict."""
+"""Uploading the artifacts, and publishing the verdict."""
 
 import os
 import shutil
@@ -16,16 +16,16 @@ from evalfence.github.event import Event
 from evalfence.github.provenance import DEPENDABOT
 from evalfence.github.repository import Repository
 from evalfence.github.runner_files import add_summary, annotate, set_outputs
+from evalfence.records.names import fingerprint
 from evalfence.report.formats.markdown import restated
 from evalfence.report.text import for_log
 
 
-def upload(publication: Publication, folder: Path, inputs: Inputs, env: Mapping[str, str]) -> Publication:
-    """Uploads the staged folders, and returns the publication with any failure added to it."""
-    for part, artifact in publication.artifacts.items():
-        files = {path.name: path.read_bytes() for path in sorted((folder / part).iterdir())}
+def upload(publication: Publication, inputs: Inputs, env: Mapping[str, str]) -> Publication:
+    """Uploads the artifacts, and returns the publication with any failure added to it."""
+    for artifact in publication.uploads:
         try:
-            Uploader(env).upload(artifact.name, files, artifact.days)
+            Uploader(env).upload(artifact.name, artifact.files, artifact.days)
         except GitHubError as error:
             publication = _after_failed_upload(publication, error, artifact.needed, gates=inputs.mode == "gate")
     return publication
@@ -44,13 +44,13 @@ def _after_failed_upload(publication: Publication, error: GitHubError, needed: b
 
 
 def publish(
-    publication: Publication, folder: Path, event: Event, repository: Repository, env: Mapping[str, str]
+    publication: Publication, config: str, event: Event, repository: Repository, env: Mapping[str, str]
 ) -> None:
     """Writes the log, summary, outputs, status and comment. Whatever GitHub refuses here, the verdict stands."""
     print(for_log(publication.log), flush=True)
     if publication.summary:
         add_summary(env, publication.summary)
-    paths = _copy_reports(folder, event.workspace) if "report" in publication.artifacts else {}
+    paths = _write_reports(publication.reports, config, event.workspace) if publication.reports else {}
     set_outputs(env, publication.outputs | paths)
     for note in publication.annotations:
         annotate(note.level, for_log(note.message), title=note.title, file=note.file, line=note.line)
@@ -94,15 +94,17 @@ def _comment(repository: Repository, comment: Comment, order: int) -> None:
     sticky.publish(text, revise=revise, order=order, only_if_present=comment.only_if_present, is_current=is_current)
 
 
-def _copy_reports(folder: Path, workspace: Path) -> dict[str, str]:
-    """Copies the reports to the workspace, and gives their paths as outputs. Later steps can see no other folder."""
+def _write_reports(reports: Mapping[str, bytes], config: str, workspace: Path) -> dict[str, str]:
+    """Writes the reports to the workspace, and gives their paths as outputs. Later steps can see no other folder."""
     home = workspace / ".evalfence"
-    copy = home / f"report-{folder.name}"
+    copy = home / f"report-{fingerprint(config)[:12]}"
     try:
         if home.is_symlink() or copy.is_symlink():
             raise OSError("it is a link")
         shutil.rmtree(copy, ignore_errors=True)
-        shutil.copytree(folder / "report", copy)
+        copy.mkdir(parents=True)
+        for name, content in reports.items():
+            (copy / name).write_bytes(content)
         (copy / ".gitignore").write_text("*\n")
     except OSError as error:
         annotate("warning", f"The report could not be copied to .evalfence/: {error}")

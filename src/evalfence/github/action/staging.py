@@ -1,13 +1,11 @@
-"""Renders a flow's result: its texts into a publication, and its artifacts' files into a folder."""
+"""Renders a flow's result into a publication."""
 
 import json
 import shlex
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 from evalfence.files.project import DEFAULT_CONFIG
-from evalfence.files.text import write_atomically
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.inputs import Inputs
@@ -16,11 +14,10 @@ from evalfence.github.action.publication import (
     Annotation,
     Comment,
     Publication,
-    StagedArtifact,
     Status,
     report_name,
 )
-from evalfence.github.action.result import FlowResult, GateResult, Message
+from evalfence.github.action.result import FlowResult, GateResult, Message, Upload
 from evalfence.github.action.status import Payload, describe, status_context
 from evalfence.github.event import Event
 from evalfence.github.repository import State
@@ -43,27 +40,20 @@ _OUTPUT_FIGURES = {"score": "candidate", "baseline-score": "baseline", "change":
 
 @dataclass(frozen=True)
 class Staging:
-    """Stages the results of one suite in `folder`."""
+    """Stages the results of one suite."""
 
     inputs: Inputs
     event: Event
     suite_path: str
-    folder: Path
 
     def stage(self, result: FlowResult) -> Publication:
-        if isinstance(result, Experiment):
-            return self._experiment(result)
         if isinstance(result, Message):
-            publication = Publication(result.exit_code, result.text, result.summary)
-        else:
-            publication = self._verdict(result)
-        artifacts = dict(publication.artifacts)
-        for number, upload in enumerate(result.uploads, 1):
-            part = f"upload{number}"
-            for file_name, content in upload.files.items():
-                write_atomically(self.folder / part / file_name, content)
-            artifacts[part] = StagedArtifact(upload.name, upload.days, upload.needed)
-        return replace(publication, artifacts=artifacts)
+            return Publication(result.exit_code, result.text, result.summary, uploads=list(result.uploads))
+        publication = self._experiment(result) if isinstance(result, Experiment) else self._verdict(result)
+        if not publication.reports:
+            return publication
+        report = Upload(report_name(self.suite_path), publication.reports, self.inputs.retention_days)
+        return replace(publication, uploads=[report, *publication.uploads])
 
     def _experiment(self, experiment: Experiment) -> Publication:
         setting = self._setting()
@@ -74,16 +64,16 @@ class Staging:
             log=experiment_terminal(experiment, setting),
             summary=reports["markdown"](),
             outputs={"cheapest": cheapest.name if cheapest else ""},
-            artifacts=self._write_reports(reports),
+            reports=report_files(reports),
         )
 
     def _verdict(self, result: GateResult) -> Publication:
         view = View(result.verdict, self._setting_for(result))
         text = markdown(view)
         exit_code = result.verdict.exit_code if result.exit_code is None else result.exit_code
-        artifacts = {}
+        reports = {}
         if self.event.name != "workflow_run" and not self.inputs.shard:
-            artifacts = self._write_reports(_reports(result, view, text))
+            reports = report_files(_reports(result, view, text))
         return Publication(
             exit_code=exit_code,
             log=terminal(view),
@@ -93,7 +83,8 @@ class Staging:
             comment=self._comment(result, text),
             status=self._status(result, view) if result.sets_status else None,
             rerun=result.rerun,
-            artifacts=artifacts,
+            uploads=list(result.uploads),
+            reports=reports,
         )
 
     def _setting(self) -> Setting:
@@ -145,11 +136,10 @@ class Staging:
             url=self.event.artifacts_url(result.report_run or self.event.run_id),
         )
 
-    def _write_reports(self, reports: Renderers) -> dict[str, StagedArtifact]:
-        """Writes the folder `report`, and gives its artifact."""
-        for kind, file_name in REPORT_FILES.items():
-            write_atomically(self.folder / "report" / file_name, reports[kind]())
-        return {"report": StagedArtifact(report_name(self.suite_path), self.inputs.retention_days)}
+
+def report_files(reports: Renderers) -> dict[str, bytes]:
+    """Renders the reports that the Action keeps, and gives them by file name."""
+    return {file_name: reports[kind]().encode(errors="replace") for kind, file_name in REPORT_FILES.items()}
 
 
 def _payload(verdict: Verdict, content_key: str | None) -> Payload | None:
