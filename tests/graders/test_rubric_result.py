@@ -131,7 +131,7 @@ def test_labels_hold_the_context_and_earn_the_judge_its_record(judged, model):
     workspace = judged("{{ result.context }}", reply, numbered(40))
     workspace.record()
     shown = workspace.call("label", "baseline.json", stdin="p\n" * 40).printed
-    assert 'result.context:\n  ["unrelated 1"]' in shown
+    assert "context:\n  unrelated 1\n" in shown
     rows = [json.loads(line) for line in workspace.read("labels.jsonl").splitlines()]
     workspace.write("labels.jsonl", jsonl(row | {"label": "fail" if row["n"] % 2 else "pass"} for row in rows))
     at_the_gate = {last_text(request) for request in model.requests}
