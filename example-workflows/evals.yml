@@ -1,12 +1,10 @@
 name: Evals
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
   merge_group:
   push:
     branches: [main, "release/**"]
-  schedule:
-    - cron: "17 3 * * 1"
 permissions:
   contents: read
   actions: read # baselines

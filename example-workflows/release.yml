@@ -2,7 +2,7 @@
 name: Release evals
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
     branches: ["release/**"]
   merge_group:
     branches: ["release/**"]

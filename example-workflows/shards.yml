@@ -2,12 +2,10 @@
 name: Evals
 on:
   pull_request:
-    types: [opened, synchronize, reopened, labeled, unlabeled]
+    types: [opened, synchronize, reopened, edited, labeled, unlabeled]
   merge_group:
   push:
     branches: [main, "release/**"]
-  schedule:
-    - cron: "17 3 * * 1"
 permissions: {}
 concurrency: # a push cancels its pull request's older run, and nothing cancels a baseline
   group: ${{ github.workflow }}-${{ github.event.number || github.run_id }}

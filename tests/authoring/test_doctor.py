@@ -26,7 +26,7 @@ def suite(workspace, monkeypatch):
 @pytest.mark.parametrize("main", ["evals.yml", "host.yml", "shards.yml", "several-suites.yml"])
 def test_the_example_workflows_are_sound(suite, main):
     suite.write(WORKFLOW, EXAMPLES[main].replace("evals/${{ matrix.suite }}/evalfence", "${{ matrix.suite }}"))
-    for name in ("fork-comment.yml", "fork-dispatch.yml", "experiment.yml", "release.yml"):
+    for name in ("fork-comment.yml", "fork-dispatch.yml", "experiment.yml", "release.yml", "evals-schedule.yml"):
         suite.write(f".github/workflows/{name}", EXAMPLES[name])
     done = suite.call("doctor")
     assert (done.code, done.printed.splitlines()[-1]) == (0, "Nothing found would stop the gate."), done.printed
@@ -50,7 +50,10 @@ def test_the_example_workflows_are_sound(suite, main):
         ("  merge_group:\n", "", "warn", "merge queue"),
         ("[main,", "[master,", "warn", "no baseline is recorded"),
         ("[main,", "['**', '!ma?in',", "warn", "no baseline is recorded"),
-        ("  schedule:", "  watch:", "warn", "drift"),
+        ("name: Evals", "name: Alone", "warn", "drift"),
+        ("  merge_group:", "  schedule: [{cron: '0 3 * * 1'}]", "warn", "60 idle days"),
+        (" edited,", "", "warn", "`edited`"),
+        ("        env:", "        with: {skip-drafts: true}\n        env:", "warn", "`ready_for_review`"),
         ("    steps:", "    if: github.actor != 'a'\n    steps:", "warn", "skipped"),
         ("    steps:", "    needs: lint\n    steps:", "warn", "always()"),
         ("        env:", "        continue-on-error: true\n        env:", "warn", "hides a block"),
@@ -62,6 +65,11 @@ def test_a_fault_in_the_workflow_is_named(suite, old, new, level, words):
     done = suite.call("doctor")
     assert re.search(rf"{level} .*{re.escape(words)}", done.printed), done.printed
     assert done.code == (2 if level == "stop" else 0)
+
+
+def test_a_schedule_whose_baselines_would_go_unused_is_named(suite):
+    suite.write(".github/workflows/nightly.yml", EXAMPLES["evals-schedule.yml"])
+    assert "Name it .github/workflows/evals-schedule.yml" in suite.call("doctor").printed
 
 
 def test_missing_keys_of_judges_and_services_stop_it(suite):

@@ -35,8 +35,9 @@ def without_refunds(source):
     return "".join(line for line in source.splitlines(keepends=True) if '"refund":' not in line)
 
 
-def test_the_shipped_workflow_is_the_example():
-    assert init.shipped("evals.yml") == (REPOSITORY / "example-workflows/evals.yml").read_text()
+@pytest.mark.parametrize("name", ["evals.yml", "evals-schedule.yml"])
+def test_the_shipped_workflow_is_the_example(name):
+    assert init.shipped(name) == (REPOSITORY / "example-workflows" / name).read_text()
 
 
 def test_init_a_push_and_a_pull_request_with_one_edit_reach_a_block(hub, tmp_path):
@@ -113,6 +114,7 @@ def test_an_app_in_a_subfolder_gets_its_config_packages_and_branch(workspace):
     assert step(workspace, name)["with"] == {"config": "bot/evalfence.yaml", "requirements": "bot/requirements.txt"}
     assert "[develop," in workspace.read(name)
     assert workspace.read(WORKFLOW) == "name: Evals\n"
+    assert step(workspace, ".github/workflows/evalfence-schedule.yml") == step(workspace, name)
     assert inner.call("doctor").code == 0
 
 

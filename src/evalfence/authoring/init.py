@@ -20,6 +20,7 @@ from evalfence.clients.workers.function import Function
 from evalfence.errors import ConfigError
 from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.text import check_writable, write_atomically
+from evalfence.files.workflow_names import schedule_workflow
 from evalfence.records.settings import validated
 from evalfence.suite.load import load_suite
 
@@ -190,17 +191,30 @@ def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dic
         title = Path(name).stem
         text = text.replace("name: Evals", f"name: {_scalar(title)}", 1)
         text = text.replace("\n  evals:", "\n  " + re.sub(r"[^\w-]", "-", title, flags=re.ASCII) + ":")
-    setup.files[project.root / name] = text.replace(_SHIPPED_ENV, _block("env", passed)) if passed else text
+    if passed:
+        text = text.replace(_SHIPPED_ENV, _block("env", passed))
+    setup.files[project.root / name] = text
+    schedule = schedule_workflow(name)
+    if not os.path.lexists(project.root / schedule):
+        setup.files[project.root / schedule] = _with_schedule(text, name)
     if not choices.action:
         setup.lacks_action = True
         setup.steps.append(
-            f"In {name}, replace `{PLACEHOLDER}` with the Action's repository and ref. It cannot run until you do."
+            f"In {name} and {Path(schedule).name}, replace `{PLACEHOLDER}` with the Action's repository and ref. "
+            "They cannot run until you do."
         )
     setup.steps += [
         f"Give the repository its {variable}: gh {'secret' if 'secrets.' in value else 'variable'} set {variable}"
         for variable, value in passed.items()
     ]
     setup.steps.append(f"Commit these files and push them to `{branch}`. Each pull request then gets a verdict.")
+
+
+def _with_schedule(workflow: str, name: str) -> str:
+    """A workflow that runs the jobs of this one, the file `name`, on a schedule."""
+    opening, _, _ = shipped("evals-schedule.yml").partition("\njobs:")
+    _, _, jobs = workflow.partition("\njobs:")
+    return f"{opening.replace('evals.yml', Path(name).name)}\njobs:{jobs}"
 
 
 def _block(key: str, entries: Mapping[str, str]) -> str:

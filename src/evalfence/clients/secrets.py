@@ -21,6 +21,8 @@ MAX_OUTPUT_DEPTH = 64
 _RUNNER_CREDENTIALS = re.compile(
     r"INPUT_.*|ACTIONS_.*|(GITHUB|GH)(_ENTERPRISE)?_TOKEN|GITHUB_(OUTPUT|ENV|PATH|STATE|STEP_SUMMARY)"
 )
+# These are kept only on request, since the token is also the one that uploads artifacts.
+_OIDC_VARIABLES = ("ACTIONS_ID_TOKEN_REQUEST_URL", "ACTIONS_ID_TOKEN_REQUEST_TOKEN")
 _KEY_SHAPES = (
     r"sk-(?:proj|svcacct|admin|ant|or)-[\w-]{20,}",  # OpenAI, Anthropic, OpenRouter
     r"sk-[A-Za-z\d][A-Za-z\d_]{19}[\w-]*",  # OpenAI's older keys, DeepSeek, LiteLLM
@@ -38,8 +40,10 @@ _MAYBE_PROVIDER_KEY = re.compile("|".join(_KEY_SHAPES), re.ASCII)
 
 def user_environment(env: Mapping[str, str]) -> dict[str, str]:
     """What a target or grader may see: nothing that writes to GitHub or to the job's results."""
-    in_actions = env.get("GITHUB_ACTIONS") == "true"
-    return {name: value for name, value in env.items() if not (in_actions and _RUNNER_CREDENTIALS.fullmatch(name))}
+    if env.get("GITHUB_ACTIONS") != "true":
+        return dict(env)
+    kept = _OIDC_VARIABLES if env.get("EVALFENCE_KEEP_OIDC") == "true" else ()
+    return {name: value for name, value in env.items() if name in kept or not _RUNNER_CREDENTIALS.fullmatch(name)}
 
 
 class Scrubber:

@@ -12,8 +12,9 @@ from evalfence.gate.findings.blindness import (
     TooManyCrashes,
 )
 from evalfence.gate.findings.scores import TargetFailed
-from evalfence.gate.unscored import commonest
+from evalfence.gate.unscored import commonest, mostly_unscored
 from evalfence.records.findings import Finding
+from evalfence.records.run import Run
 from evalfence.records.trials import CaseRun
 
 # A case that has always crashed is one more failing case. Above this share, something is missing from the environment.
@@ -24,6 +25,11 @@ def unfit_as_baseline(comparison: Comparison) -> Finding | None:
     """Why a regression from the candidate's run could not be seen, if it could not."""
     entries = comparison.gated_entries
     return _too_many_crashes(entries, len(entries)) or _nothing_passes(entries) or _mostly_skipped(comparison)
+
+
+def why_blind(run: Run) -> Finding | None:
+    """Why a run cannot serve as a baseline, if it cannot."""
+    return mostly_unscored(run.cases, "candidate") or unfit_as_baseline(Comparison.of(None, run))
 
 
 def blind_spots(comparison: Comparison, scores_block: bool) -> Iterator[Finding]:

@@ -20,7 +20,7 @@ from pydantic.alias_generators import to_camel
 
 from evalfence.files.text import MAX_FILE_BYTES
 from evalfence.github.errors import DamagedArtifact, GitHubError, Unavailable
-from evalfence.github.retries import TIMEOUT_SECONDS, USER_AGENT, Retries, no_answer, refusal
+from evalfence.github.retries import API_VERSION, TIMEOUT_SECONDS, USER_AGENT, Retries, no_answer, refusal
 
 MAX_DOWNLOAD_BYTES = 256 * 2**20
 BLOCK_BYTES = 8 * 2**20
@@ -129,7 +129,7 @@ class Downloader:
 
     def __init__(self, api_url: str, repository: str, token: str, retries: Retries | None = None) -> None:
         self._url = f"{api_url}/repos/{repository}/actions/artifacts"
-        self._headers = {"authorization": f"Bearer {token}"}
+        self._headers = {"authorization": f"Bearer {token}", "x-github-api-version": API_VERSION}
         self._retries = retries or Retries()
 
     def download(

@@ -30,10 +30,23 @@ class Proposal:
     base_sha: str
     """As GitHub reports it, which can lag. The true base is the merge commit's first parent."""
     fork: bool = False
+    draft: bool = False
+    closed: bool = False
+    merged: bool = False
 
     @classmethod
     def of(cls, pull: PullRequest) -> Self:
-        return cls(pull.number, pull.head.sha, pull.head.ref, pull.base.ref, pull.base.sha, is_fork_pull(pull))
+        return cls(
+            number=pull.number,
+            head_sha=pull.head.sha,
+            head_branch=pull.head.ref,
+            base_branch=pull.base.ref,
+            base_sha=pull.base.sha,
+            fork=is_fork_pull(pull),
+            draft=bool(pull.draft),
+            closed=pull.state == "closed",
+            merged=pull.merged_at is not None,
+        )
 
 
 @dataclass(frozen=True)
@@ -55,6 +68,11 @@ class Event:
     """The one that was added or removed."""
     deleted: bool
     """The push removed its branch or tag."""
+    before: str | None
+    """The commit that a push moved its branch on from. None for a new branch, and for a forced push."""
+    retargeted: bool
+    """The edit changed the pull request's base branch."""
+    default_branch: str | None
     proposal: Proposal | None
     triggering_run: WorkflowRun | None
     """The run that set off a `workflow_run`."""
@@ -103,6 +121,9 @@ class Event:
                 actor=environment.get("GITHUB_ACTOR") or (payload.get("sender") or {}).get("login"),
                 label=(payload.get("label") or {}).get("name"),
                 deleted=payload.get("deleted", False),
+                before=_before(payload) if name == "push" else None,
+                retargeted="base" in (payload.get("changes") or {}),
+                default_branch=(payload.get("repository") or {}).get("default_branch"),
                 proposal=_proposal(name, payload),
                 triggering_run=_triggering_run(name, payload),
             )
@@ -117,6 +138,11 @@ def _workflow_path(workflow_ref: str) -> str | None:
     """The path in `owner/repository/path@ref`."""
     path_and_ref = workflow_ref.split("/", 2)[-1]
     return path_and_ref.partition("@")[0] or None
+
+
+def _before(push: dict[str, Any]) -> str | None:
+    before: str = push.get("before") or ""
+    return before if before.strip("0") and not push.get("forced") else None
 
 
 def _proposal(event: str, payload: dict[str, Any]) -> Proposal | None:

@@ -30,7 +30,7 @@ from github.WorkflowRun import WorkflowRun
 from evalfence.github.artifacts import Downloader
 from evalfence.github.errors import GitHubError, NotFound, Unavailable
 from evalfence.github.provenance import ACTIONS_BOT, login_of
-from evalfence.github.retries import TIMEOUT_SECONDS, USER_AGENT, Retries, no_answer, refusal
+from evalfence.github.retries import API_VERSION, TIMEOUT_SECONDS, USER_AGENT, Retries, no_answer, refusal
 
 T = TypeVar("T")
 Item = TypeVar("Item", bound=GithubObject)
@@ -64,6 +64,7 @@ class Repository:
             auth=Auth.Token(token),
             base_url=api_url,
             user_agent=USER_AGENT,
+            api_version=API_VERSION,
             timeout=TIMEOUT_SECONDS,
             per_page=_PAGE_SIZE,
             lazy=True,
@@ -84,6 +85,11 @@ class Repository:
         status = self._find(_Purpose(f"compare {older} with {newer}", _CONTENTS), lambda: comparison.status)
         return status in ("ahead", "identical")
 
+    def merge_base(self, one: str, other: str) -> str | None:
+        """The latest commit that is in the history of both."""
+        comparison = self._repo.compare(one, other, comparison_commits_per_page=1)
+        return self._find(_Purpose(f"compare {one} with {other}", _CONTENTS), lambda: comparison.merge_base_commit.sha)
+
     def branch_commit(self, branch: str) -> str | None:
         return self._commit_at(f"heads/{branch}")
 
@@ -93,6 +99,14 @@ class Repository:
     def latest_release_tag(self) -> str | None:
         release = self._repo.get_latest_release()
         return self._find(_Purpose("find the latest release", _CONTENTS), lambda: release.tag_name)
+
+    def artifact(self, artifact_id: int) -> Artifact:
+        """Raises `NotFound` if it was deleted."""
+        requester = self._repo.requester
+        url = f"{self._repo.url}/actions/artifacts/{artifact_id}"
+        purpose = _Purpose(f"read artifact {artifact_id}", _ACTIONS)
+        headers, reply = self._send(purpose, lambda: requester.requestJsonAndCheck("GET", url))
+        return Artifact(requester, headers, reply)
 
     def artifacts(self, name: str) -> Iterator[Artifact]:
         """The artifacts of this name from any run, forks' and expired ones included. GitHub promises no order."""

@@ -10,6 +10,8 @@ from evalfence.github.errors import GitHubError, MissingPermission, NotFound, Ra
 T = TypeVar("T")
 
 USER_AGENT = "evalfence"
+# Unpinned requests move to a newer version once GitHub retires its default, and that removes fields.
+API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 30
 # GitHub asks for at least a minute when a rate limit names no time.
 UNSTATED_WAIT_SECONDS = 60

@@ -6,7 +6,7 @@ from datetime import datetime
 from evalfence.gate.matching import Matching, match_runs
 from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options
-from evalfence.records.run import Run
+from evalfence.records.run import Run, same_content
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.runner.trials import Runner
 from evalfence.targets.base import Target
@@ -36,6 +36,8 @@ async def run_first_trials(
         await _reuse_answers(runner, matching, stored.created)
         if target.read_log:
             target.read_log.note(stored.target.reads or ())
+    if options.earlier and options.cache and not fresh and answers_hold(target, options.earlier):
+        await _adopt_answers(runner, target, run, options.earlier)
     wanted = [(entry, options.first_trials(entry, trials)) for entry in run.cases]
     await runner.extend("Running cases", target, wanted, fresh)
     return matching
@@ -62,6 +64,25 @@ async def _reuse_answers(runner: Runner, matching: Matching, recorded: datetime)
             entry.trials = _reusable(stored, recorded)
             edited.append(entry)
     await runner.regrade("Grading edited cases", edited)
+
+
+async def _adopt_answers(runner: Runner, target: Target, run: Run, earlier: Run) -> None:
+    """Gives the cases that have no trial yet the answers of an earlier run of the change, and grades those anew."""
+    # What does not run from the checkout, such as a deployed service, may have changed though no file has.
+    same_app = target.runs_apart and same_content(earlier, run)
+    by_id = {entry.case.id: entry for entry in earlier.cases}
+    adopted = []
+    for entry in run.cases:
+        old = by_id.get(entry.case.id)
+        if old is None or entry.trials or entry.trial_limit:  # recorded trials are free
+            continue
+        if same_app or same_request(old, entry):
+            entry.trials = _reusable(old, earlier.created)
+            adopted.append(entry)
+    if adopted and target.read_log:
+        target.read_log.note(earlier.target.reads or ())
+    runner.remember_judgements(earlier.trials())
+    await runner.regrade("Grading adopted answers", adopted)
 
 
 def _reusable(entry: CaseRun, recorded: datetime) -> list[Trial]:

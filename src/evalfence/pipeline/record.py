@@ -1,6 +1,5 @@
 """Records a run that can serve as a baseline."""
 
-from collections.abc import Callable
 from dataclasses import replace
 
 from evalfence.gate.blindness import crash_causes, unfit_as_baseline
@@ -32,12 +31,10 @@ async def record(
     previous: Run | None = None,
     *,
     fresh: bool = False,
-    accepter: Callable[[], str | None] = lambda: None,
 ) -> Verdict:
     """Runs every case in full, and decides on that against `previous`. The new run is the verdict's candidate.
 
-    `fresh` asks the target anew even where nothing changed. If the verdict is a block, `accepter` is asked who has
-    accepted it.
+    `fresh` asks the target anew even where nothing changed.
     """
     comparison = await evaluate_in_full(suite, options, previous, fresh)
     unfit = unfit_as_baseline(comparison)
@@ -53,9 +50,6 @@ async def record(
                 comparison = await allow_for_drift(comparison, verdict, runner, suite.target, baseline_target)
             verdict = conclude(comparison)
     verdict = await consult_base_graders(verdict, suite, options)
-    accepted_by = accepter() if verdict.verdict == "block" else None
-    if accepted_by:
-        verdict = verdict.accepted(accepted_by)
     return replace(disclose_reuse(verdict, suite.target), bill=comparison.candidate.bill)
 
 

@@ -40,13 +40,14 @@ class Options:
     working_tree: Path | None = None  # set only in a checkout of the base: the root of the change's own files
     is_set_up: bool = False  # the target's `setup` has run already
     shards: Sequence[Run] = ()  # which hold the first trials already
+    earlier: Run | None = None  # of this same change, as its pull request made it; only its answers are taken
     budget: Budget = field(default_factory=Budget)
     env: Mapping[str, str] = field(default_factory=lambda: os.environ)
     progress: Progress = field(default_factory=Progress)
 
     def for_base(self, project: Project) -> "Options":
         """The options for evaluating the base of `project`, with the same cache."""
-        return replace(self, cache_folder=self.cache_for(project), shards=())
+        return replace(self, cache_folder=self.cache_for(project), shards=(), earlier=None)
 
     def cache_for(self, project: Project) -> Path:
         return self.cache_folder or project.folder / ".evalfence"

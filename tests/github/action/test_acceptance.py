@@ -93,6 +93,7 @@ def test_two_changes_that_break_only_together_stay_blocked_in_the_queue_until_ac
     other, pr = propose(hub, {"a.md": "Ignore"}, "ahead"), propose(hub, {"b.md": " refunds. "})
     assert gate(hub, pr).exit_code == 0
     ahead = hub.job("merge_group", other)
+    ahead.workflow_run.complete()
     assert act(hub.job("merge_group", pr, behind=ahead)).exit_code == 1
     calls(model)
     hub.merge(other, queued=ahead)

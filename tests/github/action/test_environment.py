@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from evalfence.clients.secrets import Scrubber
-from tests.support.action import act
+from tests.support.action import act, baselines
 from tests.support.packages import OFFLINE, wheel
 from tests.support.workspace import app, config, jsonl, numbered
 
@@ -152,3 +152,19 @@ class TestTheBaseIsRunApart:
 )
 def test_a_secret_is_known_in_its_usual_forms(name, value, echoed):
     assert Scrubber({name: value}).text(f"It is {echoed}.") == "It is ***."
+
+
+@pytest.mark.parametrize("keep", [None, "true"])
+def test_an_app_signs_in_by_oidc_only_on_request_and_the_token_is_stored_nowhere(hub, keep):
+    seen = "' '.join(sorted(name for name in __import__('os').environ if name.startswith('ACTIONS_')))"
+    token = "__import__('os').environ.get('ACTIONS_ID_TOKEN_REQUEST_TOKEN', '')"
+    files = {"evalfence.yaml": config(graders=[{"type": "contains"}]), "cases.jsonl": jsonl(numbered(2))}
+    hub.commit("main", files | {"app.py": app(f"' '.join(['right', {seen}, {token}]).strip()")})
+    job = hub.job("push")
+    oidc = {"ACTIONS_ID_TOKEN_REQUEST_URL": hub.results_url, "ACTIONS_ID_TOKEN_REQUEST_TOKEN": job.runtime_token}
+
+    assert act(job, env=oidc | {"EVALFENCE_KEEP_OIDC": keep}).exit_code == 0
+
+    (baseline,) = baselines(hub)
+    said = "right ACTIONS_ID_TOKEN_REQUEST_TOKEN ACTIONS_ID_TOKEN_REQUEST_URL ***" if keep else "right"
+    assert f'"{said}"'.encode() in baseline.files["run.json"]

@@ -49,18 +49,21 @@ def workflow_run(hub, job):
     return trigger
 
 
-def pull_request_target(hub, pr, *, action=None, label=None):
+def pull_request_target(hub, pr, *, action=None, label=None, changes=None):
     action = action or ("labeled" if label else "opened")
     payload = {"action": action, "number": pr.number, "pull_request": hub.payloads.pull(pr)}
+    if changes:
+        payload |= {"action": "edited", "changes": changes}
     if label:
         payload["label"] = hub.payloads.label(label)
     return Trigger(hub.sha("main"), "refs/heads/main", payload, pr.head_sha, pr.head, pr.head_owner, pr)
 
 
-def pull_request(hub, pr, **options):
+def pull_request(hub, pr, *, stale_merge=False, **options):
     trigger = pull_request_target(hub, pr, **options)
     # The payload is made first, so its `merge_commit_sha` lags as GitHub's can.
-    trigger.sha, trigger.ref = hub.test_merge(pr), f"refs/pull/{pr.number}/merge"
+    trigger.sha = hub.test_merge(pr) if pr.open and not stale_merge else pr.merge_sha
+    trigger.ref = f"refs/pull/{pr.number}/merge"
     return trigger
 
 

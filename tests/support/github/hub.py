@@ -119,6 +119,12 @@ class Hub:
         pr.merged, pr.open = True, False
         return self.branch(pr.base, at=pr.merge_sha)
 
+    def retarget(self, pr, base):
+        """Point the PR at another branch. The result is the `changes` of the event that this fires."""
+        changes = {"base": {"ref": {"from": pr.base}, "sha": {"from": pr.base_sha}}}
+        pr.base, pr.base_sha = base, self.sha(base)
+        return changes
+
     def label(self, pr, name, *, by="maintainer", at=None):
         if name not in pr.labels:
             pr.labels.append(name)

@@ -97,6 +97,7 @@ class Payloads:
             "labels": [self.label(name) for name in pull.labels],
             "head": end(pull.head_owner, pull.head, pull.head_sha),
             "base": end(OWNER, pull.base, pull.base_sha),
+            "draft": pull.draft,
             "locked": False,
             "maintainer_can_modify": False,
             "mergeable_state": "unknown",

@@ -9,7 +9,8 @@ from evalfence.cli import main
 from tests.support.workspace import COMMAND
 
 _forks = multiprocessing.get_context("forkserver")
-_forks.set_forkserver_preload([__name__, "evalfence.github.action.main", "github", "httpcore", "genai_prices"])
+_SLOW_IMPORTS = ["evalfence.github.action.main", "github", "httpcore", "genai_prices", "scipy.special"]
+_forks.set_forkserver_preload([__name__, *_SLOW_IMPORTS])
 
 
 def run_process(command, folder, env, log, timeout, fresh):

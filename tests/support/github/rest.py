@@ -154,6 +154,11 @@ def run_artifacts(call, run_id):
     return artifacts(call, by_id(call.hub.runs, run_id))
 
 
+@route("GET", "/actions/artifacts/{artifact_id}", "actions=read")
+def artifact(call, artifact_id):
+    return call.json.artifact(by_id(call.hub.artifacts, artifact_id))
+
+
 @route("GET", "/actions/artifacts/{artifact_id}/{archive_format}", "actions=read")
 def download(call, artifact_id, archive_format):
     artifact = by_id(call.hub.artifacts, artifact_id)
@@ -172,7 +177,7 @@ def runs(call, file=None):
     def wanted(run):
         facts = {"branch": run.head_branch, "event": run.event, "head_sha": run.head_sha}
         status = call.query.get("status", run.status) in (run.status, run.conclusion)
-        return status and all(call.query.get(key, value) == value for key, value in facts.items())
+        return run.searchable and status and all(call.query.get(key, value) == value for key, value in facts.items())
 
     known = [run for run in call.hub.runs.values() if file in (None, run.workflow.rpartition("/")[2])]
     if file and not known:

@@ -68,6 +68,7 @@ class Pull:
     merge_sha: str | None = None
     merged: bool = False
     open: bool = True
+    draft: bool = False
 
     @property
     def fork(self):
@@ -86,6 +87,8 @@ class Run:
     attempt: int = 1
     status: str = "in_progress"
     conclusion: str | None = None
+    searchable: bool = True
+    """False for a run that a stale search leaves out."""
     created_at: str = field(default_factory=timestamp)
     backend_id: str = field(default_factory=lambda: str(uuid4()))
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from evalfence.authoring.needs import Need
 from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, listed, mapping
+from evalfence.files.workflow_names import schedule_workflow
 from evalfence.records.wording import named
 from evalfence.report.views.doctor import Diagnosis
 
@@ -96,6 +97,18 @@ def _filters(step: ActionStep) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "stop", f"{step.where(*path, 'types')}: some commits get no check. Add {named(missing)} to `types`."
         )
+    if "edited" not in types:
+        yield Diagnosis(
+            "warn",
+            f"{step.where(*path, 'types')}: a pull request that is pointed at another base keeps its old verdict. "
+            "Add `edited` to `types`.",
+        )
+    if str(step.inputs.get("skip-drafts")).lower() == "true" and "ready_for_review" not in types:
+        yield Diagnosis(
+            "warn",
+            f"{step.where(*path, 'types')}: a draft's check still fails once it is ready. "
+            "Add `ready_for_review` to `types`.",
+        )
     if missing := [name for name in ("labeled", "unlabeled") if name not in types]:
         yield Diagnosis(
             "warn",
@@ -152,8 +165,29 @@ def _triggers(steps: Sequence[ActionStep], branch: str) -> Iterator[Diagnosis]:
             )
     if not fires("merge_group"):
         yield Diagnosis("warn", f"{where}: a merge queue would wait for ever. Add `merge_group:` under `on`.")
-    if not fires("schedule"):
-        yield Diagnosis("warn", f"{where}: nothing looks for provider drift between merges. Add a weekly `schedule`.")
+    yield from _schedules(steps, (pushes or gates or steps)[0])
+
+
+def _schedules(steps: Sequence[ActionStep], recorder: ActionStep) -> Iterator[Diagnosis]:
+    """`recorder` is the step that records baselines."""
+    own_file = schedule_workflow(recorder.document.shown)
+    scheduled = [step for step in steps if "schedule" in step.triggers and "recheck-judges" not in step.inputs]
+    if not scheduled:
+        yield Diagnosis(
+            "warn",
+            f"{recorder.where('on')}: nothing looks for provider drift between merges. "
+            f"Add {own_file}, with the same job and a weekly `schedule`.",
+        )
+    for step in scheduled:
+        where = step.where("on", "schedule")
+        if "pull_request" in step.triggers:
+            yield Diagnosis(
+                "warn",
+                f"{where}: in a public repository, 60 idle days turn off this whole workflow, the gate included. "
+                f"Move the `schedule` to {own_file}.",
+            )
+        elif step.document.shown not in (recorder.document.shown, own_file):
+            yield Diagnosis("warn", f"{where}: the gate does not trust this file's baselines. Name it {own_file}.")
 
 
 def _covers(trigger: dict[str, Any], branch: str) -> bool:

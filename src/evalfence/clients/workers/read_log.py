@@ -18,7 +18,7 @@ _HASH_ROUNDS = 20_000
 _NOT_LISTED = {"__pycache__", ".git", ".evalfence"}
 # These describe the job or the shell, so they differ from run to run where the app does not.
 _OF_THE_SESSION = re.compile(
-    r"(GITHUB|RUNNER|SSH|XDG|TERM|TMUX|VSCODE|ITERM|DBUS|EVALFENCE)(_.*)?"
+    r"(GITHUB|ACTIONS|RUNNER|SSH|XDG|TERM|TMUX|VSCODE|ITERM|DBUS|EVALFENCE)(_.*)?"
     r"|_|PATH|HOME|HOSTNAME|PWD|OLDPWD|SHLVL|TMPDIR|VIRTUAL_ENV|COLUMNS|LINES|WINDOWID"
     r"|ImageVersion|INVOCATION_ID|JOURNAL_STREAM|SYSTEMD_EXEC_PID"
 )

@@ -9,7 +9,8 @@ from evalfence.github.action.step import Step
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.errors import GitHubError
-from evalfence.github.event import Proposal
+from evalfence.github.event import Event, Proposal
+from evalfence.github.provenance import DEPENDABOT
 from evalfence.runner.cache import FILE_NAME
 
 _DAYS = 1  # the next job usually starts at once
@@ -21,7 +22,7 @@ def cancelled(step: Step, suite_file: SuiteFile) -> Message:
     cache = step.app.cache_folder / FILE_NAME
     proposal = step.event.proposal
     uploads = []
-    if proposal and not proposal.fork and cache.exists():
+    if proposal and _shares_answers(step.event, proposal) and cache.exists():
         uploads.append(Upload(_name(step, suite_file, proposal), {FILE_NAME: cache.read_bytes()}, _DAYS))
     return Message("The job was cancelled.", uploads, exit_code=CannotEvaluate.exit_code)
 
@@ -29,13 +30,18 @@ def cancelled(step: Step, suite_file: SuiteFile) -> Message:
 def restore_answers(step: Step, suite_file: SuiteFile, proposal: Proposal) -> None:
     """Starts the cache from that of the pull request's last cancelled job. Where that fails, it starts empty."""
     cache = step.app.cache_folder / FILE_NAME
-    if proposal.fork or step.event.name != "pull_request" or cache.exists():
+    if not _shares_answers(step.event, proposal) or cache.exists():
         return
     with suppress(GitHubError):
         for run_id in _cancelled_runs(step, proposal)[:_MOST_RUNS]:
             for artifact in step.repository.run_artifacts(run_id, _name(step, suite_file, proposal)):
                 write_atomically(cache, step.repository.downloader.download(artifact, FILE_NAME))
                 return
+
+
+def _shares_answers(event: Event, proposal: Proposal) -> bool:
+    """Whether this is a pull request's job with the repository's own secrets. Without them an app answers otherwise."""
+    return event.name == "pull_request" and not proposal.fork and event.actor != DEPENDABOT
 
 
 def _cancelled_runs(step: Step, proposal: Proposal) -> list[int]:

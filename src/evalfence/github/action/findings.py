@@ -102,7 +102,7 @@ class EarlierAttemptStands(Finding):
 
 @dataclass(frozen=True)
 class ErrorStands(Finding):
-    """The last run gave no verdict, and adding an unrelated label does not try again."""
+    """The last run gave no verdict, and another label or an edit of the text does not try again."""
 
     code = "error-stands"
     severity = "error"
@@ -141,7 +141,7 @@ class InternalError(Finding):
 
 @dataclass(frozen=True)
 class BaseEvaluated(Finding):
-    """No baseline was on record, so the base was evaluated for this pull request."""
+    """No baseline was on record, so the base was evaluated for this change."""
 
     code = "base-evaluated"
     severity = "warning"
@@ -152,6 +152,19 @@ class BaseEvaluated(Finding):
     def sentence(self) -> str:
         when = "by an earlier job of this pull request" if self.earlier else "for this check"
         return f"No baseline was on record for `{self.commit[:7]}`, so it was evaluated {when}."
+
+
+@dataclass(frozen=True)
+class NotCompared(Finding):
+    """A push has no baseline, and the commit before it cannot be evaluated."""
+
+    code = "not-compared"
+    severity = "warning"
+
+    commit: str
+
+    def sentence(self) -> str:
+        return f"No baseline was on record, and `{self.commit[:7]}` cannot be evaluated, so nothing was compared."
 
 
 @dataclass(frozen=True)
@@ -205,8 +218,8 @@ class NeedsDispatch(Finding):
 
     def sentence(self) -> str:
         return (
-            "This pull request changes the suite, and its job gets no model keys, as none from a fork or Dependabot "
-            "does. A maintainer can run the gate for it by dispatching the workflow with "
+            "This pull request changes the suite, and its job gets no model keys: a fork's has no secrets, and "
+            "Dependabot's only its own. A maintainer can run the gate for it by dispatching the workflow with "
             f"`pull-request: {self.pull_request}`."
         )
 

@@ -1,10 +1,13 @@
 """Pull requests whose own job has no keys: a maintainer's dispatch evaluates them, and their job adopts that."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 from github.PullRequest import PullRequest
 
+from evalfence.clients.secret_values import secrets_in
+from evalfence.clients.secrets import user_environment
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.findings.scores import TargetFailed
 from evalfence.gate.verdict import Verdict
@@ -19,7 +22,7 @@ from evalfence.github.action.sources import BaseCheckout, resolver_for
 from evalfence.github.action.step import Step
 from evalfence.github.action.store import ArtifactStore
 from evalfence.github.action.suite_file import SuiteFile
-from evalfence.github.event import Proposal
+from evalfence.github.event import Event, Proposal
 from evalfence.github.provenance import DEPENDABOT, is_fork_pull, login_of
 from evalfence.github.repository import Repository
 from evalfence.pipeline.baseline.source import BaseSuite
@@ -50,6 +53,16 @@ class DispatchKey:
 
     def __str__(self) -> str:
         return f"{self.question}.{self.base_files}.{self.base_commit[:12]}"
+
+
+def has_secrets(event: Event, proposal: Proposal, env: Mapping[str, str]) -> bool:
+    """Whether the job has its keys. Dependabot's has only its own secrets, and GitHub leaves the others blank."""
+    if proposal.fork or event.actor != DEPENDABOT:
+        return not proposal.fork
+    passed = {
+        name: value for name, value in user_environment(env).items() if not name.startswith(("GITHUB_", "RUNNER_"))
+    }
+    return all(passed.values()) and any(secrets_in(name, value, ()) for name, value in passed.items())
 
 
 def without_secrets(verdict: Verdict, proposal: Proposal) -> Verdict:
@@ -124,7 +137,7 @@ def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite,
     store = ArtifactStore(step.repository, step.history, step.event, suite_file, proposal.base_branch)
     memory = Memory(step.repository, suite_file.name)
     checkout = BaseCheckout(step.workspace, step.app, suite_file, base, has_secrets=True)
-    with resolver_for(store, proposal, checkout, inputs.wait_seconds) as resolver:
+    with resolver_for(step, store, proposal, checkout) as resolver:
         content_key = str(DispatchKey.of(proposal, inputs, base, resolver.base_suite))
         remembered = memory.recall([proposal.head_sha], content_key)
         if remembered:

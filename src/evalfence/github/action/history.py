@@ -7,6 +7,7 @@ from pathlib import PurePosixPath
 
 from github.WorkflowRun import WorkflowRun
 
+from evalfence.files.workflow_names import gate_workflow
 from evalfence.github.event import Event, Proposal
 from evalfence.github.provenance import is_fork_run, workflow_path
 from evalfence.github.repository import Repository
@@ -31,7 +32,7 @@ class RunHistory:
         """The path of the workflow that records baselines."""
         if self._baseline_workflow:
             return f".github/workflows/{PurePosixPath(self._baseline_workflow).name}"
-        return self.own_workflow
+        return gate_workflow(self.own_workflow)
 
     def runs_of(self, proposal: Proposal) -> list[WorkflowRun]:
         """The pull request's latest runs, newest first."""

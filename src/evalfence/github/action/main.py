@@ -10,7 +10,7 @@ from typing import Literal
 
 from evalfence.clients.secrets import user_environment
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
-from evalfence.github.action.branch import recheck_judges, record_baseline, run_experiment
+from evalfence.github.action.branch import recheck_judges, run_experiment
 from evalfence.github.action.cancelled import cancelled
 from evalfence.github.action.companion import comment_for
 from evalfence.github.action.failures import failed, log_crash
@@ -19,6 +19,7 @@ from evalfence.github.action.inputs import Inputs, raw_input
 from evalfence.github.action.publication import Publication
 from evalfence.github.action.publish import publish, return_files, upload
 from evalfence.github.action.pull_request import gate_pull_request, named_by_base
+from evalfence.github.action.recording import record_baseline
 from evalfence.github.action.result import FlowResult
 from evalfence.github.action.staging import Staging
 from evalfence.github.action.step import Step

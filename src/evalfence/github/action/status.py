@@ -1,8 +1,8 @@
 """The description of a commit status: a line for people, then a versioned payload for later runs.
 
-    Blocked: The score fell by 20 points. [v1 block 3f2a9c81d07e]
-    Accepted by ann: The score fell by 20 points. [v1 block 3f2a9c81d07e ann]
-    Allowed, but 1 case broke: The score fell by 2 points. [v1 allow 3f2a9c81d07e broke=1]
+    Blocked: The score fell by 20 points. [v1 block 3f2a9c81d07e5b]
+    Accepted by ann: The score fell by 20 points. [v1 block 3f2a9c81d07e5b ann]
+    Allowed, but 1 case broke: The score fell by 2 points. [v1 allow 3f2a9c81d07e5b broke=1]
 
 GitHub allows 140 characters, so the line is cut to fit and the payload never is.
 """

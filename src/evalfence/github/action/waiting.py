@@ -2,15 +2,16 @@
 
 import time
 
-_POLL_SECONDS = 10
+_FIRST_PAUSE_SECONDS = 10
+_LONGEST_PAUSE_SECONDS = 120
 
 
 class Wait:
-    """A wait of up to `seconds`, taken in short pauses. `awaited` is named in the log."""
+    """A wait of up to `seconds`, in pauses that grow, since each look costs requests. `awaited` is named in the log."""
 
     def __init__(self, seconds: float, awaited: str) -> None:
         self._deadline = time.monotonic() + seconds
-        self._pause = min(_POLL_SECONDS, seconds / 4)
+        self._pause = min(_FIRST_PAUSE_SECONDS, seconds / 4)
         self._awaited = awaited
 
     @property
@@ -21,3 +22,4 @@ class Wait:
         print(f"Waiting for {self._awaited}.", flush=True)
         left = max(0, self._deadline - time.monotonic())
         time.sleep(min(self._pause, left))
+        self._pause = min(self._pause * 1.25, _LONGEST_PAUSE_SECONDS)

@@ -37,6 +37,15 @@ class Workspace:
 
     def base_commit(self, proposal: Proposal, repository: Repository) -> str:
         """The commit that the proposal merges onto. Refuses a workspace that does not hold what would merge."""
+        commit = self._commit_merged_onto(proposal, repository)
+        if self.event.retargeted and not repository.is_ancestor(commit, proposal.base_branch):
+            raise CannotEvaluate(
+                f"GitHub gave this job a merge onto the old base, and not onto `{proposal.base_branch}`. "
+                "Push to the pull request, or close and reopen it."
+            )
+        return commit
+
+    def _commit_merged_onto(self, proposal: Proposal, repository: Repository) -> str:
         if self.event.name == "merge_group" or self.event.sha == proposal.head_sha:
             # With no merge commit, the first parent would be an earlier push of this same pull request.
             self.require_event_commit()
