@@ -41,3 +41,20 @@ def test_a_base_with_no_baseline_is_evaluated_on_the_spot(hub, make_suite):
     blocked = run_action(hub, suite, "pull_request", propose(hub, files_of(suite)))
     assert (blocked.exit_code, blocked.outputs["verdict"]) == (1, "block"), blocked.log
     assert len(suite.calls()) == 2 * (12 + 4 * 2)
+
+
+def test_a_merge_adopts_the_results_of_its_pull_requests_tests(hub, make_suite):
+    suite = make_suite("pytest")
+    hub.commit("main", files_of(suite))
+    run_action(hub, suite, "push")
+    suite.app(note="# Reworded.\n")
+    pr = propose(hub, files_of(suite))
+    suite.calls()
+    assert (run_action(hub, suite, "pull_request", pr).exit_code, len(suite.calls())) == (0, suite.count)
+
+    hub.merge(pr, squash=True)
+    merge = run_action(hub, suite, "push")
+    assert (merge.exit_code, merge.outputs["score"], suite.calls()) == (0, "1", []), merge.log
+
+    suite.app(wrong=range(4))
+    assert run_action(hub, suite, "pull_request", propose(hub, files_of(suite), "second")).exit_code == 1

@@ -42,7 +42,7 @@ async def check(suite: Suite, baseline: Baseline, options: Options) -> Verdict:
     called = outside_calls(baseline.side) if baseline.side else []
     try:
         async with open_runner(suite, options, run.bill) as runner:
-            await discover_cases(suite, runner, run, options.trials or 1)
+            await discover_cases(suite, runner, run, options.trials or 1, options.earlier)
             matching = await run_first_trials(runner, suite.target, run, baseline.run, options, trials=1)
             comparison = Comparison.of(
                 baseline.run,

@@ -8,17 +8,22 @@ from evalfence.errors import BrokenSystem
 from evalfence.pipeline.git import tree_digest
 from evalfence.pipeline.session import Options, open_runner
 from evalfence.records.names import fingerprint
-from evalfence.records.run import Bill, Run, Shard
+from evalfence.records.run import Bill, Run, Shard, same_content
 from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner
 from evalfence.suite.load import Suite
 from evalfence.targets.batch import BatchTarget
 
 
-async def discover_cases(suite: Suite, runner: Runner, run: Run, trials: int) -> None:
-    """Gives the run its cases by running them, unless shards have. Their answers become the first trials."""
+async def discover_cases(suite: Suite, runner: Runner, run: Run, trials: int, earlier: Run | None = None) -> None:
+    """Gives the run its cases by running them, unless shards or an earlier run of the same content have.
+
+    Their answers become the first trials.
+    """
     if not isinstance(suite.target, BatchTarget):
         return
+    if not run.cases and earlier and same_content(earlier, run):
+        _adopt_cases(suite, run, earlier)
     if not run.cases:
         await _discover(suite, suite.target, runner, run, None, trials)
     suite.check_names([entry.case for entry in run.cases])
@@ -30,9 +35,13 @@ async def discover_among(suite: Suite, runner: Runner, run: Run, trials: int) ->
         await _discover(suite, suite.target, runner, run, run.cases, trials)
 
 
-async def discover_part(suite: Suite, runner: Runner, run: Run, shard: Shard, trials: int) -> None:
+async def discover_part(suite: Suite, runner: Runner, run: Run, shard: Shard, trials: int, earlier: Run | None) -> None:
     """Gives the run a shard's part of the cases. Where they cannot be listed, the first shard has them all."""
     if not isinstance(suite.target, BatchTarget):
+        run.cases = _part(run.cases, shard)
+        return
+    if earlier and same_content(earlier, run):
+        _adopt_cases(suite, run, earlier)
         run.cases = _part(run.cases, shard)
         return
     listed = await runner.list_cases(suite.target)
@@ -40,6 +49,12 @@ async def discover_part(suite: Suite, runner: Runner, run: Run, shard: Shard, tr
         await _discover(suite, suite.target, runner, run, None, trials)
     elif listed and _part(listed, shard):
         await _discover(suite, suite.target, runner, run, _part(listed, shard), trials)
+
+
+def _adopt_cases(suite: Suite, run: Run, earlier: Run) -> None:
+    run.cases = suite.graded([CaseRun(entry.case, origin=entry.origin) for entry in earlier.cases])
+    run.skipped = earlier.skipped
+    run.target = replace(run.target, app=earlier.target.app)
 
 
 def _part(entries: list[CaseRun], shard: Shard) -> list[CaseRun]:

@@ -59,7 +59,7 @@ async def evaluate_in_full(suite: Suite, options: Options, previous: Run | None,
     run = merge_shards(new_run(suite), options.shards)
     run.grader_files = grader_files(suite, options.env)
     async with open_runner(suite, options, run.bill) as runner:
-        await discover_cases(suite, runner, run, options.trials or options.baseline_trials)
+        await discover_cases(suite, runner, run, options.trials or options.baseline_trials, options.earlier)
         matching = await run_first_trials(runner, suite.target, run, previous, options, options.baseline_trials, fresh)
     unscored = mostly_unscored(run.cases, "candidate")
     if unscored:

@@ -32,7 +32,7 @@ async def run_shard(suite: Suite, shard: Shard, options: Options, stored: Run | 
     run.partial = f"shard {shard.index}/{shard.count}"
     trials = TRIALS if shard.command == "run" else 1
     async with open_runner(suite, options, run.bill) as runner:
-        await discover_part(suite, runner, run, shard, options.trials or trials)
+        await discover_part(suite, runner, run, shard, options.trials or trials, options.earlier)
         await run_first_trials(runner, suite.target, run, stored, options, trials, fresh)
     return run
 
