@@ -89,6 +89,7 @@ def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
         setup.notes.append(f"Kept {DEFAULT_CONFIG}.")
         needs = suite_needs(load_suite(config, env))
     steps, _ = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    steps = [step for step in steps if step.triggers.keys() != {"schedule"}]  # which gates nothing
     if steps:
         setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
     else:

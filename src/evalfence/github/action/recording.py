@@ -66,7 +66,7 @@ class _Recording:
         if inputs.shard:
             shard = parse_shard(inputs.shard, "check" if previous and self._is_push else "run")
             return evaluate_shard(self._suite, shard, self._options(), previous, inputs.retention_days, self._fresh)
-        verdict = self._with_acceptance(self._evaluate(run, previous))
+        verdict = self._with_acceptance(self._evaluate(previous))
         content_key = f"run{event.run_id}"
         if event.run_attempt > 1:
             memory = Memory(self._step.repository, self._suite_file.name, recording=True)
@@ -102,34 +102,37 @@ class _Recording:
         runs = ProposedRuns(step.repository, step.history, step.event, self._suite_file)
         return replace(options, earlier=runs.of_merge(step.event.sha))
 
-    def _evaluate(self, run: Run, previous: Run | None) -> Verdict:
+    def _evaluate(self, previous: Run | None) -> Verdict:
         step = self._step
         options = self._options()
         shards = download_shards(step.repository, step.event.run_id, self._suite_file.name, step.inputs)
         options = replace(options, shards=shards)
         if previous and self._is_push:
             return self._check(Baseline(previous), options)
-        if step.event.before:
-            return self._check_against_commit(step.event.before, run, options)
-        return wait_for(record(self._suite, options, previous, fresh=self._fresh))
+        verdict = wait_for(record(self._suite, options, previous, fresh=self._fresh))
+        if step.event.before and verdict.candidate:
+            return self._against_commit(step.event.before, verdict, replace(options, shards=(), is_set_up=True))
+        return verdict
 
-    def _check_against_commit(self, before: str, run: Run, options: Options) -> Verdict:
-        """Evaluates the commit before the push, so that a baseline that is lost or not found hides no regression."""
+    def _against_commit(self, before: str, first: Verdict, options: Options) -> Verdict:
+        """Compares a first baseline with the commit before the push, so that a lost baseline hides no regression."""
         checkout = BaseCheckout(self._step.workspace, self._step.app, self._suite_file, before, has_secrets=True)
+        uncompared = replace(first, findings=[*first.findings, NotCompared(before)])
         with BaselineResolver([checkout]) as resolver:
-            if not resolver.base_suite.exists or resolver.base_suite.matches(run):
-                return wait_for(record(self._suite, options))
+            if not resolver.base_suite.exists or resolver.base_suite.matches(first.candidate):
+                return first
             try:
                 baseline = wait_for(resolver.resolve(self._suite))
-            except (NotApart, BrokenSystem, ConfigError):
-                baseline = Baseline(None)
-            if baseline.run and not why_blind(baseline.run):
-                verdict = self._check(baseline, options)
-                if not any(isinstance(finding, ControlFailed) for finding in verdict.findings):
-                    return verdict
-        # Such a suite needs its recorded baseline most of all.
-        verdict = wait_for(record(self._suite, options))
-        return replace(verdict, findings=[*verdict.findings, NotCompared(before)])
+            except (NotApart, BrokenSystem, ConfigError):  # such a suite needs its recorded baseline most of all
+                return uncompared
+            if baseline.run is None or why_blind(baseline.run):
+                return uncompared
+            verdict = wait_for(check(self._suite, baseline, replace(options, earlier=first.candidate)))
+        if any(isinstance(finding, ControlFailed) for finding in verdict.findings):
+            return uncompared
+        verdict.bill.add(first.bill)
+        # The base's single trials would be too weak a reference for small losses to add up against.
+        return replace(verdict, candidate=first.candidate)
 
     def _check(self, baseline: Baseline, options: Options) -> Verdict:
         verdict = wait_for(check(self._suite, baseline, options))
