@@ -5,7 +5,7 @@ No parser for TypeScript is at hand, so a test is found by its line and its brac
 
 import re
 from bisect import bisect_right
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -21,7 +21,8 @@ _TEST_WORDS = ("test", "it", "describeEval")
 _OPENING = "([{"
 _CLOSING = ")]}"
 # A comma starts no new part, since one more argument or accepted answer can weaken a test.
-_BREAKS = {*_OPENING, *_CLOSING, ";", "const", "let", "await", "expect"}
+_DECLARING = ("const", "let", "function", "describe")
+_BREAKS = {*_OPENING, *_CLOSING, *_DECLARING, ";", "async", "await", "expect", "console"}
 # Added code can weaken a test only by steering round its assertions.
 _STEERING = {"return", "catch", "if", "fails", "failing"}
 # Every test repeats the parts that it shares, so past these limits they are taken as one.
@@ -39,6 +40,8 @@ def parts_of_tests(file: Path, tests: Sequence[tuple[int, str]]) -> Iterator[lis
     in_rows = {index for found in rows.values() for span in found for index in range(*span)}
     taken = in_rows | {index for span in spans.values() for index in range(*span)}
     shared = source.parts([index for index in range(len(source.words)) if index not in taken])
+    for span in set(spans.values()):
+        source.rename_locals(span)
     own = {line: source.parts([i for i in range(*span) if i not in in_rows]) for line, span in spans.items()}
     for line, title in tests:
         row = [source.words[start:end] for start, end in rows.get(title, ())]
@@ -112,8 +115,38 @@ class _Source:
                 yield index, end
                 index = end + 1 if self.words[end : end + 1] == [","] else end
 
+    def rename_locals(self, span: Span) -> None:
+        """Names each variable of a test by how its value begins, so that renaming one is no edit."""
+        names: dict[str, str] = {}
+        namesakes: Counter[str] = Counter()
+        for index in range(span[0], span[1] - 4):
+            keyword, name, equals, first, second = self.words[index : index + 5]
+            if keyword in ("const", "let") and equals == "=" and name not in names:
+                source = second if first == "await" else first
+                source = names.get(source, source)
+                namesakes[source] += 1
+                names[name] = f"local {source} {namesakes[source]}"
+        for index in range(span[0] + 1, span[1] - 1):
+            before, word, after = self.words[index - 1 : index + 2]
+            may_be_a_key = before == "." or after == ":" or (before in "{," and after in ",}")
+            if not may_be_a_key:
+                self.words[index] = names.get(word, word)
+
+    def _steering(self, indexes: Sequence[int]) -> list[list[str]]:
+        """The words that steer in each outermost statement, after its name, so that a new helper only adds a part."""
+        statements: list[list[str]] = [[]]
+        nested_until = 0
+        for index in indexes:
+            word = self.words[index]
+            if word in _DECLARING and index >= nested_until:
+                statements.append(self.words[index + 1 : index + 2])
+            elif word in _STEERING:
+                statements[-1].append(word)
+            nested_until = max(nested_until, self._closing.get(index, 0))
+        return statements
+
     def parts(self, indexes: Sequence[int]) -> list[object]:
-        """The runs of words between brackets, and a count of the words that steer."""
+        """The runs of words between brackets, and the words that steer."""
         runs: list[list[str]] = [[]]
         for index in indexes:
             word = self.words[index]
@@ -122,6 +155,6 @@ class _Source:
                 runs.append([])
             elif word != "," and not is_group_title:
                 runs[-1].append(word)
-        steering = sorted(self.words[index] for index in indexes if self.words[index] in _STEERING)
-        parts: list[object] = [*filter(None, runs), steering]
+        steering = [{"steering": words} for words in self._steering(indexes)]
+        parts: list[object] = [*filter(None, runs), *steering]
         return parts if len(parts) <= _MOST_PARTS else [fingerprint(parts)]

@@ -14,6 +14,8 @@ from typing import Any
 
 import pytest
 
+from .tidy import Tidy, called_name, number_locals
+
 _FUNCTIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 _TEST_FOLDERS = {"test", "tests", "eval", "evals"}
 # Every test that uses a table repeats its parts, so a longer one is taken as a whole.
@@ -120,29 +122,41 @@ def _definitions(file: str, name: str, line: int | None) -> list[_Definition]:
 
 def _define(statement: ast.stmt) -> _Definition:
     """Splits a statement so that one more assertion, or one more row in a table, only adds a part."""
-    added: list[ast.AST] = []
+    statement = Tidy().visit(statement) or ast.Pass()
+    rows = _take_rows(statement.value) if isinstance(statement, ast.Assign) else []
     if isinstance(statement, _FUNCTIONS):
-        statement.name = "_"
-        statement.decorator_list = []  # the parameters count by their values
-        statement.returns = None
-        if ast.get_docstring(statement) is not None:
-            del statement.body[0]
-        added += [each for each in statement.body if isinstance(each, ast.Assert)]
-        statement.body = [each for each in statement.body if each not in added] or [ast.Pass()]
-        for each in added:
-            each.msg = None  # type: ignore[attr-defined]
-    elif isinstance(statement, (ast.Assign, ast.AnnAssign)):
-        added += _take_rows(statement.value)
-    nodes = [node for part in (statement, *added) for node in ast.walk(part)]
+        texts = _function_parts(statement)
+    else:
+        texts = [ast.unparse(part) for part in (statement, *rows)]
+    nodes = [node for part in (statement, *rows) for node in ast.walk(part)]
     uses = {node.id for node in nodes if isinstance(node, ast.Name)}
     uses -= {node.arg for node in nodes if isinstance(node, ast.arg)}
     uses -= {node.id for node in nodes if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
     uses |= {node.attr for node in nodes if isinstance(node, ast.Attribute) and _is_self(node.value)}
     asserts = any(isinstance(node, ast.Assert) for node in nodes)
-    texts = [ast.unparse(part) for part in (statement, *added)]
     if len(texts) > _MOST_PARTS:
         texts = ["\n".join(texts)]
     return _Definition([hashlib.sha256(ascii(text).encode()).hexdigest()[:16] for text in texts], sorted(uses), asserts)
+
+
+def _function_parts(function: ast.FunctionDef | ast.AsyncFunctionDef) -> list[str]:
+    """Each assertion with the steps that lead to it. What is added at the end of a test cannot weaken the rest."""
+    function.decorator_list = []  # the parameters count by their values
+    function.returns = None
+    if ast.get_docstring(function) is not None:
+        del function.body[0]
+    number_locals(function)
+    is_test = function.name.startswith("test")
+    steps = f"{type(function).__name__}({ast.unparse(function.args)})"
+    parts = []
+    for statement in function.body:
+        text = f"{steps}\n{ast.unparse(statement)}"
+        only_observes = isinstance(statement, ast.Assert) or called_name(statement) == "record_property"
+        if not only_observes:
+            steps = text
+        if only_observes or is_test:
+            parts.append(text)
+    return parts if is_test else [*parts, steps]
 
 
 def _take_rows(table: ast.expr | None) -> list[ast.AST]:
