@@ -37,6 +37,26 @@ def test_drift_does_not_excuse_what_the_change_broke_as_well(edited, model):
     assert "drifted" in verdict["warnings"][0]
 
 
+@pytest.mark.parametrize(("old", "wanted"), [(range(10), "allow"), ((), "block")])
+def test_drift_is_seen_on_one_grader_of_cases_that_already_failed(workspace, model, old, wanted):
+    def rude_on_the_first_half(old, new):
+        def reply(body):
+            version, n = last_text(body).split()
+            text = "polite " * (int(n) >= 20) + "true" * (int(n) not in {"old": old, "new": new}[version])
+            return 200, chat_reply("m", Answer(text or "no"))
+
+        return reply
+
+    graders = [{"type": "contains", "value": word, "name": word} for word in ("polite", "true")]
+    model.reply = rude_on_the_first_half((), ())
+    workspace.cases(numbered(40))
+    workspace.prompted(model, "old {{ n }}", graders=graders)
+    workspace.record()
+    workspace.write("prompt.md", "new {{ n }}")
+    model.reply = rude_on_the_first_half(old, range(10))
+    assert workspace.check()["verdict"] == wanted
+
+
 def test_without_drift_the_replay_is_a_small_sample(edited, model):
     model.reply = answering(new=range(20))
     verdict = edited.check()

@@ -56,6 +56,23 @@ def test_a_field_that_breaks_on_failing_cases_blocks_and_is_named(workspace):
     assert failed_tests(workspace) == ["verdict", "sum.total", *(f"c{n}" for n in range(6))]
 
 
+def test_removing_failing_cases_cannot_hide_the_loss_of_a_field(workspace):
+    recorded(workspace, INVOICES, extractor(0))
+    workspace.cases(INVOICES[6:])
+    verdict = checked(workspace, extractor(6))
+    assert blocks(verdict) == ["removal-hides-drop"]
+    assert verdict["reasons"][0].startswith("6 cases that passed on some grader or field were removed")
+    workspace.cases(INVOICES[1:])
+    assert checked(workspace, extractor(0))["verdict"] == "allow"
+
+
+def test_mending_the_references_of_failing_cases_is_allowed(workspace):
+    recorded(workspace, INVOICES, extractor(0))
+    mended = [case | {"expected": case["expected"] | {"vendor": "?"}} for case in INVOICES[:6]]
+    workspace.cases(mended + INVOICES[6:])
+    assert checked(workspace, extractor(0) + "\nEDITED = True\n")["verdict"] == "allow"
+
+
 def test_a_baseline_that_has_no_field_grades_is_regraded(workspace):
     recorded(workspace, INVOICES, extractor(0))
     stored = workspace.read("baseline.json")

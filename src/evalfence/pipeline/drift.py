@@ -5,11 +5,15 @@ from statistics import fmean
 
 from evalfence.errors import CannotEvaluate
 from evalfence.gate.comparison import Comparison
+from evalfence.gate.noise.slices import SUITE, SliceName
+from evalfence.gate.subscores import subscores_of
+from evalfence.gate.unscored import imputed
 from evalfence.gate.verdict import Moved, Verdict
 from evalfence.pipeline.findings import DriftUnchecked, ProviderDrifted
 from evalfence.pipeline.reruns import extended
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
+from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target
 
@@ -34,11 +38,32 @@ def _suspects(verdict: Verdict) -> list[Moved]:
     """A sample of the cases that got worse, and whose baseline can be asked again."""
     if not verdict.scores_block:  # no score blocks it, so no fresh baseline could clear it
         return []
-    worse = [case for case in verdict.moved if case.change < 0 and case.before.trial_limit is None]
+    askable = [case for case in verdict.moved if case.before.trial_limit is None]
+    worse = [case for case in askable if (_loss(case.before, case.after, _fallen_score(case)) or 0) > 0]
     # A case that was flaky in the baseline may well fail again with no drift at all.
-    steady = [case for case in worse if len(set(case.before.scores())) == 1]
+    steady = [case for case in worse if len(set(_trials(case.before, _fallen_score(case)))) == 1]
     broke = [case for case in steady if case.kind == "broke"]
     return sorted(broke or steady, key=lambda case: fingerprint(case.id))[:_SAMPLE_CASES]
+
+
+def _fallen_score(case: Moved) -> SliceName:
+    """The case's own score if that fell, or else the grader or field that fell the most."""
+    if case.change < 0:
+        return SUITE
+    losses = {name: _loss(case.before, case.after, name) or 0 for name in subscores_of(case.before, counting=True)}
+    return max(losses, key=lambda name: losses[name], default=SUITE)
+
+
+def _trials(entry: CaseRun, score: SliceName) -> list[float]:
+    if score == SUITE:
+        return entry.scores()
+    return imputed(subscores_of(entry, counting=True).get(score, []), None)
+
+
+def _loss(before: CaseRun, after: CaseRun, score: SliceName) -> float | None:
+    old = _trials(before, score)
+    new = _trials(after, score)
+    return fmean(old) - fmean(new) if old and new else None
 
 
 async def _has_drifted(suspects: list[Moved], runner: Runner, baseline_target: Target) -> bool:
@@ -48,10 +73,11 @@ async def _has_drifted(suspects: list[Moved], runner: Runner, baseline_target: T
     baseline_losses = []
     candidate_losses = []
     for case, entry in zip(suspects, entries, strict=True):
-        score = entry.score()
-        if score is not None:
-            baseline_losses.append((case.before.score() or 0) - score)
-            candidate_losses.append(-case.change)
+        score = _fallen_score(case)
+        loss = _loss(case.before, entry, score)
+        if loss is not None:
+            baseline_losses.append(loss)
+            candidate_losses.append(_loss(case.before, case.after, score) or 0)
     return bool(baseline_losses) and fmean(baseline_losses) >= _SHARE_OF_THE_LOSS * fmean(candidate_losses)
 
 

@@ -123,11 +123,15 @@ class RemovalHidesDrop(Finding):
     severity = "block"
 
     ids: list[str]
+    in_part: bool = False  # some passed only on a grader or a field
 
     def sentence(self) -> str:
         count = len(self.ids)
+        cases = counted(count, "passing case")
+        if self.in_part:
+            cases = f"{counted(count)} that passed on some grader or field"
         return (
-            f"{counted(count, 'passing case')} {agreeing(count, 'was', 'were')} removed or edited ({named(self.ids)}), "
+            f"{cases} {agreeing(count, 'was', 'were')} removed or edited ({named(self.ids)}), "
             f"enough to block had {agreeing(count, 'it', 'they')} broken. The gate would not see such a loss."
         )
 
