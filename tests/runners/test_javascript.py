@@ -82,15 +82,16 @@ const judges = [createJudge('Fair', async () => ({ score: 0.8 }))]
 describeEval('agent', { harness, judges, judgeThreshold: 0.5 }, (it) => {
   it('replies', async ({ run }) => { await run('hello') })
 })
-test('own', { tags: ['refunds'] }, ({ task }) => { Object.assign(task.meta, { score: 0.5, cost: 0.25 }) })
+test('own', { tags: ['refunds', 'french'] }, ({ task }) => { Object.assign(task.meta, { score: 0.5, cost: 0.25 }) })
 """
     suite.write(suite.test_file, source)
-    suite.write("vitest.config.mjs", "export default { test: { tags: [{ name: 'refunds' }] } }")
+    suite.write("vitest.config.mjs", "export default { test: { tags: [{ name: 'refunds' }, { name: 'french' }] } }")
     run = suite.record("--trials", "1")
     assert list(scores(run).values()) == [[0.8], [0.5]]
     judged, own = run["cases"]
     assert judged["trials"][0]["output"].items() >= {"value": "Re: hello", "model": "m", "input_tokens": 3}.items()
     assert (own["case"]["category"], own["trials"][0]["output"]["cost"]) == ("refunds", 0.25)
+    assert own["case"]["tags"] == ["french"]
 
 
 def test_names_too_long_for_a_command_line_run_the_suite_whole(tmp_path):

@@ -98,6 +98,8 @@ class Busy(Exception):
 def broken():
     raise ValueError("no index")
 
+@pytest.mark.french
+@pytest.mark.slow
 @pytest.mark.refunds
 def test_scored(record_property):
     for name, value in dict(score=0.75, output="Sorry", cost=0.5, latency=2, model="m").items():
@@ -153,6 +155,7 @@ class Billing(unittest.TestCase):
     )
     categories = {name: entry["case"]["category"] for name, entry in entries.items()}
     assert categories["test_scored"] == "refunds"
+    assert entries["test_scored"]["case"]["tags"] == ["french", "llm"]
     assert categories["test_expected_failure"] == "long tail"
     assert by_id(run)[suite.id(0)]["case"]["category"] == suite.test_file
 
@@ -197,6 +200,16 @@ def test_an_edit_beside_a_change_to_the_app_blocks_only_if_it_could_weaken_the_t
     for name, text in GRADED.items():
         suite.write(name, text.replace(old, new))
     assert suite.check()["verdict"] == verdict
+
+
+def test_a_new_test_without_the_marker_that_all_others_have_removes_no_category(suite):
+    marked = "import pytest\npytestmark = pytest.mark.llm\ndef test_{0}():\n    assert '{0}'\n"
+    for name in ("a", "b"):
+        suite.write(f"marked/test_{name}.py", marked.format(name))
+    suite.use(suite.command.replace("evals", "marked"))
+    suite.branch("--trials", "1")
+    suite.write("marked/test_c.py", "def test_c():\n    assert True\n")
+    assert suite.check()["verdict"] == "allow"
 
 
 def test_weakening_tests_that_failed_does_not_offset_real_breaks(suite):

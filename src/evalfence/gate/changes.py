@@ -90,6 +90,8 @@ def _renames(shared: list[Match]) -> Iterator[Finding]:
 
 def _lost_categories(baseline: Run, matching: Matching) -> Iterator[Finding]:
     categories = {entry.case.category for entry in baseline.cases} - {UNCATEGORIZED}
+    # A test's category follows from its file, class or markers, so moving tests together loses nothing.
+    categories -= {stored.case.category for stored, _ in matching.kept() if stored.origin}
     gone = sorted(name for name in categories if fold(name) not in matching.categories)
     if gone:
         yield CategoriesRemoved(gone)

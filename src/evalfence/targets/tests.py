@@ -138,6 +138,7 @@ class TestsTarget(BatchTarget):
     def _entry(self, outcome: Outcome) -> CaseRun:
         file = self._project.shown(outcome.file) if outcome.file else ""
         case = Case(outcome.id, outcome.inputs, category=outcome.category, file=file, line=outcome.line)
+        case.tags = outcome.tags
         return CaseRun(case, origin=Origin(fingerprint(outcome.key or outcome.id), outcome.selector, outcome.checks))
 
     def _answer(self, outcome: Outcome) -> Answer:

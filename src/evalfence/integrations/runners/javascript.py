@@ -116,9 +116,11 @@ def _outcomes_of_file(file: dict[str, Any], folder: Path) -> list[Outcome]:
 
 def _outcome(test: dict[str, Any], path: str, file_name: str) -> Outcome:
     titles = [*test["ancestorTitles"], test["title"]]
-    groups = [*(test.get("tags") or ()), *test["ancestorTitles"], file_name]
+    tags = test.get("tags") or []
+    groups = [*tags, *test["ancestorTitles"], file_name]
     line = (test.get("location") or {}).get("line", 0)
     outcome = Outcome(" > ".join([file_name, *titles]), groups[0], "passed", titles, path, line)
+    outcome.tags = tuple(tags[1:])
     outcome.output.latency = _seconds(test.get("duration"))
     _take_meta(outcome, test.get("meta") or {})
     if test["status"] in _NOT_RUN:

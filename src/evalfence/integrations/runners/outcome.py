@@ -42,6 +42,7 @@ class Outcome:
     failed_at: int = 0
     output: Output = field(default_factory=lambda: Output(None))
     score: float | None = None
+    tags: tuple[str, ...] = ()  # its markers or tags, other than the category
     key: str | None = None  # what names it in every start of the runner, where its id depends on the tests beside it
 
     def fail(self, message: str, assertion: bool, http_status: Any = None) -> None:

@@ -126,15 +126,14 @@ def _outcome(row: dict[str, Any], variant: str, file: str, sources: _Sources) ->
     test = row["testCase"]
     given = test.get("vars") or {}
     variables = {name: sources.relative(value) for name, value in given.items() if not name.startswith("__")}
-    metadata = test.get("metadata") or {}
-    tags = metadata.get("tags")
-    category = metadata.get("category") or (tags[0] if isinstance(tags, list) and tags else tags)
+    category, *tags = _groups(test.get("metadata") or {})
     name = test.get("description") or ", ".join(map(as_text, variables.values()))
     name = " ".join(name.split())[:_LONGEST_NAME] or "test"
     grading = [test.get("threshold"), *sources.with_contents(assertions_of(test))]
     outcome = Outcome(
         id=f"{name} [{variant}]" if variant else name,
-        category=as_text(category or UNCATEGORIZED),
+        category=category,
+        tags=tuple(tags),
         status="passed",
         selector=given,
         file=file,
@@ -144,6 +143,14 @@ def _outcome(row: dict[str, Any], variant: str, file: str, sources: _Sources) ->
     outcome.key = fingerprint(outcome.id, outcome.checks)
     _take_result(outcome, row)
     return outcome
+
+
+def _groups(metadata: dict[str, Any]) -> list[str]:
+    """The test's category, and then its tags."""
+    tags = metadata.get("tags")
+    given = [metadata.get("category"), *(tags if isinstance(tags, list) else [tags])]
+    names = [as_text(name) for name in given if name]
+    return list(dict.fromkeys(names)) or [UNCATEGORIZED]
 
 
 def _take_result(outcome: Outcome, row: dict[str, Any]) -> None:

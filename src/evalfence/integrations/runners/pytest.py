@@ -63,6 +63,7 @@ def _outcome(test: dict[str, Any]) -> Outcome:
     outcome = Outcome(
         id=test["id"],
         category=test["category"],
+        tags=tuple(test["tags"]),
         status="passed",
         selector=test["id"],
         file=test["file"],

@@ -24,9 +24,11 @@ _ADDRESS = re.compile(r"(?<= at )0x[0-9a-fA-F]+")
 def describe(item: pytest.Item, shared: set[str]) -> dict[str, Any]:
     parameters = _parameters(item)
     source = Source(item)
+    category, *tags = _groups(item, shared)
     return {
         "id": stable_id(item.nodeid, item.config),
-        "category": _category(item, shared),
+        "category": category,
+        "tags": tags,
         "file": str(item.path),
         "line": (item.location[1] or 0) + 1,
         "parameters": parameters,
@@ -46,15 +48,16 @@ def shared_markers(items: list[pytest.Item]) -> set[str]:
     return set.intersection(*markers) if markers else set()
 
 
-def _category(item: pytest.Item, shared: set[str]) -> str:
-    for marker in item.iter_markers():
-        if marker.name == "category" and marker.args:
-            return str(marker.args[0])
-    for marker in item.iter_markers():
-        if marker.name not in shared and marker.name not in _MECHANICS:
-            return marker.name
+def _groups(item: pytest.Item, shared: set[str]) -> list[str]:
+    """The test's category, and then its tags."""
+    markers = list(item.iter_markers())
+    named = [str(marker.args[0]) for marker in markers if marker.name == "category" and marker.args]
+    ignored = {"category", *shared, *_MECHANICS}
+    names = named + [marker.name for marker in markers if marker.name not in ignored]
+    if names:
+        return list(dict.fromkeys(names))
     group = item.getparent(pytest.Class)
-    return group.name if group else item.nodeid.partition("::")[0]
+    return [group.name if group else item.nodeid.partition("::")[0]]
 
 
 def _parameters(item: pytest.Item) -> dict[str, Any]:
