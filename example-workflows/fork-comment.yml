@@ -7,7 +7,11 @@ on: # zizmor: ignore[dangerous-triggers] it runs nothing of the pull request's, 
 permissions: {}
 jobs:
   comment:
-    if: github.event.workflow_run.event == 'pull_request'
+    # On the job, since a runner builds the Action's image before it reads any step's `if`.
+    if: >-
+      github.event.workflow_run.event == 'pull_request' &&
+      (github.event.workflow_run.head_repository.full_name != github.repository ||
+      github.event.workflow_run.actor.login == 'dependabot[bot]')
     runs-on: ubuntu-latest
     permissions:
       contents: read

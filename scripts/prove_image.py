@@ -3,7 +3,7 @@
 Run `python -m scripts.prove_image ROOTFS` as root from the top of the repository. It needs buildah and iproute2.
 ROOTFS stands in for the official base image, which therefore stays untested. Make it with
 
-    debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates,git bookworm ROOTFS
+    debootstrap --variant=minbase --include=python3,python3-venv,ca-certificates,git,git-lfs bookworm ROOTFS
 
 The wheels are fetched first. The build and the jobs then run in a network namespace that has only loopback.
 """
@@ -14,7 +14,7 @@ import os
 import re
 import subprocess
 import sys
-import time
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +23,7 @@ from tests.support.github.hub import Hub
 
 ROOT = Path(__file__).resolve().parents[1]
 BASE = "docker.io/library/" + re.search(r"^FROM (\S+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1]
+UV = re.search(r"uv==[\d.]+", (ROOT / "Dockerfile").read_text())[0]
 IMAGE = "localhost/evalfence"
 ISOLATION = ["--isolation", "chroot", "--network", "host"]
 RUNNER_UID = 1001
@@ -34,6 +35,16 @@ rm -f /usr/lib/python3*/EXTERNALLY-MANAGED
 wheel=$(ls /usr/share/python-wheels/pip-*.whl)
 python "$wheel/pip" install --quiet --no-index --root-user-action ignore "$wheel"
 """
+
+
+@contextmanager
+def timed(name):
+    """Prints how long the block took, and the CPU time of the processes that it ran."""
+    before = os.times()
+    yield
+    after = os.times()
+    cpu = after.children_user + after.children_system - before.children_user - before.children_system
+    print(f"{name}: {after.elapsed - before.elapsed:.1f} s, {cpu:.1f} s of CPU", flush=True)
 
 
 class Buildah:
@@ -59,9 +70,10 @@ def make_base(buildah, rootfs):
 def build(buildah, folder):
     (folder / "pip.conf").write_text("[global]\nno-index = true\nfind-links = /wheels\n")
     volumes = ["-v", f"{folder}/wheels:/wheels:ro", "-v", f"{folder}/pip.conf:/etc/pip.conf:ro"]
-    start = time.monotonic()
-    buildah("bud", *ISOLATION, "--pull-never", *volumes, "-t", IMAGE, ROOT)
-    return time.monotonic() - start
+    (folder / "uv.toml").write_text('no-index = true\nfind-links = ["/wheels"]\n')
+    volumes += ["-v", f"{folder}/uv.toml:/etc/uv/uv.toml:ro"]
+    with timed("Build"):
+        buildah("bud", *ISOLATION, "--pull-never", *volumes, "-t", IMAGE, ROOT)
 
 
 def run_job(buildah, job, name):
@@ -74,9 +86,8 @@ def run_job(buildah, job, name):
     entrypoint = json.loads(buildah("inspect", IMAGE))["OCIv1"]["config"]["Entrypoint"]
     container = buildah("from", "--pull-never", IMAGE)
     command = [*buildah.command, "run", *ISOLATION, *options, "--workingdir=/github/workspace", container, "--"]
-    start = time.monotonic()
-    step = job.run([*command, *entrypoint], container=False)
-    print(f"{name}: exit {step.exit_code} in {time.monotonic() - start:.1f} s")
+    with timed(name):
+        step = job.run([*command, *entrypoint], container=False)
     buildah("rm", container)
     assert any(job.workspace.glob(".evalfence/*")), f"No report was left in the workspace:\n{step.log}"
     foreign = [path for path in job.workspace.rglob("*") if path.lstat().st_uid != RUNNER_UID]
@@ -109,11 +120,13 @@ def gate_a_pull_request(buildah, hub):
 def prove(rootfs, folder):
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     buildah = Buildah(folder)
-    base_size, seconds = make_base(buildah, rootfs), build(buildah, folder)
+    base_size = make_base(buildah, rootfs)
+    build(buildah, folder)
     container = buildah("from", "--pull-never", IMAGE)
-    print(f"Built in {seconds:.0f} s, adding {buildah.megabytes(container) - base_size} MB to the base")
+    print(f"The image adds {buildah.megabytes(container) - base_size} MB to the base")
     with_pip = "/opt/evalfence/bin/python -m venv /tmp/user && /tmp/user/bin/pip --version"
     buildah("run", *ISOLATION, container, "--", "sh", "-ec", with_pip)
+    buildah("run", *ISOLATION, container, "--", "git", "config", "--system", "filter.lfs.process")
     buildah("rm", container)
     (folder / "hub").mkdir()
     with Hub(folder / "hub") as hub:
@@ -132,6 +145,7 @@ def main():
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:", "--no-deps"]
         download += ["--python-version", re.search(r":([\d.]+)", BASE)[1], "--dest", f"{folder}/wheels"]
         subprocess.run([*download, "-r", ROOT / "requirements.lock"], check=True)
+        subprocess.run([*download, UV], check=True)
         again = [sys.executable, "-m", "scripts.prove_image", arguments.rootfs, "--inside", folder]
         return subprocess.call(["unshare", "--net", *again])
 

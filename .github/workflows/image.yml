@@ -5,7 +5,12 @@ on:
 permissions: {}
 jobs:
   image:
-    runs-on: ubuntu-latest
+    strategy:
+      matrix:
+        include:
+          - { architecture: amd64, runner: ubuntu-24.04 }
+          - { architecture: arm64, runner: ubuntu-24.04-arm }
+    runs-on: ${{ matrix.runner }}
     permissions:
       contents: read
       packages: write
@@ -13,14 +18,28 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - name: Publish under the release's tag and its major version
+      - name: Build, try and push the image for one architecture
+        env:
+          TAG: ${{ github.event.release.tag_name }}-${{ matrix.architecture }}
+          TOKEN: ${{ github.token }}
+        run: |
+          image="ghcr.io/${GITHUB_REPOSITORY,,}:$TAG"
+          docker build --tag "$image" --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
+          docker run --rm "$image" --help
+          docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
+          docker push "$image"
+  tags:
+    needs: image
+    runs-on: ubuntu-latest
+    permissions:
+      packages: write
+    steps:
+      - name: Publish both under the release's tag and its major version
         env:
           TAG: ${{ github.event.release.tag_name }}
           TOKEN: ${{ github.token }}
         run: |
           image="ghcr.io/${GITHUB_REPOSITORY,,}"
-          docker build --tag "$image:$TAG" --tag "$image:${TAG%%.*}" \
-            --label "org.opencontainers.image.source=$GITHUB_SERVER_URL/$GITHUB_REPOSITORY" .
-          docker run --rm "$image:$TAG" --help
           docker login ghcr.io --username "$GITHUB_ACTOR" --password-stdin <<< "$TOKEN"
-          docker push --all-tags "$image"
+          docker buildx imagetools create --tag "$image:$TAG" --tag "$image:${TAG%%.*}" \
+            "$image:$TAG-amd64" "$image:$TAG-arm64"
