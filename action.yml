@@ -6,7 +6,7 @@ branding:
 
 inputs:
   config:
-    description: The suite's file.
+    description: The suite's file, or several, one to a line.
     default: evalfence.yaml
   github-token:
     description: The token for baselines, the comment and the status. Targets and graders never see it.
@@ -17,6 +17,9 @@ inputs:
   accept-label:
     description: The label that lets a block through, when someone with write access adds it.
     default: accept-regression
+  comment:
+    description: "`false` posts no comment. The report is still in the job's summary."
+    default: "true"
   case-text:
     description: "`false` keeps inputs, outputs and graders' reasons out of the comment, summary and log."
     default: "true"
@@ -74,7 +77,7 @@ outputs:
   margin:
     description: The largest overall drop that does not block.
   scores:
-    description: Each category's score, as a JSON object.
+    description: Each category's score or, with several suites, each suite's, as a JSON object.
   report-path:
     description: The folder of the reports, from the workspace.
   json-path:

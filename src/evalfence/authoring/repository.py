@@ -75,10 +75,15 @@ class ActionStep:
 
     def runs(self, config: str) -> bool:
         """Whether the step runs the Action on this config. An expression in its path matches anything."""
-        named = posixpath.normpath(str(self.inputs.get("config") or DEFAULT_CONFIG))
-        pattern = "*".join(map(escape, re.split(r"\$\{\{.*?\}\}", named)))
         marks = (self.definition.get("uses"), self.definition.get("id"), self.inputs.get("config"))
-        return "uses" in self.definition and "evalfence" in str(marks).lower() and fnmatchcase(config, pattern)
+        if "uses" not in self.definition or "evalfence" not in str(marks).lower():
+            return False
+        for line in str(self.inputs.get("config") or DEFAULT_CONFIG).splitlines():
+            named = posixpath.normpath(line.strip())
+            pattern = "*".join(map(escape, re.split(r"\$\{\{.*?\}\}", named)))
+            if fnmatchcase(config, pattern):
+                return True
+        return False
 
 
 def find_action_steps(root: Path, config: str) -> tuple[list[ActionStep], list[str]]:

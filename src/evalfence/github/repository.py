@@ -190,10 +190,12 @@ class Repository:
 
     def statuses(self, sha: str, context: str) -> list[CommitStatus]:
         """Every status ever set on the commit under this context, newest first. Contexts ignore case."""
-        purpose = _Purpose(f"read the statuses of {sha}", "statuses: read")
         wanted = _storable(context).casefold()
-        statuses = self._each(purpose, self._repo.get_commit(sha).get_statuses())
-        return [status for status in statuses if status.context.casefold() == wanted]
+        return [status for status in self.all_statuses(sha) if status.context.casefold() == wanted]
+
+    def all_statuses(self, sha: str) -> list[CommitStatus]:
+        purpose = _Purpose(f"read the statuses of {sha}", "statuses: read")
+        return list(self._each(purpose, self._repo.get_commit(sha).get_statuses()))
 
     def set_status(self, sha: str, context: str, state: State, description: str, target_url: str) -> None:
         description = _storable(description)

@@ -23,7 +23,9 @@ from evalfence.targets.app import AppTarget
 class AppEnvironment:
     """Loads a suite and gives the options to run it with. The inputs' paths are from `workspace`."""
 
-    def __init__(self, env: Mapping[str, str], inputs: Inputs, workspace: Path, root: Path, temp: Path) -> None:
+    def __init__(
+        self, env: Mapping[str, str], inputs: Inputs, workspace: Path, root: Path, temp: Path, budget: Budget
+    ) -> None:
         self.variables = env
         # Never in the workspace, where a pull request could commit forged answers.
         self.cache_folder = temp / f"cache-{fingerprint(inputs.config)[:12]}"
@@ -31,7 +33,7 @@ class AppEnvironment:
         self._workspace = workspace
         self._root = root
         self._temp = temp
-        self._budget = Budget(inputs.max_cost, inputs.max_minutes)
+        self._budget = budget
 
     def load(self, suite_file: SuiteFile) -> Suite:
         """Loads the workspace's suite, and refuses one that would not notice a change of its requirements."""

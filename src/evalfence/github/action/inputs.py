@@ -29,6 +29,7 @@ class Inputs(Settings):
     github_token: str = Field(repr=False)
     mode: Annotated[Literal["gate", "report"], BeforeValidator(str.casefold)] = "gate"
     accept_label: str = "accept-regression"
+    comment: bool = True
     case_text: bool = True
     trials: int | None = Field(None, ge=1, le=100)
     concurrency: int | None = Field(None, ge=1, le=512)
@@ -51,6 +52,11 @@ class Inputs(Settings):
     pull_request: int | None = Field(None, ge=1)
 
     @property
+    def configs(self) -> list[str]:
+        """The suites' files, which `config` gives one to a line."""
+        return [line.strip() for line in self.config.splitlines() if line.strip()]
+
+    @property
     def is_experiment(self) -> bool:
         return bool(self.models or self.prompts)
 
@@ -66,6 +72,8 @@ class Inputs(Settings):
         given = [name for name, value in uses.items() if value]
         if len(given) > 1:
             raise ValueError(f"`{given[0]}` and `{given[1]}` cannot go together. Give each a job of its own.")
+        if self.is_experiment and len(self.configs) > 1:
+            raise ValueError("An experiment is on one suite, and `config` names several. Give each a step of its own.")
         return self
 
     @classmethod

@@ -8,22 +8,28 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
 
+from evalfence.clients.budget import Budget
 from evalfence.clients.secrets import user_environment
 from evalfence.errors import CannotEvaluate, ConfigError, EvalfenceError
 from evalfence.github.action.branch import recheck_judges, run_experiment
 from evalfence.github.action.cancelled import cancelled
 from evalfence.github.action.companion import comment_for
+from evalfence.github.action.environment import AppEnvironment
 from evalfence.github.action.failures import failed, log_crash
 from evalfence.github.action.forks import gate_by_dispatch
+from evalfence.github.action.history import RunHistory
 from evalfence.github.action.inputs import Inputs, raw_input
 from evalfence.github.action.publication import Publication
 from evalfence.github.action.publish import publish, return_files, upload
 from evalfence.github.action.pull_request import gate_pull_request, named_by_base
 from evalfence.github.action.recording import record_baseline
 from evalfence.github.action.result import FlowResult
+from evalfence.github.action.several import combined, require_distinct_names
+from evalfence.github.action.shared_reads import SharedReads
 from evalfence.github.action.staging import Staging
 from evalfence.github.action.step import Step
 from evalfence.github.action.suite_file import SuiteFile
+from evalfence.github.action.workspace import Workspace
 from evalfence.github.event import Event, Proposal
 from evalfence.github.runner_files import annotate
 from evalfence.report.text import for_log
@@ -53,11 +59,29 @@ def run_action(env: Mapping[str, str]) -> int:
 def _run_step(env: Mapping[str, str], temp: Path) -> int:
     inputs = Inputs.from_environment(env)
     event = Event.from_environment(env)
-    suite_file = SuiteFile.at(event.workspace / inputs.config)
-    step = Step.start(env, inputs, event, suite_file.root, temp)
+    suite_files = [SuiteFile.at(event.workspace / config) for config in inputs.configs]
+    require_distinct_names(suite_files)
+    repository = SharedReads(event.api_url, event.repository, inputs.github_token)
+    history = RunHistory(repository, event, inputs.baseline_workflow)
+    budget = Budget(inputs.max_cost, inputs.max_minutes)
+    parts = []
     try:
-        publication = upload(_evaluate(step, suite_file), inputs, env)
-        publish(publication, inputs.config, event, step.repository, env)
+        for config, suite_file in zip(inputs.configs, suite_files, strict=True):
+            suite_inputs = inputs.model_copy(update={"config": config})
+            workspace = Workspace(suite_file.root, config, event, inputs.github_token)
+            app = AppEnvironment(env, suite_inputs, event.workspace, suite_file.root, temp, budget)
+            step = Step(suite_inputs, event, repository, history, workspace, app)
+            repository.next_suite()
+            try:
+                part = _evaluate(step, suite_file)
+            except KeyboardInterrupt:  # the runner sends SIGINT when the job is cancelled, and ends it 10 s later
+                part = Staging(suite_inputs, event, suite_file.path).stage(cancelled(step, suite_file))
+                parts.append(upload(part, inputs, env))
+                break
+            parts.append(upload(part, inputs, env))
+        publication = combined(parts)
+        repository.forget()
+        publish(publication, inputs.config, event, repository, env)
         return publication.exit_code
     finally:
         return_files(event.workspace, temp)
@@ -87,8 +111,6 @@ def _evaluate(step: Step, suite_file: SuiteFile) -> Publication:
         else:
             result = record_baseline(step, suite_file)
         publication = staging.stage(result)
-    except KeyboardInterrupt:  # the runner sends SIGINT when the job is cancelled, and ends it 10 s later
-        publication = staging.stage(cancelled(step, suite_file))
     except Exception as error:
         publication = staging.stage(failed(step, suite_file.name, proposal, error))
     return replace(publication, started=started)

@@ -6,6 +6,7 @@ from typing import Literal
 from evalfence.github.action.result import Upload
 from evalfence.github.artifacts import artifact_name
 from evalfence.github.repository import State
+from evalfence.report.views.verdict import View
 
 REPORT_FILES = {"json": "verdict.json", "markdown": "comment.md", "html": "report.html"}
 
@@ -47,10 +48,11 @@ class Publication:
     outputs: dict[str, str] = field(default_factory=dict)
     annotations: list[Annotation] = field(default_factory=list)
     comment: Comment | None = None
-    status: Status | None = None
+    statuses: list[Status] = field(default_factory=list)
     rerun: int | None = None
     uploads: list[Upload] = field(default_factory=list)
     reports: dict[str, bytes] = field(default_factory=dict)  # for the workspace, by file name
+    view: View | None = None  # of a suite's verdict
     started: int = 0  # orders the comments of runs that overlap
 
 

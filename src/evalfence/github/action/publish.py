@@ -36,11 +36,11 @@ def _after_failed_upload(publication: Publication, error: GitHubError, needed: b
     publication = replace(publication, annotations=[*publication.annotations, annotation])
     if not needed:
         return publication
-    status = publication.status
-    if status and gates:
-        status = replace(status, state="error", description=str(error))
+    statuses = publication.statuses
+    if gates:
+        statuses = [replace(status, state="error", description=str(error)) for status in statuses]
     outputs = publication.outputs | {"verdict": "error"}
-    return replace(publication, exit_code=error.exit_code, outputs=outputs, status=status)
+    return replace(publication, exit_code=error.exit_code, outputs=outputs, statuses=statuses)
 
 
 def publish(
@@ -56,8 +56,7 @@ def publish(
         annotate(note.level, for_log(note.message), title=note.title, file=note.file, line=note.line)
     if event.proposal and event.proposal.fork:  # a fork's token can write nothing
         return
-    status = publication.status
-    if status:
+    for status in publication.statuses:
         with _tolerated(event):
             repository.set_status(status.sha, status.context, status.state, status.description, status.url)
     if publication.comment:

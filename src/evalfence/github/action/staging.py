@@ -81,10 +81,11 @@ class Staging:
             outputs=_outputs(result.verdict),
             annotations=_annotations(view) if exit_code else [],
             comment=self._comment(result, text),
-            status=self._status(result, view) if result.sets_status else None,
+            statuses=[self._status(result, view)] if result.sets_status else [],
             rerun=result.rerun,
             uploads=list(result.uploads),
             reports=reports,
+            view=view,
         )
 
     def _setting(self) -> Setting:
@@ -114,7 +115,7 @@ class Staging:
         return shlex.join([*words, "--base", base_commit[:12]])
 
     def _comment(self, result: GateResult, text: str) -> Comment | None:
-        if result.proposal is None or self.event.name == "merge_group":
+        if result.proposal is None or self.event.name == "merge_group" or not self.inputs.comment:
             return None
         return Comment(
             number=result.proposal.number,

@@ -1,9 +1,6 @@
-"""What a step of the Action is given, and the clients that it makes from that."""
+"""What a step of the Action works with for one suite."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Self
 
 from evalfence.github.action.environment import AppEnvironment
 from evalfence.github.action.history import RunHistory
@@ -23,16 +20,3 @@ class Step:
     history: RunHistory
     workspace: Workspace
     app: AppEnvironment
-
-    @classmethod
-    def start(cls, env: Mapping[str, str], inputs: Inputs, event: Event, root: Path, temp: Path) -> Self:
-        """Makes the clients, which sends no request. `root` is the checkout's, and `temp` is outside it."""
-        repository = Repository(event.api_url, event.repository, inputs.github_token)
-        return cls(
-            inputs=inputs,
-            event=event,
-            repository=repository,
-            history=RunHistory(repository, event, inputs.baseline_workflow),
-            workspace=Workspace(root, inputs.config, event, inputs.github_token),
-            app=AppEnvironment(env, inputs, event.workspace, root, temp),
-        )
