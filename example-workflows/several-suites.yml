@@ -1,4 +1,4 @@
-# In place of evals.yml. Each suite has its own baseline, comment and check, such as `evals (support)`.
+# In place of evals.yml. The suites get one comment and one verdict, and each has its own baseline.
 name: Evals
 on:
   pull_request:
@@ -17,16 +17,14 @@ concurrency: # a push cancels its pull request's older run, and nothing cancels 
 jobs:
   evals:
     runs-on: ubuntu-latest
-    strategy:
-      fail-fast: false
-      matrix:
-        suite: [invoices, support]
     steps:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
       - uses: OWNER/evalfence@v1
         with:
-          config: evals/${{ matrix.suite }}/evalfence.yaml
+          config: |
+            evals/invoices/evalfence.yaml
+            evals/support/evalfence.yaml
         env:
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}

@@ -23,9 +23,9 @@ def suite(workspace, monkeypatch):
     return workspace
 
 
-@pytest.mark.parametrize("main", ["evals.yml", "host.yml", "shards.yml", "several-suites.yml"])
+@pytest.mark.parametrize("main", ["evals.yml", "host.yml", "uv.yml", "node.yml", "shards.yml", "several-suites.yml"])
 def test_the_example_workflows_are_sound(suite, main):
-    suite.write(WORKFLOW, EXAMPLES[main].replace("evals/${{ matrix.suite }}/evalfence", "${{ matrix.suite }}"))
+    suite.write(WORKFLOW, EXAMPLES[main].replace("evals/support/", ""))
     for name in ("fork-comment.yml", "fork-dispatch.yml", "experiment.yml", "release.yml", "evals-schedule.yml"):
         suite.write(f".github/workflows/{name}", EXAMPLES[name])
     done = suite.call("doctor")

@@ -81,6 +81,20 @@ def test_it_records_a_baseline_and_gates_with_the_jobs_own_python(hub, action):
     assert [status.state for status in hub.statuses(pr.head_sha)] == ["failure"]
 
 
+def test_a_service_is_started_for_each_side(hub, action):
+    target = {"start": "node server.mjs", "http": "http://127.0.0.1:${PORT}/ask", "watch": ["server.mjs"]}
+    server = (
+        "import { createServer } from 'node:http';\n"
+        "createServer((_, reply) => reply.end('right')).listen(process.env.PORT, '127.0.0.1');"
+    )
+    hub.commit("main", SUITE | {"evalfence.yaml": config(target=target), "server.mjs": server})
+    hub.commit("feature", {"server.mjs": server.replace("right", "wrong")})
+
+    step = action.run(hub.job("pull_request", hub.open_pr("feature")))
+
+    assert (step.exit_code, step.outputs["baseline-score"], step.outputs["score"]) == (1, "1", "0"), step.log
+
+
 def test_a_job_with_no_tools_downloads_the_pinned_uv(hub, action, release, bare):
     hub.commit("main", SUITE | {"app.py": app("'right'")})
 

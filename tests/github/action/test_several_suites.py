@@ -59,7 +59,6 @@ def test_they_share_their_requests(hub, model, suites):
     one = requests_for({"config": "first/evalfence.yaml"}, "one")
     three = requests_for(ALL, "three")
 
-    print(len(one), len(three))
     assert len(three) < 2 * len(one)
 
 
