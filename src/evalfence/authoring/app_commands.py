@@ -1,14 +1,14 @@
 """Guesses an app's `setup` and `start` commands from the files of its project."""
 
 from contextlib import suppress
-from pathlib import Path
 
+from evalfence.authoring.existing.packages import node_packages
+from evalfence.authoring.existing.tree import Tree
 from evalfence.authoring.repository import mapping
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 
 _BUILDS = {"Cargo.toml": "cargo build", "pom.xml": "mvn -q package -DskipTests", "gradlew": "./gradlew assemble"}
-_MANAGERS = {"pnpm-lock.yaml": "pnpm", "yarn.lock": "yarn", "bun.lock": "bun"}
 PURPOSES = {"setup": "If your app must be built first", "start": "If the target calls your app as a service"}
 
 
@@ -27,15 +27,8 @@ def guess_commands(project: Project) -> dict[str, str]:
                 commands["start"] = line.removeprefix("web:").strip()
     with suppress(ConfigError):
         scripts = mapping(mapping(reader.read_value("package.json", "config")).get("scripts"))
-        manager = _package_manager(folder, project.root)
+        manager = node_packages(Tree(project), folder).manager
         for setting, script in (("setup", "build"), ("start", "start")):
             if script in scripts:
                 commands[setting] = f"{manager} run {script}"
     return commands
-
-
-def _package_manager(folder: Path, root: Path) -> str:
-    for lock, manager in _MANAGERS.items():
-        if (folder / lock).exists() or (root / lock).exists():
-            return manager
-    return "npm"

@@ -39,8 +39,8 @@ def listed(value: Any) -> list[Any]:
 
 
 @dataclass
-class ActionStep:
-    """One step that runs the Action."""
+class WorkflowStep:
+    """One step of a workflow's job."""
 
     document: Document
     job_name: str
@@ -73,6 +73,10 @@ class ActionStep:
     def where_in_step(self, *path: str) -> str:
         return self.where("jobs", self.job_name, "steps", self.index, *path)
 
+
+class ActionStep(WorkflowStep):
+    """One step that runs the Action."""
+
     def runs(self, config: str) -> bool:
         """Whether the step runs the Action on this config. An expression in its path matches anything."""
         marks = (self.definition.get("uses"), self.definition.get("id"), self.inputs.get("config"))
@@ -88,7 +92,14 @@ class ActionStep:
 
 def find_action_steps(root: Path, config: str) -> tuple[list[ActionStep], list[str]]:
     """The steps that run the suite at this path, and what is wrong with any workflow that cannot be read."""
-    steps = []
+    steps, unreadable = workflow_steps(root)
+    candidates = [ActionStep(step.document, step.job_name, step.index) for step in steps]
+    return [step for step in candidates if step.runs(config)], unreadable
+
+
+def workflow_steps(root: Path) -> tuple[list[WorkflowStep], list[str]]:
+    """Every step of the repository's workflows, and what is wrong with any that cannot be read."""
+    steps: list[WorkflowStep] = []
     unreadable = []
     for path in sorted((root / WORKFLOWS).glob("*.y*ml")):
         name = f"{WORKFLOWS}/{path.name}"
@@ -97,11 +108,11 @@ def find_action_steps(root: Path, config: str) -> tuple[list[ActionStep], list[s
         except ConfigError as error:
             unreadable.append(str(error))
             continue
-        steps += [step for step in _steps(document) if step.runs(config)]
+        steps += _steps(document)
     return steps, unreadable
 
 
-def _steps(document: Document) -> Iterator[ActionStep]:
+def _steps(document: Document) -> Iterator[WorkflowStep]:
     for name, job in mapping(mapping(document.value).get("jobs")).items():
         for index, _ in enumerate(listed(mapping(job).get("steps"))):
-            yield ActionStep(document, name, index)
+            yield WorkflowStep(document, name, index)

@@ -1,0 +1,52 @@
+"""What the old workflow asked of the suite, as the new gate's settings, and what to take out of that workflow."""
+
+from typing import Any
+
+from evalfence.authoring.existing.find import Finder, Found
+from evalfence.authoring.existing.old_workflows import OldStep
+from evalfence.authoring.repository import mapping
+
+
+def gate_of(found: Found) -> tuple[dict[str, Any], str]:
+    """Settings that are no weaker than the strictest old step, and a note that says so."""
+    rates = [(old.pass_rate, old.step.where_in_step()) for old in found.steps + found.wider_steps]
+    known = [(rate, where) for rate, where in rates if rate]
+    unknown = [where for rate, where in rates if rate is None]
+    rate, where = max(known, default=(0, ""))
+    if rate >= 1:
+        return {"max_broken": 0}, f"Every test had to pass at {where}, so `max_broken: 0` blocks on one that breaks."
+    if rate:
+        return {"min_score": rate}, f"{rate * 100:g}% of the tests had to pass at {where}, so `min_score` keeps that."
+    if unknown:
+        return {}, f"The job at {unknown[0]} has a threshold of its own. To keep it, set `gate.min_score`."
+    reason = "The old job let tests fail" if rates else "No workflow ran these tests"
+    return {}, f"{reason}, so the gate allows for noise. To block on one broken test, set `gate.max_broken: 0`."
+
+
+def removals(found: Found, finder: Finder) -> list[str]:
+    """What to take out of the old workflows, so that the suite is not paid for twice and noise no longer blocks."""
+    steps = [old for old in found.steps if not _only_reports(old)]
+    advice = [_removal(old, finder) for old in steps]
+    advice += [
+        f"`{old.call.shell.text}` at {old.step.where_in_step()} seems to run these tests too. Leave them out of it."
+        for old in found.wider_steps
+    ]
+    return list(dict.fromkeys(advice))
+
+
+def _only_reports(old: OldStep) -> bool:
+    """Whether it runs only by hand or on a schedule, and so holds no merge up."""
+    return set(old.step.triggers) <= {"schedule", "workflow_dispatch"}
+
+
+def _removal(old: OldStep, finder: Finder) -> str:
+    step = old.step
+    job_where = step.where("jobs", step.job_name)
+    in_job = [other for other in finder.steps if other.step.where("jobs", other.step.job_name) == job_where]
+    has_other_tests = any(other.call.identity != old.call.identity for other in in_job)
+    opening = "Once the new workflow has passed,"
+    if has_other_tests or not finder.evals.names_evals(old.job_labels, has_key=True):
+        return f"{opening} take `{old.call.shell.text}` out of {step.where_in_step()}, with what reads its results."
+    is_only_job = len(mapping(step.document.value["jobs"])) == 1
+    part = step.document.shown if is_only_job else f"the job `{step.job_name}` from {step.document.shown}"
+    return f"{opening} delete {part}. If its check is required, require the new one instead."
