@@ -1,0 +1,3 @@
+name: bookings
+target:
+  tests: npm run evals
