@@ -1,4 +1,4 @@
-"""The files that guard a repository: a config, a prompt, sample cases and the workflow."""
+"""The files that guard a repository: a config for its own suite or for sample cases, and the workflows."""
 
 import json
 import os
@@ -7,14 +7,18 @@ from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.metadata import PackageNotFoundError, distribution
-from importlib.resources import files
 from pathlib import Path
 from urllib.parse import urlsplit
 
 from evalfence.authoring.app_commands import PURPOSES, guess_commands
+from evalfence.authoring.existing.advice import gate_of, removals
+from evalfence.authoring.existing.find import Finder, Found
+from evalfence.authoring.existing.job import Job, plan_job
+from evalfence.authoring.existing.tree import Tree
 from evalfence.authoring.needs import Need, model_needs, suite_needs
 from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_action_steps
 from evalfence.authoring.schema import FILE_NAMES, schema_text
+from evalfence.authoring.workflow_text import as_yaml, gate_workflow, host_action, scalar, scheduled_workflow, shipped
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.workers.function import Function
 from evalfence.errors import ConfigError
@@ -23,11 +27,11 @@ from evalfence.files.text import check_writable, write_atomically
 from evalfence.files.workflow_names import schedule_workflow
 from evalfence.records.settings import validated
 from evalfence.suite.load import load_suite
+from evalfence.targets.tests import TestsSettings
 
 # In the order in which their keys are looked for.
 SMALL_MODELS = ("openai/gpt-6-luna", "anthropic/claude-haiku-5-5", "gemini/gemini-3.8-flash")
 _ACTION = re.compile(r"[\w.-]+/[\w./-]+@[\w./+-]+")
-_SHIPPED_ENV = "        env:\n          OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}\n"
 _CONFIG = """\
 # yaml-language-server: $schema={schema}
 name: {name}
@@ -46,12 +50,18 @@ _STARTER = """\
 
 @dataclass
 class Choices:
-    folder: str = "evals"
+    folder: str | None = None
     model: str | None = None
     base_url: str | None = None
     api_key_env: str | None = None
     python: str | None = None
+    tests: str | None = None
+    runner: str | None = None
     action: str | None = None
+
+    @property
+    def wants_samples(self) -> bool:
+        return bool(self.folder or self.python or self.model_options)
 
     @property
     def model_options(self) -> dict[str, str]:
@@ -61,6 +71,7 @@ class Choices:
 
 @dataclass
 class Setup:
+    config: Path = Path(DEFAULT_CONFIG)
     files: dict[Path, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     steps: list[str] = field(default_factory=list)  # what the user must do before pushing
@@ -75,26 +86,77 @@ class Setup:
 
 def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
     """The files to write and what to tell the user. An existing config or workflow is kept, and the other fits it."""
+    _refuse_mistakes(choices)
+    setup = Setup()
+    finder = Finder(Tree(project))
+    found = None if os.path.lexists(project.folder / DEFAULT_CONFIG) else _find_suite(setup, finder, choices)
+    if found:  # a command runs from its config's folder
+        project = Project(found.folder, project.root)
+    setup.config = project.folder / DEFAULT_CONFIG
+    needs: list[Need] = []
+    if os.path.lexists(setup.config):
+        if choices.python or choices.model_options or choices.tests:
+            raise ConfigError(f"{DEFAULT_CONFIG} is there already. Nothing was changed. Edit its `target` instead.")
+        setup.notes.append(f"Kept {os.path.relpath(setup.config)}.")
+        suite = load_suite(setup.config, env)
+        needs = suite_needs(suite)
+        if isinstance(suite.settings.target, TestsSettings) and not found:
+            found = finder.named(suite.settings.target.tests, suite.settings.target.runner)
+    elif not found:
+        needs = _plan_samples(setup, project, choices, env)
+    job = plan_job(found, finder) if found else None
+    if found and job and not os.path.lexists(setup.config):
+        _plan_tests_config(setup, project, choices, found, job)
+    steps, _ = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    if steps:
+        setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
+    else:
+        _plan_workflow(setup, project, choices, dict(need.passed(env) for need in needs), job)
+    if found:
+        setup.steps += removals(found, finder)
+    return setup
+
+
+def _refuse_mistakes(choices: Choices) -> None:
     if choices.action and not _ACTION.fullmatch(choices.action):
         raise ConfigError(f"--action is `{choices.action}`. Write it as OWNER/REPO@REF.")
     if choices.python and choices.model_options:
         raise ConfigError("--python names your app, which calls its own model. Leave out the model's options.")
-    setup = Setup()
-    config = project.folder / DEFAULT_CONFIG
-    if not os.path.lexists(config):
-        needs = _plan_suite(setup, project, choices, env)
-    elif choices.python or choices.model_options:
-        raise ConfigError(f"{DEFAULT_CONFIG} is there already. Nothing was changed. Edit its `target` instead.")
+    if choices.tests is not None and choices.wants_samples:
+        raise ConfigError("--tests names a suite with its own cases and app. Leave out --dir, --python and the model.")
+    if choices.runner and not choices.tests:
+        raise ConfigError("--runner says what the command of --tests starts. Give that too.")
+
+
+def _find_suite(setup: Setup, finder: Finder, choices: Choices) -> Found | None:
+    if choices.tests is not None:
+        given = {"tests": choices.tests, "runner": choices.runner}
+        settings = validated(TestsSettings.model_validate, given, lambda at: f"--{at[0]}")
+        return finder.named(settings.tests, settings.runner)
+    if choices.wants_samples:
+        return None
+    found, others = finder.find()
+    if found:
+        setup.notes.append(f"Found the eval suite {finder.describe(found)}.")
     else:
-        setup.notes.append(f"Kept {DEFAULT_CONFIG}.")
-        needs = suite_needs(load_suite(config, env))
-    steps, _ = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
-    steps = [step for step in steps if step.triggers.keys() != {"schedule"}]  # which gates nothing
-    if steps:
-        setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
-    else:
-        _plan_workflow(setup, project, choices, dict(need.passed(env) for need in needs))
-    return setup
+        setup.notes.append(
+            "Found no eval suite in pytest, vitest, jest or promptfoo. If you have one, delete these files and run "
+            "`evalfence init --tests COMMAND`."
+        )
+    setup.notes += [f"Also found {finder.describe(other)}, which is not gated." for other in others]
+    return found
+
+
+def _plan_tests_config(setup: Setup, project: Project, choices: Choices, found: Found, job: Job) -> None:
+    target = {"tests": found.call.text, "runner": choices.runner, "setup": " && ".join(job.builds)}
+    gate, note = gate_of(found)
+    settings = {"name": _suite_name(project), "target": {name: value for name, value in target.items() if value}}
+    setup.files[setup.config] = as_yaml(settings | ({"gate": gate} if gate else {}))
+    setup.notes.append(note)
+
+
+def _suite_name(project: Project) -> str:
+    return project.folder.name[:60].strip() or "evals"
 
 
 def installed_action() -> str | None:
@@ -108,15 +170,11 @@ def installed_action() -> str | None:
     return None
 
 
-def shipped(name: str) -> str:
-    return (files("evalfence.authoring") / "starter" / name).read_text(encoding="utf-8")
-
-
-def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[str, str]) -> list[Need]:
+def _plan_samples(setup: Setup, project: Project, choices: Choices, env: Mapping[str, str]) -> list[Need]:
     """Adds the config and its sample files to `setup`, and returns the variables that the target needs."""
 
     def place(name: str, text: str | None = None) -> str:
-        path = Path(choices.folder, name)
+        path = Path(choices.folder or "evals", name)
         if os.path.lexists(project.folder / path):
             raise ConfigError(f"{path} is there already. Nothing was changed. Name another folder with --dir.")
         setup.files[project.folder / path] = text or shipped(name)
@@ -131,29 +189,29 @@ def _plan_suite(setup: Setup, project: Project, choices: Choices, env: Mapping[s
         file = Function(project, "python", choices.python).file
         if file:
             project.read_bytes(file, "code")
-        target = f"  python: {_scalar(choices.python)}"
+        target = f"  python: {scalar(choices.python)}"
         setup.steps.append(f"Put your own cases in {cases}. Your function gets a dict of each one's inputs.")
         setup.steps.append("Name each key that your app reads under the workflow's `env`.")
     elif with_key or choices.model_options:
         settings = model.model_dump(exclude_defaults=True) | {"prompt": place("prompt.md")}
-        target = "\n".join(f"  {name}: {_scalar(value)}" for name, value in settings.items())
+        target = "\n".join(f"  {name}: {scalar(value)}" for name, value in settings.items())
         setup.notes.append(f"The target is {model.model}. The prompt and the cases are samples to replace.")
         setup.steps += _steps_to_reach(model, env)
     else:
         starter = place("starter.py")
-        prompt = _scalar(place("prompt.md"))
-        target = _STARTER.format(function=_scalar(f"{starter}:route"), model=model.model, prompt=prompt)
+        prompt = scalar(place("prompt.md"))
+        target = _STARTER.format(function=scalar(f"{starter}:route"), model=model.model, prompt=prompt)
         setup.notes.append(
             f"No model's key was found, so the target is {starter}, a starter to replace. "
             "To see a block, delete its `refund` line."
         )
     if choices.python or not (with_key or choices.model_options):
         for setting, command in guess_commands(project).items():
-            target += f"\n  # {setting}: {_scalar(command)}"
+            target += f"\n  # {setting}: {scalar(command)}"
             setup.notes.append(f"{PURPOSES[setting]}, take the `#` off `{setting}` in {DEFAULT_CONFIG}.")
     schema = place(FILE_NAMES["config"], schema_text("config"))
-    name = _scalar(project.folder.name[:60].strip() or "evals")
-    config = _CONFIG.format(schema=schema, name=name, cases=_scalar(cases), target=target)
+    name = scalar(_suite_name(project))
+    config = _CONFIG.format(schema=schema, name=name, cases=scalar(cases), target=target)
     setup.files = {project.folder / DEFAULT_CONFIG: config} | setup.files
     return needs
 
@@ -174,34 +232,33 @@ def _steps_to_reach(model: ModelSettings, env: Mapping[str, str]) -> list[str]:
     return steps
 
 
-def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dict[str, str]) -> None:
+def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dict[str, str], job: Job | None) -> None:
     names = [f"{WORKFLOWS}/{stem}.yml" for stem in ("evals", "evalfence", f"evals-{project.folder.name}")]
     free = [name for name in names if not os.path.lexists(project.root / name)]
     if not free:
         raise ConfigError(f"{names[-1]} is there already and does not run this suite. Nothing was changed. Rename it.")
     name = free[0]
-    action = choices.action or PLACEHOLDER
+    # Workflows of one name would cancel each other's runs, and share a check.
+    title = None if name == names[0] else Path(name).stem
     branch = default_branch(project.root)
-    step = f"{action}\n" + ("" if "evalfence" in action.lower() else "        id: evalfence\n")
-    inputs = {"config": _scalar(project.shown(DEFAULT_CONFIG))} if project.folder != project.root else {}
+    inputs = {"config": project.shown(DEFAULT_CONFIG)} if project.folder != project.root else {}
     if choices.python and (project.folder / "requirements.txt").is_file():
-        inputs["requirements"] = _scalar(project.shown("requirements.txt"))
-    text = shipped("evals.yml").replace("[main,", f"[{_scalar(branch)},")
-    text = text.replace(f"{PLACEHOLDER}\n", step + _block("with", inputs))
-    if name != names[0]:  # workflows of one name would cancel each other's runs, and share a check
-        title = Path(name).stem
-        text = text.replace("name: Evals", f"name: {_scalar(title)}", 1)
-        text = text.replace("\n  evals:", "\n  " + re.sub(r"[^\w-]", "-", title, flags=re.ASCII) + ":")
-    if passed:
-        text = text.replace(_SHIPPED_ENV, _block("env", passed))
+        inputs["requirements"] = project.shown("requirements.txt")
+    if job:
+        passed = passed | job.new_secrets
+        setup.steps += [f"The old job has {part}. Add it to {name} if the tests need it." for part in job.left_out]
+        if not (passed or job.env):
+            setup.steps.append(f"No key was found. If the tests read one, pass it under `env` in {name}.")
+    text = gate_workflow(title, branch, choices.action or PLACEHOLDER, inputs, passed, job)
     setup.files[project.root / name] = text
     schedule = schedule_workflow(name)
     if not os.path.lexists(project.root / schedule):
-        setup.files[project.root / schedule] = _with_schedule(text, name)
+        setup.files[project.root / schedule] = scheduled_workflow(text, name)
     if not choices.action:
         setup.lacks_action = True
+        placeholder = host_action(PLACEHOLDER) if job else PLACEHOLDER
         setup.steps.append(
-            f"In {name} and {Path(schedule).name}, replace `{PLACEHOLDER}` with the Action's repository and ref. "
+            f"In {name} and {Path(schedule).name}, replace `{placeholder}` with the Action's address. "
             "They cannot run until you do."
         )
     setup.steps += [
@@ -209,21 +266,3 @@ def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dic
         for variable, value in passed.items()
     ]
     setup.steps.append(f"Commit these files and push them to `{branch}`. Each pull request then gets a verdict.")
-
-
-def _with_schedule(workflow: str, name: str) -> str:
-    """A workflow that runs the jobs of this one, the file `name`, on a schedule."""
-    opening, _, _ = shipped("evals-schedule.yml").partition("\njobs:")
-    _, _, jobs = workflow.partition("\njobs:")
-    return f"{opening.replace('evals.yml', Path(name).name)}\njobs:{jobs}"
-
-
-def _block(key: str, entries: Mapping[str, str]) -> str:
-    lines = "".join(f"          {name}: {value}\n" for name, value in entries.items())
-    return f"        {key}:\n{lines}" if lines else ""
-
-
-def _scalar(text: str) -> str:
-    """The text as a YAML value, in quotes if it needs them."""
-    plain = re.fullmatch(r"[A-Za-z][\w./:-]*\w", text) and text.lower() not in ("true", "false", "null")
-    return text if plain else json.dumps(text, ensure_ascii=False)

@@ -12,6 +12,7 @@ import yaml
 
 from evalfence.authoring.existing.job import Job
 from evalfence.authoring.repository import PLACEHOLDER
+from evalfence.files.yaml import SpelledFloat
 
 _SHIPPED_RUNNER = "    runs-on: ubuntu-latest\n"
 _SHIPPED_CHECKOUT = "          persist-credentials: false\n"
@@ -37,6 +38,8 @@ def gate_workflow(
     if title:
         text = text.replace("name: Evals", f"name: {scalar(title)}", 1)
         text = text.replace("\n  evals:", "\n  " + re.sub(r"[^\w-]", "-", title, flags=re.ASCII) + ":")
+    if job:
+        env = job.env | dict(env)
     if env or job:
         text = text.replace(_SHIPPED_ENV, _block("env", env))
     step = f"{host_action(action) if job else action}\n"
@@ -44,8 +47,8 @@ def gate_workflow(
         step += "        id: evalfence\n"
     text = text.replace(f"{PLACEHOLDER}\n", step + _block("with", inputs))
     if job:
-        text = text.replace(_SHIPPED_RUNNER, _indented({"runs-on": "ubuntu-latest"} | job.settings, 4))
-        steps = _indented(job.checkout, 10) + _indented(job.steps, 6)
+        text = text.replace(_SHIPPED_RUNNER, as_yaml({"runs-on": "ubuntu-latest"} | job.settings, 4))
+        steps = as_yaml(job.checkout, 10) + as_yaml(job.steps, 6)
         text = text.replace(_SHIPPED_CHECKOUT, _SHIPPED_CHECKOUT + steps)
     return text
 
@@ -71,13 +74,13 @@ class _Dumper(yaml.SafeDumper):
     """Writes a script as a block, and a number that was read from YAML as it was spelled."""
 
     def represent_data(self, data: Any) -> yaml.Node:
-        if isinstance(data, str | float):
+        if isinstance(data, str | SpelledFloat):
             text = str(data)
             return self.represent_scalar("tag:yaml.org,2002:str", text, "|" if "\n" in text else None)
         return super().represent_data(data)
 
 
-def _indented(value: Any, spaces: int) -> str:
+def as_yaml(value: Any, spaces: int = 0) -> str:
     if not value:
         return ""
     text = yaml.dump(value, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=10_000)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-from click.core import ParameterSource
 
 from evalfence.cli import options
 from evalfence.cli.options import FILE
@@ -22,16 +21,19 @@ _MOST_GROUPS = 100
 
 
 @click.command()
+@click.option("--tests", metavar="COMMAND", help="The command that runs your eval suite. [default: it is looked for]")
+@click.option("--runner", metavar="NAME", help="pytest, vitest, jest or promptfoo, if that command does not name it.")
 @click.option("--model", metavar="PROVIDER/NAME", help="The model to test. [default: by the key in the environment]")
 @click.option("--base-url", metavar="URL", help="Another server for that model.")
 @click.option("--api-key-env", metavar="NAME", help="The variable that holds its key, if not the provider's usual one.")
 @click.option("--python", metavar="FILE.py:FUNCTION", help="Test this function of your app.")
 @click.option("--action", metavar="OWNER/REPO@REF", help="Where the workflow finds the Action.")
-@click.option("--dir", "folder", metavar="FOLDER", default="evals", show_default=True, help="For the prompt and cases.")
+@click.option("--dir", "folder", metavar="FOLDER", help="Write a sample prompt and cases here. [default: evals]")
 def init(**flags: Any) -> None:
-    """Write a config, sample cases and the workflow. Nothing is overwritten.
+    """Write a config and the workflows for your eval suite. Nothing is overwritten.
 
-    With no key and no options, the target is a small starter program that needs neither.
+    It finds a suite in pytest, vitest, jest or promptfoo. Where there is none, it writes sample cases. With no key
+    and no options, their target is a small starter program that needs neither.
     """
     from evalfence.authoring.init import Choices, installed_action, plan
     from evalfence.files.project import DEFAULT_CONFIG, Project
@@ -45,8 +47,7 @@ def init(**flags: Any) -> None:
         question = "Where is the Action, as OWNER/REPO@REF? Leave it blank to fill it in later"
         choices.action = click.prompt(question, default="", show_default=False).strip()
         setup = plan(project, choices, os.environ)
-    gave_dir = click.get_current_context().get_parameter_source("folder") is not ParameterSource.DEFAULT
-    if gave_dir and project.folder / DEFAULT_CONFIG not in setup.files:
+    if choices.folder and setup.config not in setup.files:
         raise click.UsageError(f"{DEFAULT_CONFIG} is there already and names its own files, so leave out --dir.")
     if all(path.parent != project.root / ".github/workflows" for path in setup.files):
         options.refuse(flags, ["action"], "A workflow runs this suite already and is not changed")
@@ -54,9 +55,10 @@ def init(**flags: Any) -> None:
     lines = [*(f"Wrote {os.path.relpath(path)}" for path in setup.files), *setup.notes]
     if setup.steps:
         lines += ["", "Next:", *(f"  {number}. {step}" for number, step in enumerate(setup.steps, 1))]
+    place = "Here" if setup.config.parent == project.folder else f"In {os.path.relpath(setup.config.parent)}/"
     lines += [
         "",
-        "`evalfence doctor` checks the set-up. To try the gate here:",
+        f"{place}, `evalfence doctor` checks the set-up, and these try the gate:",
         "  evalfence run --out baseline.json",
         "  evalfence check --baseline baseline.json    # after an edit",
     ]

@@ -20,6 +20,8 @@ _NODE_RUNNERS = ("vitest", "jest", "promptfoo")
 _EXCLUSION = re.compile(r"--(ignore|ignore-glob|deselect|exclude|testPathIgnorePatterns)")
 _OUTPUT = re.compile(r"-o|--(output\S*|junit-?xml|html|cov\S*|basetemp|description)")
 _FILTERS = ("-m", "-k", "-t", "--project", "--testNamePattern")
+# evalfence adds to these to load its plugin, which `env` in the command would undo.
+_ADAPTERS_OWN = re.compile(r"PYTHONPATH|PYTEST_(PLUGINS|ADDOPTS)")
 _DEEPEST = 3
 
 
@@ -28,6 +30,26 @@ class RunnerCall:
     shell: ShellCommand
     runner: str
     command: Command
+
+    @property
+    def text(self) -> str:
+        """The command as the `tests` target takes it."""
+        variables = self.shell.variables.items()
+        own = [f"{name}={value}" for name, value in variables if "$" not in value and not _ADAPTERS_OWN.match(name)]
+        return shlex.join(["env", *own, *self.shell.words] if own else self.shell.words)
+
+    @property
+    def job_variables(self) -> dict[str, str]:
+        """The script's variables that belong under a workflow's `env`, and not in the command."""
+        kept = {}
+        for name, value in self.shell.variables.items():
+            value = re.sub(rf":?\$\{{?{name}\b\}}?:?", "", value)  # as in `PYTHONPATH=src:$PYTHONPATH`
+            value = re.sub(r"\$\{?(PWD|GITHUB_WORKSPACE)\b\}?", ".", value)
+            if re.fullmatch(r"\$\{\{[\w.]+\}\}", value):
+                kept[name] = "${{ " + value.strip("${}") + " }}"
+            elif _ADAPTERS_OWN.match(name) and "$" not in value:
+                kept[name] = value
+        return kept
 
     @property
     def arguments(self) -> list[str]:

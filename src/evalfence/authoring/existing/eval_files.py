@@ -72,7 +72,9 @@ class EvalFiles:
             if _PROMPTFOO_CONFIG.fullmatch(config.name):
                 home = self._home(config, "package.json")
                 is_installed = "promptfoo" in node_dependencies(self._tree, home)
-                start = [*node_packages(self._tree, home).launcher, "promptfoo"] if is_installed else ["npx", _PROMPTFOO]
+                start = (
+                    [*node_packages(self._tree, home).launcher, "promptfoo"] if is_installed else ["npx", _PROMPTFOO]
+                )
                 yield [*start, "eval", "-c", config.relative_to(home).as_posix()], home
 
     def _pytest_commands(self) -> Iterator[tuple[list[str], Path]]:
@@ -89,7 +91,10 @@ class EvalFiles:
             runner = next((name for name in ("vitest", "jest") if name in node_dependencies(self._tree, home)), None)
             if runner is None:
                 continue
-            start = [*node_packages(self._tree, home).launcher, *(["vitest", "run"] if runner == "vitest" else ["jest"])]
+            start = [
+                *node_packages(self._tree, home).launcher,
+                *(["vitest", "run"] if runner == "vitest" else ["jest"]),
+            ]
             configs = sorted(home.glob(f"{runner}*config*"))
             own_configs = [path.name for path in configs if self.names_evals(path.name)]
             if own_configs:

@@ -1,7 +1,9 @@
 """Finds the eval suite. A workflow that runs it is the best evidence, then a script, then the test files."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from evalfence.authoring.existing.calls import RunnerCall, call_of
@@ -38,8 +40,12 @@ class Finder:
     def __init__(self, tree: Tree) -> None:
         self.tree = tree
         self.evals = EvalFiles(tree)
-        steps = [old for old in old_steps(tree) if self._is_here(old.call)]
-        self.steps = sorted(steps, key=lambda old: not old.on_pull_requests)
+
+    @cached_property
+    def steps(self) -> list[OldStep]:
+        """The steps that run tests in or under the folder, those for pull requests first."""
+        steps = [old for old in old_steps(self.tree) if self._is_here(old.call)]
+        return sorted(steps, key=lambda old: not old.on_pull_requests)
 
     def find(self) -> tuple[Found | None, list[Found]]:
         """The suite, and the others that were passed over. Raises ConfigError where the user must choose."""
@@ -70,7 +76,10 @@ class Finder:
     def named(self, words: list[str], runner: str | None) -> Found:
         """The suite that this command runs from the folder, with what the workflows say of it."""
         folder = self.tree.folder
-        adapter = recognise(words, folder, runner)
+        try:
+            adapter = recognise(words, folder, runner)
+        except ConfigError as error:
+            raise ConfigError(f"--tests: {error}".replace("`runner`", "--runner")) from None
         call = RunnerCall(ShellCommand(words, folder, {}), adapter.name, adapter.command)
         found = self._with_steps(Found(call, "--tests"))
         if not found.steps:
@@ -88,7 +97,9 @@ class Finder:
         return "\n".join(f"  {self.describe(found)}" for found in suites)
 
     def _is_here(self, call: RunnerCall) -> bool:
-        return any(path.is_relative_to(self.tree.folder) for path in (call.shell.folder, *call.paths))
+        folder = call.shell.folder
+        is_checked_out = folder.is_relative_to(self.tree.root) and os.path.isdir(folder)  # noqa: PTH112 (a long name)
+        return is_checked_out and any(path.is_relative_to(self.tree.folder) for path in (folder, *call.paths))
 
     def _runs_evals(self, call: RunnerCall, has_key: bool = False) -> bool:
         if call.command.program in ("promptfoo", "deepeval"):

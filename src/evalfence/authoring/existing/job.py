@@ -32,7 +32,8 @@ class Job:
     settings: dict[str, Any] = field(default_factory=dict)  # such as `services`
     checkout: dict[str, Any] = field(default_factory=dict)  # further inputs of that step
     steps: list[dict[str, Any]] = field(default_factory=list)  # between the checkout and the gate
-    env: dict[str, str] = field(default_factory=dict)
+    env: dict[str, str] = field(default_factory=dict)  # the old job's
+    new_secrets: dict[str, str] = field(default_factory=dict)  # keys that no workflow passed yet
     builds: list[str] = field(default_factory=list)  # for the target's `setup`, since each side needs its own
     left_out: list[str] = field(default_factory=list)  # the parts of the old job that it lacks
 
@@ -50,9 +51,9 @@ def plan_job(found: Found, finder: Finder) -> Job:
         first_run = next(index for index, each in enumerate(commands) if any(runner_calls(each, tree)))
         _carry_commands(job, old.step, commands[:first_run], found, tree, whole=False)
         _carry_settings(job, old.step)
-        job.env = _portable(old.env, job)
+        job.env = _portable(old.env | old.call.job_variables, job)
     else:
-        job.env = {name: f"${{{{ secrets.{name} }}}}" for name in finder.evals.model_keys}
+        job.new_secrets = {name: f"${{{{ secrets.{name} }}}}" for name in finder.evals.model_keys}
     if not (job.steps or (old and found.call.runner == "promptfoo")):
         job.steps = _usual_installs(found, tree)
     programs = [found.call.runner, found.call.shell.text, *(step.get("run", "") for step in job.steps)]
@@ -80,7 +81,7 @@ def _carry_step(job: Job, step: WorkflowStep, found: Found, tree: Tree) -> None:
     elif _LOCAL_SETUP.match(action):
         job.steps.append({"uses": action} | ({"with": _portable(step.inputs, job)} if step.inputs else {}))
     elif not _REPLACED_ACTION.search(action):
-        job.left_out.append(f"the step at {step.where_in_step()}")
+        job.left_out.append(f"a step at {step.where_in_step()}")
 
 
 def _carry_commands(
@@ -104,7 +105,7 @@ def _carry_commands(
             job.left_out.append(f"`{next(each.text for each in rest if each not in checks)}` at {step.where_in_step()}")
     for script, folder in scripts:
         if _OLD_JOBS_OWN.search(script):
-            job.left_out.append(f"the install at {step.where_in_step()}")
+            job.left_out.append(f"an install at {step.where_in_step()}")
             continue
         # A copy of the app among the packages would answer for the base too.
         script = _OWN_PACKAGE.sub(r"\1 --editable \2", script)
@@ -136,7 +137,7 @@ def _portable(values: dict[str, Any], job: Job) -> dict[str, str]:
     for name, value in values.items():
         text = _WITH_DEFAULT.sub(r"\1", str(value))
         if _OLD_JOBS_OWN.search(text):
-            job.left_out.append(f"the value of {name}")
+            job.left_out.append(f"a value for {name}")
         else:
             kept[name] = text
     return kept

@@ -74,7 +74,11 @@ def _pnpm_version(lock: str) -> str:
 def _python_version(folder: Path, tree: Tree) -> dict[str, Any]:
     file = tree.nearest(folder, ".python-version")
     pyproject = tree.nearest(folder, "pyproject.toml")
-    if not file and pyproject and re.search(r"^(requires-)?python *=.*(<|~=?|==) *3", tree.text(pyproject), re.MULTILINE):
+    if (
+        not file
+        and pyproject
+        and re.search(r"^(requires-)?python *=.*(<|~=?|==) *3", tree.text(pyproject), re.MULTILINE)
+    ):
         file = pyproject
     return {"python-version-file": tree.shown(file)} if file else {"python-version": "3.13"}
 
