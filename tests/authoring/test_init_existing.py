@@ -273,6 +273,13 @@ def test_a_config_with_a_tests_target_gets_the_host_workflow(workspace):
     )
 
 
+def test_a_kept_config_that_is_weaker_than_the_old_job_is_pointed_out(workspace):
+    files = PROMPTFOO | old("npm run build", EVAL) | {"evalfence.yaml": f"name: a\ntarget: {{tests: {EVAL}}}"}
+    printed = Result(workspace, files).printed
+    assert "`gate.max_broken: 0`" in printed
+    assert "`target.setup: npm run build`" in printed
+
+
 @pytest.mark.parametrize("linter", ["actionlint", "zizmor"])
 def test_the_workflows_pass_the_linters(tmp_path, linter):
     together = tmp_path / "together"

@@ -26,7 +26,7 @@ from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.text import check_writable, write_atomically
 from evalfence.files.workflow_names import schedule_workflow
 from evalfence.records.settings import validated
-from evalfence.suite.load import load_suite
+from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.tests import TestsSettings
 
 # In the order in which their keys are looked for.
@@ -94,20 +94,24 @@ def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
         project = Project(found.folder, project.root)
     setup.config = project.folder / DEFAULT_CONFIG
     needs: list[Need] = []
+    job = None
     if os.path.lexists(setup.config):
-        if choices.python or choices.model_options or choices.tests:
-            raise ConfigError(f"{DEFAULT_CONFIG} is there already. Nothing was changed. Edit its `target` instead.")
-        setup.notes.append(f"Kept {os.path.relpath(setup.config)}.")
-        suite = load_suite(setup.config, env)
+        suite = _keep_config(setup, choices, env)
         needs = suite_needs(suite)
-        if isinstance(suite.settings.target, TestsSettings) and not found:
-            found = finder.named(suite.settings.target.tests, suite.settings.target.runner)
-    elif not found:
-        needs = _plan_samples(setup, project, choices, env)
-    job = plan_job(found, finder) if found else None
-    if found and job and not os.path.lexists(setup.config):
+        target = suite.settings.target
+        if isinstance(target, TestsSettings):
+            found = found or finder.named(target.tests, target.runner)
+            job = plan_job(found, finder)
+            setup.steps += _lacking_settings(suite, found, job)
+        else:
+            found = None
+    elif found:
+        job = plan_job(found, finder)
         _plan_tests_config(setup, project, choices, found, job)
+    else:
+        needs = _plan_samples(setup, project, choices, env)
     steps, _ = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    steps = [step for step in steps if step.triggers.keys() != {"schedule"}]  # which gates nothing
     if steps:
         setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
     else:
@@ -126,6 +130,22 @@ def _refuse_mistakes(choices: Choices) -> None:
         raise ConfigError("--tests names a suite with its own cases and app. Leave out --dir, --python and the model.")
     if choices.runner and not choices.tests:
         raise ConfigError("--runner says what the command of --tests starts. Give that too.")
+
+
+def _keep_config(setup: Setup, choices: Choices, env: Mapping[str, str]) -> Suite:
+    if choices.python or choices.model_options or choices.tests:
+        raise ConfigError(f"{DEFAULT_CONFIG} is there already. Nothing was changed. Edit its `target` instead.")
+    setup.notes.append(f"Kept {os.path.relpath(setup.config)}.")
+    return load_suite(setup.config, env)
+
+
+def _lacking_settings(suite: Suite, found: Found, job: Job) -> list[str]:
+    """What a kept config needs in order to do all that the old job did."""
+    gate, _ = gate_of(found)
+    lacking = [f"gate.{name}: {value}" for name, value in gate.items() if getattr(suite.settings.gate, name) is None]
+    if job.builds and "setup" not in suite.settings.target.model_fields_set:
+        lacking.append(f"target.setup: {' && '.join(job.builds)}")
+    return [f"To match the old job, set `{setting}` in {DEFAULT_CONFIG}." for setting in lacking]
 
 
 def _find_suite(setup: Setup, finder: Finder, choices: Choices) -> Found | None:
