@@ -261,6 +261,10 @@ def test_a_command_that_hides_its_runner_needs_it_named(workspace):
     assert Result(workspace, {}, "--tests", "./evals.sh", "--runner", "pytest").config["target"]["runner"] == "pytest"
 
 
+def test_a_workflow_that_cannot_be_read_is_named(workspace):
+    assert f"cannot be read. {OLD}:2" in Result(workspace, PYTEST | {OLD: "jobs:\n\tevals: 1\n"}).printed
+
+
 def test_samples_can_still_be_asked_for(workspace):
     assert Result(workspace, PYTEST | PROMPTFOO, "--dir", "samples").config["cases"] == "samples/cases.yaml"
 

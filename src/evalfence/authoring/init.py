@@ -110,7 +110,8 @@ def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
         _plan_tests_config(setup, project, choices, found, job)
     else:
         needs = _plan_samples(setup, project, choices, env)
-    steps, _ = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    steps, unreadable = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    setup.notes += [f"Passed over a workflow that cannot be read. {error}" for error in unreadable]
     steps = [step for step in steps if step.triggers.keys() != {"schedule"}]  # which gates nothing
     if steps:
         setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
