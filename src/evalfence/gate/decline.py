@@ -1,6 +1,7 @@
 """Keeps small losses from adding up, by also comparing a change with the last accepted or better run."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import replace
 
 from evalfence.gate.assessment import assess_scores, paired, strictness_of
@@ -26,7 +27,7 @@ def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Impu
     worse = [name for name, tested in noise.slices.items() if _is_worse(tested, comparison.policy.alpha, any_flaky)]
     if reference is None or noise.blocks or not worse:
         return []
-    scores = _since_reference(comparison, imputation)
+    scores = _since_reference(comparison, imputation, comparison.gated_scores)
     total = assess_scores(_strictness(comparison), scores)
     name = next((name for name in total.blocking if name in worse), None)
     if name is None:
@@ -49,15 +50,21 @@ def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Impu
 
 def is_better_than_reference(comparison: Comparison) -> bool:
     """Whether cases were fixed and none broke on any score, or the gain is one that would block if it were a loss."""
-    swapped = {}
-    for name, pairs in _since_reference(comparison, LEFT_OUT).items():
-        swapped[name] = [pair.swapped() for pair in pairs]
-    gains = assess_scores(_strictness(comparison), swapped).slices
-    gain = gains.get(SUITE)
-    if gain is None:
+    # The cases' own score is tested first, since that spares most runs the tests of every grader and field.
+    overall = _gains(comparison, [SUITE]).get(SUITE)
+    if overall is None or overall.change >= 0:
         return False
-    only_fixes = gain.counts.broke > 0 and not any(tested.counts.fixed for tested in gains.values())
-    return gain.change < 0 and (only_fixes or gain.rule is not None)
+    gains = _gains(comparison, comparison.gated_scores)
+    only_fixes = overall.counts.broke > 0 and not any(tested.counts.fixed for tested in gains.values())
+    return only_fixes or gains[SUITE].rule is not None
+
+
+def _gains(comparison: Comparison, names: Iterable[SliceName]) -> dict[SliceName, Tested]:
+    """Tests these scores against the reference with the sides exchanged, so that a gain reads as a loss."""
+    swapped = {}
+    for name, pairs in _since_reference(comparison, LEFT_OUT, names).items():
+        swapped[name] = [pair.swapped() for pair in pairs]
+    return assess_scores(_strictness(comparison), swapped).slices
 
 
 def reference_scores(match: Match) -> tuple[float, ...]:
@@ -67,10 +74,12 @@ def reference_scores(match: Match) -> tuple[float, ...]:
     return tuple(with_past_repeats(match.before.scores(), match.history))
 
 
-def _since_reference(comparison: Comparison, imputation: Imputation) -> dict[SliceName, list[Pair]]:
+def _since_reference(
+    comparison: Comparison, imputation: Imputation, names: Iterable[SliceName]
+) -> dict[SliceName, list[Pair]]:
     scores = defaultdict(list)
-    for name, matches in comparison.gated_scores.items():
-        for match in matches:
+    for name in names:
+        for match in comparison.gated_scores[name]:
             after = trial_scores(match.after, imputation.after)
             before = match.before.scores()
             if len(after) == 1 and before and abs(after[0] - before[0]) < MOVE:
