@@ -27,6 +27,13 @@ def test_the_teams_own_options_neither_stop_the_run_nor_choose_its_tests(suite, 
     assert len(suite.calls()) == 12 + 4 * 2
 
 
+def test_a_path_that_the_command_sets_is_kept_beside_the_plugins(suite):
+    suite.write("src/only_here.py", "")
+    suite.write("conftest.py", "import only_here\n")
+    suite.use(f"env PYTHONPATH=src {suite.command}")
+    assert len(suite.record("--trials", "1")["cases"]) == suite.count
+
+
 def test_a_worker_that_dies_is_no_allow(suite):
     suite.use(f"{suite.command} -p xdist -n 2")
     suite.branch("--trials", "1")

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from typing import Self
 
@@ -69,7 +70,8 @@ class Command:
         """
         arguments = [*_without(self.arguments, drop), *add]
         if self.script is None:
-            return [*self.start, *arguments], dict(env)
+            launcher, variables = _leading_variables(self.start)
+            return [*launcher, *arguments], {**env, **variables}
         start = _last_command(self.script.words)
         kept = self.script.words[:start] + _without(self.script.words[start:], drop)
         if kept == self.script.words:
@@ -85,6 +87,17 @@ class Command:
         if self.script is None:
             return []
         return shlex.split(" ".join(self.script.words[_last_command(self.script.words) :]))
+
+
+def _leading_variables(words: list[str]) -> tuple[list[str], dict[str, str]]:
+    """Takes `env NAME=value` off a command, so that an adapter can add to a variable that the team sets."""
+    if words[:1] != ["env"]:
+        return words, {}
+    assignments = list(takewhile(re.compile(r"\w+=").match, words[1:]))
+    rest = words[1 + len(assignments) :]
+    if not rest or rest[0].startswith("-"):  # options of `env` itself
+        return words, {}
+    return rest, dict(word.split("=", 1) for word in assignments)
 
 
 def _program(word: str) -> str:
