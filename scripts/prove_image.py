@@ -83,6 +83,8 @@ def run_job(buildah, job, name):
     env = {key: re.sub(f"^{re.escape(str(job.folder))}", "/github", value) for key, value in job.env().items()}
     options = [f"--env={key}={value}" for key, value in env.items() if key != "PATH"]
     options += [f"--volume={job.folder / mount}:/github/{mount}" for mount in MOUNTS]
+    remote = job.hub.folder / "origin.git"  # the stand-in's remote is a folder, where GitHub's is an address
+    options.append(f"--volume={remote}:{remote}:ro")
     entrypoint = json.loads(buildah("inspect", IMAGE))["OCIv1"]["config"]["Entrypoint"]
     container = buildah("from", "--pull-never", IMAGE)
     command = [*buildah.command, "run", *ISOLATION, *options, "--workingdir=/github/workspace", container, "--"]
