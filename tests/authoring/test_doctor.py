@@ -104,6 +104,7 @@ def test_flakiness_and_cost_come_from_the_baseline_with_no_call(suite, model):
     printed = suite.call("doctor", "--baseline", "baseline.json").printed
     assert "Flaky: 1 of 40 cases (2.5%), 1 of them in `rare`" in printed
     assert re.findall(r"up to (\d+) calls \(\$", printed) == ["40", "120"]
+    assert "A first baseline or a scheduled run takes up to 120 calls" in printed
     assert model.requests == []
 
 

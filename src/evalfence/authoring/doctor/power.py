@@ -137,7 +137,7 @@ def costs(suite: Suite, baseline: Run, env: Mapping[str, str]) -> Iterator[Diagn
     stale = replace(baseline, cases=[replace(entry, request_key=None) for entry in baseline.cases])
     for who, trials, more in (
         ("A pull request that changes the target", 1, ", before re-runs"),
-        ("Its merge", TRIALS, ""),
+        ("A first baseline or a scheduled run", TRIALS, ""),
     ):
         bill = estimate(suite, Options(cache=False, env=env), trials, stale).bill
         judging = f" and {spend_text(bill.judge, 'judge call')}" if bill.judge.calls else ""
