@@ -15,7 +15,7 @@ History = Sequence[Scores]  # a case's trials in each earlier version, the newes
 VERSIONS_KEPT = 10
 # The past is no promise about the next change. So the gate expects more churn than it has seen, and never none.
 _HEADROOM = 3 / 2
-_LEAST_RATE = 1 / 45
+_LEAST_RATE = 1 / 36
 _LEAST_STEADY_RATE = 1 / 200
 # The steady cases that broke have left that group, so the rest are expected to break less often.
 _STEADY_DISCOUNT = 1 / 2
