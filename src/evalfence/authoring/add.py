@@ -20,7 +20,7 @@ from evalfence.files.text import write_atomically
 from evalfence.records.names import fold
 from evalfence.records.settings import located
 from evalfence.records.trials import UNCATEGORIZED, Case
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.load import load_cases
 from evalfence.suite.grading import Grading
@@ -74,7 +74,7 @@ def add_case(
     if not wanted.critical:
         del fields["critical"]
 
-    with located(project.shown(name)):
+    with located(project.path_from_root(name)):
         draft = appended(project, file, content, rows, in_file_columns(fields, source.columns, rows))
         case = _added_case(settings, draft, others)
         check_read_back(wanted, case)
@@ -101,12 +101,12 @@ def _destination(sources: Sequence[TableSource], project: Project, to: Path | No
         matches = list(files) if len(files) == 1 else []
     if not matches:
         problem = f"{to} is not among the suite's `cases`" if to else "The suite has several case files"
-        names = named((os.path.relpath(path) for path in files), 20)
+        names = name_list((os.path.relpath(path) for path in files), 20)
         raise ConfigError(f"{problem}. Name one of these with --to: {names}.")
     source, name = files[matches[0]]
     if PurePath(name).suffix.lower() in (".xlsx", ".xlsm"):
         raise ConfigError(
-            f"{project.shown(name)}: rewriting a workbook could lose its formulas and formats. "
+            f"{project.path_from_root(name)}: rewriting a workbook could lose its formulas and formats. "
             f"Add the row in your spreadsheet program, or {ELSEWHERE}"
         )
     return source, name

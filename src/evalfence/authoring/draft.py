@@ -16,7 +16,11 @@ class Draft(Project):
         return cls(project.folder, project.root, name=name, content=content)
 
     def read_bytes(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> bytes:
-        return self.content if self.shown(name) == self.shown(self.name) else super().read_bytes(name, role, limit)
+        return (
+            self.content
+            if self.path_from_root(name) == self.path_from_root(self.name)
+            else super().read_bytes(name, role, limit)
+        )
 
     def glob(self, pattern: str) -> list[str]:
         return [pattern] if pattern == self.name else super().glob(pattern)

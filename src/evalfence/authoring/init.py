@@ -110,11 +110,11 @@ def plan(project: Project, choices: Choices, env: Mapping[str, str]) -> Setup:
         _plan_tests_config(setup, project, choices, found, job)
     else:
         needs = _plan_samples(setup, project, choices, env)
-    steps, unreadable = find_action_steps(project.root, project.shown(DEFAULT_CONFIG))
+    steps, unreadable = find_action_steps(project.root, project.path_from_root(DEFAULT_CONFIG))
     setup.notes += [f"Passed over a workflow that cannot be read. {error}" for error in unreadable]
     steps = [step for step in steps if step.triggers.keys() != {"schedule"}]  # which gates nothing
     if steps:
-        setup.notes.append(f"Kept {steps[0].document.shown}, which runs this suite.")
+        setup.notes.append(f"Kept {steps[0].document.filename}, which runs this suite.")
     else:
         _plan_workflow(setup, project, choices, dict(need.passed(env) for need in needs), job)
     if found:
@@ -262,9 +262,9 @@ def _plan_workflow(setup: Setup, project: Project, choices: Choices, passed: dic
     # Workflows of one name would cancel each other's runs, and share a check.
     title = None if name == names[0] else Path(name).stem
     branch = default_branch(project.root)
-    inputs = {"config": project.shown(DEFAULT_CONFIG)} if project.folder != project.root else {}
+    inputs = {"config": project.path_from_root(DEFAULT_CONFIG)} if project.folder != project.root else {}
     if choices.python and (project.folder / "requirements.txt").is_file():
-        inputs["requirements"] = project.shown("requirements.txt")
+        inputs["requirements"] = project.path_from_root("requirements.txt")
     if job:
         passed = passed | job.new_secrets
         setup.steps += [f"The old job has {part}. Add it to {name} if the tests need it." for part in job.left_out]

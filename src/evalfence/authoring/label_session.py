@@ -4,7 +4,7 @@ from collections import Counter
 
 from evalfence.authoring.label_sample import Item
 from evalfence.authoring.labelling import LabelsFile
-from evalfence.records.wording import agreeing, counted
+from evalfence.records.wording import counted, singular_or_plural
 
 
 class LabelSession:
@@ -35,7 +35,7 @@ class LabelSession:
     @property
     def tally(self) -> str:
         counts = Counter(str(row.get("label")) for row in self.labels.rows)
-        passes = f"{counts['pass']:,} {agreeing(counts['pass'], 'pass', 'passes')}"
+        passes = f"{counts['pass']:,} {singular_or_plural(counts['pass'], 'pass', 'passes')}"
         return f"{self.labels.path} holds {passes} and {counted(counts['fail'], 'fail')}."
 
     def answer(self, answer: str, reason: str = "") -> None:

@@ -22,7 +22,7 @@ from evalfence.files.yaml import as_typed
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.settings import located
 from evalfence.records.trials import RESERVED
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.identity import identify
 from evalfence.suite.cases.load import load_cases
@@ -101,7 +101,7 @@ def _input_columns(columns: dict[str, str], inputs: Sequence[str], source: Table
         candidates = [name for name in candidates if name != fold(by)]
     if len(candidates) > 1:
         raise ConfigError(
-            f"{source.path}: any of {named((columns[name] for name in candidates), 25)} could be an input. "
+            f"{source.path}: any of {name_list((columns[name] for name in candidates), 25)} could be an input. "
             "Name each one that your app should get with `--input COLUMN`. The others will be left out."
         )
     return set(candidates)

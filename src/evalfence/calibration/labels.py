@@ -8,7 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from evalfence.calibration.rows import LabelledRow, Split, Stratum
 from evalfence.calibration.weighting import weighted
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.files.project import Project
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import BareFile, TableSource
@@ -62,7 +62,7 @@ def load_labels(source: TableSource, project: Project, judge: Judge) -> tuple[li
     if blank and not rows:
         raise _lacks(blank[0], "label")
     if not rows:
-        raise ConfigError(f"{project.shown(source.path)}: holds no labels.")
+        raise ConfigError(f"{project.path_from_root(source.path)}: holds no labels.")
     warnings = []
     if blank:
         warnings.append(f"Left out {counted(len(blank), 'row')} with no label, the first at {blank[0].where}.")
@@ -115,7 +115,7 @@ def _result_value(row: Row, values: dict[str, Any], key: str) -> Any:
     if column not in values and key != "output":
         raise _lacks(row, column)
     value = values.get(column, values["output"])
-    parsed = parse_json(value) if row.from_cells else None
+    parsed = json_or_missing(value) if row.from_cells else None
     return parsed if isinstance(parsed, list | dict) else value
 
 

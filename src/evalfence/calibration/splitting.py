@@ -10,7 +10,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.templates import variable_name
 from evalfence.graders.judge.settings import Example
 from evalfence.records.names import as_text, fingerprint, fold
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 
 PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}
 # An output this long is not written twice by chance, so it marks an example as a copy whatever its inputs.
@@ -96,7 +96,7 @@ def example_groups(examples: Sequence[Example], rows: Sequence[LabelledRow], inp
                 siblings.append(row)
         sources = copies or siblings
         if sources and all(row.split != "train" for row in sources):
-            train = named((row.where for row in rows if row.split == "train"), 20) or "no rows yet"
+            train = name_list((row.where for row in rows if row.split == "train"), 20) or "no rows yet"
             raise ConfigError(
                 f"{sources[0].where}: the judge's example {number} {'is' if copies else 'has the input of'} this row, "
                 f"which is in the {sources[0].split} split. Take examples from train: {train}."

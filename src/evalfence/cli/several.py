@@ -13,7 +13,7 @@ from evalfence.errors import ConfigError, EvalfenceError
 from evalfence.files.outputs import same_file, write_output
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.stops import stopped_by
-from evalfence.records.wording import counted, named
+from evalfence.records.wording import counted, name_list
 from evalfence.report.data.summary import as_json
 from evalfence.report.render import write_reports
 from evalfence.report.suites import suites_reports, suites_terminal
@@ -60,7 +60,9 @@ def gate_several(command: Command, flags: dict[str, Any]) -> int:
     if command == "check" and not flags["dry_run"]:
         click.echo(suites_terminal(views))
     elif failed:
-        click.echo(for_log(f"{len(failed)} of {counted(len(names), 'suite')} stopped on an error: {named(failed)}."))
+        click.echo(
+            for_log(f"{len(failed)} of {counted(len(names), 'suite')} stopped on an error: {name_list(failed)}.")
+        )
     return code
 
 

@@ -203,7 +203,7 @@ def sample(file: Path, count: int, out: Path, inputs: tuple[str, ...], by: str |
     from evalfence.authoring.sample import draw
     from evalfence.files.tables.source import TableSource
     from evalfence.records.settings import validated
-    from evalfence.records.wording import counted, named
+    from evalfence.records.wording import counted, name_list
     from evalfence.report.formats.terminal import aligned
     from evalfence.report.text import for_log, one_line
 
@@ -225,7 +225,7 @@ def sample(file: Path, count: int, out: Path, inputs: tuple[str, ...], by: str |
         )
     lines += [f"Warning: {one_line(warning, 1000)}" for warning in drawn.warnings[:5]]
     if drawn.left_out:
-        lines.append(f"The inputs are {named(drawn.inputs, 25)}. Left out: {named(drawn.left_out, 25)}.")
+        lines.append(f"The inputs are {name_list(drawn.inputs, 25)}. Left out: {name_list(drawn.left_out, 25)}.")
     repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." if drawn.repeats else ""
     lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.available.total(), 'row')} to {out}.{repeats}")
     click.echo(for_log("\n".join(lines)))

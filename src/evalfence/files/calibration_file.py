@@ -8,4 +8,4 @@ def read_record(judge: str, project: Project) -> Calibration | None:
     name = record_name(judge)
     if not (project.folder / name).exists():
         return None
-    return Calibration.decode(project.read_text(name, "config"), project.shown(name))
+    return Calibration.decode(project.read_text(name, "config"), project.path_from_root(name))

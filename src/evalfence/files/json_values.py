@@ -21,7 +21,7 @@ class UntypedText(str):
     """Text from a place that gives it no type, such as a spreadsheet's cell. It may stand for a number or a bool."""
 
 
-def parse_json(value: Any) -> Any:
+def json_or_missing(value: Any) -> Any:
     """The value that a text holds as a whole, or MISSING. Other values pass through."""
     if not isinstance(value, str):
         return value
@@ -36,13 +36,13 @@ def find_json(value: Any) -> Any:
 
     Gives MISSING for none. An earlier value is a draft, and does not stand in for a last one that is broken.
     """
-    found = parse_json(value)
+    found = json_or_missing(value)
     if found is not MISSING:
         return found
     parts = _FENCE.split(value)
     blocks = [index for index in range(1, len(parts), 2) if parts[index].lstrip().startswith(("{", "["))]
     if blocks:
-        found = parse_json(parts[blocks[-1]])
+        found = json_or_missing(parts[blocks[-1]])
         if found is not MISSING:
             return found
         value = "".join(parts[blocks[-1] :])
@@ -55,7 +55,7 @@ def _last_value(text: str, opening: re.Pattern[str]) -> Any:
     start = opening.search(text)
     while start:
         end = _closing_position(text, start.start())
-        value = parse_json(text[start.start() : end])
+        value = json_or_missing(text[start.start() : end])
         if value is not MISSING or start["json"]:
             found = value
         start = opening.search(text, end)

@@ -40,7 +40,7 @@ class Project:
                 return cls(folder, root)
         return cls(folder, folder)
 
-    def shown(self, name: str) -> str:
+    def path_from_root(self, name: str) -> str:
         """The path from the repository's root, as messages and annotations give it."""
         return Path(os.path.relpath(self.folder / name, self.root)).as_posix()
 
@@ -54,7 +54,7 @@ class Project:
 
     def read_bytes(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> bytes:
         """Reads a file, and notes it as a dependency."""
-        filename = self.shown(name)
+        filename = self.path_from_root(name)
         content = read_bytes(self.folder / name, filename, limit)
         known = self.dependencies.get(filename)
         # A file that is also config or code must never pass for mere data.
@@ -64,10 +64,10 @@ class Project:
 
     def read_text(self, name: str, role: Role) -> str:
         """Reads a file as text with LF line ends, so that a checkout on Windows sends the same requests."""
-        return decode(self.read_bytes(name, role), self.shown(name)).replace("\r\n", "\n")
+        return decode(self.read_bytes(name, role), self.path_from_root(name)).replace("\r\n", "\n")
 
     def read_document(self, name: str, role: Role) -> Document:
-        return parse_yaml(self.read_text(name, role), self.shown(name))
+        return parse_yaml(self.read_text(name, role), self.path_from_root(name))
 
     def read_value(self, value: Any, role: Role) -> Any:
         """A setting's value, read from the JSON or YAML file that it names if it is text."""

@@ -61,7 +61,7 @@ class _Node:
 class Document:
     """The value in a YAML file, and the line of each part of it."""
 
-    shown: str
+    filename: str
     _root: _Node
 
     @property
@@ -76,7 +76,7 @@ class Document:
         return node.line
 
     def where(self, path: Sequence[str | int]) -> str:
-        return f"{self.shown}:{self.line(path)}"
+        return f"{self.filename}:{self.line(path)}"
 
 
 def parse_yaml(text: str, filename: str) -> Document:

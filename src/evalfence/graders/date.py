@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.graders.base import Rating, TrialView, Unreadable, quoted
 from evalfence.graders.lookalikes import fold_lookalikes
 from evalfence.graders.reference import ReferenceGrader
@@ -66,7 +66,7 @@ class Date(ReferenceGrader):
     def _wanted(self, case: Case) -> list[date]:
         wanted = []
         for reference in self.references(case) or [""]:
-            readings = [] if isinstance(parse_json(reference), dict) else self._readings(reference)
+            readings = [] if isinstance(json_or_missing(reference), dict) else self._readings(reference)
             if not readings:
                 raise ConfigError(
                     f"the `{self.title}` grader finds no date in {quoted(reference)}. "

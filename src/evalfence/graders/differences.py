@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from evalfence.files.json_values import MISSING, UntypedText, parse_json
+from evalfence.files.json_values import MISSING, UntypedText, json_or_missing
 from evalfence.graders.base import quoted
 from evalfence.graders.lookalikes import comparable
 from evalfence.graders.pairing import pair_up
@@ -57,7 +57,7 @@ class Equality:
         if not isinstance(value, str if self.ignore_types else UntypedText):
             return value
         text = self._text(value)
-        parsed = parse_json(text.lower() if isinstance(other, bool) else text)
+        parsed = json_or_missing(text.lower() if isinstance(other, bool) else text)
         return value if parsed is MISSING else parsed
 
     def _in_objects(self, found: dict[str, Any], expected: dict[str, Any], path: str) -> Iterator[str]:

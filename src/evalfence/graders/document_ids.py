@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from evalfence.files.json_values import parse_json, picker
+from evalfence.files.json_values import json_or_missing, picker
 from evalfence.records.names import as_text
 
 _ID_KEYS = ("id", "_id", "id_", "doc_id", "document_id", "source")
@@ -13,7 +13,7 @@ _WRAPPERS = ("metadata", "meta", "node", "document", "kwargs")
 
 def listed(value: Any) -> list[Any]:
     """The items of a list, also of one that is written as JSON text. Anything else is a single item."""
-    parsed = parse_json(value)
+    parsed = json_or_missing(value)
     if isinstance(parsed, list):
         return parsed
     return [] if value == "" else [value]

@@ -4,7 +4,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from evalfence.clients.services import Services
-from evalfence.files.json_values import MISSING, UntypedText, find_json, parse_json
+from evalfence.files.json_values import MISSING, UntypedText, find_json, json_or_missing
 from evalfence.graders.base import Rating, TrialView, Unreadable, quoted
 from evalfence.graders.differences import Equality
 from evalfence.graders.reference import ReferenceGrader
@@ -38,16 +38,16 @@ class Exact(ReferenceGrader):
                 return Rating(1, f"equals {quoted(accepted)}")
         if is_choice:
             return Rating(0, f"expected one of {quoted(reference)}, got {quoted(found)}")
-        if isinstance(reference, dict) and parse_json(found) is MISSING:
+        if isinstance(reference, dict) and json_or_missing(found) is MISSING:
             raise Unreadable("expected a JSON object, but the output is not JSON")
         more = f"; and {len(problems) - _FIELDS_NAMED} more" if len(problems) > _FIELDS_NAMED else ""
         return Rating(0, "; ".join(problems[:_FIELDS_NAMED]) + more)
 
     def check_fields(self, trial: TrialView) -> dict[str, bool]:
-        reference = parse_json(self.reference(trial.case))
+        reference = json_or_missing(self.reference(trial.case))
         if not isinstance(reference, dict):
             return {}
-        return dict(self._equality.fields(parse_json(trial.answer), reference))
+        return dict(self._equality.fields(json_or_missing(trial.answer), reference))
 
     def _is_choice(self, found: Any, case: Case) -> bool:
         """Whether the reference is a list of accepted answers, and not a list that the answer must equal."""
@@ -55,7 +55,7 @@ class Exact(ReferenceGrader):
             isinstance(self.reference(case), list)
             and not self.ignore_order
             and self.expected_at_field(case) is MISSING
-            and not isinstance(parse_json(found), list)
+            and not isinstance(json_or_missing(found), list)
         )
 
     def _differences(self, found: Any, expected: Any, case: Case) -> list[str]:
@@ -63,7 +63,7 @@ class Exact(ReferenceGrader):
         if both_text and self._equality.holds(found, expected):
             return []
         if isinstance(expected, str) and _is_structure(expected) and self.expected_at_field(case) is MISSING:
-            expected = parse_json(expected)
+            expected = json_or_missing(expected)
         if not self.field:  # only a field of the output's JSON has a type
             found = _as_whole_output(found, expected)
         return list(self._equality.differences(found, expected))
@@ -82,14 +82,14 @@ class Exact(ReferenceGrader):
 
 
 def _is_structure(value: Any) -> bool:
-    return isinstance(parse_json(value), dict | list)
+    return isinstance(json_or_missing(value), dict | list)
 
 
 def _as_whole_output(found: Any, expected: Any) -> Any:
     """An output in the form that suits the reference: the reply 42 is both the number and the text."""
     if isinstance(found, str):
         holds_structure = isinstance(expected, dict | list) and _is_structure(found)
-        return parse_json(found) if holds_structure else UntypedText(found)
+        return json_or_missing(found) if holds_structure else UntypedText(found)
     if isinstance(found, int | float) and isinstance(expected, str) and not isinstance(expected, UntypedText):
         return as_text(found)
     return found

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, Unscored
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.files.project import Project
 from evalfence.graders.base import Grader, Rating, TrialView
 
@@ -61,7 +61,7 @@ class JsonSchema(Grader):
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         from referencing.exceptions import Unresolvable
 
-        document = trial.answer if self.field else parse_json(trial.answer)
+        document = trial.answer if self.field else json_or_missing(trial.answer)
         if document is MISSING:
             return Rating(0, "the output is not JSON")
         try:

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.graders.amounts import Amount, last_amount
 from evalfence.graders.base import Rating, TrialView, Unreadable, quoted
 from evalfence.graders.reference import ReferenceGrader
@@ -27,7 +27,7 @@ class Number(ReferenceGrader):
 
     def _wanted(self, case: Case) -> list[Amount]:
         """The last number of each reference, so that a worked solution serves as one."""
-        references = [each for each in self.references(case) if not isinstance(parse_json(each), dict)]
+        references = [each for each in self.references(case) if not isinstance(json_or_missing(each), dict)]
         amounts = [last_amount(reference, self.decimal) for reference in references]
         return [amount for amount in amounts if amount]
 

@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar
 from pydantic import BeforeValidator
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
+from evalfence.files.json_values import MISSING, JsonPath, json_or_missing, picker
 from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.base import Grader, TrialView
@@ -31,7 +31,7 @@ class ReferenceGrader(Grader):
         if self.value is not None:
             return self.value
         if self.expected_field:
-            part = picker(self.expected_field)(parse_json(case.expected))
+            part = picker(self.expected_field)(json_or_missing(case.expected))
             return None if part is MISSING else part
         part = self.expected_at_field(case)
         return case.expected if part is MISSING else part
@@ -39,7 +39,7 @@ class ReferenceGrader(Grader):
     def expected_at_field(self, case: Case) -> Any:
         """The part of `expected` at `field`, where `expected` is the whole right output. Otherwise MISSING."""
         if self.field and self.value is None and not self.expected_field:
-            document = parse_json(case.expected)
+            document = json_or_missing(case.expected)
             return picker(self.field)(document) if isinstance(document, dict) else MISSING
         return MISSING
 

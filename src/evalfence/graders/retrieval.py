@@ -8,14 +8,14 @@ from pydantic import Field, model_validator
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, Unscored
-from evalfence.files.json_values import JsonPath, parse_json
+from evalfence.files.json_values import JsonPath, json_or_missing
 from evalfence.graders.base import Rating, TrialView, Unreadable, quoted
 from evalfence.graders.document_ids import document_id, listed
 from evalfence.graders.reference import ReferenceGrader
 from evalfence.records.parts import Part
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 
 # Each metric takes the relevance of what stands at each rank, that of every relevant document, and k.
 Metric = Callable[[Sequence[float], Sequence[float], int | None], float]
@@ -83,9 +83,9 @@ class Retrieval(ReferenceGrader):
     def _relevance(self, case: Case) -> dict[str, float]:
         """How relevant each expected document is, by id."""
         reference = self.reference(case)
-        parsed = parse_json(reference)  # a spreadsheet's cell holds the list as text
+        parsed = json_or_missing(reference)  # a spreadsheet's cell holds the list as text
         if isinstance(parsed, dict):
-            given = [(document_id(key), parse_json(grade)) for key, grade in parsed.items()]
+            given = [(document_id(key), json_or_missing(grade)) for key, grade in parsed.items()]
         else:
             given = [(self._id_of(item), 1) for item in listed(reference)]
         relevance = {}
@@ -130,5 +130,5 @@ class Retrieval(ReferenceGrader):
 
 
 def _reason(retrieved: Sequence[str], missed: Mapping[str, float]) -> str:
-    found = named(retrieved, 10) or "nothing"
-    return f"retrieved {found}; missed {named(missed, 10)}" if missed else f"retrieved {found}"
+    found = name_list(retrieved, 10) or "nothing"
+    return f"retrieved {found}; missed {name_list(missed, 10)}" if missed else f"retrieved {found}"

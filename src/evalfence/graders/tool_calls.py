@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Literal
 
 from evalfence.clients.services import Services
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.graders.base import Rating, TrialView, quoted
 from evalfence.graders.differences import Equality
 from evalfence.graders.pairing import pair_up
@@ -29,7 +29,7 @@ class ToolCalls(ReferenceGrader):
 
     def _wanted(self, case: Case) -> list[ToolCall]:
         written = self.reference(case)
-        parsed = parse_json(written)
+        parsed = json_or_missing(written)
         reference = written if parsed is MISSING else parsed
         calls = reference if isinstance(reference, list) else [reference]
         if len(calls) > MAX_WANTED_CALLS or not all(map(_is_call, calls)):
@@ -101,7 +101,7 @@ def _as_call(call: str | dict[str, Any]) -> ToolCall:
     written = call.get("arguments")
     if written == "":
         return ToolCall(call["name"], {})
-    parsed = parse_json(written)  # OpenAI's API gives arguments as text that holds JSON
+    parsed = json_or_missing(written)  # OpenAI's API gives arguments as text that holds JSON
     return ToolCall(call["name"], written if parsed is MISSING else parsed)
 
 

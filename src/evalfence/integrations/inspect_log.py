@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.files.text import MAX_FILE_BYTES
 from evalfence.integrations.record import Record, category_of, finish, score
 from evalfence.integrations.replies import read_tool_results
@@ -125,4 +125,4 @@ def _number_in(text: str) -> Any:
     if text.lower() in _LETTER_GRADES:
         return _LETTER_GRADES[text.lower()]
     passed = pass_or_fail(text)
-    return parse_json(text) if passed is None else int(passed)
+    return json_or_missing(text) if passed is None else int(passed)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from evalfence.errors import TrialFailed
-from evalfence.files.json_values import MISSING, parse_json, picker
+from evalfence.files.json_values import MISSING, json_or_missing, picker
 from evalfence.records.names import as_text
 from evalfence.records.trials import ToolCall
 
@@ -15,7 +15,7 @@ _RESULT_KEYS = ("result", "output", "content")
 
 def amount(value: Any) -> float | None:
     """A cost, a time or a count as a number, or None if it is not a plausible one."""
-    number = parse_json(value)
+    number = json_or_missing(value)
     return float(number) if type(number) in (int, float) and 0 <= number < 1e15 else None
 
 
@@ -54,7 +54,7 @@ def read_context(path: str, reply: Any) -> Any:
 
 
 def _listed(calls: Any) -> list[Any]:
-    calls = parse_json(calls)
+    calls = json_or_missing(calls)
     if calls is MISSING or not calls:
         return []
     return calls if isinstance(calls, list) else [calls]
@@ -88,5 +88,5 @@ def _tool_call(call: Any) -> ToolCall:
     if not isinstance(name, str):
         raise TrialFailed(f"a tool call has no `name`: {as_text(call)}")
     written = call.get("arguments", call.get("input", call.get("args")))
-    arguments = parse_json(written)
+    arguments = json_or_missing(written)
     return ToolCall(name, written if arguments is MISSING else arguments)

@@ -30,7 +30,7 @@ from evalfence.pipeline.session import Options, open_calls
 from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, record_name
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.runner.calls import Calls
 
 _MOST_UNSCORED = 0.1
@@ -54,7 +54,7 @@ def require_verdicts(judged: Sequence[JudgedRow], split: str) -> None:
     problem = f"The judge gave no verdict on {len(unscored):,} of {len(judged):,} {split} rows"
     if split != "test":  # a provider's message may quote the row
         commonest = mode(why for _, why in unscored)
-        problem += f" ({named(row.where for row, _ in unscored)}). Most often: {commonest.rstrip('.')}"
+        problem += f" ({name_list(row.where for row, _ in unscored)}). Most often: {commonest.rstrip('.')}"
     raise CannotEvaluate(f"{problem}. That is over {_MOST_UNSCORED:.0%}, so nothing was measured.")
 
 
@@ -89,7 +89,8 @@ class _Calibrator:
         if not (test_rows if test else self._rows["dev"]):
             wanted = "test" if test else "dev"
             raise ConfigError(
-                f"{self._project.shown(self._labels.path)}: no row is in the {wanted} split. Add labels for more "
+                f"{self._project.path_from_root(self._labels.path)}: no row is in the {wanted} split. "
+                "Add labels for more "
                 f"inputs, or set `split` to {wanted} on some. {' '.join(self._warnings)}".strip()
             )
         earlier = read_record(self._name, self._project) if test else None
@@ -141,7 +142,7 @@ class _Calibrator:
         if not (self._project.folder / name).exists():
             return History(2)
         remedy = "restore it from git. Without it, rows may change their split"
-        history = decoded(History, self._project.read_text(name, "config"), self._project.shown(name), remedy)
+        history = decoded(History, self._project.read_text(name, "config"), self._project.path_from_root(name), remedy)
         history.upgrade()
         return history
 
@@ -162,7 +163,8 @@ class _Calibrator:
         models = {model for row in rows for model in row.models if model}
         kin = sorted(model for model in models if family(model) == own)
         if kin:
-            yield f"The judge is of the same model family as {named(kin)}, and judges favour their own family's text."
+            names = name_list(kin)
+            yield f"The judge is of the same model family as {names}, and judges favour their own family's text."
 
     async def _ask(self, calls: Calls, split: Split, rows: Sequence[LabelledRow]) -> list[JudgedRow]:
         judged = await ask_about(self._judge, calls, f"Judging {split}", rows)

@@ -40,7 +40,9 @@ def _sentinel_rows(judge: Judge, record: Calibration, labels: str, project: Proj
     if record.judge != judge.fingerprint:
         raise CannotEvaluate("Its rubric, examples, model or parameters have changed. Calibrate it again with --test.")
     if not (project.folder / labels).is_file():
-        raise CannotEvaluate(f"Its labels, `{project.shown(labels)}`, are not here. Restore them, or give --labels.")
+        raise CannotEvaluate(
+            f"Its labels, `{project.path_from_root(labels)}`, are not here. Restore them, or give --labels."
+        )
     rows, _ = load_labels(TableSource(path=labels, columns=record.columns), project, judge)
     by_hash = {row_hash(judge, row): row for row in rows}
     found = [row for key, row in by_hash.items() if key in record.sentinel]

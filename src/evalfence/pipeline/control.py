@@ -37,7 +37,7 @@ async def run_control(verdict: Verdict, suite: Suite, options: Options, side: Ba
 async def _failure(sample: list[Moved], suite: Suite, runner: Runner, side: BaseSide) -> Finding | None:
     side.tree.take_changes()
     try:
-        moved_suite = load_suite(side.tree.root / suite.project.shown(suite.config.name), side.options.env)
+        moved_suite = load_suite(side.tree.root / suite.project.path_from_root(suite.config.name), side.options.env)
         await set_up(moved_suite, side.options)
         failing = await _failing(sample, runner, replace(side, suite=moved_suite))
     except (CannotEvaluate, ConfigError) as error:

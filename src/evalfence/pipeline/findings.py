@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evalfence.records.findings import Finding, Quoted
-from evalfence.records.wording import counted, named, percent
+from evalfence.records.wording import counted, name_list, percent
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class GradedDifferently(Finding):
 
     def sentence(self) -> str:
         return (
-            f"The runs were graded differently ({named(self.graders)}), so their scores cannot be compared. "
+            f"The runs were graded differently ({name_list(self.graders)}), so their scores cannot be compared. "
             "Use `evalfence check --baseline`, which grades both sides alike."
         )
 
@@ -132,7 +132,7 @@ class ControlFailed(Finding):
     def sentence(self) -> str:
         return (
             f"The base's checkout lacks something that the app needs: this change's own code fails there on "
-            f"{counted(len(self.ids))} that it passes here ({named(self.ids)}). "
+            f"{counted(len(self.ids))} that it passes here ({name_list(self.ids)}). "
             "Give the target a `setup` command that provides it, or compare with a recorded baseline."
         )
 

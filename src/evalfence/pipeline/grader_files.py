@@ -40,7 +40,7 @@ def grader_files(suite: Suite, env: Mapping[str, str]) -> GraderFiles:
                 texts[name] = scrubber.text(text)
                 imported.update(_imported_files(project, name, text))
         waiting = imported - seen
-    return GraderFiles(project.shown("."), dict(sorted(texts.items())))
+    return GraderFiles(project.path_from_root("."), dict(sorted(texts.items())))
 
 
 def changed_grader_files(baseline: Run, candidate: Run) -> list[str]:

@@ -151,7 +151,9 @@ def _contents(suite: Suite) -> list[object]:
     """What the suite's fingerprint covers. The config and cases count as parsed, so a comment is no change."""
     cases = [entry.case for entry in suite.entries]
     # Code that names no files may read those two for itself.
-    parsed = set() if suite.opaque else {suite.project.shown(suite.config.name), *(case.file for case in cases)}
+    parsed = (
+        set() if suite.opaque else {suite.project.path_from_root(suite.config.name), *(case.file for case in cases)}
+    )
     files = {
         name: dependency.digest
         for name, dependency in suite.project.dependencies.items()

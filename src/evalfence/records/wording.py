@@ -22,7 +22,7 @@ def counted(count: int, noun: str = "case") -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def agreeing(count: int, one: str, several: str) -> str:
+def singular_or_plural(count: int, one: str, several: str) -> str:
     """The singular or the plural form, whichever agrees with `count`."""
     return one if count == 1 else several
 
@@ -34,7 +34,7 @@ def short_name(name: str, limit: int = 200) -> str:
     return f"{name[: limit // 2]}…{name[-(limit // 2) :]}"
 
 
-def named(names: Iterable[str], most: int = 5) -> str:
+def name_list(names: Iterable[str], most: int = 5) -> str:
     """The first few names in backticks, and how many more there are."""
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""

@@ -7,7 +7,7 @@ from typing import Any, Generic, TypeVar
 from pydantic import Field
 
 from evalfence.errors import ConfigError, TrialFailed
-from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
+from evalfence.files.json_values import MISSING, JsonPath, json_or_missing, picker
 from evalfence.files.project import Project
 from evalfence.integrations.replies import amount, read_context, read_tool_calls, read_tool_results, whole
 from evalfence.records.envelope import Envelope
@@ -37,7 +37,7 @@ class ReplySettings(TargetSettings):
         """Takes the output, the tool calls, the context and the figures out of a reply."""
         if not any([self.output, self.tool_calls, self.context, self.input_tokens, self.output_tokens, self.cost]):
             return Output(reply, latency=latency)
-        parsed = parse_json(reply)
+        parsed = json_or_missing(reply)
 
         def pick(path: str | None) -> Any:
             return picker(path)(parsed) if path else MISSING

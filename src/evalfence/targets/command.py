@@ -70,7 +70,7 @@ class CommandTarget(AppTarget[CommandSettings]):
 
     async def _run(self, entry: CaseRun, services: Services) -> Output:
         program, *arguments = self.settings.command
-        command = [services.interpreter.borrowed(program, self.project), *arguments]
+        command = [services.interpreter.program_path(program, self.project), *arguments]
         start = time.monotonic()
         process = await Process.start(command, self.project.folder, services.env)
         try:
@@ -82,7 +82,7 @@ class CommandTarget(AppTarget[CommandSettings]):
         finally:
             await process.end()
         if code:
-            cause = process.last_words()
+            cause = process.stderr_tail()
             failure = Transient if code == _TRY_AGAIN or is_connection_error(cause) else crash
             raise failure(f"the command ended with code {code}. {cause}".strip())
         return self.settings.read(printed.decode(errors="replace").rstrip("\r\n"), time.monotonic() - start)

@@ -17,7 +17,7 @@ from evalfence.clients.streams.assemble import assemble
 from evalfence.clients.streams.by_path import StreamPaths
 from evalfence.clients.variables import check_spelling, fill_variables, variables_in
 from evalfence.errors import ConfigError, TrialFailed
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.files.project import Project
 from evalfence.files.templates import compile_tree
 from evalfence.records.names import as_text, fingerprint
@@ -153,7 +153,7 @@ class HttpTarget(AppTarget[HttpSettings]):
 
     def _read_whole(self, text: str, response: Response) -> Output:
         is_json = "json" in response.headers.get("content-type", "")
-        value = parse_json(text) if is_json else MISSING
+        value = json_or_missing(text) if is_json else MISSING
         output = self.settings.read(text if value is MISSING else value, response.latency)
         if not is_json and response.arrivals and "content-length" not in response.headers:  # a stream of bare text
             _, output.first_token = response.arrivals[0]

@@ -7,7 +7,7 @@ from typing import Any
 
 from evalfence.clients.models.request import MEDIA_TYPES
 from evalfence.errors import ConfigError, suggest
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.files.project import Project
 from evalfence.files.templates import Template, compile_tree, variable_name
 from evalfence.files.yaml import parse_yaml
@@ -43,7 +43,7 @@ class Prompt:
         if is_prompty(name):
             prompty = Prompty(name, self._project)
             return lambda inputs: prompty.render(inputs, _turns)
-        where = self._project.shown(name)
+        where = self._project.path_from_root(name)
         if role == "system" or not name.lower().endswith((".yaml", ".yml", ".json")):
             template = Template(text, where, self._project)
             return lambda inputs: [{"role": role, "content": template.render(inputs)}]
@@ -105,14 +105,14 @@ def _input(inputs: Mapping[str, Any], field: str) -> Any:
 
 
 def _turns(value: Any) -> list[Message]:
-    turns = parse_json(value)  # a spreadsheet's cell holds the list as text
+    turns = json_or_missing(value)  # a spreadsheet's cell holds the list as text
     if isinstance(value, list) or (isinstance(turns, list) and turns and all(isinstance(t, dict) for t in turns)):
         return list(turns)
     return [{"role": "user", "content": as_text(value) if isinstance(value, int | float) else value}]
 
 
 def _file_names(value: Any) -> list[str]:
-    names = parse_json(value)
+    names = json_or_missing(value)
     return [str(name) for name in (names if isinstance(names, list) else [value]) if name]
 
 

@@ -28,7 +28,7 @@ def is_prompty(name: str) -> bool:
 
 class Prompty:
     def __init__(self, name: str, project: Project) -> None:
-        where = project.shown(name)
+        where = project.path_from_root(name)
         text = project.read_text(name, "prompt").replace("\r", "\n")
         head, body = _split(text, where)
         self.front_matter = FrontMatter(parse_yaml(head, where).value if head.strip() else None, name, project)

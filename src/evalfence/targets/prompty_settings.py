@@ -25,7 +25,7 @@ class FrontMatter:
     def __init__(self, value: Any, name: str, project: Project) -> None:
         self._folder = PurePosixPath(name).parent
         self._project = project
-        self.where = project.shown(name)
+        self.where = project.path_from_root(name)
         self._top = self._mapping(value, "the front matter")
         model = self._loaded(self._top.get("model"))
         self._model = {"id": model} if isinstance(model, str) else self._mapping(model, "`model`")

@@ -91,10 +91,10 @@ class TestsTarget(BatchTarget):
             job = Job(self._project.folder, Path(scratch), selectors, only_list, repeats)
             launch = self.adapter.launch(job, services.env)
             program, *arguments = launch.words
-            command = [services.interpreter.borrowed(program, self._project), *arguments]
+            command = [services.interpreter.program_path(program, self._project), *arguments]
             code, last_words = await self._wait_for(await Process.start(command, job.folder, launch.env))
             report = self._read(job, code, last_words)
-        self.case_files.update(map(self._project.shown, report.test_files))
+        self.case_files.update(map(self._project.path_from_root, report.test_files))
         self.app_in_case_files = report.app
         return report
 
@@ -115,7 +115,7 @@ class TestsTarget(BatchTarget):
             await process.end()
         if len(printed) == _KEPT_BYTES:  # its first line may be cut, and part of a secret would escape the scrubber
             printed = printed.partition(b"\n")[2]
-        return code, error_line(f"{printed.decode(errors='replace')}\n{process.last_words()}")
+        return code, error_line(f"{printed.decode(errors='replace')}\n{process.stderr_tail()}")
 
     def _read(self, job: Job, code: int, last_words: str) -> Report:
         """The report, if it is whole. The exit code cannot say so, since a failed test makes it an error too."""
@@ -136,7 +136,7 @@ class TestsTarget(BatchTarget):
         return report
 
     def _entry(self, outcome: Outcome) -> CaseRun:
-        file = self._project.shown(outcome.file) if outcome.file else ""
+        file = self._project.path_from_root(outcome.file) if outcome.file else ""
         case = Case(outcome.id, outcome.inputs, category=outcome.category, file=file, line=outcome.line)
         case.tags = outcome.tags
         return CaseRun(case, origin=Origin(fingerprint(outcome.key or outcome.id), outcome.selector, outcome.checks))
@@ -162,7 +162,7 @@ class TestsTarget(BatchTarget):
             message = message[:_LONGEST_MESSAGE].rpartition(" ")[0] + " ..."
         if not outcome.failed_in:
             return message
-        return f"{self._project.shown(outcome.failed_in)}:{outcome.failed_at}: {message}"
+        return f"{self._project.path_from_root(outcome.failed_in)}:{outcome.failed_at}: {message}"
 
     def _short_paths(self, text: str) -> str:
         return text.replace(f"{self._project.root}{os.sep}", "")

@@ -31,10 +31,10 @@ def examine(config: Path, baseline: Run | None, catch: float | None, env: Mappin
     try:
         suite = load_suite(config, env)
     except ConfigError as error:
-        workflows = workflow_diagnoses(project.root, project.shown(config.name), []) if config.exists() else []
+        workflows = workflow_diagnoses(project.root, project.path_from_root(config.name), []) if config.exists() else []
         return {"Suite": [Diagnosis("stop", str(error))], "Workflows": workflows}
     check_fit(suite.settings.name, baseline)
-    workflows = workflow_diagnoses(project.root, project.shown(config.name), suite_needs(suite))
+    workflows = workflow_diagnoses(project.root, project.path_from_root(config.name), suite_needs(suite))
     try:
         suite = wait_for(with_cases(suite, Options(env=env, cache=False), baseline, may_run=False))
         if suite.entries:

@@ -15,7 +15,7 @@ from evalfence.pipeline.session import Options
 from evalfence.records.history import Churn
 from evalfence.records.run import Run, by_category
 from evalfence.records.trials import TRIALS
-from evalfence.records.wording import counted, named, percent, points
+from evalfence.records.wording import counted, name_list, percent, points
 from evalfence.report.views.doctor import Diagnosis
 from evalfence.report.views.spend import spend_text
 from evalfence.suite.load import Suite
@@ -72,7 +72,7 @@ def _categories(
         grown_to = partial(fewest_to_block, other_categories=others, strictness=strictness)
         broken = grown_to(size)
         each = " each" if len(names) > 1 else ""
-        text = f"{named(names, 10)} ({counted(size)}{each}): "
+        text = f"{name_list(names, 10)} ({counted(size)}{each}): "
         if broken:
             text += f"the smallest drop that blocks is {points(broken / size)}."
         else:
@@ -120,14 +120,14 @@ def flakiness(baseline: Run) -> Iterator[Diagnosis]:
             "warn" if share >= _VERY_FLAKY else "note",
             f"Flaky: {len(flaky):,} of {counted(len(repeated))} ({percent(share)}), {most:,} of them in `{category}`. "
             "They take re-runs, and can hide a drop of the sizes above. "
-            f"Look at {named((case.id for case in flaky), _MOST_LISTED)} with `evalfence run --case ID`, "
+            f"Look at {name_list((case.id for case in flaky), _MOST_LISTED)} with `evalfence run --case ID`, "
             "and list any that you cannot mend under `gate.quarantine`.",
         )
     never = [key for key, trials in versions.items() if trials[0] and not any(map(any, trials))]
     if never:
         yield Diagnosis(
             "note",
-            f"Never passed: {counted(len(never))} ({named(never, _MOST_LISTED)}). "
+            f"Never passed: {counted(len(never))} ({name_list(never, _MOST_LISTED)}). "
             "A case that fails cannot break, so it guards nothing until it is mended.",
         )
 

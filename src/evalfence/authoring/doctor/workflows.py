@@ -8,7 +8,7 @@ from typing import Any
 from evalfence.authoring.needs import Need
 from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, listed, mapping
 from evalfence.files.workflow_names import schedule_workflow
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.report.views.doctor import Diagnosis
 
 _DEFAULT_TYPES = ["opened", "synchronize", "reopened"]
@@ -33,7 +33,7 @@ def workflow_diagnoses(root: Path, config: str, needs: Sequence[Need]) -> list[D
         if "pull_request" in step.triggers:
             diagnoses += [*_filters(step), *_enforcement(step)]
     diagnoses += _triggers(steps, default_branch(root))
-    names = named(dict.fromkeys(step.document.shown for step in steps))
+    names = name_list(dict.fromkeys(step.document.filename for step in steps))
     return list(dict.fromkeys(diagnoses)) or [
         Diagnosis("ok", f"The triggers, permissions and keys are right in {names}.")
     ]
@@ -95,7 +95,7 @@ def _filters(step: ActionStep) -> Iterator[Diagnosis]:
     types = listed(trigger.get("types")) or _DEFAULT_TYPES
     if missing := [name for name in _DEFAULT_TYPES if name not in types]:
         yield Diagnosis(
-            "stop", f"{step.where(*path, 'types')}: some commits get no check. Add {named(missing)} to `types`."
+            "stop", f"{step.where(*path, 'types')}: some commits get no check. Add {name_list(missing)} to `types`."
         )
     if "edited" not in types:
         yield Diagnosis(
@@ -113,7 +113,7 @@ def _filters(step: ActionStep) -> Iterator[Diagnosis]:
         yield Diagnosis(
             "warn",
             f"{step.where(*path, 'types')}: the label that accepts a block will not re-run the check. "
-            f"List `types`, with {named(missing)} beside the usual three.",
+            f"List `types`, with {name_list(missing)} beside the usual three.",
         )
 
 
@@ -170,7 +170,7 @@ def _triggers(steps: Sequence[ActionStep], branch: str) -> Iterator[Diagnosis]:
 
 def _schedules(steps: Sequence[ActionStep], recorder: ActionStep) -> Iterator[Diagnosis]:
     """`recorder` is the step that records baselines."""
-    own_file = schedule_workflow(recorder.document.shown)
+    own_file = schedule_workflow(recorder.document.filename)
     scheduled = [step for step in steps if "schedule" in step.triggers and "recheck-judges" not in step.inputs]
     if not scheduled:
         yield Diagnosis(
@@ -186,7 +186,7 @@ def _schedules(steps: Sequence[ActionStep], recorder: ActionStep) -> Iterator[Di
                 f"{where}: in a public repository, 60 idle days turn off this whole workflow, the gate included. "
                 f"Move the `schedule` to {own_file}.",
             )
-        elif step.document.shown not in (recorder.document.shown, own_file):
+        elif step.document.filename not in (recorder.document.filename, own_file):
             yield Diagnosis("warn", f"{where}: the gate does not trust this file's baselines. Name it {own_file}.")
 
 

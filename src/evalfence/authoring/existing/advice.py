@@ -48,5 +48,5 @@ def _removal(old: OldStep, finder: Finder) -> str:
     if has_other_tests or not finder.evals.names_evals(old.job_labels, has_key=True):
         return f"{opening} take `{old.call.shell.text}` out of {step.where_in_step()}, with what reads its results."
     is_only_job = len(mapping(step.document.value["jobs"])) == 1
-    part = step.document.shown if is_only_job else f"the job `{step.job_name}` from {step.document.shown}"
+    part = step.document.filename if is_only_job else f"the job `{step.job_name}` from {step.document.filename}"
     return f"{opening} delete {part}. If its check is required, require the new one instead."

@@ -90,7 +90,7 @@ class Finder:
         return found
 
     def describe(self, found: Found) -> str:
-        place = "" if found.folder == self.tree.folder else f" in {self.tree.shown(found.folder)}/"
+        place = "" if found.folder == self.tree.folder else f" in {self.tree.path_from_root(found.folder)}/"
         return f"`{found.call.shell.text}`{place} ({found.source})"
 
     def _listing(self, suites: list[Found]) -> str:
@@ -104,7 +104,7 @@ class Finder:
     def _runs_evals(self, call: RunnerCall, has_key: bool = False) -> bool:
         if call.command.program in ("promptfoo", "deepeval"):
             return True
-        names = " ".join([self.tree.shown(call.shell.folder), *call.command.start, *call.selection])
+        names = " ".join([self.tree.path_from_root(call.shell.folder), *call.command.start, *call.selection])
         return self.evals.names_evals(names, has_key) or any(map(self.evals.are_evals, call.paths))
 
     def _in_scripts(self) -> Iterator[Found]:
@@ -116,7 +116,7 @@ class Finder:
             for name in sorted(mapping(self.tree.package(manifest.parent).get("scripts")), key=len):
                 for call in call_of([manager, "run", name], manifest.parent, self.tree):
                     if self._runs_evals(call):
-                        yield Found(call, self.tree.shown(manifest))
+                        yield Found(call, self.tree.path_from_root(manifest))
 
     def _in_files(self) -> Iterator[Found]:
         for words, folder in self.evals.commands():

@@ -144,4 +144,4 @@ def _portable(values: dict[str, Any], job: Job) -> dict[str, str]:
 
 
 def _run_step(script: str, folder: Path, tree: Tree) -> dict[str, Any]:
-    return {"run": script} | ({} if folder == tree.root else {"working-directory": tree.shown(folder)})
+    return {"run": script} | ({} if folder == tree.root else {"working-directory": tree.path_from_root(folder)})

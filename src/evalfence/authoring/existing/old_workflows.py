@@ -43,7 +43,7 @@ class OldStep:
         names = [self.step.job_name, self.step.job.get("name")]
         workflow = self.step.document.value
         if len(workflow["jobs"]) == 1:
-            names += [Path(self.step.document.shown).stem, workflow.get("name")]
+            names += [Path(self.step.document.filename).stem, workflow.get("name")]
         return " ".join(str(name) for name in names if name)
 
     @property

@@ -80,9 +80,9 @@ def _python_version(folder: Path, tree: Tree) -> dict[str, Any]:
         and re.search(r"^(requires-)?python *=.*(<|~=?|==) *3", tree.text(pyproject), re.MULTILINE)
     ):
         file = pyproject
-    return {"python-version-file": tree.shown(file)} if file else {"python-version": "3.13"}
+    return {"python-version-file": tree.path_from_root(file)} if file else {"python-version": "3.13"}
 
 
 def _node_version(folder: Path, tree: Tree) -> dict[str, Any]:
     file = tree.nearest(folder, ".nvmrc", ".node-version")
-    return {"node-version-file": tree.shown(file)} if file else {"node-version": "24"}
+    return {"node-version-file": tree.path_from_root(file)} if file else {"node-version": "24"}

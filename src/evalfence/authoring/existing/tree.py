@@ -54,7 +54,7 @@ class Tree:
                     return path
         return None
 
-    def shown(self, path: Path) -> str:
+    def path_from_root(self, path: Path) -> str:
         return Path(os.path.relpath(path, self.root)).as_posix()
 
 

@@ -17,7 +17,7 @@ from evalfence.clients.streams.openai_chat import OpenAIChat
 from evalfence.clients.streams.openai_responses import OpenAIResponses
 from evalfence.clients.streams.vercel import Vercel, from_data_stream
 from evalfence.errors import ConfigError, Transient, TrialFailed
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.records.names import as_text
 from evalfence.records.trials import Output
 
@@ -138,7 +138,7 @@ def _timed(response: Response, split: Callable[[Iterable[bytes]], Iterator[Event
 
     parts = []
     for event in split(chunks()):
-        value = parse_json(event.data)
+        value = json_or_missing(event.data)
         parts.append(Part(event, event.data if value is MISSING else value, now))
     return parts
 

@@ -7,7 +7,7 @@ from pydantic import Field
 
 from evalfence.clients.streams.format import Cut, Format, Part
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import MISSING, JsonPath, parse_json, picker
+from evalfence.files.json_values import MISSING, JsonPath, json_or_missing, picker
 from evalfence.records.settings import Settings
 from evalfence.records.trials import Output
 
@@ -36,7 +36,7 @@ class StreamPaths(Settings, Format):
             raise ConfigError(f"none has text at `{self.text}`")
         if not parts or (self.end and not any(map(self._closes, parts))):
             raise Cut
-        decoded = [parse_json(piece) for piece in pieces] if self.text == WHOLE_DATA else pieces
+        decoded = [json_or_missing(piece) for piece in pieces] if self.text == WHOLE_DATA else pieces
         # Data that is in quotes in every event is JSON text. In only some, the quotes are the answer's.
         return Output("".join(decoded if all(isinstance(piece, str) for piece in decoded) else pieces))
 

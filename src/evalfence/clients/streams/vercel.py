@@ -7,7 +7,7 @@ from typing import Any
 from evalfence.clients.models.wires.common import count, text, tool_call
 from evalfence.clients.streams.format import Cut, Format, Part
 from evalfence.errors import TrialFailed
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.records.trials import Output, ToolCall
 
 _ANSWER_PREFIXES = ("text-", "reasoning-", "tool-input-", "tool-output-")
@@ -67,7 +67,7 @@ class Vercel(Format):
 def from_data_stream(part: Part) -> Part:
     """A line of version 4, `code:JSON`, as the event that took its place in version 5."""
     code, _, data = part.event.data.partition(":")
-    value = parse_json(data)
+    value = json_or_missing(data)
     if len(code) != 1:
         return part
     if value is MISSING:

@@ -72,9 +72,9 @@ class Function:
         return None
 
     @property
-    def shown(self) -> str:
+    def display_name(self) -> str:
         """Its file or module, for a message."""
-        return self.project.shown(self.file) if self.file else self.source
+        return self.project.path_from_root(self.file) if self.file else self.source
 
 
 def import_path(project: Project) -> list[Path]:
@@ -90,11 +90,11 @@ class Interpreter:
     def command(self, function: Function) -> str:
         if function.language == "node":
             return function.interpreter or "node"
-        return self.borrowed(function.interpreter or self.default or sys.executable, function.project)
+        return self.program_path(function.interpreter or self.default or sys.executable, function.project)
 
-    def borrowed(self, program: str, project: Project) -> str:
+    def program_path(self, program: str, project: Project) -> str:
         """The program's path. A base uses the working tree's Python where that stands beside the repository."""
         is_python = "/" in program and Path(program).name.startswith("python")
         if self.working_tree and is_python and not (project.folder / program).exists():
-            return str(self.working_tree / project.shown(program))
+            return str(self.working_tree / project.path_from_root(program))
         return program

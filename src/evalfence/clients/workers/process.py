@@ -162,7 +162,7 @@ class Process:
         except psutil.Error:
             return 0
 
-    def last_words(self) -> str:
+    def stderr_tail(self) -> str:
         """The line of its stderr that names the error."""
         lines = self._errors.decode(errors="replace").splitlines()
         if len(self._errors) == _KEPT_ERROR_BYTES:

@@ -101,10 +101,10 @@ class Worker:
             reply = {"error": str(failure)}
         if "missing" in reply:
             hint = suggest(function.name, reply["missing"])
-            raise ConfigError(f"{function.shown} has no function `{function.name}`. {hint}")
+            raise ConfigError(f"{function.display_name} has no function `{function.name}`. {hint}")
         if "error" in reply:
             remedy = reply.get("remedy") or _REMEDIES[function.language]
-            raise ConfigError(f"{function.shown} cannot be imported: {reply['error']}. {remedy}")
+            raise ConfigError(f"{function.display_name} cannot be imported: {reply['error']}. {remedy}")
         self.loaded[function.reference] = reply
         return reply
 
@@ -155,7 +155,7 @@ class Worker:
                     if line.endswith(b"\n"):
                         self._receive(json.loads(line))
             code = await self.process.exit_code()
-            self.lose(crash(f"the process ended with code {code}. {self.process.last_words()}".strip()))
+            self.lose(crash(f"the process ended with code {code}. {self.process.stderr_tail()}".strip()))
         except TrialFailed as failure:  # the worker that it was forked from is lost too
             self.lose(failure)
         except (ValueError, RecursionError):

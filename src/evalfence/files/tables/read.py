@@ -31,7 +31,7 @@ def read_rows(source: TableSource, project: Project, role: Role = "cases") -> It
     for name in project.glob(source.path):
         if PurePath(name).name.startswith("~$"):  # Excel's lock file, there while the workbook is open
             continue
-        rows = _file_rows(project.read_bytes(name, role), project.shown(name), source)
+        rows = _file_rows(project.read_bytes(name, role), project.path_from_root(name), source)
         if source.columns:
             rows = rename(rows, source.columns)
         if source.split:

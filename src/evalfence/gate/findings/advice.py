@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evalfence.records.findings import Finding
-from evalfence.records.wording import counted, named, percent
+from evalfence.records.wording import counted, name_list, percent
 
 # The fewest cases whose 95% interval, were they all to fail, lies under one half.
 _CASES_TO_TELL = 5
@@ -20,7 +20,7 @@ class ThinCategories(Finding):
 
     def sentence(self) -> str:
         return (
-            f"Too thin to protect: {named(self.categories)}. Losing every case there would not block. "
+            f"Too thin to protect: {name_list(self.categories)}. Losing every case there would not block. "
             "Add cases, or mark them `critical`."
         )
 
@@ -36,7 +36,7 @@ class UnprovenWipeout(Finding):
 
     def sentence(self) -> str:
         return (
-            f"Every case in {named(self.categories)} broke. That is too few cases to block in a suite with this "
+            f"Every case in {name_list(self.categories)} broke. That is too few cases to block in a suite with this "
             "many slices and this much movement. Look at those cases before you merge."
         )
 
@@ -75,7 +75,7 @@ class MoreFailingCategories(Finding):
     categories: list[str]
 
     def sentence(self) -> str:
-        return f"Failing as well: {named(self.categories)}."
+        return f"Failing as well: {name_list(self.categories)}."
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,5 @@ class ServedModelChanged(Finding):
     new: list[str]
 
     def sentence(self) -> str:
-        return (
-            f"The served model changed from {named(self.old)} to {named(self.new)}, though the config names the same."
-        )
+        change = f"from {name_list(self.old)} to {name_list(self.new)}"
+        return f"The served model changed {change}, though the config names the same."

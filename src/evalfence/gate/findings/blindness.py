@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evalfence.records.findings import Finding
-from evalfence.records.wording import agreeing, counted, named
+from evalfence.records.wording import counted, name_list, singular_or_plural
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,9 @@ class BaselineCrashed(Finding):
         count = len(self.ids)
         return (
             f"The baseline crashed on {self.crashed:,} of {counted(self.cases)}, so it cannot show whether this change "
-            f"broke the {count:,} of them that now {agreeing(count, 'answers and fails', 'answer and fail')}: "
-            f"{named(self.ids)}."
+            f"broke the {count:,} of them that now "
+            f"{singular_or_plural(count, 'answers and fails', 'answer and fail')}: "
+            f"{name_list(self.ids)}."
         )
 
 
@@ -95,7 +96,7 @@ class Crashes(Finding):
             how_often = f"{self.always:,} of them on every trial"
         else:
             how_often = "on some trials"
-        return f"{count:,} of {counted(self.cases)} crashed, {how_often}: {named(self.ids)}."
+        return f"{count:,} of {counted(self.cases)} crashed, {how_often}: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -110,6 +111,6 @@ class BaselineCrashes(Finding):
     def sentence(self) -> str:
         count = len(self.ids)
         return (
-            f"The baseline crashed on {counted(count)} that now {agreeing(count, 'gets', 'get')} an answer "
-            f"({named(self.ids)}). A mended crash does not make up for a broken case."
+            f"The baseline crashed on {counted(count)} that now {singular_or_plural(count, 'gets', 'get')} an answer "
+            f"({name_list(self.ids)}). A mended crash does not make up for a broken case."
         )

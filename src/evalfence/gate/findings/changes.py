@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from evalfence.gate.findings.scores import SliceFinding
 from evalfence.records.findings import Finding
 from evalfence.records.parts import PART_NAMES, Part
-from evalfence.records.wording import agreeing, counted, named, percent
+from evalfence.records.wording import counted, name_list, percent, singular_or_plural
 
 
 @dataclass(frozen=True)
@@ -57,8 +57,8 @@ class CategoriesRemoved(Finding):
     categories: list[str]
 
     def sentence(self) -> str:
-        noun = agreeing(len(self.categories), "category", "categories")
-        return f"This change removes the {noun} {named(self.categories)}."
+        noun = singular_or_plural(len(self.categories), "category", "categories")
+        return f"This change removes the {noun} {name_list(self.categories)}."
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class CriticalRemoved(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"This change removes {counted(len(self.ids), 'critical case')}: {named(self.ids)}."
+        return f"This change removes {counted(len(self.ids), 'critical case')}: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -84,7 +84,7 @@ class CriticalEdited(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"The target changed together with {counted(len(self.ids), 'critical case')}: {named(self.ids)}."
+        return f"The target changed together with {counted(len(self.ids), 'critical case')}: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class PassingQuarantined(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"This change quarantines {counted(len(self.ids), 'passing case')}: {named(self.ids)}."
+        return f"This change quarantines {counted(len(self.ids), 'passing case')}: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -112,7 +112,9 @@ class Quarantined(Finding):
 
     def sentence(self) -> str:
         score = "" if self.score is None else f", with a score of {percent(self.score)}"
-        return f"In quarantine and left out of the verdict{score}: {counted(len(self.ids))} ({named(self.ids, 20)})."
+        return (
+            f"In quarantine and left out of the verdict{score}: {counted(len(self.ids))} ({name_list(self.ids, 20)})."
+        )
 
 
 @dataclass(frozen=True)
@@ -131,8 +133,8 @@ class RemovalHidesDrop(Finding):
         if self.in_part:
             cases = f"{counted(count)} that passed on some grader or field"
         return (
-            f"{cases} {agreeing(count, 'was', 'were')} removed or edited ({named(self.ids)}), "
-            f"enough to block had {agreeing(count, 'it', 'they')} broken. The gate would not see such a loss."
+            f"{cases} {singular_or_plural(count, 'was', 'were')} removed or edited ({name_list(self.ids)}), "
+            f"enough to block had {singular_or_plural(count, 'it', 'they')} broken. The gate would not see such a loss."
         )
 
 
@@ -148,7 +150,7 @@ class TestsEdited(Finding):
     def sentence(self) -> str:
         count = len(self.ids)
         return (
-            f"{counted(count, 'test')} {agreeing(count, 'was', 'were')} edited ({named(self.ids)}), "
+            f"{counted(count, 'test')} {singular_or_plural(count, 'was', 'were')} edited ({name_list(self.ids)}), "
             "so the two sides were not held to the same checks there."
         )
 
@@ -164,8 +166,8 @@ class GradersRemoved(Finding):
     cases: int
 
     def sentence(self) -> str:
-        noun = agreeing(len(self.graders), "grader", "graders")
-        return f"This change removes the {noun} {named(self.graders)} from {counted(self.cases)}."
+        noun = singular_or_plural(len(self.graders), "grader", "graders")
+        return f"This change removes the {noun} {name_list(self.graders)} from {counted(self.cases)}."
 
 
 @dataclass(frozen=True)
@@ -178,9 +180,9 @@ class GradersMadeAdvisory(Finding):
     graders: list[str]
 
     def sentence(self) -> str:
-        noun = agreeing(len(self.graders), "grader", "graders")
-        they = agreeing(len(self.graders), "it", "they")
-        return f"This change makes the {noun} {named(self.graders)} advisory, so {they} can no longer block."
+        noun = singular_or_plural(len(self.graders), "grader", "graders")
+        they = singular_or_plural(len(self.graders), "it", "they")
+        return f"This change makes the {noun} {name_list(self.graders)} advisory, so {they} can no longer block."
 
 
 @dataclass(frozen=True)
@@ -194,7 +196,9 @@ class TrustLowered(Finding):
 
     def sentence(self) -> str:
         listed = ", ".join(f"`{name}` from {old} to {new}" for name, old, new in self.judges)
-        return f"This change lowers the trust of the {agreeing(len(self.judges), 'judge', 'judges')} {listed}."
+        return (
+            f"This change lowers the trust of the {singular_or_plural(len(self.judges), 'judge', 'judges')} {listed}."
+        )
 
 
 @dataclass(frozen=True)
@@ -259,7 +263,7 @@ class GradersChanged(Finding):
     graders: list[str]
 
     def sentence(self) -> str:
-        return f"New or changed graders, which also graded the baseline: {named(self.graders)}."
+        return f"New or changed graders, which also graded the baseline: {name_list(self.graders)}."
 
 
 @dataclass(frozen=True)
@@ -299,7 +303,7 @@ class GradersNotCompared(Finding):
     def sentence(self) -> str:
         lacking = " or ".join(PART_NAMES[part] for part in self.parts)
         return (
-            f"The baseline holds no {lacking}, so {named(self.graders)} could not be compared with it. "
+            f"The baseline holds no {lacking}, so {name_list(self.graders)} could not be compared with it. "
             "The next baseline will hold what is missing."
         )
 
@@ -314,7 +318,7 @@ class CasesRenamed(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"{counted(len(self.ids))} matched by content under a new id: {named(self.ids)}."
+        return f"{counted(len(self.ids))} matched by content under a new id: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import ClassVar
 from evalfence.gate.findings.scores import SliceFinding
 from evalfence.gate.measures import TITLES, MeasureName, measure_text
 from evalfence.records.findings import Finding, Severity
-from evalfence.records.wording import agreeing, counted, named, percent
+from evalfence.records.wording import counted, name_list, percent, singular_or_plural
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class CriticalBroke(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"{counted(len(self.ids), 'critical case')} broke: {named(self.ids)}."
+        return f"{counted(len(self.ids), 'critical case')} broke: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class NewCriticalFails(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"{counted(len(self.ids), 'new critical case')} did not pass: {named(self.ids)}."
+        return f"{counted(len(self.ids), 'new critical case')} did not pass: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ class CriticalStillFails(Finding):
 
     def sentence(self) -> str:
         cases = counted(len(self.ids), "critical case")
-        return f"{cases} failed here and could not be relied on before: {named(self.ids)}."
+        return f"{cases} failed here and could not be relied on before: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -91,8 +91,8 @@ class NewCrashes(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        crash = agreeing(len(self.ids), "crashes", "crash")
-        return f"{counted(len(self.ids))} that the baseline answered now {crash} on every trial: {named(self.ids)}."
+        crash = singular_or_plural(len(self.ids), "crashes", "crash")
+        return f"{counted(len(self.ids))} that the baseline answered now {crash} on every trial: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ class OverMaxBroken(Finding):
 
     def sentence(self) -> str:
         allowed = self.limit or "none"
-        return f"{counted(len(self.ids))} broke, and `gate.max_broken` allows {allowed}: {named(self.ids)}."
+        return f"{counted(len(self.ids))} broke, and `gate.max_broken` allows {allowed}: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Any, Literal
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.gate.noise.slices import SliceName
 from evalfence.records.findings import Finding
-from evalfence.records.wording import agreeing, counted, named, percent, points
+from evalfence.records.wording import counted, name_list, percent, points, singular_or_plural
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ def names_of(name: SliceName) -> dict[str, Any]:
 
 
 def _were_fixed(fixed: int) -> str:
-    return f"{fixed:,} {agreeing(fixed, 'was', 'were')} fixed" if fixed else "none was fixed"
+    return f"{fixed:,} {singular_or_plural(fixed, 'was', 'were')} fixed" if fixed else "none was fixed"
 
 
 @dataclass(frozen=True)
@@ -225,9 +225,9 @@ class FormatChanged(Finding):
     broken: int
 
     def sentence(self) -> str:
-        graders = agreeing(len(self.graders), "grader", "graders")
+        graders = singular_or_plural(len(self.graders), "grader", "graders")
         return (
-            f"The output's format changed and the {graders} {named(self.graders)} did not follow: "
+            f"The output's format changed and the {graders} {name_list(self.graders)} did not follow: "
             f"{self.with_answer:,} of {counted(self.broken, 'broken case')} have the right answer inside them. "
             "Give the grader a `field` or an `extract` pattern, or restore the format."
         )
@@ -259,7 +259,7 @@ class UnscoredDecides(Finding):
     trials: int
 
     def sentence(self) -> str:
-        them = agreeing(self.trials, "it", "them")
+        them = singular_or_plural(self.trials, "it", "them")
         trials = counted(self.trials, "trial")
         return f"{trials} could not be scored, and the verdict hangs on {them}. Run the check again."
 
@@ -274,5 +274,5 @@ class SomeUnscored(Finding):
     trials: int
 
     def sentence(self) -> str:
-        either_way = agreeing(self.trials, "it passes or fails", "they pass or fail")
+        either_way = singular_or_plural(self.trials, "it passes or fails", "they pass or fail")
         return f"{counted(self.trials, 'trial')} could not be scored; the verdict is the same whether {either_way}."

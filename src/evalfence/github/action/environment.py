@@ -79,7 +79,7 @@ class AppEnvironment:
         """The requirements file, from the checkout's root."""
         if not self._inputs.requirements:
             return None
-        return Project.at(self._root).shown(str(self._workspace.resolve() / self._inputs.requirements))
+        return Project.at(self._root).path_from_root(str(self._workspace.resolve() / self._inputs.requirements))
 
     @property
     def _interpreter(self) -> str | None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from evalfence.records.findings import Finding
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 
 
 @dataclass(frozen=True)
@@ -285,7 +285,7 @@ class UncheckedJudges(Finding):
     judges: list[str]
 
     def sentence(self) -> str:
-        return f"These scores count an unchecked judge: {named(self.judges)}."
+        return f"These scores count an unchecked judge: {name_list(self.judges)}."
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from evalfence.errors import ConfigError
 from evalfence.graders.function import FunctionGrader
 from evalfence.pipeline.git import git
 from evalfence.records.run import Run
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.model import ModelTarget
 
@@ -74,7 +74,7 @@ def _refuse_new_graders(suite: Suite, trusted: Suite) -> None:
     new = [grader for grader in suite.grading.graders.values() if grader.model_dump() not in known]
     risky = sorted({grader.title for grader in new if grader.calls_a_model or isinstance(grader, FunctionGrader)})
     if risky:
-        raise ConfigError(f"Its cases add graders that run code or call a model: {named(risky)}. {REMEDY}")
+        raise ConfigError(f"Its cases add graders that run code or call a model: {name_list(risky)}. {REMEDY}")
 
 
 def _changed_files(tree: Path, base: str, merged: str) -> list[str]:
@@ -85,7 +85,7 @@ def _changed_files(tree: Path, base: str, merged: str) -> list[str]:
     new_modes = {name: entry.split()[1] for entry, name in zip(fields[::2], fields[1::2], strict=False)}
     links = sorted(name for name, mode in new_modes.items() if mode not in _PLAIN_MODES)
     if links:
-        raise ConfigError(f"It changes links or submodules, which could lead anywhere: {named(links)}. {REMEDY}")
+        raise ConfigError(f"It changes links or submodules, which could lead anywhere: {name_list(links)}. {REMEDY}")
     return sorted(new_modes)
 
 
@@ -93,5 +93,5 @@ def _refuse(code: list[str]) -> None:
     if code:
         raise ConfigError(
             "Only prompts and cases are taken from a pull request that has no keys, and this one changes files that "
-            f"are, or could be, the suite's config or code: {named(code)}. {REMEDY}"
+            f"are, or could be, the suite's config or code: {name_list(code)}. {REMEDY}"
         )

@@ -18,7 +18,7 @@ class SuiteFile:
     @classmethod
     def at(cls, file: Path) -> Self:
         project = Project.at(file.parent)
-        path = project.shown(file.name)
+        path = project.path_from_root(file.name)
         return cls(file, project.root, path, name_in(file) or path)
 
 

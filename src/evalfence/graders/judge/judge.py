@@ -63,7 +63,7 @@ class Judge:
         self.settings = settings
 
         def compiled(rubric: str, *path: str | int) -> Template:
-            return Template(rubric, document.shown, project, document.line(path))
+            return Template(rubric, document.filename, project, document.line(path))
 
         shared = [compiled(settings.rubric, "rubric")] if settings.rubric else []
         self._questions = [
@@ -75,11 +75,11 @@ class Judge:
         templates = [template for question in self._questions for template in question.rubric]
         self.variables = {name for template in templates for name in template.variables} - {"output"}
         named_keys = {key for template in _with_includes(templates, project) for key in template.keys_of("result")}
-        self.result_keys = result_keys(named_keys, document.shown)
+        self.result_keys = result_keys(named_keys, document.filename)
         self.unknown_result_keys = sorted(named_keys.difference(self.result_keys))
         if self.result_keys:
             if settings.pairwise:
-                raise ConfigError(f"{document.shown}: a pairwise judge sees two outputs, so it has no one `result`.")
+                raise ConfigError(f"{document.filename}: a pairwise judge sees two outputs, so it has no one `result`.")
             self.variables.discard("result")
             self._questions = [replace(question, reads_result=True) for question in self._questions]
         with located(f"{document.where(['examples'])}: an example's `inputs`"):
@@ -161,7 +161,7 @@ def _with_includes(templates: Iterable[Template], project: Project) -> list[Temp
         for name in template.includes:
             if name not in seen:
                 seen.add(name)
-                found.append(Template(project.read_text(name, "config"), project.shown(name), project))
+                found.append(Template(project.read_text(name, "config"), project.path_from_root(name), project))
     return found
 
 

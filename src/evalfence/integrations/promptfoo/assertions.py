@@ -8,7 +8,7 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.files.yaml import parse_yaml
 from evalfence.graders.kinds import AnyGrader
 from evalfence.integrations.promptfoo.providers import model_settings
@@ -144,7 +144,7 @@ def _equals(value: Any, negate: bool) -> list[Grader]:
         return [{"type": "json_schema", "schema": {"const": value}}]
     text = _text(value)
     # `exact` trims, makes line ends alike, and compares JSON by its fields.
-    if negate or text != text.strip() or "\n" in text or isinstance(parse_json(text), dict | list):
+    if negate or text != text.strip() or "\n" in text or isinstance(json_or_missing(text), dict | list):
         return [_regex(rf"\A{_literal(text)}\Z")]
     return [{"type": "exact", "value": text}, dict(_UNPADDED)]
 

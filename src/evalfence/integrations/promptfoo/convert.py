@@ -53,7 +53,7 @@ def convert(path: Path, folder: Path, partial: bool = False) -> Conversion:
     if not (isinstance(config.value, dict) and config.value.keys() & _SECTIONS):
         # A file of tests alone is nothing that promptfoo could run.
         tests = list(find_tests_in(path.name, source))
-        return _native(Part(None, source.project.shown(path.name)), tests, source, folder)
+        return _native(Part(None, source.project.path_from_root(path.name)), tests, source, folder)
     source.note_others(config, (*_SECTIONS, "description", "$schema"))
     tests = list(find_tests(config["tests"], source))
     conversion = _native(config, tests, source, folder)

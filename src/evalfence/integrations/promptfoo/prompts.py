@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_code, is_data, is_file
 from evalfence.integrations.promptfoo.variables import convert_template
 
@@ -65,7 +65,7 @@ def _prompts_in(name: str, where: str, source: Source) -> list[Prompt]:
 
 
 def _prompt(content: Any, source: Source) -> Prompt:
-    messages = parse_json(content)
+    messages = json_or_missing(content)
     if isinstance(content, str) and not isinstance(messages, list):
         if content.lstrip().startswith("[") and '"role"' in content:
             raise Unconvertible("its template builds the list of messages")

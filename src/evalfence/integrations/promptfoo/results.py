@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import parse_json
+from evalfence.files.json_values import json_or_missing
 from evalfence.integrations.record import Record, category_of, finish, score
 from evalfence.integrations.replies import amount, read_tool_calls, whole
 from evalfence.records.names import as_text, fingerprint
@@ -49,7 +49,11 @@ def read_row(row: dict[str, Any], filename: str) -> Record:
     test, response, provider = row["testCase"], row.get("response") or {}, row["provider"]
     inputs = test.get("vars") or {}
     record = Record(f"{filename}: test {row['testIdx'] + 1}", fingerprint(inputs)[:12], inputs, None)
-    record.extras = {"output": parse_json(response.get("output")), "metadata": response.get("metadata"), "vars": inputs}
+    record.extras = {
+        "output": json_or_missing(response.get("output")),
+        "metadata": response.get("metadata"),
+        "vars": inputs,
+    }
     record.variant = {"prompt": row["prompt"]["label"], "provider": provider.get("label") or provider["id"]}
     # As `expected`, an edit to the assertions shows as an edit to the eval, and not as a gain.
     record.case = {"expected": assertions_of(test) or None, **category_of(test.get("metadata") or {})}

@@ -86,9 +86,9 @@ class Source:
             raise Unconvertible(f"it is not text ({error})") from None
 
     def document(self, name: str) -> Part:
-        document = parse_yaml(self.project.read_text(name, "config"), self.project.shown(name))
+        document = parse_yaml(self.project.read_text(name, "config"), self.project.path_from_root(name))
         # Through JSON, since to promptfoo 1.10 is the number 1.1.
-        return Part(json.loads(json.dumps(document.value)), f"{document.shown}:1", document)
+        return Part(json.loads(json.dumps(document.value)), f"{document.filename}:1", document)
 
     def value(self, reference: str) -> Any:
         name = self.files(reference)[0]

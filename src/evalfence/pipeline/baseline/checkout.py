@@ -18,7 +18,7 @@ from evalfence.pipeline.record import evaluate_in_full
 from evalfence.pipeline.session import Options, new_run, set_up
 from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.suite.load import Suite, load_settings, load_suite
 from evalfence.targets.app import AppSettings, CodeSettings
 
@@ -127,7 +127,7 @@ class Checkout(BaselineSource):
         if not configs:
             return Baseline(None, (NewSuite(),))
         if len(configs) > 1:
-            return _unusable(f"this change deletes or moves the suites {named(configs)}.")
+            return _unusable(f"this change deletes or moves the suites {name_list(configs)}.")
         config = self._tree.root / configs[0]
         try:
             settings, _ = load_settings(config, Project.at(config.parent))
@@ -154,7 +154,7 @@ async def _first_trials(side: BaseSide, stored: Run | None) -> Run:
 def _require_apart(refused_imports: list[str], called_ports: list[int]) -> None:
     if refused_imports:
         raise NotApart(
-            f"The base imports {named(refused_imports)} as installed from this change, and its own source for that "
+            f"The base imports {name_list(refused_imports)} as installed from this change, and its own source for that "
             "was not found. Install the project with `--editable`, or in the target's `setup`."
         )
     if called_ports:

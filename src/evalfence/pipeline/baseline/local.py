@@ -40,7 +40,7 @@ class LocalCheckout(Checkout):
             open_tree=lambda: checked_out(root, self._commit),
             prepare=lambda _: options.for_base(suite.project),
             working_tree=root,
-            config=suite.project.shown(suite.config.name),
+            config=suite.project.path_from_root(suite.config.name),
             env=options.env,
         )
 

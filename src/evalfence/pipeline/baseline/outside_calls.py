@@ -7,7 +7,7 @@ from evalfence.clients.models.providers import PROVIDERS
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.baseline.side import BaseSide
 from evalfence.records.findings import Finding
-from evalfence.records.wording import named
+from evalfence.records.wording import name_list
 from evalfence.targets.app import CodeSettings
 
 
@@ -41,7 +41,7 @@ def disclose_calls(verdict: Verdict, places: list[str]) -> Verdict:
     if not places:
         return verdict
     findings = [
-        ServiceTrusted(finding.sentence(), detail=named(places)) if finding.severity == "allow" else finding
+        ServiceTrusted(finding.sentence(), detail=name_list(places)) if finding.severity == "allow" else finding
         for finding in verdict.findings
     ]
     return replace(verdict, findings=findings)

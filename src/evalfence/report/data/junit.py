@@ -9,7 +9,7 @@ from evalfence.gate.unscored import imputed
 from evalfence.gate.verdict import Row
 from evalfence.records.names import fold
 from evalfence.records.trials import CaseRun
-from evalfence.records.wording import counted, named
+from evalfence.records.wording import counted, name_list
 from evalfence.report.formats.terminal import inline
 from evalfence.report.text import one_line, printable
 from evalfence.report.views import scores
@@ -34,7 +34,7 @@ def _suite(view: View) -> Element:
     behind: dict[str, CaseView] = {}
     for group, name, row, cases in _rows(view):
         fails = row.blocks and verdict.verdict == "block"
-        ids = [f"Cases: {named((case.after.case.id for case in cases), _NAMED_CASES)}."] if cases else []
+        ids = [f"Cases: {name_list((case.after.case.id for case in cases), _NAMED_CASES)}."] if cases else []
         _test(suite, group, name, "failure" if fails else None, [_figures(row), *ids])
         behind |= {case.after.case.id: case for case in cases if fails}
     for judge in judges(verdict.candidate):

@@ -9,7 +9,7 @@ from evalfence.calibration.result import CalibrationResult, RowDetail
 from evalfence.calibration.sentinel import Recheck
 from evalfence.gate.verdict import EXIT_CODES
 from evalfence.records.calibration import LEAST_KAPPA
-from evalfence.records.wording import counted, named
+from evalfence.records.wording import counted, name_list
 from evalfence.report import document as doc
 from evalfence.report.document import Section, Table, TableRow, prose
 from evalfence.report.text import one_line
@@ -124,7 +124,7 @@ def _notes(result: CalibrationResult) -> Iterator[str]:
     if result.test and result.dev:
         yield _kappa("dev", result.dev)
     if result.train and not result.pairwise:
-        yield f"Examples may come from the train rows: {named(result.train, _TRAIN_ROWS)}."
+        yield f"Examples may come from the train rows: {name_list(result.train, _TRAIN_ROWS)}."
 
 
 def _confusion_grid(split: str, agreement: Agreement) -> Section:

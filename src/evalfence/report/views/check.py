@@ -8,7 +8,7 @@ from pathlib import Path
 from evalfence.gate.measures import TITLES, measure_text
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.records.run import Run
-from evalfence.records.wording import counted, named
+from evalfence.records.wording import counted, name_list
 from evalfence.report.document import Block, Bullets, Document, Link, Section, Text, joined, prose
 from evalfence.report.views.cases import CaseView, case_list
 from evalfence.report.views.explorer import explorer
@@ -106,7 +106,7 @@ def _case_section(title: str, cases: list[CaseView], view: View, unfolded: int) 
 
 def _case_changes(changes: EvalChanges) -> list[str]:
     groups = (("Added", changes.added), ("Removed", changes.removed), ("Edited", changes.edited))
-    return [f"{verb} {counted(len(ids))}, not compared: {named(ids, 20)}." for verb, ids in groups if ids]
+    return [f"{verb} {counted(len(ids))}, not compared: {name_list(ids, 20)}." for verb, ids in groups if ids]
 
 
 def _footnotes(verdict: Verdict) -> list[Text]:

@@ -8,7 +8,7 @@ from evalfence.gate.experiment import Experiment, Variant
 from evalfence.gate.measures import dollars, seconds
 from evalfence.gate.verdict import Row
 from evalfence.records.statistics import wilson_interval
-from evalfence.records.wording import counted, named, percent
+from evalfence.records.wording import counted, name_list, percent
 from evalfence.report import document as doc
 from evalfence.report.document import Name, Section, Table, TableRow, Text, Toned, prose
 from evalfence.report.views.explorer import explorer
@@ -80,14 +80,14 @@ def _conclusion(ranking: _Ranking) -> str:
     baseline_cost = _per_thousand(ranking.baseline)
     if not cheapest:
         if ranking.unpriced:
-            return f"Passing the gate, at unknown cost: {named(ranking.unpriced)}."
+            return f"Passing the gate, at unknown cost: {name_list(ranking.unpriced)}."
         return "Keep the baseline. No variant passes the gate."
     facts = (
         f"The cheapest that passes the gate is `{cheapest.name}`, at {_per_thousand(cheapest)} per 1,000 cases "
         f"(the baseline: {baseline_cost})."
     )
     if ranking.unpriced:
-        facts += f" Also passing, at unknown cost: {named(ranking.unpriced)}."
+        facts += f" Also passing, at unknown cost: {name_list(ranking.unpriced)}."
     if ranking.choice is ranking.baseline:
         return f"Keep the baseline, since no variant that passes costs less. {facts}"
     return facts
@@ -106,7 +106,7 @@ def _notes(ranking: _Ranking) -> Iterator[str]:
         )
     undecided = [variant.name for variant in ranking.variants if variant.verdict.verdict == "error"]
     if undecided:
-        yield f"The choice leaves out {named(undecided)}, which could not be evaluated."
+        yield f"The choice leaves out {name_list(undecided)}, which could not be evaluated."
     for judge in judges(experiment.baseline.candidate)[:_JUDGES]:
         yield f"`{judge.name}`, {judge.standing}."
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from evalfence.gate.labels import classification
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.statistics import wilson_interval
-from evalfence.records.wording import agreeing, counted, percent
+from evalfence.records.wording import counted, percent, singular_or_plural
 from evalfence.report.document import Name, Paragraph, Score, Section, Table, TableRow, Text, Tone, Toned, prose
 from evalfence.report.views.judges import judges
 from evalfence.report.views.plots import change_gauge, change_scale, score_gauge
@@ -110,7 +110,7 @@ def _categories(view: View) -> Iterator[tuple[TableRow, Row]]:
 
     shown = _open_categories(view)
     others = len(rows) - shown
-    fold = f"{others:,} other {agreeing(others, 'category', 'categories')}"
+    fold = f"{others:,} other {singular_or_plural(others, 'category', 'categories')}"
     for index, name in enumerate(sorted(rows, key=urgency)):
         yield TableRow([Name(name, is_category=True)], "category", fold="" if index < shown else fold), rows[name]
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from evalfence.records.wording import counted, named
+from evalfence.records.wording import counted, name_list
 from evalfence.report.document import (
     Block,
     Bullets,
@@ -77,7 +77,7 @@ def _conclusion(views: Sequence[View]) -> str:
     for verdict, outcome in (("error", "could not be evaluated"), ("block", "blocked")):
         names = [view.verdict.suite for view in views if view.verdict.verdict == verdict]
         if names:
-            sentences.append(f"{len(names)} of {counted(len(views), 'suite')} {outcome}: {named(names)}.")
+            sentences.append(f"{len(names)} of {counted(len(views), 'suite')} {outcome}: {name_list(names)}.")
     return " ".join(sentences) or f"{len(views)} of {counted(len(views), 'suite')} allowed the change."
 
 

@@ -5,7 +5,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import UntypedText, parse_json
+from evalfence.files.json_values import UntypedText, json_or_missing
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
 from evalfence.files.templates import variable_name
@@ -77,7 +77,7 @@ class Layout:
 
 def _tags(given: Any) -> tuple[str, ...]:
     """The tags in a list, or in text with commas or semicolons between them."""
-    value = parse_json(given)
+    value = json_or_missing(given)
     if not isinstance(value, list):
         value = re.split("[,;]", given) if isinstance(given, str) else [given]
     names = [as_text(item).strip() for item in value if isinstance(item, str | int | float)]

@@ -57,7 +57,7 @@ def _source_cases(source: TableSource, project: Project, results: set[str], warn
         cases.append(layout.case(row))
     if not cases:
         raise ConfigError(
-            f"{project.shown(source.path)}: holds no cases. Add one. A table with no header needs `header`."
+            f"{project.path_from_root(source.path)}: holds no cases. Add one. A table with no header needs `header`."
         )
     warnings += row_warnings[:3]
     return cases
@@ -82,7 +82,7 @@ def _with_case_columns(source: TableSource, project: Project) -> TableSource:
     for ours, theirs in columns.items():
         if ours not in RESERVED and theirs == columns.get("expected"):
             raise ConfigError(
-                f"{project.shown(source.path)}: `columns` makes `{theirs}` both `expected` and the input "
+                f"{project.path_from_root(source.path)}: `columns` makes `{theirs}` both `expected` and the input "
                 f"`{ours}`, so the target would be sent the answer. Remove one of them."
             )
     # A classifier's label is often its `category` column, which then serves as both.

@@ -20,4 +20,4 @@ def case_rows(source: TableSource, project: Project) -> Iterator[Row]:
         one_per_case = {record.id: record for record in records}
         for record in one_per_case.values():
             inputs = {input_name(key): value for key, value in record.inputs.items()}
-            yield Row({"id": record.id, **inputs, **(record.case or {})}, project.shown(name), 1)
+            yield Row({"id": record.id, **inputs, **(record.case or {})}, project.path_from_root(name), 1)

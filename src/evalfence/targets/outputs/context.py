@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import MISSING, parse_json, picker
+from evalfence.files.json_values import MISSING, json_or_missing, picker
 from evalfence.files.templates import variable_name
 from evalfence.integrations.record import Record
 
@@ -19,7 +19,7 @@ def with_context(record: Record, path: str) -> Record:
     column = context_column(path)
     extras = dict(record.extras)
     for name, value in record.extras.items():
-        parsed = parse_json(value)  # a cell holds a list as text
+        parsed = json_or_missing(value)  # a cell holds a list as text
         if variable_name(name) == column:
             extras[name] = extras[column] = parsed if isinstance(parsed, list | dict) else value
     if record.case is None:  # a table's row, whose other columns are inputs

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.integrations.record import Record
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.trials import Case
@@ -125,7 +125,7 @@ def _key(inputs: dict[str, Any], names: Iterable[str]) -> str:
 
 def _comparable(value: Any) -> Any:
     """An input in one form, since a cell holds only text, and promptfoo drops the spaces from JSON in a text."""
-    parsed = parse_json(value)
+    parsed = json_or_missing(value)
     if parsed is not MISSING and isinstance(parsed, dict | list):
         return parsed
     return "" if value is None else as_text(value).replace("\r\n", "\n")

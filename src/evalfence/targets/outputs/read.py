@@ -24,14 +24,14 @@ def read_records(source: TableSource, project: Project, role: Role) -> list[Reco
         logged = logged_records(file, project, role)
         records += table_records(read_rows(file, project, role)) if logged is None else logged
     if not records:
-        raise ConfigError(f"{project.shown(source.path)}: holds no outputs. Check the step that writes it.")
+        raise ConfigError(f"{project.path_from_root(source.path)}: holds no outputs. Check the step that writes it.")
     return records
 
 
 def logged_records(file: TableSource, project: Project, role: Role) -> list[Record] | None:
     """The records of a file that promptfoo or Inspect wrote. None for any other."""
     name = file.path.lower()
-    where = project.shown(file.path)
+    where = project.path_from_root(file.path)
     if file.rows or not name.endswith((".eval", ".json")):
         return None
     content = project.read_bytes(file.path, role)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from evalfence.errors import ConfigError, TrialFailed
-from evalfence.files.json_values import MISSING, parse_json
+from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.files.tables.row import Row
 from evalfence.integrations.record import Record, score
 from evalfence.integrations.replies import amount, read_tool_calls, read_tool_results, whole
@@ -38,7 +38,7 @@ def _record(row: Row) -> Record:
     record.lists_calls = "tool_calls" in fields
     record.extras = row.values
     try:
-        if parse_json(given.get("tool_calls")) is MISSING:
+        if json_or_missing(given.get("tool_calls")) is MISSING:
             raise TrialFailed("`tool_calls` is not JSON")
         calls = read_tool_calls(given.get("tool_calls"))
     except TrialFailed as problem:
@@ -80,5 +80,5 @@ def _scores(given: dict[str, Any]) -> tuple[Grade, ...]:
         return ()
     written = as_text(given["score"]).strip()
     passed = pass_or_fail(written)
-    value = parse_json(written) if passed is None else int(passed)
+    value = json_or_missing(written) if passed is None else int(passed)
     return (score("score", value if isinstance(value, int | float) else written, as_text(given.get("reason", ""))),)

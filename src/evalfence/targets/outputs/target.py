@@ -57,7 +57,7 @@ class RecordedOutputs(Target):
     paid = False
 
     def __init__(self, settings: OutputsSettings, project: Project) -> None:
-        label = project.shown(settings.outputs.path)
+        label = project.path_from_root(settings.outputs.path)
         names = project.glob(settings.outputs.path)
         records = settings.records(project)
         self._index = Index(records, label)
@@ -69,7 +69,11 @@ class RecordedOutputs(Target):
             None if settings.context else "Set the target's `context` to the column that holds it."
         )
         self._trials: dict[str, list[Record]] = {}
-        digests = [project.dependencies[key].digest for key in map(project.shown, names) if key in project.dependencies]
+        digests = [
+            project.dependencies[key].digest
+            for key in map(project.path_from_root, names)
+            if key in project.dependencies
+        ]
         identity = settings.model_dump(exclude=set() if settings.context else {"context"})
         self.info = TargetInfo(settings.key, label, fingerprint(identity, digests))
         # A fresh checkout holds only what is in git. A file outside it is this change's on both sides.
