@@ -18,7 +18,7 @@ from tests.support.shared import REPOSITORY
 
 PAGES = {
     path.relative_to(REPOSITORY).as_posix(): path.read_text(encoding="utf-8")
-    for pattern in ("*.md", "docs/**/*.md", "examples/**/README.md")
+    for pattern in ("*.md", "docs/**/*.md", "examples/README.md", "examples/*/README.md")
     for path in sorted(REPOSITORY.glob(pattern))
 }
 FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)

@@ -37,6 +37,6 @@ def test_the_shift_test_stays_exact_on_many_cases():
 def test_the_levels_that_the_slices_can_attain_add_up_to_no_more_than_alpha(sizes, alpha):
     whole = Counts(sum(sizes))
     main, *others = (CountTest(Counts(size), whole, 1 / 26) for size in (whole.cases, *sizes))
-    main_level, level = share_alpha(alpha, main, others)
+    main_level, level = share_alpha(alpha, [main], others)
     assert main.attainable(main_level) + sum(test.attainable(level) for test in others) <= alpha + 1e-12
-    assert level >= 0.999 * (alpha - main_level) / len(others)
+    assert level >= 0.999 * (alpha - main.attainable(main_level)) / len(others)

@@ -108,7 +108,7 @@ INPUTS = {"Ticket Text": "late", "lang": "de"}
 def outputs(workspace, reference, rows=(INPUTS,)):
     workspace.cases([row | {"expected": "right"} for row in rows])
     workspace.configure(target={"python": reference})
-    trials = first_trials(workspace.record("--trials", "1"))
+    trials = first_trials(workspace.record_failing("--trials", "1"))
     return [trial["output"]["value"] if trial.get("output") else trial["error"] for trial in trials]
 
 

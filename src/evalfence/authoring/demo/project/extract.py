@@ -1,5 +1,6 @@
 """Reads an invoice's number and total. It is a few regular expressions, and no model."""
 
+import itertools
 import random
 import re
 
@@ -8,6 +9,7 @@ AMOUNT = re.compile(r"\d[\d,.']*[.,]\d\d\b")
 NUMBER = re.compile(r"\b[A-Z]{1,4}-\d[\d-]*")
 # An edit to the labels changes the luck, as an edit to a prompt does. The seed lets the demo be repeated.
 LUCK = random.Random(" ".join(TOTAL_LABELS))
+MISREADS = itertools.cycle([LUCK.random() < 0.3 for _ in range(100)])
 
 
 def extract(inputs: dict[str, str]) -> dict[str, object]:
@@ -21,7 +23,7 @@ def extract(inputs: dict[str, str]) -> dict[str, object]:
 
 def scan(text: str) -> str:
     """Stands in for a model's randomness: now and then it reads a 5 on a smudged invoice as a 6."""
-    if "[smudged scan]" in text and LUCK.random() < 0.3:
+    if "[smudged scan]" in text and next(MISREADS):
         return text.replace("5", "6")
     return text
 
