@@ -41,7 +41,8 @@ def judged(workspace, model):
 
 def rubric_sent(model):
     """The last rubric, with brackets for each fence."""
-    rubric = last_text(model.requests[-1]).removeprefix("Rubric:\n").partition("\n\n<output-")[0]
+    judge_requests = [body for body in model.requests if body["model"] == "j"]
+    rubric = last_text(judge_requests[-1]).removeprefix("Rubric:\n").partition("\n\n<output-")[0]
     return re.sub(r"<(data-\w{12})>\n(.*?)\n</\1>", r"[\2]", rubric, flags=re.DOTALL)
 
 
