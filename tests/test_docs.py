@@ -12,6 +12,7 @@ from evalfence.files.yaml import parse_yaml
 from evalfence.graders.base import Grader
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.graders.kinds import AnyGrader
+from evalfence.records.kinds import OneOf
 from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.base import TargetSettings
 from tests.support.shared import REPOSITORY
@@ -35,12 +36,17 @@ WORKFLOW_KEYS = {"on", "jobs", "steps", "uses", "run", "with", "env", "permissio
 
 def models_in(annotation, pages):
     """Each settings model under a type, with the pages that may describe it."""
+    if annotation in (Grader, TargetSettings):
+        return  # the `OneOf` beside it has the kinds
     if isinstance(annotation, type) and issubclass(annotation, BaseModel):
         annotation.model_rebuild()
         pages = [page for base, homes in HOMES.items() if issubclass(annotation, base) for page in homes] or pages
         yield annotation, pages
         for field in annotation.model_fields.values():
-            yield from models_in(field.annotation, pages)
+            yield from models_in(field.rebuild_annotation(), pages)
+    if isinstance(annotation, OneOf):
+        for kind in annotation.load_all().values():
+            yield from models_in(kind, pages)
     for argument in get_args(annotation):
         yield from models_in(argument, pages)
 

@@ -13,8 +13,8 @@ ALL_REPORTS = [word for pair in REPORTS.items() for word in pair]
 
 
 def files(workspace):
-    """The page of `evalfence view` is left out, as each command starts by removing the last one's."""
-    paths = [path for path in workspace.folder.rglob("*") if path.is_file() and path.name != "last.html"]
+    """The result for `evalfence view` is left out, as each command starts by removing the last one's."""
+    paths = [path for path in workspace.folder.rglob("*") if path.is_file() and path.name != "last.json"]
     return {path: path.read_bytes() for path in paths}
 
 

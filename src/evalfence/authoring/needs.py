@@ -45,7 +45,7 @@ def model_needs(settings: ModelSettings, user: str) -> Iterator[Need]:
 def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
     """Each model that the suite calls, with words for who calls it."""
     target = suite.settings.target
-    models = [("the target", target)] if isinstance(target, ModelSettings) else []
+    models: list[tuple[str, ModelSettings]] = [("the target", target)] if isinstance(target, ModelSettings) else []
     judges = [
         (f"the judge `{suite.grading.infos[key].name}`", settings)
         for key, case in {key: entry.case for entry in suite.entries for key in entry.graders}.items()

@@ -38,9 +38,6 @@ class _AsTyped(GenerateJsonSchema):
                 model["properties"][field.alias or name]["description"] = docstrings[name]
         return model | {"type": ["object", "string"]} if schema["cls"] is TableSource else model
 
-    def tagged_union_schema(self, schema: core_schema.TaggedUnionSchema) -> JsonSchemaValue:
-        return {"oneOf": super().tagged_union_schema(schema)["oneOf"]}  # `discriminator` is OpenAPI's
-
 
 def _docstrings(model: type) -> dict[str, str]:
     """The docstring of each field. pydantic can read them too, but would do so at the start of every command."""

@@ -7,7 +7,7 @@ import click
 
 from evalfence.cli import options
 from evalfence.cli.options import FILE
-from evalfence.cli.viewing import forget_last_page, keep_last_page
+from evalfence.cli.viewing import forget_last_result, keep_last_result
 
 
 @click.command()
@@ -34,6 +34,7 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     from evalfence.records.settings import validated
     from evalfence.report import render as report
     from evalfence.report.render import write_reports
+    from evalfence.report.views.calibration import calibration_document, recheck_document
 
     if flags["recheck"] and (columns or flags["test"] or flags["probes"]):
         raise click.UsageError("--recheck goes by the record, and takes no --column, --test or --probes.")
@@ -44,13 +45,12 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     labels_path = labels.as_posix() if labels else None
     paths = options.report_paths(flags)
     run_options = options.run_options(flags)
-    forget_last_page()
+    forget_last_result()
     if flags["recheck"]:
         rechecked = wait_for(recheck(name, project, run_options, labels_path))
-        reports = report.recheck_reports(rechecked)
-        write_reports(reports, paths)
+        write_reports(report.recheck_reports(rechecked), paths)
         click.echo(report.recheck_terminal(rechecked))
-        keep_last_page(reports["html"])
+        keep_last_result(lambda: recheck_document(rechecked))
         return rechecked.exit_code
     source = validated(
         TableSource.model_validate,
@@ -60,8 +60,7 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     result = wait_for(
         measuring.calibrate(name, source, project, run_options, test=flags["test"], probe=flags["probes"])
     )
-    reports = report.calibration_reports(result)
-    write_reports(reports, paths)
+    write_reports(report.calibration_reports(result), paths)
     click.echo(report.calibration_terminal(result))
-    keep_last_page(reports["html"])
+    keep_last_result(lambda: calibration_document(result))
     return result.exit_code

@@ -29,12 +29,14 @@ def _gate(command: Literal["run", "check"], flags: dict[str, Any]) -> int:
         from evalfence.cli.several import gate_several
 
         return gate_several(command, flags)
-    from evalfence.cli.invocation import Invocation
-    from evalfence.cli.replaying import Replaying
-
     flags["config"] = Path(flags["config"][0])
-    invocation = Replaying(flags) if flags["cases"] or flags["categories"] else Invocation(flags)
-    return invocation.gate(command)
+    if flags["cases"] or flags["categories"]:
+        from evalfence.cli.replaying import Replaying
+
+        return Replaying(flags).gate(command)
+    from evalfence.cli.invocation import Invocation
+
+    return Invocation(flags).gate(command)
 
 
 def _refuse_idle_options(flags: dict[str, Any]) -> None:
@@ -119,9 +121,9 @@ def compare(baseline: Path, candidate: Path, **flags: Any) -> int:
 @options.reports("json", "markdown", "html")
 def experiment(models: tuple[str, ...], prompts: tuple[Path, ...], **flags: Any) -> int:
     """Try other models or prompts, and find the cheapest that passes the gate."""
-    from evalfence.cli.invocation import Invocation
+    from evalfence.cli.experimenting import Experimenting
 
-    return Invocation(flags).experiment(models, prompts)
+    return Experimenting(flags).experiment(models, prompts)
 
 
 @click.command()

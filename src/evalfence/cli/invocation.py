@@ -11,7 +11,7 @@ import click
 
 from evalfence.cli.options import named_files, refuse, report_paths, run_options
 from evalfence.cli.suites import for_suite
-from evalfence.cli.viewing import for_last_page, forget_last_page, keep_last_page
+from evalfence.cli.viewing import for_last_result, forget_last_result, keep_last_result
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.outputs import Kind, check_output, holds, same_file, write_output
 from evalfence.files.run_file import load_run, save_run
@@ -21,7 +21,6 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import compare
 from evalfence.pipeline.discovery import with_cases
 from evalfence.pipeline.estimate import Estimate, estimate, estimate_check
-from evalfence.pipeline.experiment import experiment
 from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.pipeline.shards import check_complete, parse_shard, run_shard
@@ -30,13 +29,12 @@ from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted
 from evalfence.report.data.summary import as_json, bill_summary
 from evalfence.report.render import (
-    experiment_reports,
-    experiment_terminal,
     recorded,
     terminal,
     verdict_reports,
     write_reports,
 )
+from evalfence.report.views.check import verdict_page
 from evalfence.report.views.spend import spend_text
 from evalfence.report.views.verdict import Setting, View
 from evalfence.suite.load import Suite, load_suite
@@ -75,7 +73,7 @@ class Invocation:
             return 0
         if self._flags.get("shard"):
             return self._run_shard(command)
-        forget_last_page()
+        forget_last_result()
         return self._report(command, self.evaluate(command))
 
     def merge(self, shards: Sequence[Path]) -> int:
@@ -87,18 +85,8 @@ class Invocation:
         return self.gate(command)
 
     def compare(self, baseline: Path, candidate: Path) -> int:
-        forget_last_page()
+        forget_last_result()
         return self._report("check", self._check_view(compare(load_run(baseline), load_run(candidate))))
-
-    def experiment(self, models: Sequence[str], prompts: Sequence[Path]) -> int:
-        forget_last_page()
-        names = [os.path.relpath(path, self.suite.project.folder) for path in prompts]
-        judge = self._flags["judge"] and os.path.relpath(self._flags["judge"], self.suite.project.folder)
-        result = wait_for(experiment(self.suite, models, names, self._baseline, self._options, judge))
-        write_reports(experiment_reports(result, Setting()), self._paths)
-        click.echo(experiment_terminal(result, Setting()))
-        keep_last_page(experiment_reports(result, for_last_page(Setting()))["html"])
-        return result.exit_code
 
     def evaluate(self, command: Command) -> View:
         """Runs the whole suite, and stores the run."""
@@ -143,7 +131,7 @@ class Invocation:
     def _report(self, command: Command, view: View) -> int:
         write_reports(verdict_reports(view), self._paths)
         code = self.show(command, view)
-        keep_last_page(verdict_reports(View(view.verdict, for_last_page(view.setting)))["html"])
+        keep_last_result(lambda: verdict_page(View(view.verdict, for_last_result(view.setting))))
         return code
 
     def _show_estimate(self, planned: Estimate, caveat: str = "") -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""`evalfence view`, and the page that the other commands keep for it."""
+"""`evalfence view`, and the result that the other commands keep for it."""
 
 import os
 import sys
@@ -13,9 +13,10 @@ import click
 from evalfence.errors import ConfigError, EvalfenceError
 
 if TYPE_CHECKING:
+    from evalfence.report.document import Document
     from evalfence.report.views.verdict import Setting
 
-# Every command pays for this page, whether or not anyone opens it.
+# Every command pays to keep its result, whether or not anyone opens it.
 _CASES_IN_FULL = 300
 
 
@@ -27,14 +28,19 @@ def view() -> None:
     """
     from datetime import datetime
 
-    from evalfence.report.views.spend import age_text
+    from evalfence.files.text import write_atomically
+    from evalfence.report.formats import html, stored
 
-    path = _last_page()
-    if not path.is_file():
-        raise ConfigError("There is no result to view. Run `evalfence run` or `evalfence check` here first.")
-    age = datetime.now() - datetime.fromtimestamp(path.stat().st_mtime)
-    click.echo(f"The last result is {age_text(age)} old.")
-    open_in_browser(path.as_uri())
+    path = _last_result()
+    try:
+        document = stored.loads(path.read_bytes())
+    except (OSError, ValueError):
+        raise ConfigError("There is no result to view. Run `evalfence run` or `evalfence check` here first.") from None
+    page = path.with_suffix(".html")
+    write_atomically(page, html.render(document))
+    kept = datetime.fromtimestamp(path.stat().st_mtime)
+    click.echo(f"The last result is from {kept:%Y-%m-%d} at {kept:%H:%M}.")
+    open_in_browser(page.as_uri())
 
 
 def open_in_browser(url: str) -> None:
@@ -46,33 +52,36 @@ def open_in_browser(url: str) -> None:
         click.echo("No browser could be started, so open that address yourself.")
 
 
-def forget_last_page() -> None:
+def forget_last_result() -> None:
     """Called as a command starts, so that an earlier result cannot pass for its own if it fails."""
+    path = _last_result()
     with suppress(OSError):
-        _last_page().unlink()
+        path.unlink()
+        path.with_suffix(".html").unlink()
 
 
-def keep_last_page(render: Callable[[], str]) -> None:
-    """Keeps a result's page. Nobody can view it in CI, and a folder that cannot be written is no reason to fail."""
+def keep_last_result(document: Callable[[], "Document"]) -> None:
+    """Keeps a result for `view`. Nobody can view it in CI, and a folder that cannot be written is no reason to fail."""
     from evalfence.files.text import write_atomically
+    from evalfence.report.formats import stored
 
     if os.environ.get("CI"):
         return
-    path = _last_page()
+    path = _last_result()
     with suppress(EvalfenceError):
         ignore_file = path.with_name(".gitignore")
         if not os.path.lexists(ignore_file):
             write_atomically(ignore_file, "*\n")
-        write_atomically(path, render())
+        write_atomically(path, stored.dumps(document()))
         if sys.stdout.isatty():
             click.secho("`evalfence view` opens the full report.", dim=True)
 
 
-def for_last_page(setting: "Setting") -> "Setting":
+def for_last_result(setting: "Setting") -> "Setting":
     return replace(setting, cases_in_full=_CASES_IN_FULL)
 
 
-def _last_page() -> Path:
+def _last_result() -> Path:
     from evalfence.files.project import Project
 
-    return Project.at(Path()).root / ".evalfence" / "last.html"
+    return Project.at(Path()).root / ".evalfence" / "last.json"

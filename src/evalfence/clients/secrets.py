@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import fields, is_dataclass, replace
-from functools import partial
+from functools import cache, partial
 from math import isfinite
 from typing import Any, TypeVar, cast
 
@@ -77,12 +77,12 @@ class Scrubber:
         return _encodable(text)
 
     def record(self, record: T, case: Case | None = None, mask: str = "***") -> T:
-        """A copy of a dataclass or a JSON value with every text in it scrubbed, in whichever field it stands."""
+        """A dataclass or a JSON value with every text scrubbed. A dataclass is copied only if that changes it."""
         return cast(T, _change_texts(record, partial(self.text, case=case, mask=mask), 0))
 
 
 def storable(record: T) -> T:
-    """A copy of a dataclass or a JSON value that JSON in UTF-8 can hold. Its secrets stay."""
+    """A dataclass or a JSON value as JSON in UTF-8 can hold it. Its secrets stay."""
     return cast(T, _change_texts(record, _encodable, 0))
 
 
@@ -91,7 +91,7 @@ def _encodable(text: str) -> str:
 
 
 def _change_texts(value: Any, change: Callable[[str], str], depth: int) -> Any:
-    """`depth` counts the levels of JSON, and not our own records round it."""
+    """The value with each text changed. `depth` counts the levels of JSON, and not our own records round it."""
     if isinstance(value, str):
         return change(value)
     if depth > MAX_OUTPUT_DEPTH:
@@ -106,7 +106,17 @@ def _change_texts(value: Any, change: Callable[[str], str], depth: int) -> Any:
         return [_change_texts(item, change, depth + 1) for item in value]
     if isinstance(value, tuple):
         return tuple(_change_texts(item, change, depth) for item in value)
-    if is_dataclass(value) and not isinstance(value, type):
-        parts = {field.name: _change_texts(getattr(value, field.name), change, depth) for field in fields(value)}
-        return replace(value, **parts)
-    return value
+    changes = {}
+    kind: type = type(value)
+    for name in _field_names(kind):
+        part = getattr(value, name)
+        if part:  # most are empty
+            changed = _change_texts(part, change, depth)
+            if changed != part:
+                changes[name] = changed
+    return replace(value, **changes) if changes else value
+
+
+@cache
+def _field_names(kind: type) -> list[str]:
+    return [field.name for field in fields(kind)] if is_dataclass(kind) else []

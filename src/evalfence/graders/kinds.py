@@ -1,43 +1,45 @@
-"""Picks the kind of grader from its `type`. A new kind is added to this list."""
+"""Picks the kind of grader from its `type`. A new kind is added to `KINDS`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
-from pydantic import Field
+from evalfence.errors import suggest
+from evalfence.graders.base import Grader
+from evalfence.records.kinds import OneOf
 
-from evalfence.graders.choice import Choice
-from evalfence.graders.contains import Contains
-from evalfence.graders.date import Date
-from evalfence.graders.exact import Exact
-from evalfence.graders.function import NodeGrader, PythonGrader
-from evalfence.graders.fuzzy import Fuzzy
-from evalfence.graders.json_schema import JsonSchema
-from evalfence.graders.judge.grader import JudgeGrader
-from evalfence.graders.length import Length
-from evalfence.graders.number import Number
-from evalfence.graders.pattern import Regex
-from evalfence.graders.recorded import Recorded
-from evalfence.graders.retrieval import Retrieval
-from evalfence.graders.similar import Similar
-from evalfence.graders.starts_with import StartsWith
-from evalfence.graders.tool_calls import ToolCalls
+KINDS = {
+    "exact": "exact:Exact",
+    "contains": "contains:Contains",
+    "starts_with": "starts_with:StartsWith",
+    "regex": "pattern:Regex",
+    "fuzzy": "fuzzy:Fuzzy",
+    "choice": "choice:Choice",
+    "number": "number:Number",
+    "date": "date:Date",
+    "length": "length:Length",
+    "json_schema": "json_schema:JsonSchema",
+    "tool_calls": "tool_calls:ToolCalls",
+    "retrieval": "retrieval:Retrieval",
+    "similar": "similar:Similar",
+    "recorded": "recorded:Recorded",
+    "python": "function:PythonGrader",
+    "node": "function:NodeGrader",
+    "judge": "judge.grader:JudgeGrader",
+}
 
-AnyGrader = Annotated[
-    Exact
-    | Contains
-    | StartsWith
-    | Regex
-    | Fuzzy
-    | Choice
-    | Number
-    | Date
-    | Length
-    | JsonSchema
-    | ToolCalls
-    | Retrieval
-    | Similar
-    | Recorded
-    | PythonGrader
-    | NodeGrader
-    | JudgeGrader,
-    Field(discriminator="type"),
-]
+
+def _kind_of(settings: Any) -> str:
+    if not isinstance(settings, dict):
+        found = "nothing" if settings is None else f"{settings!r:.80}"
+        raise ValueError(f"expected `key: value` pairs, but found {found}. Write a grader as `{{type: exact}}`.")
+    if "type" not in settings:
+        raise ValueError("`type` is missing. Write a grader as `{type: exact}`.")
+    kind = str(settings["type"])
+    if kind in KINDS:
+        return kind
+    advice = suggest(kind, KINDS)
+    if kind.startswith(("not-", "not_", "not ")):
+        advice += " To negate a grader, add `negate: true`."
+    raise ValueError(f"unknown type `{kind}`. {advice}")
+
+
+AnyGrader = Annotated[Grader, OneOf("evalfence.graders", KINDS, _kind_of)]

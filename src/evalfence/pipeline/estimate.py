@@ -123,7 +123,8 @@ def _cost(settings: ModelSettings, text: str, reply_tokens: float | None, option
     reply = reply_tokens or _USUAL_REPLY_TOKENS
     if cap:
         reply = min(reply, cap)
-    return prices.cost(settings, None, len(text) // _CHARACTERS_A_TOKEN, round(reply), env=options.env)
+    sent = len(text) // _CHARACTERS_A_TOKEN
+    return prices.cost(settings, None, sent, round(reply), is_custom=settings.is_custom(options.env))
 
 
 def _mean(values: Sequence[float | None]) -> float | None:

@@ -64,21 +64,12 @@ def _explain(problem: ErrorDetails, locate: Locator) -> str:
             return f"{locate([*path, context['key']])}: {problem['msg']}"
         case "missing":
             text = f"`{setting}` is missing. Add it."
-        case "union_tag_invalid":
-            valid = context["expected_tags"].replace("'", "").split(", ")
-            text = f"unknown type `{context['tag']}`. {suggest(context['tag'], valid)}"
-            if context["tag"].startswith(("not-", "not_", "not ")):
-                text += " To negate a grader, add `negate: true`."
-        case "union_tag_not_found":
-            text = "`type` is missing. Write a grader as `{type: exact}`."
         case "value_error":
             text = str(context["error"])
         case "model_type" | "dict_type" | "model_attributes_type":
             text = f"expected `key: value` pairs, but found {'nothing' if problem['input'] is None else found}."
         case "list_type":
             text = f"`{setting}` is {found}. Write a list: in [brackets], or with `- ` before each item."
-        case "explained":
-            text = problem["msg"]
         case _:
             text = f"`{setting}` is {found}. {problem['msg']}."
     return f"{locate(path)}: {text}"

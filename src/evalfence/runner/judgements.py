@@ -2,13 +2,15 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from evalfence.graders.judge.judge import Judgement
 from evalfence.records.trials import Grade
 from evalfence.runner.cache import Cache
 
-T = TypeVar("T", Grade, Judgement)
+if TYPE_CHECKING:
+    from evalfence.graders.judge.judge import Judgement
+
+T = TypeVar("T", Grade, "Judgement")
 
 LONGEST_REASON = 4000
 

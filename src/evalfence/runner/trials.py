@@ -106,7 +106,7 @@ class Runner:
             return await self._grade_reused(slot.entry, cached.output, cached.asked)
         try:
             output = await converse(slot.entry, partial(self._call, target, slot.index))
-            output = self._scrubbed(storable(output), slot.entry.case)
+            output = self._scrubbed(output, slot.entry.case)
         except TrialFailed as failure:
             return Trial(0.0, error=self.error_text(failure))
         except Unscored as outage:
@@ -128,13 +128,16 @@ class Runner:
         return await call()
 
     def _scrubbed(self, output: Output, case: Case) -> Output:
-        """The output without secrets. A stored one may hold a value that was not known for a secret at the time."""
+        """The output, storable and without secrets. A stored one may hold a value that was no secret at the time."""
         if output.scrubbed:
             return output
         scrubbed = self._calls.scrubber.record(output, case)
-        if scrubbed == output:
+        if scrubbed is output:
             return output
-        return replace(scrubbed, scrubbed=True, original=output)
+        original = storable(output)
+        if scrubbed == original:
+            return original
+        return replace(scrubbed, scrubbed=True, original=original)
 
     def error_text(self, error: Exception | str) -> str:
         return self._calls.scrubber.text(str(error))[:_LONGEST_ERROR]

@@ -3,7 +3,8 @@ from genai_prices import Usage, calc_price
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from evalfence.clients.models.prices import Billing, cost
+from evalfence.clients.models import prices
+from evalfence.clients.models.prices import Billing
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
 
@@ -15,6 +16,10 @@ MODELS = [
     "gemini/gemini-2.5-pro",
 ]
 TOKENS = st.integers(0, 200_000)
+
+
+def cost(settings, *usage, env=None):
+    return prices.cost(settings, *usage, is_custom=settings.is_custom(env or {}))
 
 
 @given(st.sampled_from(MODELS), st.sampled_from(["default", "flex", "priority"]), *[TOKENS] * 5)

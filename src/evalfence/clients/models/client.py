@@ -42,6 +42,7 @@ class _Model:
 
     settings: ModelSettings
     endpoint: Endpoint
+    is_custom: bool
     evidence: Evidence = field(default_factory=Evidence)
     usage: dict[str, float] = field(default_factory=_ONE_REQUEST.copy)  # of a recent call, on average
 
@@ -72,7 +73,6 @@ class ModelClient:
         """The model's answer. Raises TrialFailed where this request, unlike others, gets none."""
         model = self._model(settings)
         wire = _WIRES[model.endpoint.api]
-        is_custom = settings.is_custom(self._env)
 
         def read(body: Json) -> Reply:
             reply: Reply = wire.read(body, settings.model_name)
@@ -81,7 +81,7 @@ class ModelClient:
             return reply
 
         async def send(request: Request, blame: Blame) -> Reply:
-            body = wire.write(settings, request, is_custom)
+            body = wire.write(settings, request, model.is_custom)
             reply, latency = await self._post(model, wire.PATH, body, read, blame, kind=bool(request.schema))
             output = reply.output
             output.latency = latency
@@ -156,7 +156,7 @@ class ModelClient:
 
     def _model(self, settings: ModelSettings) -> _Model:
         if id(settings) not in self._models:
-            self._models[id(settings)] = _Model(settings, resolve(settings, self._env))
+            self._models[id(settings)] = _Model(settings, resolve(settings, self._env), settings.is_custom(self._env))
         return self._models[id(settings)]
 
     def _charge(
@@ -165,7 +165,7 @@ class ModelClient:
         """Counts a call's tokens towards the model's rate limits, and returns its cost."""
         if sent is not None and received is not None:
             model.note_tokens(sent, received)
-        return prices.cost(model.settings, served, sent, received, billing, env=self._env)
+        return prices.cost(model.settings, served, sent, received, billing, is_custom=model.is_custom)
 
     async def _post(
         self, model: _Model, path: str, body: Json, parse: Callable[[Json], T], blame: Blame, kind: Hashable = None

@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import product
+from functools import cache
 
 from evalfence.errors import Transient
 
@@ -46,13 +46,20 @@ class Response:
         `usage` is what one call takes of each unit that the headers count in, such as `requests` and `tokens`.
         """
         allowances = []
-        for pattern, (unit, per_call) in product(_ALLOWANCE_HEADERS, usage.items()):
-            if per_call and pattern.format(figure="limit", unit=unit) in self.headers:
-                names = [pattern.format(figure=figure, unit=unit) for figure in ("limit", "remaining", "reset")]
-                limit, remaining, reset = (seconds(self.headers.get(name, "")) for name in names)
-                if limit and reset and remaining is not None and remaining < limit / 4:
-                    allowances.append((remaining / per_call, (limit - remaining) / reset / per_call))
+        for unit, per_call in usage.items():
+            for names in _allowance_headers(unit):
+                if per_call and names[0] in self.headers:
+                    limit, remaining, reset = (seconds(self.headers.get(name, "")) for name in names)
+                    if limit and reset and remaining is not None and remaining < limit / 4:
+                        allowances.append((remaining / per_call, (limit - remaining) / reset / per_call))
         return min(allowances, key=lambda allowance: allowance[1], default=None)
+
+
+@cache
+def _allowance_headers(unit: str) -> list[list[str]]:
+    """Each provider's names for a limit in this unit, what is left of it, and when it resets."""
+    figures = ("limit", "remaining", "reset")
+    return [[pattern.format(figure=figure, unit=unit) for figure in figures] for pattern in _ALLOWANCE_HEADERS]
 
 
 def seconds(text: str) -> float | None:

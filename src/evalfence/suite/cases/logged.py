@@ -6,8 +6,8 @@ from evalfence.files.project import Project
 from evalfence.files.tables.read import read_rows
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
+from evalfence.integrations.logs import logged_records
 from evalfence.records.trials import input_name
-from evalfence.targets.outputs.read import logged_records
 
 
 def case_rows(source: TableSource, project: Project) -> Iterator[Row]:
