@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from io import StringIO
 from pathlib import Path
 
+import webencodings
+
 from evalfence.files.project import Project
 
 _FILE_NAME = re.compile(r"\.env(rc)?|\.env\.(?!example|sample|template|dist).+|.+\.env")
@@ -46,8 +48,9 @@ def _entries(folder: Path) -> list[os.DirEntry[str]]:
 
 
 def _read(file: Path) -> Iterator[tuple[str, str]]:
-    from dotenv.parser import parse_stream
+    from dotenv.parser import parse_stream  # `dotenv_values` keeps only a name's last value, and logs bad lines
 
-    for binding in parse_stream(StringIO(file.read_text(encoding="utf-8-sig", errors="replace"))):
+    text, _ = webencodings.decode(file.read_bytes(), "utf-8")
+    for binding in parse_stream(StringIO(text, newline=None)):
         if binding.key and binding.value:
             yield binding.key, binding.value
