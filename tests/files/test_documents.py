@@ -35,9 +35,9 @@ def test_rows_come_with_their_true_lines(rows, name, content, settings, lines):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("a.jsonl", '{"q": 1}\n\n' * 500 + '{"q": 1\n{"q": 2}', "a.jsonl:1001: not valid JSON"),
-        ("a.jsonl", '{"q": 1} {"q": 2}', "a.jsonl:1: not valid JSON"),
-        ("a.json", '[{"q": 1},\n{"q": 2}\n{"q": 3}]', "a.json:3: not valid JSON"),
+        ("a.jsonl", '{"q": 1}\n\n' * 500 + '{"q": 1\n{"q": 2}', "a.jsonl:1001: this is not valid JSON"),
+        ("a.jsonl", '{"q": 1} {"q": 2}', "a.jsonl:1: this is not valid JSON"),
+        ("a.json", '[{"q": 1},\n{"q": 2}\n{"q": 3}]', "a.json:3: this is not valid JSON"),
         ("a.jsonl", '{"q": 1}\n{"q": NaN}', "a.jsonl:2: `NaN` is not a finite number"),
         ("a.json", '[\n{"q": 1e999}]', "a.json:2: `1e999` is not a finite number"),
         ("a.json", '[{"q": ' + "9" * 5000 + "}]", "too many digits"),

@@ -13,7 +13,7 @@ def test_a_missing_or_oversized_file_is_an_error(tmp_path):
     with pytest.raises(ConfigError, match="a: cannot be read"):
         read_bytes(tmp_path / "a", "a")
     (tmp_path / "a").write_bytes(b"12345")
-    with pytest.raises(ConfigError, match="5 bytes is over the limit of 4"):
+    with pytest.raises(ConfigError, match="has 5 bytes, over the limit of 4"):
         read_bytes(tmp_path / "a", "a", limit=4)
 
 

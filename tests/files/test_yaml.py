@@ -39,7 +39,7 @@ BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n
     ("text", "message"),
     [
         ("a: 1\nb: 2\na: 3", "a.yaml:3: the key `a` is already on line 1"),
-        ("a: 1\nb: c: d", "a.yaml:2: not valid YAML"),
+        ("a: 1\nb: c: d", "a.yaml:2: this is not valid YAML"),
         ("a:\n\tb: 1", "Line 2 has a tab"),
         ("a:\xa01\nb: 2", "Line 1 has a no-break space"),
         ("a: {{x}}", "Put quotes round"),

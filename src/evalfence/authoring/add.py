@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import Path, PurePath
+from pathlib import Path
 from typing import Any
 
 from evalfence.authoring.appending import ELSEWHERE, appended
@@ -13,6 +13,7 @@ from evalfence.authoring.draft import Draft
 from evalfence.authoring.new_case import case_fields, check_inputs, check_read_back, in_file_columns, refuse_duplicate
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
+from evalfence.files.tables.formats import format_of
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import TableSource
 from evalfence.files.tables.split import split_row
@@ -62,8 +63,9 @@ def add_case(
     content = project.read_bytes(name, "cases") if path.exists() else b""
     before = Draft.of(project, name, content)
     rows = list(read_rows(file, before))
-    is_empty = not rows and before.glob(source.path) == [name]
-    sources = [each for each in settings.cases if not (each is source and is_empty)]
+    sources = list(settings.cases)
+    if not rows and before.glob(source.path) == [name]:  # loading refuses a source that has no case yet
+        sources.remove(source)
     others = load_cases(sources, project)[0] if sources else []
 
     fields = case_fields(piped, typed, others)
@@ -104,7 +106,7 @@ def _destination(sources: Sequence[TableSource], project: Project, to: Path | No
         names = name_list((os.path.relpath(path) for path in files), 20)
         raise ConfigError(f"{problem}. Name one of these with --to: {names}.")
     source, name = files[matches[0]]
-    if PurePath(name).suffix.lower() in (".xlsx", ".xlsm"):
+    if format_of(name) == "xlsx":
         raise ConfigError(
             f"{project.path_from_root(name)}: rewriting a workbook could lose its formulas and formats. "
             f"Add the row in your spreadsheet program, or {ELSEWHERE}"
@@ -118,7 +120,7 @@ def _added_case(settings: SuiteSettings, draft: Draft, others: Sequence[Case]) -
     cases, _ = load_cases(settings.cases, draft)
     added = [case for case in cases if case.id not in known]
     if len(added) != 1:
-        raise ConfigError("once stored, it would repeat a case that is there. Nothing was added.")
+        raise ConfigError("in this file, the new case would repeat one that is already there. Nothing was added.")
     return added[0]
 
 
@@ -133,6 +135,7 @@ def _check_runs(case: Case, settings: SuiteSettings, project: Project, env: Mapp
 
 
 def _save(path: Path, content: bytes) -> None:
+    """Replaces the file, and keeps its permissions."""
     mode = path.stat().st_mode if path.exists() else None
     write_atomically(path, content)
     if mode:

@@ -1,10 +1,12 @@
-"""Appends a row to a file of rows. Text is only ever inserted, and the file's own reader must agree."""
+"""Appends a row to a file of rows. Text is only ever inserted, and the file's own reader must agree.
+
+A library that loads and dumps the file, as ruamel.yaml does, would also change the other rows' layout and line ends.
+"""
 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import PurePath
 from typing import Any
 
 import webencodings
@@ -16,6 +18,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.tables.delimited import split_table, without_title
 from evalfence.files.tables.documents import json_list_start, json_value_end, path_to_rows
+from evalfence.files.tables.formats import format_of
 from evalfence.files.tables.grid import has_text
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import TableSource
@@ -43,7 +46,8 @@ def appended(project: Project, source: TableSource, content: bytes, rows: Sequen
         tail, _ = encoding.codec_info.encode(file.text[position:])
     except UnicodeEncodeError as error:
         raise ConfigError(
-            f"{encoding.name} has no {error.object[error.start]!r}. Save the file as UTF-8, or {ELSEWHERE}"
+            f"the file's encoding, {encoding.name}, has no {error.object[error.start]!r}. "
+            f"Save the file as UTF-8, or {ELSEWHERE}"
         ) from None
     offset = len(content) - len(tail)
     draft = Draft.of(project, source.path, content[:offset] + added + content[offset:])
@@ -62,18 +66,19 @@ class _File:
     source: TableSource
 
     def insertion(self, row: dict[str, Any]) -> Insertion:
-        suffix = PurePath(self.source.path).suffix.lower()
-        if suffix in (".csv", ".tsv"):
+        file_format = format_of(self.source.path)
+        if file_format in ("csv", "tsv"):
             return self._in_table(row)
         item = _in_order(row, self.source.header) if self.source.header else row
-        if suffix in (".yaml", ".yml"):
+        if file_format == "yaml":
             return self._in_yaml(item)
         start = json_list_start(self.text, self.source.path, self.source)
         if start is not None:
             return self._in_brackets(item, start, json_value_end(self.text, start))
         line = as_json(item, self.ascii_only)
-        is_new_list = suffix == ".json" and not self.text.strip()
-        return self._as_lines(["[", f"  {line}", "]"] if is_new_list else [line], len(self.text))
+        if file_format == "json" and not self.text.strip():
+            return self._as_lines(["[", f"  {line}", "]"], len(self.text))
+        return self._as_lines([line], len(self.text))
 
     def _as_lines(self, lines: Sequence[str], position: int) -> Insertion:
         """Inserts whole lines. A file that ends without a newline still does."""
@@ -98,7 +103,8 @@ class _File:
         if document is None:
             return self._as_lines(lines, len(self.text))
         rows = _yaml_node(self.text, path_to_rows(document, self.source.path, self.source))
-        start, end = rows.start_mark.index, rows.end_mark.index
+        start = rows.start_mark.index
+        end = rows.end_mark.index
         if rows.flow_style:
             return self._in_brackets(item, self.text.index("[", start), end)
         dash = _BEFORE_DASH.search(self.text, start - rows.start_mark.column)
@@ -146,6 +152,9 @@ def _in_order(row: dict[str, Any], names: Sequence[str]) -> list[Any]:
     values = [given.pop(fold(name), None) for name in names]
     if given:
         name = min(given)
-        plain = "pass --no-critical, " if name == "critical" else ""
-        raise ConfigError(f"it has no column `{name}`. Add one, blank in the other rows, {plain}or {ELSEWHERE}")
+        flag = ", or pass --no-critical" if name == "critical" else ""
+        raise ConfigError(
+            f"the file has no column `{name}`. Add that column, and leave it blank in the other rows{flag}. "
+            f"You can also {ELSEWHERE}"
+        )
     return values

@@ -16,11 +16,9 @@ class Draft(Project):
         return cls(project.folder, project.root, name=name, content=content)
 
     def read_bytes(self, name: str, role: Role, limit: int = MAX_FILE_BYTES) -> bytes:
-        return (
-            self.content
-            if self.path_from_root(name) == self.path_from_root(self.name)
-            else super().read_bytes(name, role, limit)
-        )
+        if self.path_from_root(name) == self.path_from_root(self.name):
+            return self.content
+        return super().read_bytes(name, role, limit)
 
     def glob(self, pattern: str) -> list[str]:
         return [pattern] if pattern == self.name else super().glob(pattern)

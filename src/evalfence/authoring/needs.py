@@ -45,13 +45,17 @@ def model_needs(settings: ModelSettings, user: str) -> Iterator[Need]:
 def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
     """Each model that the suite calls, with words for who calls it."""
     target = suite.settings.target
-    models: list[tuple[str, ModelSettings]] = [("the target", target)] if isinstance(target, ModelSettings) else []
-    judges = [
-        (f"the judge `{suite.grading.infos[key].name}`", settings)
-        for key, case in {key: entry.case for entry in suite.entries for key in entry.graders}.items()
-        for settings, _ in suite.grading.graders[key].model_calls(case_at(case, suite.grading.graders[key].turn))[:1]
-    ]
-    return [*models, *judges]
+    models: list[tuple[str, ModelSettings]] = []
+    if isinstance(target, ModelSettings):
+        models.append(("the target", target))
+    a_case_of = {key: entry.case for entry in suite.entries for key in entry.graders}
+    for key, case in a_case_of.items():
+        grader = suite.grading.graders[key]
+        calls = grader.model_calls(case_at(case, grader.turn))
+        if calls:
+            settings, _ = calls[0]
+            models.append((f"the judge `{suite.grading.infos[key].name}`", settings))
+    return models
 
 
 def suite_needs(suite: Suite) -> list[Need]:

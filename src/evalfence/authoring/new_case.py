@@ -1,6 +1,5 @@
 """The fields of a case that is being added, and how they must fit the suite's other cases."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -17,18 +16,16 @@ from evalfence.targets.app import AppSettings
 
 def case_fields(piped: dict[str, Any], typed: dict[str, str], others: Sequence[Case]) -> dict[str, Any]:
     """The fields, named as the other cases name them. A flag is read as JSON where no other case has text."""
-    types = defaultdict(set)
+    is_ever_text: dict[str, bool] = {}  # for each field that another case has
     for case in others:
-        for name, value in case.inputs.items():
-            types[name].add(type(value))
-        if case.expected is not None:
-            types["expected"].add(type(case.expected))
-    spellings = {variable_name(name): name for name in (*types, *RESERVED)}
+        values = case.inputs if case.expected is None else case.inputs | {"expected": case.expected}
+        for name, value in values.items():
+            is_ever_text[name] = is_ever_text.get(name) or isinstance(value, str)
+    spellings = {variable_name(name): name for name in (*is_ever_text, *RESERVED)}
     fields: dict[str, Any] = {}
     for written, value in (piped | typed).items():
         name = spellings.get(variable_name(written), written.strip())
-        has_text = any(issubclass(kind, str) for kind in types[name])
-        is_json = written in typed and types[name] and not has_text
+        is_json = written in typed and not is_ever_text.get(name, True)
         fields[name] = _json_or_text(value) if is_json else value
     fields.setdefault("critical", True)
     id_then_inputs = sorted(fields, key=lambda name: (name != "id", name in RESERVED))
@@ -122,4 +119,7 @@ def check_read_back(wanted: Case, stored: Case) -> None:
 def _check_same(name: str, wanted: Any, stored: Any) -> None:
     if wanted == stored or (isinstance(wanted, str) and wanted.replace("\r\n", "\n") == stored):
         return
-    raise ConfigError(f"`{name}` would be read back as {stored!r:.80}, not {wanted!r:.80}. Change it, or {ELSEWHERE}")
+    raise ConfigError(
+        f"from this file, `{name}` would be read back as {stored!r:.80}, not {wanted!r:.80}. "
+        f"Change the value, or {ELSEWHERE}"
+    )

@@ -19,7 +19,8 @@ PLACEHOLDER = "OWNER/evalfence@v1"
 
 
 def default_branch(root: Path) -> str:
-    if remote := ask(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD"):
+    remote = ask(root, "symbolic-ref", "--short", "refs/remotes/origin/HEAD")
+    if remote:
         return remote.removeprefix("origin/")
     for name in ("main", "master", "trunk"):
         if ask(root, "for-each-ref", f"refs/heads/{name}", f"refs/remotes/origin/{name}"):

@@ -14,6 +14,7 @@ from evalfence.authoring.strata import in_turns
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.tables.columns import find
+from evalfence.files.tables.formats import Format, format_of
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import TableSource
 from evalfence.files.tables.strict_json import held_in
@@ -27,7 +28,7 @@ from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.identity import identify
 from evalfence.suite.cases.load import load_cases
 
-_FORMATS = (".jsonl", ".json", ".yaml", ".yml", ".csv", ".tsv")
+_WRITTEN = ".jsonl, .json, .yaml, .csv and .tsv"
 _AS_JSONL = "End --out with .jsonl, which keeps every value as it is."
 
 
@@ -49,12 +50,12 @@ def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int, 
     """
     if os.path.lexists(out):
         raise ConfigError(f"{out} is there already. Nothing was changed. Give --out a new name.")
-    if out.suffix.lower() not in _FORMATS:
-        raise ConfigError(f"{out}: end the name with one of {', '.join(_FORMATS)}.")
+    if format_of(out) in (None, "xlsx"):
+        raise ConfigError(f"{out}: `sample` cannot write this format. End the name with one of {_WRITTEN}.")
     project = Project.at(Path())
     exported = [row for row in read_rows(source, project) if row.values]
     if not exported:
-        raise ConfigError(f"{source.path}: holds no rows. Check the file.")
+        raise ConfigError(f"{source.path}: the file holds no rows. Name an export that has some.")
     columns = {fold(name): name for row in exported for name in row.values}
     if by and not any(_group(row, by) for row in exported):
         raise ConfigError(f"{source.path}: no row has a value for `{by}`. {suggest(by, set(columns.values()) - {by})}")
@@ -69,7 +70,7 @@ def draw(source: TableSource, count: int, out: Path, by: str | None, seed: int, 
             key = fingerprint(seed, {fold(name): value for name, value in row.values.items()})
             rows.setdefault(key, row)
             groups[key] = min(group, groups.get(key, group))  # the same whichever copy comes first
-    chosen = in_turns(rows, groups.__getitem__, str)[:count]
+    chosen = in_turns(rows, group=lambda key: groups[key], shuffle_key=lambda key: key)[:count]
     chosen.sort(key=lambda key: (groups[key], key))
     available = Counter(groups.values())
     return Sample(
@@ -92,7 +93,7 @@ def _input_columns(columns: dict[str, str], inputs: Sequence[str], source: Table
         if fold(name) in RESERVED:
             raise ConfigError(f"`{name}` is a field of the case and is always kept, so leave out `--input {name}`.")
         if fold(name) not in columns:
-            raise ConfigError(f"{source.path}: has no column `{name}`. {suggest(name, columns.values())}")
+            raise ConfigError(f"{source.path}: the file has no column `{name}`. {suggest(name, columns.values())}")
     asked_for = {fold(name) for name in (*inputs, *source.columns)} - set(RESERVED)
     if asked_for:
         return asked_for
@@ -124,7 +125,7 @@ def _write(rows: Sequence[Row], out: Path, project: Project) -> list[str]:
     """Saves the rows if they read back as the same cases, and returns any warnings."""
     meant, _ = identify([Layout(row).case(row) for row in rows])
     with located(str(out)):
-        content = _text([row.values for row in rows], out.suffix.lower()).encode()
+        content = _text([row.values for row in rows], format_of(out)).encode()
     cases, warnings = load_cases([TableSource(path=str(out))], Draft.of(project, str(out), content))
     read = [(case.inputs, case.expected) for case in cases]
     if read != [(case.inputs, case.expected) for case in meant]:
@@ -133,15 +134,15 @@ def _write(rows: Sequence[Row], out: Path, project: Project) -> list[str]:
     return [*(row.warning for row in rows if row.warning), *warnings]
 
 
-def _text(rows: Sequence[dict[str, Any]], suffix: str) -> str:
-    if suffix == ".json":
+def _text(rows: Sequence[dict[str, Any]], file_format: Format | None) -> str:
+    if file_format == "json":
         lines = [as_json(rows, indent="  ")]
-    elif suffix == ".jsonl":
+    elif file_format == "jsonl":
         lines = [as_json(row) for row in rows]
-    elif suffix in (".yaml", ".yml"):
+    elif file_format == "yaml":
         lines = [as_yaml_item(row) for row in rows]
     else:
-        separator = "," if suffix == ".csv" else "\t"
+        separator = "," if file_format == "csv" else "\t"
         names = list(dict.fromkeys(name for row in rows for name in row))
         lines = [_table_line(names, separator)]
         lines += [_table_line([row.get(name) for name in names], separator) for row in rows]

@@ -21,7 +21,7 @@ _DRAFT = "http://json-schema.org/draft-07/schema#"  # the one that every editor 
 
 
 class _AsTyped(GenerateJsonSchema):
-    """Also allows the short forms that validators turn into the long ones."""
+    """Writes the schema of a file as people type it, with the short forms that validators turn into long ones."""
 
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False

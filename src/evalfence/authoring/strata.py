@@ -9,7 +9,10 @@ T = TypeVar("T")
 
 
 def in_turns(items: Iterable[T], group: Callable[[T], str], shuffle_key: Callable[[T], str]) -> list[T]:
-    """One item of each group, then another of each. `shuffle_key` is a hash, so the order is random but repeatable."""
+    """Orders the items as one of each group, then another of each, and so on.
+
+    `shuffle_key` gives a hash, so that the order is random but repeatable.
+    """
     groups: defaultdict[str, list[T]] = defaultdict(list)
     for item in sorted(items, key=shuffle_key):
         groups[group(item)].append(item)

@@ -78,12 +78,12 @@ def _closing_position(text: str, start: int) -> int:
 @cache
 def picker(path: str) -> Callable[[Any], Any]:
     """A function that reads `path` from a value, as a key or else as JMESPath. It gives MISSING for nothing."""
-    search = _compile(path) if not path.isidentifier() else lambda _: None
+    search = None if path.isidentifier() else _compile(path)  # a plain key needs no import of jmespath
 
     def pick(value: Any) -> Any:
         if isinstance(value, dict) and path in value:
             return value[path]
-        if value is MISSING:
+        if value is MISSING or search is None:
             return MISSING
         found = search(value)
         return MISSING if found is None else found
@@ -91,7 +91,8 @@ def picker(path: str) -> Callable[[Any], Any]:
     return pick
 
 
-def _compile(path: str) -> Callable[[Any], Any]:
+def _compile(path: str) -> Callable[[Any], Any] | None:
+    """A function that searches a value by JMESPath, or None where the path can only be a key."""
     import jmespath
     from jmespath.exceptions import JMESPathError
 
@@ -99,7 +100,7 @@ def _compile(path: str) -> Callable[[Any], Any]:
         expression = jmespath.compile(path)
     except (JMESPathError, RecursionError):
         if re.fullmatch(r"[\w -]+", path):  # a plain key such as `line-total`
-            return lambda _: None
+            return None
         raise ValueError(f"`{path[:200]}` is not a JMESPath expression. Write it like `items[0].total`.") from None
 
     def search(value: Any) -> Any:

@@ -38,11 +38,13 @@ def encode_run(run: Run) -> Iterator[bytes]:
 
 
 def decode_run(content: bytes, filename: str) -> Run:
-    if not (version := _FORMAT_FIELD.search(content)):
+    version = _FORMAT_FIELD.search(content)
+    if not version:
         raise ConfigError(f"{filename}: this is not a run file. {_RECORD_AGAIN}")
     if int(version[1]) not in _READABLE:
         raise ConfigError(
-            f"{filename}: it has format {int(version[1])}, and this release reads up to {FORMAT}. Upgrade evalfence."
+            f"{filename}: the run has format {int(version[1])}, and this release reads up to {FORMAT}. "
+            "Upgrade evalfence."
         )
     try:
         run = _runs().validate_json(content)

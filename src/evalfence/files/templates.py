@@ -45,13 +45,14 @@ class Template:
     def __init__(self, source: str, filename: str, project: Project, first_line: int = 1) -> None:
         self._filename = filename
         self._wrap: Callable[[str], str] | None = None
-        environment = self._sandbox = Sandbox(
+        environment = Sandbox(
             undefined=jinja2.StrictUndefined,
             keep_trailing_newline=True,
             finalize=self._print,
             loader=jinja2.FunctionLoader(lambda name: project.read_text(project.confine(name), "prompt")),
         )
         environment.filters["tojson"] = _to_json
+        self._sandbox = environment
         try:
             tree = environment.parse(source)
             self.variables = find_undeclared_variables(tree)
@@ -106,7 +107,7 @@ class Template:
             raise
         except Exception as error:  # a template can raise whatever its filters do
             raise ConfigError(
-                f"{self._filename} cannot be filled in: {error}. Mend the template or the case."
+                f"{self._filename} cannot be filled in: {error}. Correct the template or the case."
             ) from None
 
     def _values(self, fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -135,7 +136,8 @@ def compile_tree(
         return lambda fields: [render(fields) for render in items]
     if not (isinstance(value, str) and "{" in value):
         return lambda _: value
-    if keep_types and (whole := re.fullmatch(r"\{\{\s*([\w.]+)\s*\}\}", value)):
+    whole = re.fullmatch(r"\{\{\s*([\w.]+)\s*\}\}", value)
+    if keep_types and whole:
         as_json = Template(f"{{{{ {whole[1]} | tojson }}}}", filename, project)
         return lambda fields: json.loads(as_json.render(fields))
     return Template(value, filename, project).render

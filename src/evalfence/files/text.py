@@ -19,8 +19,9 @@ _ABANDONED_SECONDS = 300
 def read_bytes(path: Path, filename: str, limit: int = MAX_FILE_BYTES) -> bytes:
     """The file's content. `filename` is its name in messages."""
     try:
-        if (size := path.stat().st_size) > limit:
-            raise ConfigError(f"{filename}: {size:,} bytes is over the limit of {limit:,}. Split the file.")
+        size = path.stat().st_size
+        if size > limit:
+            raise ConfigError(f"{filename}: the file has {size:,} bytes, over the limit of {limit:,}. Split it.")
         return path.read_bytes()
     except OSError as error:
         raise ConfigError(f"{filename}: cannot be read ({error.strerror}). Check the path.") from None

@@ -1,8 +1,12 @@
-"""YAML that keeps text as typed, knows its lines, and refuses repeated keys and alias bombs."""
+"""YAML that keeps text as typed, knows its lines, and refuses repeated keys and alias bombs.
+
+ruamel.yaml knows lines too, but reads 010 as 10 and 1.10 as 1.1, and takes some 20 times as long.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Any, Self
 
 import yaml
@@ -12,6 +16,7 @@ from evalfence.files.json_values import UntypedText
 
 MAX_DEPTH = 64
 MAX_ALIASED_VALUES = 5_000_000
+TOO_DEEP = f"the data is nested over the limit of {MAX_DEPTH} levels. Flatten it."
 
 Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 # Those of YAML 1.2, in which `no` and `on` are text.
@@ -87,16 +92,17 @@ def parse_yaml(text: str, filename: str) -> Document:
         mark = error.problem_mark or error.context_mark
         problem = " ".join(filter(None, (error.problem, error.context)))
         line = mark.line + 1 if mark else 1
-        raise ConfigError(f"{filename}:{line}: not valid YAML ({problem}). {_advice(text, line)}") from None
+        raise ConfigError(f"{filename}:{line}: this is not valid YAML ({problem}). {_advice(text, line)}") from None
     except yaml.YAMLError as error:
-        raise ConfigError(f"{filename}: not valid YAML ({error}). Remove that character.") from None
+        raise ConfigError(f"{filename}: this is not valid YAML ({error}). Remove that character.") from None
 
 
 def _advice(text: str, line: int) -> str:
     """Names a blank that only looks like a space. The parser may notice one a line late."""
     lines = text.split("\n", line)[:line]
     for number, content in list(enumerate(lines, 1))[-2:]:
-        if found := _FALSE_SPACE.search(content):
+        found = _FALSE_SPACE.search(content)
+        if found:
             return f"Line {number} has {'a tab' if found[1] else 'a no-break space'} where YAML needs spaces."
     return "Check the indentation, and put quotes round text that holds `: ` or starts with a symbol."
 
@@ -159,29 +165,34 @@ class _Builder:
             node.size += sum(child.size for child in children.values())
             node.depth = 1 + max((child.depth for child in children.values()), default=0)
         if depth + node.depth > MAX_DEPTH:
-            raise self._error(line, f"nested over the limit of {MAX_DEPTH} levels. Flatten it.")
+            raise self._error(line, TOO_DEEP)
         if event.anchor:
             self._anchors[event.anchor] = node
         return node
 
     def _alias(self, anchor: str | None, line: int) -> _Node:
-        if not (node := self._anchors.get(anchor)):
+        node = self._anchors.get(anchor)
+        if node is None:
             raise self._error(line, f"`*{anchor}` names no earlier anchor. If it is text, put it in quotes.")
         self._aliased += node.size
         if self._aliased > MAX_ALIASED_VALUES:
             raise self._error(line, f"aliases expand past the limit of {MAX_ALIASED_VALUES:,} values. Use fewer.")
         return _Node(node.value, line, node.children, node.size, node.depth)
 
+    def _events_until_end(self) -> Iterator[yaml.Event]:
+        """The events up to the end of the list or mapping that is being read."""
+        return takewhile(lambda event: not isinstance(event, yaml.CollectionEndEvent), self._events)
+
     def _items(self, depth: int) -> dict[str | int, _Node]:
         items: dict[str | int, _Node] = {}
-        while not isinstance(event := next(self._events), yaml.SequenceEndEvent):
+        for event in self._events_until_end():
             items[len(items)] = self._node(event, depth)
         return items
 
     def _entries(self, depth: int) -> dict[str | int, _Node]:
         entries: dict[str | int, _Node] = {}
         merged: dict[str | int, _Node] = {}
-        while not isinstance(key := next(self._events), yaml.MappingEndEvent):
+        for key in self._events_until_end():
             line = _line(key)
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._error(line, "a key must be plain text. Put quotes round text that starts with `{{`.")

@@ -39,7 +39,7 @@ def archive_records(content: bytes, filename: str) -> list[Record]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             sizes = {entry.filename: entry.file_size for entry in archive.infolist()}
             if sum(sizes.values()) > MAX_UNPACKED_BYTES or max(sizes.values(), default=0) > MAX_FILE_BYTES:
-                raise ConfigError(f"{filename}: unpacks to more than can be read. Split the task.")
+                raise ConfigError(f"{filename}: the log is too large to unpack. Split the task into smaller ones.")
             header = json.loads(archive.read("header.json")) if "header.json" in sizes else {"status": "started"}
             names = (name for name in sizes if name.startswith("samples/") and name.endswith(".json"))
             return inspect_records(header, (json.loads(archive.read(name)) for name in names), filename)

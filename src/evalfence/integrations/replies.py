@@ -25,6 +25,11 @@ def whole(value: Any) -> int | None:
     return None if number is None else int(number)
 
 
+def as_seconds(milliseconds: Any) -> float | None:
+    number = amount(milliseconds)
+    return None if number is None else number / 1000
+
+
 def read_tool_calls(calls: Any) -> tuple[ToolCall, ...]:
     """Reads tool calls in our own form, or as the SDKs of OpenAI, Anthropic, Gemini and Vercel give them."""
     return tuple(map(_tool_call, _listed(calls)))
@@ -49,7 +54,9 @@ def read_context(path: str, reply: Any) -> Any:
     """What was retrieved. A null there is an empty list, since None stands for a target that reports no context."""
     context = picker(path)(reply)
     if context is MISSING:
-        raise TrialFailed(f"the reply has no `{path}`. Mend `context`, or have it hold `[]` when nothing is retrieved")
+        raise TrialFailed(
+            f"the reply has no `{path}`. Correct `context`, or have it hold `[]` when nothing is retrieved"
+        )
     return [] if context is None else context
 
 

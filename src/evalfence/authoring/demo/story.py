@@ -21,18 +21,22 @@ from evalfence.report.render import terminal, verdict_reports, write_reports
 from evalfence.report.views.verdict import Setting, View
 from evalfence.suite.load import load_suite
 
-_PROGRAM, _BASELINE = "extract.py", "baseline.json"
+_PROGRAM = "extract.py"
+_BASELINE = "baseline.json"
 _SHIPPED = (DEFAULT_CONFIG, "invoices.yaml", _PROGRAM)
 
 
 async def play(folder: Path, reports: Mapping[ReportKind, Path], say: Callable[[str], None]) -> None:
     """Leaves the project in `folder` as it was before the edits, with its baseline."""
     _unpack(folder)
-    config, program, options = folder / DEFAULT_CONFIG, folder / _PROGRAM, Options(cache=False, concurrency=1)
+    config = folder / DEFAULT_CONFIG
+    program = folder / _PROGRAM
+    options = Options(cache=False, concurrency=1)
     say(f"Under test is {_PROGRAM}, which reads the totals of invoices. It is a small program, not a model.")
     say("To stand in for a model's randomness, it misreads one smudged invoice now and then.")
     recorded = await record(load_suite(config, os.environ), options)
-    baseline, overall = recorded.candidate, recorded.overall
+    baseline = recorded.candidate
+    overall = recorded.overall
     assert baseline
     assert overall
     assert overall.candidate is not None
@@ -60,14 +64,15 @@ async def play(folder: Path, reports: Mapping[ReportKind, Path], say: Callable[[
 
 def next_check(folder: Path) -> str:
     """The command that gates the user's own edit."""
-    config, baseline = (shlex.quote((folder / name).as_posix()) for name in (DEFAULT_CONFIG, _BASELINE))
-    return f"check --config {config} --baseline {baseline}"
+    config = (folder / DEFAULT_CONFIG).as_posix()
+    baseline = (folder / _BASELINE).as_posix()
+    return shlex.join(["check", "--config", config, "--baseline", baseline])
 
 
 def _unpack(folder: Path) -> None:
-    if taken := [name for name in (*_SHIPPED, _BASELINE) if os.path.lexists(folder / name)]:
+    taken = [name for name in (*_SHIPPED, _BASELINE) if os.path.lexists(folder / name)]
+    if taken:
         raise ConfigError(f"{folder} already has {', '.join(taken)}. Nothing was changed. Give --dir a new folder.")
     for name in _SHIPPED:
-        write_atomically(
-            folder / name, (files("evalfence.authoring.demo") / "project" / name).read_text(encoding="utf-8")
-        )
+        shipped = files("evalfence.authoring.demo") / "project" / name
+        write_atomically(folder / name, shipped.read_bytes())

@@ -20,13 +20,16 @@ _ANSWERS = ("expected", "label")
 def find(value: Any, name: str, unpack: Unpacker) -> tuple[KeyPath, Any] | None:
     """The keys that a name or dotted path leads through, and the value there. A whole key comes first."""
     path: KeyPath = ()
-    while (key := _key(value, name)) is None:
+    while True:
+        key = _key(value, name)
+        if key is not None:
+            return (*path, key), value[key]
         head, dot, name = name.partition(".")
-        if not dot or (key := _key(value, head)) is None:
+        key = _key(value, head)
+        if not dot or key is None:
             return None
         path = (*path, key)
         value = unpack(value[key])
-    return (*path, key), value[key]
 
 
 def rename(rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Row]:
@@ -38,7 +41,8 @@ def rename(rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Row]:
         unpack = partial(held_in, filename=row.file, line=row.line)
         found = {}
         for ours, theirs in columns.items():
-            if match := find(row.values, theirs, unpack):
+            match = find(row.values, theirs, unpack)
+            if match:
                 found[ours] = match
         if unseen:
             unseen = {ours: theirs for ours, theirs in unseen.items() if ours not in found}
@@ -53,13 +57,16 @@ def rename(rows: Iterable[Row], columns: dict[str, str]) -> Iterator[Row]:
 
 
 def _key(value: Any, name: str) -> str | int | None:
+    """The key of a mapping, or the index of a list, that `name` stands for."""
     if isinstance(value, dict):
         if name in value:
             return name
         wanted = fold(name)
         return next((key for key in value if fold(key) == wanted), None)
     if isinstance(value, list) and name.removeprefix("-").isdecimal() and len(name) < 10:
-        return int(name) % len(value) if -len(value) <= int(name) < len(value) else None
+        index = int(name)
+        if -len(value) <= index < len(value):
+            return index % len(value)
     return None
 
 

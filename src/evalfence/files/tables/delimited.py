@@ -9,6 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from evalfence.errors import ConfigError
+from evalfence.files.tables.formats import format_of
 from evalfence.files.tables.grid import TOP_ROWS, Line, grid_rows, has_text, header_index, known_names
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
@@ -33,7 +34,6 @@ class _Fit(NamedTuple):
     """How well a separator splits the first lines. The greatest is the best."""
 
     known_names: int
-    has_columns: bool = False
     matching_share: float = 0  # of the lines, with as many fields as the header
 
 
@@ -46,8 +46,9 @@ def split_table(text: str, filename: str, source: TableSource) -> tuple[Dialect,
     """The dialect that a table was saved in, and its lines as cells."""
     csv.field_size_limit(MAX_FILE_BYTES)
     content = text.encode()  # StringIO would take four bytes for each character
-    separators = "\t" + _SEPARATORS if filename.lower().endswith(".tsv") else _SEPARATORS
-    if declared := _SEP_LINE.match(content):
+    separators = "\t" + _SEPARATORS if format_of(filename) == "tsv" else _SEPARATORS  # the first wins a tie
+    declared = _SEP_LINE.match(content)
+    if declared:
         separators = declared[1].decode()
         content = content[declared.end() :]
     dialect = _dialect(content, separators, filename, source)
@@ -59,7 +60,8 @@ def split_table(text: str, filename: str, source: TableSource) -> tuple[Dialect,
         # Plain TSV has no quoting, so there a quote may be just text.
         dialect = replace(dialect, quoted=False)
         lines = [line for line in _lines(content, dialect, filename) if has_text(line.cells)]
-        if len({len(line.cells) for line in lines[header_index(lines[:TOP_ROWS], source) :]}) > 1:
+        widths = {len(line.cells) for line in without_title(lines, source)}
+        if len(widths) > 1:
             raise
         return dialect, lines
 
@@ -72,12 +74,14 @@ def without_title(lines: list[Line], source: TableSource) -> list[Line]:
 def _dialect(content: bytes, separators: str, filename: str, source: TableSource) -> Dialect:
     """The separator that fits the first lines best.
 
-    csv.Sniffer misreads a table under a title, and picks one without a word where two separators fit.
+    csv.Sniffer misreads a table under a title. CleverCSV splits a lone column at its spaces, takes an apostrophe
+    for a quote, and picks silently where two separators fit.
     """
     tops = {separator: _top(content, Dialect(separator)) for separator in separators}
     fits = {separator: _fit(top, source) for separator, top in tops.items()}
-    best, *tied = (separator for separator, fit in fits.items() if fit == max(fits.values()))
-    if tied and fits[best].matching_share == 1 and best != "\t":
+    best_fit = max(fits.values())
+    best, *tied = [separator for separator, fit in fits.items() if fit == best_fit]
+    if tied and best_fit.matching_share == 1 and best != "\t":
         raise ConfigError(
             f"{filename}: the columns could be split at {best!r} or at {tied[0]!r}. "
             f"Add a first line that says which, such as `sep={best}`."
@@ -133,7 +137,7 @@ def _fit(top: list[Line], source: TableSource) -> _Fit:
     if width == 1:
         return _Fit(known)
     matching = sum(len(line.cells) == width for line in lines)
-    return _Fit(known, True, matching / len(lines))
+    return _Fit(known, matching / len(lines))
 
 
 def _is_spaced(top: list[Line], separator: str, source: TableSource) -> bool:

@@ -7,10 +7,11 @@ from typing import Any
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.tables.columns import KeyPath, find
+from evalfence.files.tables.formats import format_of
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
-from evalfence.files.tables.strict_json import TOO_DEEP, parse_json, syntax_error
-from evalfence.files.yaml import parse_yaml
+from evalfence.files.tables.strict_json import parse_json, syntax_error
+from evalfence.files.yaml import TOO_DEEP, parse_yaml
 from evalfence.records.names import as_text, fold
 
 _USUAL_KEYS = ("cases", "data", "examples", "items", "records", "rows", "samples", "tests")
@@ -38,7 +39,7 @@ def json_rows(text: str, filename: str, source: TableSource) -> Iterator[Row]:
 
 def json_list_start(text: str, filename: str, source: TableSource) -> int | None:
     """The position of the `[` that opens the list of rows, or None if each line is a row."""
-    is_named_json = filename.lower().endswith(".json")
+    is_named_json = format_of(filename) == "json"
     is_list = _ARRAY_OF_MAPPINGS.match(text) and not source.header
     if not (is_named_json or is_list) or not text or text.isspace():
         return None
@@ -82,7 +83,8 @@ def _row_per_line(text: str, filename: str, source: TableSource) -> Iterator[Row
     # Not splitlines: a JSON string may hold a raw U+2028.
     for line, match in enumerate(_LINE.finditer(text), 1):
         # Files that were joined keep a byte-order mark at each seam.
-        if content := match[1].lstrip("\ufeff").strip():
+        content = match[1].lstrip("\ufeff").strip()
+        if content:
             yield _row(parse_json(content, filename, line), filename, line, source)
 
 
@@ -91,7 +93,7 @@ def _row(item: Any, filename: str, line: int, source: TableSource) -> Row:
         return Row(item, filename, line)
     if not (source.header and isinstance(item, list)):
         raise ConfigError(
-            f"{filename}:{line}: a row must be a mapping, but this is `{as_text(item)[:60]}`. "
+            f"{filename}:{line}: a row must be a mapping of names to values, but this is `{as_text(item)[:60]}`. "
             + source.remedy(
                 'Write it like {"input": "...", "expected": "..."}', "name the items of a list with `header`"
             )
@@ -110,20 +112,24 @@ def path_to_rows(value: Any, filename: str, source: TableSource) -> KeyPath:
         source.refuse_rows(filename)
         return ()
     if not isinstance(value, dict):
-        raise ConfigError(f"{filename}: holds a single value, not a list of rows. Write a list of mappings.")
+        raise ConfigError(
+            f"{filename}: the file holds a single value, not a list of rows. "
+            'Write it like [{"input": "...", "expected": "..."}].'
+        )
     if source.rows is not None:
         found = find(value, source.rows, lambda held: held)
         if not found or not isinstance(found[1], list):
-            raise ConfigError(f"{filename}: has no list under `{source.rows}`. {suggest(source.rows, value)}")
+            raise ConfigError(f"{filename}: the file has no list under `{source.rows}`. {suggest(source.rows, value)}")
         return found[0]
     # With anything but plain notes beside the list, such as shared defaults, a guess could lose something.
     nested = [key for key, item in value.items() if isinstance(item, dict | list)]
     lists = [key for key in nested if isinstance(value[key], list)]
     if lists and len(nested) == 1 and fold(lists[0]) in _USUAL_KEYS:
         return (lists[0],)
-    example = f", such as `rows: {max(lists, key=lambda key: len(value[key]))}`" if lists else ""
+    longest = max(lists, key=lambda key: len(value[key]), default=None)
+    example = f", such as `rows: {longest}`" if longest else ""
     raise ConfigError(
-        f"{filename}: holds a mapping, not a list of rows. "
+        f"{filename}: the file holds a mapping, not a list of rows. "
         + source.remedy("Make it a list", f"set `rows` to the key that holds them{example}")
     )
 

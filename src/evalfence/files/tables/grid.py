@@ -72,7 +72,8 @@ def grid_rows(lines: Iterable[Line], filename: str, source: TableSource, padded:
     names = _names(header, filename, source)
     width = max(names) + 1
     # Empty columns at the end are on every row; one extra on a single row is a stray separator.
-    lengths = {width, len(header.cells), min((len(line.cells) for line in top), default=0)}
+    shortest = min((len(line.cells) for line in top), default=0)
+    lengths = {width, len(header.cells), shortest}
     folded = [fold(name) for name in names.values()]
     for number, cells, warning in chain(top, lines):
         if padded:
@@ -93,6 +94,7 @@ def _repeats_header(cells: Iterable[str], folded_names: Sequence[str]) -> bool:
 
 
 def _refuse_second_header(header: Line, below: Sequence[Line], filename: str, source: TableSource) -> None:
+    """Refuses a header with no known name if a line below it has some, as the first may then be a title."""
     if known_names(header, source):
         return
     for line in below:
@@ -105,6 +107,7 @@ def _refuse_second_header(header: Line, below: Sequence[Line], filename: str, so
 
 
 def _names(header: Line, filename: str, source: TableSource) -> dict[int, str]:
+    """The name of each column that has one, by its index."""
     names = {column: cell.strip() for column, cell in enumerate(header.cells) if cell.strip()}
     seen: dict[str, int] = {}
     for column, name in names.items():

@@ -53,7 +53,9 @@ class TableSource(Settings):
     def refuse_rows(self, filename: str) -> None:
         """Refuses `rows` for a file that has no key or sheet for it to name."""
         if self.rows is not None:
-            raise ConfigError(f"{filename}: holds just its rows, with no key or sheet `{self.rows}`. Leave out `rows`.")
+            raise ConfigError(
+                f"{filename}: the file holds just its rows, with no key or sheet `{self.rows}`. Leave out `rows`."
+            )
 
     def remedy(self, edit: str, setting: str) -> str:
         """The ways to have a file read: by changing it, or by a setting."""

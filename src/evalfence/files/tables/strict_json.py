@@ -7,16 +7,14 @@ from collections import Counter
 from typing import Any
 
 from evalfence.errors import ConfigError
-from evalfence.files.yaml import MAX_DEPTH
-
-TOO_DEEP = f"nested over the limit of {MAX_DEPTH} levels. Flatten it."
+from evalfence.files.yaml import MAX_DEPTH, TOO_DEEP
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 class _Refused(Exception):
-    """Raised by the decoder's hooks, which do not know their line."""
+    """The JSON is valid, but cannot be stored. The decoder's hooks raise it, as they do not know their line."""
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
@@ -28,7 +26,8 @@ def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _finite(spelling: str) -> float:
-    if not math.isfinite(number := float(spelling)):
+    number = float(spelling)
+    if not math.isfinite(number):
         raise _Refused(f"`{spelling[:40]}` is not a finite number. Write null, or put it in quotes.")
     return number
 
@@ -59,7 +58,7 @@ def parse_json(text: str, filename: str, line: int) -> Any:
 def syntax_error(error: json.JSONDecodeError, filename: str, line: int) -> ConfigError:
     near = error.doc[max(0, error.pos - 30) : error.pos + 20]
     return ConfigError(
-        f"{filename}:{line}: not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, "
+        f"{filename}:{line}: this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, "
         f"near {near!r}). Check the quotes, commas and brackets there."
     )
 

@@ -1,10 +1,12 @@
-"""Rows from an xlsx workbook."""
+"""Rows from an xlsx workbook.
+
+calamine is quicker than openpyxl, but gives no number formats, and reads an error or a missing result as a blank.
+"""
 
 import io
 import re
 import warnings
 from collections.abc import Iterator
-from itertools import islice
 from typing import Any
 from zipfile import ZipFile
 
@@ -35,7 +37,7 @@ def workbook_rows(content: bytes, filename: str, source: TableSource) -> Iterato
         raise
     except Exception as error:  # a damaged file can raise almost anything from zipfile, XML or openpyxl
         raise ConfigError(
-            f"{filename}: cannot be read as a workbook ({type(error).__name__}: {str(error)[:100]}). "
+            f"{filename}: the file cannot be read as a workbook ({type(error).__name__}: {str(error)[:100]}). "
             "Save it again as .xlsx, without a password."
         ) from None
     return grid_rows(lines, filename, source, padded=True)
@@ -47,7 +49,8 @@ def _lines(content: bytes, filename: str, source: TableSource) -> list[Line]:
     size = sum(member.file_size for member in archive.infolist())
     if size > MAX_UNPACKED_BYTES:
         raise ConfigError(
-            f"{filename}: unpacks to {size:,} bytes, over the limit of {MAX_UNPACKED_BYTES:,}. Split the file."
+            f"{filename}: the workbook unpacks to {size:,} bytes, over the limit of {MAX_UNPACKED_BYTES:,}. "
+            "Split it into smaller files."
         )
     reader = _open(content, results=True)
     sheet = _choose_sheet(reader.wb.worksheets, filename, source)
@@ -61,7 +64,9 @@ def _lines(content: bytes, filename: str, source: TableSource) -> list[Line]:
     for number, row in _cells(sheet, filename):
         for column, cell in enumerate(row, 1):
             if cell.data_type == "e":
-                raise _cell_error(filename, number, column, f"shows the error {cell.value}. Mend the cell.")
+                raise _cell_error(
+                    filename, number, column, f"shows the error {cell.value}. Correct it in your spreadsheet."
+                )
             # The type is "str" where the result is empty text.
             if (number, column) in formulas and cell.value in no_results and cell.data_type != "str":
                 problem = "holds a formula with no saved result. Open the file in a spreadsheet and save it."
@@ -100,7 +105,7 @@ def _choose_sheet(sheets: list[Any], filename: str, source: TableSource) -> Any:
             if fold(sheet.title) == fold(source.rows):
                 return sheet
         hint = suggest(source.rows, [sheet.title for sheet in sheets])
-        raise ConfigError(f"{filename}: has no sheet `{source.rows}`. {hint}")
+        raise ConfigError(f"{filename}: the workbook has no sheet `{source.rows}`. {hint}")
     visible = [sheet for sheet in sheets if sheet.sheet_state == "visible"] or sheets
     tops = {sheet: _top(sheet, filename) for sheet in visible}
     used = [sheet for sheet in visible if tops[sheet]]
@@ -110,15 +115,22 @@ def _choose_sheet(sheets: list[Any], filename: str, source: TableSource) -> Any:
     if len(used) > 1:
         titles = ", ".join(f"`{sheet.title}`" for sheet in used)
         raise ConfigError(
-            f"{filename}: has several sheets ({titles}). "
+            f"{filename}: the workbook has several sheets ({titles}). "
             + source.remedy("Save one as a file of its own", "set `rows` to the one to read")
         )
     return used[0] if used else visible[0]
 
 
 def _top(sheet: Any, filename: str) -> list[Line]:
-    lines = (Line(number, [cell_text(c.value, "") for c in row]) for number, row in _cells(sheet, filename))
-    return list(islice((line for line in lines if line.filled), TOP_ROWS))
+    """The first lines of a sheet that are not empty."""
+    lines = []
+    for number, row in _cells(sheet, filename):
+        texts = [cell_text(cell.value, "") for cell in row]
+        if has_text(texts):
+            lines.append(Line(number, texts))
+        if len(lines) == TOP_ROWS:
+            break
+    return lines
 
 
 def _is_notes(top: list[Line], source: TableSource) -> bool:

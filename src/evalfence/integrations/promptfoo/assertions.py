@@ -109,8 +109,9 @@ class Assertions:
 
 
 def _code_graders(kind: str, value: Any, negate: bool) -> list[Grader]:
-    if match := _CONTAINS.fullmatch(kind):
-        return [_contains(_not_empty(value), bool(match["fold"]), match["match"])]
+    contains = _CONTAINS.fullmatch(kind)
+    if contains:
+        return [_contains(_not_empty(value), bool(contains["fold"]), contains["match"])]
     match kind:
         case "equals" if value is not None:
             return _equals(value, negate)
@@ -135,7 +136,9 @@ def _contains(value: Any, ignore_case: bool, match: str | None) -> Grader:
         grader = {"type": "contains", "value": pieces if match else pieces[0], "ignore_case": ignore_case}
         return grader | ({"match": match} if match else {})
     literals = [_literal(piece) for piece in pieces]
-    pattern = r"(?s)\A" + "".join(f"(?=.*{each})" for each in literals) if match == "all" else "|".join(literals)
+    pattern = "|".join(literals)
+    if match == "all":
+        pattern = r"(?s)\A" + "".join(f"(?=.*{each})" for each in literals)
     return _regex(f"(?i){pattern}" if ignore_case else pattern)
 
 

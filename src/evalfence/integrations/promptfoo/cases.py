@@ -24,7 +24,7 @@ _OPTIONS = ("provider", "disableVarExpansion")
 def find_tests(entries: Part, source: Source, folder: str = "", depth: int = 0) -> Iterator[tuple[Part, str]]:
     """Each test, with the folder of its file."""
     if depth > MAX_DEPTH:
-        raise ConfigError(f"{entries.where}: the test files name each other in a circle. Break it.")
+        raise ConfigError(f"{entries.where}: the test files name each other in a circle. Remove one of the references.")
     for entry in entries.listed():
         if isinstance(entry.value, dict) and "path" not in entry.value:
             yield entry, folder
@@ -90,7 +90,8 @@ class CaseMaker:
             if grader["type"] == "exact" and grader["value"]:
                 case["expected"] = grader.pop("value")
                 break
-        if description := test["description"].value:
+        description = test["description"].value
+        if description:
             metadata["description"] = description
         if metadata:
             case["metadata"] = metadata

@@ -37,7 +37,7 @@ class Conversion:
         taken = [name for name in self.files if (folder / name).exists() or (folder / name).is_symlink()]
         if taken:
             raise ConfigError(
-                f"Nothing was written, as {', '.join(taken)} would be lost. Name another folder with --dir."
+                f"Nothing was written, because {', '.join(taken)} would be lost. Name another folder with --dir."
             )
         for name, content in self.files.items():
             write_atomically(folder / name, content)

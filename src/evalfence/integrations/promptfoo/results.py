@@ -6,7 +6,7 @@ from typing import Any
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import json_or_missing
 from evalfence.integrations.record import Record, category_of, finish, score
-from evalfence.integrations.replies import amount, read_tool_calls, whole
+from evalfence.integrations.replies import amount, as_seconds, read_tool_calls, whole
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Grade, Output, ToolCall
 
@@ -23,7 +23,8 @@ def promptfoo_records(document: dict[str, Any], filename: str) -> list[Record]:
     version = document["results"].get("version")
     if version != 3:
         raise ConfigError(
-            f"{filename}: holds promptfoo results of version {version!r}, not 3. Write it with a later release."
+            f"{filename}: these promptfoo results are of version {version!r}, not 3. "
+            "Upgrade promptfoo, and write the file again."
         )
     # The file is in the order in which calls ended.
     rows = sorted(document["results"]["results"], key=lambda row: (row["promptIdx"], row["testIdx"]))
@@ -46,7 +47,9 @@ def promptfoo_records(document: dict[str, Any], filename: str) -> list[Record]:
 
 def read_row(row: dict[str, Any], filename: str) -> Record:
     """One result as a record."""
-    test, response, provider = row["testCase"], row.get("response") or {}, row["provider"]
+    test = row["testCase"]
+    response = row.get("response") or {}
+    provider = row["provider"]
     inputs = test.get("vars") or {}
     record = Record(f"{filename}: test {row['testIdx'] + 1}", fingerprint(inputs)[:12], inputs, None)
     record.extras = {
@@ -57,12 +60,13 @@ def read_row(row: dict[str, Any], filename: str) -> Record:
     record.variant = {"prompt": row["prompt"]["label"], "provider": provider.get("label") or provider["id"]}
     # As `expected`, an edit to the assertions shows as an edit to the eval, and not as a gain.
     record.case = {"expected": assertions_of(test) or None, **category_of(test.get("metadata") or {})}
-    if description := test.get("description"):
-        record.case["metadata"] = {"description": description}
+    if test.get("description"):
+        record.case["metadata"] = {"description": test["description"]}
     if row.get("failureReason") == _ERRORED or response.get("output") is None:
         record.error = as_text(row.get("error") or response.get("error") or "promptfoo recorded no output")
     else:
-        record.output, record.scores = _output(response, row), _scores(row)
+        record.output = _output(response, row)
+        record.scores = _scores(row)
     return record
 
 
@@ -78,13 +82,14 @@ def assertions_of(holder: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def _output(response: dict[str, Any], row: dict[str, Any]) -> Output:
-    value, usage = response["output"], response.get("tokenUsage") or {}
+    value = response["output"]
+    usage = response.get("tokenUsage") or {}
     output = Output(value, _tool_calls(value), finish(response.get("finishReason")))
     if not response.get("cached"):  # a cached reply's figures are those of reading the cache
-        output.input_tokens, output.output_tokens = whole(usage.get("prompt")), whole(usage.get("completion"))
+        output.input_tokens = whole(usage.get("prompt"))
+        output.output_tokens = whole(usage.get("completion"))
         output.cost = amount(response.get("cost"))
-        milliseconds = amount(row.get("latencyMs"))
-        output.latency = None if milliseconds is None else milliseconds / 1000
+        output.latency = as_seconds(row.get("latencyMs"))
     return output
 
 

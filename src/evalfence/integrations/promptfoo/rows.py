@@ -18,7 +18,8 @@ _SHORT_NAMES = {"fn": "javascript", "eval": "javascript", "grade": "llm-rubric"}
 def as_test(cells: dict[str, Any]) -> dict[str, Any]:
     test: dict[str, Any] = {"vars": {}, "assert": [], "metadata": {}}
     for column, cell in cells.items():
-        name, text = column.strip(), str(cell).strip()
+        name = column.strip()
+        text = str(cell).strip()
         if not name.startswith("__"):
             test["vars"][name] = cell
         elif not text:

@@ -30,7 +30,7 @@ class Script:
 
 @dataclass(frozen=True)
 class Command:
-    """`start` is the launcher or the call of a script, and `arguments` are the runner's own."""
+    """A test command, split into the launcher or the call of a script (`start`) and the runner's own arguments."""
 
     start: list[str]
     arguments: list[str]
@@ -134,7 +134,9 @@ def _scripts(folder: Path) -> dict[str, object]:
     try:
         package = json.loads(decode(file.read_bytes(), file.name))
     except ValueError as error:
-        raise ConfigError(f"package.json is not valid JSON ({error}). Mend it.") from None
+        raise ConfigError(
+            f"package.json is not valid JSON ({error}). Check the quotes, commas and brackets there."
+        ) from None
     scripts = package.get("scripts") if isinstance(package, dict) else None
     return scripts if isinstance(scripts, dict) else {}
 
@@ -151,6 +153,7 @@ def _last_command(words: Sequence[str]) -> int:
 
 
 def _without(words: Sequence[str], options: Mapping[str, str]) -> list[str]:
+    """The words less these options. Each maps to a pattern for the separate word that may follow it as its value."""
     kept = []
     value_pattern = ""
     for word in words:

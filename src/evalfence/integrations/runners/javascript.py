@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from evalfence.integrations.replies import amount
+from evalfence.integrations.replies import as_seconds
 from evalfence.integrations.runners.base import Adapter, Job, Launch, NoReport, NotCollected
 from evalfence.integrations.runners.javascript_source import parts_of_tests
 from evalfence.integrations.runners.outcome import Outcome, Report, as_checks, names_an_outage, number_namesakes
@@ -89,12 +89,12 @@ class Jest(_JavaScript):
 
 def _escaped(title: str) -> str:
     """A title as a pattern. It is plain ASCII, which every shell and package manager passes on unchanged."""
-    units = title.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
-    return "".join(chr(int(unit, 16)) if _is_plain(int(unit, 16)) else rf"\u{unit}" for unit in units)
-
-
-def _is_plain(code: int) -> bool:
-    return code < 128 and (chr(code).isalnum() or chr(code) in " _-,:")
+    pattern = ""
+    for unit in title.encode("utf-16-be", "surrogatepass").hex(" ", 2).split():
+        character = chr(int(unit, 16))
+        is_plain = character.isascii() and (character.isalnum() or character in " _-,:")
+        pattern += character if is_plain else rf"\u{unit}"
+    return pattern
 
 
 def _outcomes_of_file(file: dict[str, Any], folder: Path) -> list[Outcome]:
@@ -121,7 +121,7 @@ def _outcome(test: dict[str, Any], path: str, file_name: str) -> Outcome:
     line = (test.get("location") or {}).get("line", 0)
     outcome = Outcome(" > ".join([file_name, *titles]), groups[0], "passed", titles, path, line)
     outcome.tags = tuple(tags[1:])
-    outcome.output.latency = _seconds(test.get("duration"))
+    outcome.output.latency = as_seconds(test.get("duration"))
     _take_meta(outcome, test.get("meta") or {})
     if test["status"] in _NOT_RUN:
         outcome.skip(test.get("skipReason") or "")
@@ -162,7 +162,7 @@ def _take_meta(outcome: Outcome, meta: dict[str, Any]) -> None:
         "model": usage.get("model"),
         "input_tokens": usage.get("inputTokens"),
         "output_tokens": usage.get("outputTokens"),
-        "latency": _seconds(_mapping(run, "timings").get("totalMs")),
+        "latency": as_seconds(_mapping(run, "timings").get("totalMs")),
     }
     outcome.take_properties({name: value for name, value in found.items() if value is not None} | meta)
 
@@ -170,8 +170,3 @@ def _take_meta(outcome: Outcome, meta: dict[str, Any]) -> None:
 def _mapping(holder: dict[str, Any], key: str) -> dict[str, Any]:
     value = holder.get(key)
     return value if isinstance(value, dict) else {}
-
-
-def _seconds(milliseconds: Any) -> float | None:
-    number = amount(milliseconds)
-    return None if number is None else number / 1000

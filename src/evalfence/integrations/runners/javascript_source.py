@@ -6,7 +6,8 @@ No parser for TypeScript is at hand, so a test is found by its line and its brac
 import re
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
 from evalfence.records.names import fingerprint
@@ -16,6 +17,7 @@ _TOKEN = re.compile(
     r"|(?P<pattern>(?<=\()/(?:[^/\\\n]|\\.)+/)|[\w$]+|\S",
     re.DOTALL,
 )
+_ESCAPED_QUOTE = re.compile(r"""\\(['"])""")
 _IMPORT = re.compile(r"""^import\b[^'"]*['"][^'"\n]*['"]""", re.MULTILINE)
 _TEST_WORDS = ("test", "it", "describeEval")
 _OPENING = "([{"
@@ -37,8 +39,8 @@ def parts_of_tests(file: Path, tests: Sequence[tuple[int, str]]) -> Iterator[lis
     source = _Source(file.read_text("utf-8", "replace") if file.is_file() else "")
     spans = {line: source.test_at(line) for line, _ in tests}
     rows = source.rows_by_title([title for _, title in tests])
-    in_rows = {index for found in rows.values() for span in found for index in range(*span)}
-    taken = in_rows | {index for span in spans.values() for index in range(*span)}
+    in_rows = _indexes_in(chain.from_iterable(rows.values()))
+    taken = in_rows | _indexes_in(spans.values())
     shared = source.parts([index for index in range(len(source.words)) if index not in taken])
     for span in set(spans.values()):
         source.rename_locals(span)
@@ -48,16 +50,26 @@ def parts_of_tests(file: Path, tests: Sequence[tuple[int, str]]) -> Iterator[lis
         yield [title, *row, *own[line], *shared]
 
 
+def _indexes_in(spans: Iterable[Span]) -> set[int]:
+    return {index for span in spans for index in range(*span)}
+
+
 class _Source:
+    """A file's tokens, with the line of each and the bracket that closes each opening one."""
+
     def __init__(self, text: str) -> None:
         text = _IMPORT.sub(lambda match: "\n" * match[0].count("\n"), text)
         line_starts = [0, *(match.end() for match in re.finditer("\n", text))]
         self.words: list[str] = []  # a string stands as its content after a `"`
         self._lines: list[int] = []
         for match in _TOKEN.finditer(text):
-            if not match["comment"]:
-                self.words.append('"' + re.sub(r"""\\(['"])""", r"\1", match[0][1:-1]) if match["string"] else match[0])
-                self._lines.append(bisect_right(line_starts, match.start()))
+            if match["comment"]:
+                continue
+            word = match[0]
+            if match["string"]:
+                word = '"' + _ESCAPED_QUOTE.sub(r"\1", word[1:-1])
+            self.words.append(word)
+            self._lines.append(bisect_right(line_starts, match.start()))
         self._closing: dict[int, int] = {}
         opened = []
         for index, word in enumerate(self.words):
@@ -65,10 +77,8 @@ class _Source:
                 opened.append(index)
             elif word in _CLOSING and opened:
                 self._closing[opened.pop()] = index
-        self._calls = [
-            (index, self._end_of_call(index)) for index, word in enumerate(self.words) if word in _TEST_WORDS
-        ]
-        self._calls = [(start, end) for start, end in self._calls if end > start + 1]
+        calls = [(index, self._end_of_call(index)) for index, word in enumerate(self.words) if word in _TEST_WORDS]
+        self._calls = [(start, end) for start, end in calls if end > start + 1]
 
     def _end_of_call(self, start: int) -> int:
         """The end of a chain such as `test.each([...])("title", () => {...})`."""
@@ -98,7 +108,8 @@ class _Source:
             for value in values - quoting.keys():
                 quoted = re.compile(rf"(?<!\w){re.escape(value)}(?!\w)")
                 quoting[value] = [title for title in titles if value in title and quoted.search(title)]
-            owners = min(filter(None, (quoting[value] for value in sorted(values))), key=len, default=[])
+            candidates = [quoting[value] for value in sorted(values) if quoting[value]]
+            owners = min(candidates, key=len, default=[])
             if len(owners) <= _MOST_TITLES_OF_A_ROW:
                 for title in owners:
                     found[title].append((start, end))

@@ -35,6 +35,7 @@ class Source:
             self.parts.append(item.name)
             return
         self._add_function(function)
+        # pytest has no public way from a test to the functions of its fixtures.
         for definitions in item._fixtureinfo.name2fixturedefs.values():  # type: ignore[attr-defined] # noqa: SLF001
             fixture = definitions[-1].func
             file = _file_of(fixture)
