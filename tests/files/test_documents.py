@@ -36,6 +36,8 @@ def test_rows_come_with_their_true_lines(rows, name, content, settings, lines):
     ("name", "content", "message"),
     [
         ("a.jsonl", '{"q": 1}\n\n' * 500 + '{"q": 1\n{"q": 2}', "a.jsonl:1001: this is not valid JSON"),
+        ("a.json", '// ours\n[{"q": 1}]', "JSON has no comments"),
+        ("a.json", '[{"q": 1},\n]', "Remove the comma|trailing comma"),  # as Python 3.13 words it
         ("a.jsonl", '{"q": 1} {"q": 2}', "a.jsonl:1: this is not valid JSON"),
         ("a.json", '[{"q": 1},\n{"q": 2}\n{"q": 3}]', "a.json:3: this is not valid JSON"),
         ("a.jsonl", '{"q": 1}\n{"q": NaN}', "a.jsonl:2: `NaN` is not a finite number"),

@@ -42,6 +42,7 @@ BOMB = "a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n
         ("a: 1\nb: c: d", "a.yaml:2: this is not valid YAML"),
         ("a:\n\tb: 1", "Line 2 has a tab"),
         ("a:\xa01\nb: 2", "Line 1 has a no-break space"),
+        ("```yaml\na: 1\n```", "a Markdown code fence"),
         ("a: {{x}}", "Put quotes round"),
         ("a: !important", "the tag `!important`"),
         ("a: *bold*", "a.yaml:1"),

@@ -98,9 +98,11 @@ def parse_yaml(text: str, filename: str) -> Document:
 
 
 def _advice(text: str, line: int) -> str:
-    """Names a blank that only looks like a space. The parser may notice one a line late."""
+    """What to do about a syntax error on this line."""
     lines = text.split("\n", line)[:line]
-    for number, content in list(enumerate(lines, 1))[-2:]:
+    if lines[-1].startswith("```"):
+        return "This line is a Markdown code fence. Remove the lines of backticks."
+    for number, content in list(enumerate(lines, 1))[-2:]:  # the parser may notice a false space a line late
         found = _FALSE_SPACE.search(content)
         if found:
             return f"Line {number} has {'a tab' if found[1] else 'a no-break space'} where YAML needs spaces."

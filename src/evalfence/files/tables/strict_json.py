@@ -59,8 +59,16 @@ def syntax_error(error: json.JSONDecodeError, filename: str, line: int) -> Confi
     near = error.doc[max(0, error.pos - 30) : error.pos + 20]
     return ConfigError(
         f"{filename}:{line}: this is not valid JSON ({error.msg.removesuffix(' at')} at column {error.colno}, "
-        f"near {near!r}). Check the quotes, commas and brackets there."
+        f"near {near!r}). {_advice(error)}"
     )
+
+
+def _advice(error: json.JSONDecodeError) -> str:
+    if error.doc.startswith(("//", "/*", "#"), error.pos):
+        return "JSON has no comments, so remove this one."
+    if error.doc.startswith(("]", "}"), error.pos) and error.doc[: error.pos].rstrip().endswith(","):
+        return "Remove the comma before the closing bracket."
+    return "Check the quotes, commas and brackets there."
 
 
 def held_in(value: Any, filename: str, line: int) -> Any:

@@ -17,6 +17,7 @@ from evalfence.integrations.promptfoo.cases import CaseMaker, checks_of, find_te
 from evalfence.integrations.promptfoo.prompts import convert_prompts
 from evalfence.integrations.promptfoo.providers import model_settings
 from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_data, is_file
+from evalfence.records.names import fold
 
 FOLDER = "evals"
 NOTES = f"{FOLDER}/not-converted.txt"
@@ -69,7 +70,9 @@ def _relative(path: Path, folder: Path) -> str:
 
 
 def _name(config: Part) -> str:
-    return re.sub(r"\W+", "-", str(config["description"].value or "").lower()).strip("-")[:60] or "evals"
+    """The suite's name, from the config's description."""
+    description = fold(str(config["description"].value or ""))
+    return re.sub(r"\W+", "-", description).strip("-")[:60] or "evals"
 
 
 def _native(config: Part, tests: list[tuple[Part, str]], source: Source, folder: Path) -> Conversion:
