@@ -16,7 +16,7 @@ from evalfence.graders.amounts import last_amount
 from evalfence.graders.judge.reply import read_reply
 from evalfence.records.trials import Output
 from tests.faults.suite import BAD, answer, is_judge, write_suite
-from tests.support.model_server import Answer, chat_reply, messages_reply, responses_reply
+from tests.support.model_server import Answer, chat_reply, last_text, messages_reply, responses_reply
 from tests.support.workspace import numbered
 
 ROUNDS = 60
@@ -104,7 +104,8 @@ def test_any_reply_gives_a_run_that_can_be_read_and_shown(workspace, model, quic
     workspace.prompted(model, "{{ n }}", target={"api": api})
     model.reply = lambda _: "right"
     workspace.record("--trials", "1", "--no-cache")
-    model.reply = lambda _: odd.pop() if odd else "right"
+    first_replies = {str(n): reply for n, reply in enumerate(odd)}
+    model.reply = lambda body: first_replies.pop(last_text(body), "right")
     workspace.record("--trials", "1", out="odd.json")
     assert workspace.verdict("compare", "baseline.json", "odd.json")["overall"]["candidate"] > 0
 
@@ -138,11 +139,10 @@ def test_any_working_gives_a_finite_amount_or_none(text):
 
 
 def test_a_comment_holds_any_output_and_any_reasoning_as_text(suite, model):
-    chance = random.Random(0)
     parts = ["<script>", "</details>", "```", "\n", "\r", "|", "@all ", "<!--", "\0", "\ud83d", "\u202e", "x" * 9000]
 
     def reply(body):
-        odd = "".join(chance.choices(parts, k=12))
+        odd = "".join(random.Random(last_text(body).encode(errors="replace")).choices(parts, k=12))
         if "Before" in body.raw.decode():
             return answer(body)
         return json.dumps({"reasoning": odd, "verdict": "fail"}) if is_judge(body) else f"right {odd}"

@@ -15,15 +15,20 @@ FAULTS = [
 
 @pytest.fixture
 def stormy(suite, model, monkeypatch):
-    """Each request has its own seeded run of luck, so the order of arrival makes no difference."""
+    """Each request has its own seeded run of luck, so the order of arrival makes no difference.
+
+    Its trials share that luck, so it ends before any one of them could get the faults that count as its own.
+    """
     monkeypatch.setattr(transport, "MAX_BODY", 2**16)
 
     def set_up(prompt, seed, share):
-        luck, faults = {}, random.Random(seed).sample(FAULTS, 5)
+        faults = random.Random(seed).sample(FAULTS, 5)
+        luck = {}
 
         def reply(body):
-            chance = luck.setdefault(body.raw, random.Random(f"{seed}{last_text(body)}"))
-            return chance.choice(faults) if chance.random() < share else answer(body)
+            chance = random.Random(f"{seed}{last_text(body)}")
+            tries = [chance.choice(faults) if chance.random() < share else answer(body) for _ in range(7)]
+            return next(luck.setdefault(body.raw, iter(tries)), answer(body))
 
         write_suite(suite, model, prompt, timeout=0.25)
         model.reply = reply

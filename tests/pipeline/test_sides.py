@@ -7,6 +7,7 @@ import socket
 import subprocess
 import sys
 import venv
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import pytest
@@ -27,7 +28,7 @@ class Handler(BaseHTTPRequestHandler):
         self.send_response(200); self.end_headers(); self.wfile.write(reply.encode())
 HTTPServer.request_queue_size = 64
 server = HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler)
-print(flush=True)
+print(server.server_port, flush=True)
 server.serve_forever()
 """
 CLIENT = "from urllib.request import urlopen\n" + app(
@@ -94,6 +95,17 @@ def propose(request):
 def virtual_environment(folder):
     venv.create(folder, symlinks=True)
     return Workspace(folder / site.getsitepackages([str(folder)])[0])
+
+
+@contextmanager
+def running_service(tree):
+    """Runs the tree's server.py, and gives its port."""
+    command = [sys.executable, "server.py"]
+    with subprocess.Popen(command, cwd=tree.folder, env=os.environ | {"PORT": "0"}, stdout=subprocess.PIPE) as server:
+        try:
+            yield server.stdout.readline().decode().strip()
+        finally:
+            server.kill()
 
 
 def test_an_ignored_index_is_there_for_the_base(propose):
@@ -219,14 +231,9 @@ def test_a_submodule_is_at_the_bases_commit(workspace, tmp_path_factory):
 
 def test_a_function_that_calls_the_running_service_gets_no_verdict(propose, monkeypatch):
     change = propose(PYTHON, {"app.py": CLIENT, "server.py": RIGHT + SERVICE}, {"server.py": BROKEN + SERVICE})
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        monkeypatch.setenv("PORT", str(free.getsockname()[1]))
-    with subprocess.Popen([sys.executable, "server.py"], cwd=change.tree.folder, stdout=subprocess.PIPE) as server:
-        try:
-            server.stdout.readline()
-            code, report = change.gate()
-        finally:
-            server.kill()
+    with running_service(change.tree) as port:
+        monkeypatch.setenv("PORT", port)
+        code, report = change.gate()
     assert (code, "a `start` command" in report) == (3, True), report
 
 
@@ -253,13 +260,8 @@ def test_start_serves_a_function_too_and_a_service_that_it_does_not_call_is_no_m
     base = {"app.py": CLIENT, "server.py": RIGHT + SERVICE}
     change = local(PYTHON, base, {"server.py": BROKEN + SERVICE})
     change.tree.configure(target=PYTHON | {"start": f"{sys.executable} server.py"})
-    command = [sys.executable, "server.py"]
-    with subprocess.Popen(command, cwd=change.tree.folder, env={"PORT": "0"}, stdout=subprocess.PIPE) as server:
-        try:
-            server.stdout.readline()
-            assert "from 100% to 50%" in change.gate()[1]
-        finally:
-            server.kill()
+    with running_service(change.tree):
+        assert "from 100% to 50%" in change.gate()[1]
 
 
 def test_cases_that_only_the_checkout_fails_are_no_fixes(propose):

@@ -1,12 +1,13 @@
 """Our own load breaks no case, and an outage behind the app is no failure."""
 
+import itertools
 import socket
 import sys
 import threading
-import time
 
 import pytest
 
+from tests.support.model_server import STALL
 from tests.support.workspace import app, numbered
 
 CALLS_BACKEND = """
@@ -27,19 +28,20 @@ def scores(workspace):
 
 @pytest.mark.parametrize("kind", ["python", "command", "http"])
 def test_a_backend_with_one_slot_fails_no_case(workspace, model, kind):
-    slot = threading.Lock()
+    """Of three calls that come at once, two time out. tests/clients/test_confirming.py has longer queues."""
+    arrivals = itertools.count()
+    rush = threading.Barrier(3)
 
     def one_at_a_time(_):
-        with slot:  # it also works through the calls whose callers have gone
-            time.sleep(0.25)
-        return 200, "right"
+        is_queued = next(arrivals) < rush.parties and rush.wait(60) > 0
+        return STALL if is_queued else (200, "right")
 
     model.reply = one_at_a_time
-    workspace.cases(numbered(12))
+    workspace.cases(numbered(3))
     workspace.write("app.py", f"URL = {model.origin!r}" + CALLS_BACKEND + (MAIN if kind == "command" else ""))
     target = {"python": PYTHON, "command": COMMAND, "http": {"http": model.origin}}[kind]
-    workspace.configure(target=target | {"timeout": 1.5}, graders=[{"type": "contains"}])
-    assert scores(workspace) == [1] * 12
+    workspace.configure(target=target | {"timeout": 3}, graders=[{"type": "contains"}])
+    assert scores(workspace) == [1] * 3
 
 
 @pytest.mark.parametrize(

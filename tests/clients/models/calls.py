@@ -1,6 +1,7 @@
 """Short ways to call the real client from a test."""
 
 import asyncio
+import itertools
 
 from evalfence.clients.models.client import ModelClient
 from evalfence.clients.models.request import Request
@@ -28,5 +29,5 @@ def ask(server, request=HELLO, env=None, **settings):
 
 def in_turn(*replies):
     """Gives each reply once, then the last for ever."""
-    left = list(replies)
-    return lambda body: left.pop(0) if len(left) > 1 else left[0]
+    turns = itertools.count()
+    return lambda body: replies[min(next(turns), len(replies) - 1)]
