@@ -8,6 +8,7 @@
 Further arguments go to the demo, to pytest or to the lock script.
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -21,10 +22,12 @@ BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 PYTHON = str(BIN / "python")
 PINS = "requirements-dev.lock"
 OLDEST_PYTHON = (3, 11)
+# One more than there are cores, as tests also wait: for a timeout, a pause or a child process.
+TEST_WORKERS = min(os.cpu_count() or 1, 8) + 1
 
 TASKS = {
     "demo": [[PYTHON, "-I", "-m", "evalfence", "demo"]],
-    "test": [[PYTHON, "-m", "pytest", "-n", "auto"]],
+    "test": [[PYTHON, "-m", "pytest", "--numprocesses", str(TEST_WORKERS), "--dist", "worksteal"]],
     "lint": [
         [PYTHON, "-m", "ruff", "check"],
         [PYTHON, "-m", "ruff", "format", "--check"],
@@ -75,6 +78,10 @@ def main():
     install(task)
     # The demo prints a command for the user's own shell, so it keeps that shell's folder and PATH.
     activated = {**os.environ, "PATH": os.pathsep.join([str(BIN), *os.get_exec_path()])}
+    if task == "test":
+        # The tests start Python thousands of times, and without cached bytecode each start compiles all it imports.
+        compileall.compile_dir(ROOT / "src", quiet=2)
+        activated.pop("PYTHONDONTWRITEBYTECODE", None)
     folder, env = (None, None) if task == "demo" else (ROOT, activated)
     codes = [subprocess.call([*command, *arguments], cwd=folder, env=env) for command in TASKS[task]]
     return next(filter(None, codes), 0)
