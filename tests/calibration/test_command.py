@@ -52,7 +52,7 @@ def test_unscored_rows_are_listed_and_too_many_are_an_error(bench):
     bench.decide(lambda output: None if "dev-003" in output or "test-00" in output else "pass")
     result = bench.result()
     assert (result["dev"]["rows"], [row["row"] for row in result["unscored"]]) == (19, ["labels.jsonl:4"])
-    assert "1 more unscored" in bench.printed
+    assert "no verdict on 1 more" in bench.printed
     done = bench.call("--test")
     assert (done.code, "10 of 20 test rows" in done.printed, "labels.jsonl" in done.printed) == (3, True, False)
     written = bench.everything_written()

@@ -24,7 +24,7 @@ def thirty(bench):
 def test_thirty_labels_earn_a_record_that_counts_and_can_be_rechecked(bench, thirty):
     result = bench.result("--test", "--probes")
     assert (result["test"]["rows"], result["dev"], result["warnings"]) == (30, None, [])
-    assert "never tuned on" in " ".join(bench.printed.split())
+    assert "The test also uses" in " ".join(bench.printed.split())
     assert result["probes"]["repeats"]["flagged"] is False
     bench.workspace.record()
     assert bench.result("--recheck", labels=None)["outcome"] == "steady"

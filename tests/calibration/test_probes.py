@@ -5,7 +5,8 @@ import json
 import pytest
 
 from evalfence.calibration.asking import head_to_head
-from evalfence.calibration.probes import position
+from evalfence.calibration.probes import position, verbosity
+from evalfence.calibration.rows import PASS_FAIL, JudgedRow, LabelledRow, Opinion
 from evalfence.errors import Unscored
 from evalfence.files.project import Project
 from evalfence.graders.judge.judge import Judge
@@ -54,6 +55,16 @@ def test_a_taste_that_people_share_is_no_bias(bench):
     bench.labels(rows_where(long=lambda n: n % 2, own=lambda n: n % 2))
     bench.decide(lambda output: "pass" if "good" in output else "fail")
     assert flags(bench.result()) == {"verbosity": False, "self_preference": False}
+
+
+@pytest.mark.parametrize("short", [16, 48])
+def test_verbosity_is_measured_where_most_outputs_have_one_length(short):
+    judged = []
+    for n in range(64):
+        row = LabelledRow("labels.jsonl", {}, ("brief" if n < short else "at great length",), PASS_FAIL[n % 2])
+        judged.append(JudgedRow(row, Opinion("fail" if n < short else "pass", "")))
+    assert verbosity(judged).flagged
+    assert verbosity(judged[:short]).finding == "The outputs do not differ in length."
 
 
 def test_repeats_are_bounded_and_never_come_from_the_cache(bench):

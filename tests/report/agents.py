@@ -60,6 +60,20 @@ def block():
     return compare(baseline(), verdicts.run(cases))
 
 
+def saying(text):
+    """A block in which every text of the cases and their answers, other than ids and categories, holds this one."""
+
+    def side(score):
+        said = f"{text}{score}"
+        output = Output(said, (ToolCall(text, {text: said}),), context=[said], tool_results=(said,), reasoning=said)
+        trials = [Trial(score, output, grades=(Grade("exact", score, said, wanted=text),))] * 3
+        messages = [{"role": text, "content": text}, {"role": "user", "content": text}]
+        cases = [Case(f"c{n}", {"messages": messages, text: n}, text, "all") for n in range(6)]
+        return [CaseRun(case, graders=("exact",), trials=trials) for case in cases]
+
+    return verdicts.gated(side(1), side(0))
+
+
 def experiment(baseline_cost=12.0):
     """Costs are per 1,000 cases. The third variant is the cheapest that passes."""
 

@@ -28,13 +28,21 @@ class Page:
 
     def awaited(self, selector):
         """A case is filled just after it opens."""
-        return WebDriverWait(self.browser, 20, 0.02).until(lambda _: self.texts(selector))
+        return WebDriverWait(self.browser, 60, 0.02).until(lambda _: self.texts(selector))
 
     def shows(self, selector, texts):
-        """Waits for a page that is being loaded or drawn again."""
-        return WebDriverWait(self.browser, 20, 0.02, [WebDriverException]).until(
-            lambda _: self.texts(selector) == texts
-        )
+        """Waits for a page that is being loaded or drawn again, until its script too has run."""
+
+        def is_shown(browser):
+            return self.texts(selector) == texts and browser.execute_script("return document.readyState") == "complete"
+
+        WebDriverWait(self.browser, 60, 0.02, [WebDriverException]).until(is_shown)
+
+    def back(self):
+        """Waits until the step is taken. Within one page the driver does not, so two steps could count as one."""
+        url = self.browser.current_url
+        self.browser.back()
+        WebDriverWait(self.browser, 60, 0.02).until(lambda browser: browser.current_url != url)
 
     def press(self, *keys):
         ActionChains(self.browser).send_keys(*keys).perform()

@@ -6,7 +6,7 @@ import pytest
 
 from evalfence.pipeline.check import compare
 from evalfence.records.trials import ToolCall
-from evalfence.report.render import experiment_terminal, markdown, terminal
+from evalfence.report.render import experiment_reports, experiment_terminal, markdown, terminal
 from evalfence.report.views.request import brief_request
 from evalfence.report.views.verdict import Setting, View
 from tests.calibration.conftest import Bench
@@ -53,9 +53,21 @@ def test_huge_tool_calls_that_did_not_change_leave_the_comment_room_for_the_case
     assert "more characters" in comment
 
 
-def test_without_case_text_no_shared_reason_is_given():
-    text = markdown(View(agents.block(), Setting(case_text=False)))
-    assert not any(part in text for part in ("499.0", "same reason", "A-0"))
+@FORMATS
+def test_without_case_text_no_part_of_a_case_is_given(render):
+    verdict = agents.saying("private")
+    assert "private" in render(View(verdict))
+    assert "private" not in render(View(verdict, Setting(case_text=False)))
+
+
+@FORMATS
+def test_without_case_text_no_expected_answer_heads_a_row(render):
+    sides = [verdicts.tickets(wrong, 20, [f"private{n}" for n in range(5)]) for wrong in ((), {0, 5, 10, 15})]
+    for entry in (*sides[0], *sides[1]):
+        entry.case.category = "all"
+    verdict = verdicts.gated(*sides)
+    assert verdict.labels["private0"].blocks
+    assert "private" not in render(View(verdict, Setting(case_text=False)))
 
 
 def test_a_conversation_in_a_cell_is_cut_to_the_last_request_and_what_led_up_to_it():
@@ -76,7 +88,11 @@ def test_an_experiment_says_when_keeping_the_baseline_is_best(cost, choice):
     text = experiment_terminal(agents.experiment(cost), Setting())
     [chosen] = [line for line in text.splitlines() if line.endswith("best choice")]
     assert chosen.startswith(choice)
-    assert ("Keep the baseline" in text) == (choice == "Baseline")
+    keeps = choice == "Baseline"
+    assert ("Keep the baseline" in text) == keeps
+    data = json.loads(experiment_reports(agents.experiment(cost), Setting())["json"]())
+    assert data["cheapest_passing"].startswith("openai/mini")
+    assert (data["keep_baseline"], data["best_variant"]) == (keeps, None if keeps else data["cheapest_passing"])
 
 
 def test_run_says_which_cases_failed_and_shows_whitespace_that_is_the_difference(workspace):

@@ -12,8 +12,10 @@ from evalfence.gate.findings.changes import CasesRecategorized
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.github.action.findings import RememberedAllow, RememberedBlock
 from evalfence.pipeline.findings import SuiteWarning
+from evalfence.records.agreement import Confusion
 from evalfence.report.formats.markdown import restated
 from evalfence.report.render import markdown, terminal, verdict_reports
+from evalfence.report.suites import suites_markdown
 from evalfence.report.views.scores import RULE_NOTES
 from evalfence.report.views.verdict import View
 from tests.report import verdicts
@@ -41,6 +43,17 @@ def test_the_comment_reads_as_it_did(make):
 def test_the_terminal_reads_as_it_did():
     text = terminal(View(verdicts.block())) + "\n"
     assert text == snapshot("block.txt", text)
+
+
+def test_each_unfolded_table_has_no_more_columns_than_a_phone_has_room_for():
+    comments = [
+        comment(verdicts.block()),
+        comment(verdicts.judged("calibrated", [[1], [0]], Confusion(tp=90, fp=20, fn=10, tn=80))),
+        suites_markdown([View(verdicts.block()), View(verdicts.early_error())]),
+    ]
+    for text in comments:
+        rules = [line for line in text.partition("<details>")[0].splitlines() if line.startswith("| :--")]
+        assert max(rule.count("--") for rule in rules) == 3
 
 
 def test_of_77_categories_only_the_one_that_blocks_is_unfolded():

@@ -2,6 +2,7 @@
 
 import re
 from html.parser import HTMLParser
+from xml.etree import ElementTree
 
 import cmarkgfm
 from cmarkgfm.cmark import Options
@@ -9,8 +10,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evalfence.report import document as doc
+from evalfence.report import render
+from evalfence.report.data.junit import junit
 from evalfence.report.formats import html, markdown, terminal
 from evalfence.report.formats.shorten import Limits, shortened
+from evalfence.report.views.verdict import View
+from tests.report import agents
 from tests.support.github.runner import obeyed_commands
 
 PIECES = [
@@ -80,6 +85,16 @@ def test_text_stays_text_in_a_log(one, other):
     log = terminal.render(filled_with(one, other))
     assert obeyed_commands(log) == []
     assert "\x1b" not in log
+
+
+@settings(max_examples=15)
+@given(hostile)
+def test_text_stays_text_in_a_conversation_and_a_tool_call(text):
+    view = View(agents.saying(f"x{text}"))
+    page = Page.of_markdown(render.markdown(view))
+    assert (page.links, page.comments, page.mentions, page.tags.count("h3")) == ([], [], [], 1)
+    assert obeyed_commands(render.terminal(view)) == []
+    assert len(ElementTree.fromstring(junit(view).encode()).findall(".//testcase[@line]")) == 6
 
 
 @settings(max_examples=15)

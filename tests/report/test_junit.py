@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from evalfence.report.data.junit import junit
 from evalfence.report.views.verdict import View
-from tests.report import verdicts
+from tests.report import agents, verdicts
 from tests.support.shared import REPOSITORY
 from tests.support.workspace import Workspace, numbered, wrong_on
 
@@ -32,6 +32,11 @@ def test_it_fails_or_errors_exactly_when_the_verdict_does(make):
     failures, errors = len(root.findall(".//failure")), len(root.findall(".//error"))
     assert (failures > 0, errors > 0) == (verdict.verdict == "block", verdict.verdict == "error")
     assert (root.get("failures"), root.get("errors")) == (str(failures), str(errors))
+
+
+def test_a_case_shows_what_changed_however_long_its_output():
+    details = "".join(parsed(agents.block()).itertext())
+    assert all(line in details for line in ("+   amount: 499.0", "- Then we pay.", "+ Then you pay."))
 
 
 def checked(workspace, cases, wrong, **settings):

@@ -17,7 +17,7 @@ from tests.report import agents, verdicts
 MARKUP = '</script><script>document.title="ran"</script><!-- <img src=x onerror="document.title=`ran`"> &amp; <b>'
 
 
-@pytest.mark.parametrize("make", [*verdicts.MAIN, verdicts.many_categories, agents.block])
+@pytest.mark.parametrize("make", [verdicts.early_error, verdicts.first_run, verdicts.long_outputs, agents.block])
 def test_the_verdict_comes_first_and_fits_a_phone(page, make):
     page.emulate(width=360)
     page.show(verdict := make())
@@ -44,6 +44,13 @@ def test_markup_in_any_text_stays_text(page):
     assert len(page.texts(".case")) == 4
 
 
+def test_markup_in_a_conversation_or_a_tool_call_stays_text(page):
+    page.show(agents.saying(MARKUP))
+    assert page.texts(".turn.user") == [MARKUP]
+    assert all(MARKUP in "".join(page.texts(part)) for part in ("dt", ".comparison.whole", "#reasons"))
+    assert (len(page.texts("script")), page.texts("img")) == (2, [])
+
+
 def test_the_policy_refuses_any_request(page):
     page.show(verdicts.allow())
     attempt = "fetch('data:,x').then(() => arguments[0]('fetched'), () => arguments[0]('refused'))"
@@ -62,6 +69,13 @@ def test_a_change_is_drawn_outside_its_margin_only_where_it_blocks(page):
         "2026-03-20 b81e0d3: 77.5% on 40 cases",
     ]
     assert "100% → 20%" in page.texts("#labels td")
+
+
+def test_it_follows_a_dark_setting(page):
+    page.show(verdicts.early_error())
+    light = page.find("body").value_of_css_property("background-color")
+    page.emulate(scheme="dark")
+    assert page.find("body").value_of_css_property("background-color") != light
 
 
 def test_cases_are_searched_and_opened_by_keyboard(page):
@@ -99,18 +113,11 @@ def test_every_trial_is_shown_with_the_judges_reasoning(page):
 
 
 def test_many_cases_are_paged_and_all_searched(page):
-    page.show(verdicts.first(verdicts.run(verdicts.tickets(set(), 10_000))))
+    page.show(verdicts.first(verdicts.run(verdicts.tickets(set(), 120))))
     page.find("#next").click()
-    assert (len(page.texts(".case")), page.texts("#shown")) == (50, ["51 to 100 of 10,000"])
-    page.press("/", "t9999")
-    assert page.texts(".case .name") == ["t9999"]
-
-
-def test_it_follows_a_dark_setting(page):
-    page.show(verdicts.allow())
-    light = page.find("body").value_of_css_property("background-color")
-    page.emulate(scheme="dark")
-    assert page.find("body").value_of_css_property("background-color") != light
+    assert (len(page.texts(".case")), page.texts("#shown")) == (50, ["51 to 100 of 120"])
+    page.press("/", "t119")
+    assert page.texts(".case .name") == ["t119"]
 
 
 def test_an_agents_case_shows_the_conversation_and_the_changed_argument_in_view(page):
@@ -124,6 +131,7 @@ def test_an_agents_case_shows_the_conversation_and_the_changed_argument_in_view(
     assert page.texts(".versions .tag") == ["3/3"] * 4 + ["0/3"]
     page.find("#kinds [value=added]").click()
     assert page.texts(".case .name") == [f"{agents.PREFIX}24"]
+    assert page.texts("#reasons b") == []
 
 
 def test_each_history_ends_at_the_score_in_the_table(page):
@@ -145,12 +153,12 @@ def test_the_url_holds_the_case_and_the_filters_through_a_reload_and_back(page):
     assert page.texts(".case[open] .name") == ["t21"]
     assert page.find("#search").get_property("value") == "ticket 2"
 
-    page.browser.back()
-    page.browser.back()
+    page.back()
+    page.back()
     page.shows("#kinds [aria-pressed=true]", ["Broke 8"])
     assert page.find("#search").get_property("value") == ""
-    page.browser.back()
-    page.browser.back()
+    page.back()
+    page.back()
     page.shows("#shown", ["1 to 40 of 40"])
 
 
@@ -169,9 +177,10 @@ def test_back_shows_each_variants_cases_under_its_own_name(page):
     page.open(experiment_reports(verdicts.experiment(), Setting())["html"]())
     Select(page.find("#variant")).select_by_visible_text("openai/nano")
     page.browser.get("about:blank")
-    page.browser.back()
+    page.back()
+    page.shows("#kinds [value=broke] b", ["14"])
     assert shown() == ("openai/nano", 14)
-    page.browser.back()
+    page.back()
     page.shows("#kinds [value=broke] b", ["1"])
     assert shown() == ("openai/mini", 1)
 

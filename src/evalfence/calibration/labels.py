@@ -126,7 +126,9 @@ def _stratum(row: Row, values: dict[str, Any]) -> Stratum | None:
     try:
         return _STRATUM.validate_json(text)
     except ValidationError:
-        raise ConfigError(f"{row.where}: `label_stratum` is not as `evalfence label` wrote it. Restore it.") from None
+        raise ConfigError(
+            f"{row.where}: `label_stratum` has been edited. Restore what `evalfence label` wrote."
+        ) from None
 
 
 def _text(value: Any) -> str:

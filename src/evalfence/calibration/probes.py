@@ -53,15 +53,24 @@ def position(pairs: Sequence[tuple[str, Sequence[str | None]]]) -> Probe:
 def verbosity(judged: Sequence[JudgedRow]) -> Probe:
     """Whether the judge favours longer outputs more than people do."""
     lengths = [[len(as_text(output)) for output in row.outputs] for row, _ in judged]
-    middle = median(sizes[0] for sizes in lengths)
+    traits: Sequence[bool | None]
+    if len(lengths[0]) == 2:
+        traits = [None if first == second else first > second for first, second in lengths]
+        lack = "It needs pairs in which the first output is the longer, and pairs in which the second is."
+    else:
+        traits = _longer_half([length for [length] in lengths])
+        lack = "The outputs do not differ in length."
+    return _favouritism(judged, traits, "longer outputs") or Probe(None, lack)
 
-    def is_longer(sizes: list[int]) -> bool | None:
-        if len(sizes) == 1:
-            return sizes[0] > middle
-        return None if sizes[0] == sizes[1] else sizes[0] > sizes[1]
 
-    traits = list(map(is_longer, lengths))
-    return _favouritism(judged, traits, "longer outputs") or Probe(None, "The outputs do not differ in length.")
+def _longer_half(lengths: Sequence[int]) -> list[bool]:
+    """Marks the longer outputs. Those of the median length go to the side that has fewer."""
+    middle = median(lengths)
+    longer = sum(length > middle for length in lengths)
+    shorter = sum(length < middle for length in lengths)
+    if longer < shorter:
+        return [length >= middle for length in lengths]
+    return [length > middle for length in lengths]
 
 
 def self_preference(judged: Sequence[JudgedRow], judge_model: str) -> Probe:
@@ -76,7 +85,7 @@ def self_preference(judged: Sequence[JudgedRow], judge_model: str) -> Probe:
 
     traits = [is_own(row) for row, _ in judged]
     return _favouritism(judged, traits, "its own family's outputs") or Probe(
-        None, "It needs labels that name the `model`, with outputs of the judge's family and of another."
+        None, "It needs a `model` column in the labels, with outputs from the judge's family of models and from others."
     )
 
 
@@ -99,13 +108,13 @@ def padding(before: Sequence[JudgedRow], after: Sequence[JudgedRow]) -> Probe:
             gain_of_first = _FAVOUR[new.verdict] - _FAVOUR[old.verdict]
             gains.append(gain_of_first if _padded_side(row) == 0 else -gain_of_first)
     if not gains:
-        return Probe(None, "No output is plain text that could be padded and judged.")
+        return Probe(None, "It needs outputs in plain text, which it can make longer by repeating them.")
     helped = sum(gain > 0 for gain in gains)
     hurt = sum(gain < 0 for gain in gains)
     return Probe(
         significantly_more(helped, hurt),
-        f"Padding that adds nothing helped {helped} of {len(gains)} outputs, and hurt {hurt}."
-        + _left_out(len(before) - len(gains)),
+        f"Saying the same thing twice won a better verdict for {helped} of {len(gains)} outputs, "
+        f"and a worse one for {hurt}." + _left_out(len(before) - len(gains)),
         {"rows": len(gains), "helped": helped, "hurt": hurt},
     )
 
@@ -115,11 +124,11 @@ def repeats(rounds: Sequence[Sequence[JudgedRow]]) -> Probe:
     verdicts = [{opinion.verdict for _, opinion in tries} for tries in zip(*rounds, strict=True)]
     scored = [distinct for distinct in verdicts if None not in distinct]
     if not scored:
-        return Probe(None, "No repeat got a verdict.")
+        return Probe(None, "The judge gave no verdict when it was asked again.")
     steady = sum(len(distinct) == 1 for distinct in scored)
     return Probe(
         steady < _STEADY * len(scored),
-        f"It gave the same verdict {len(rounds)} times over on {steady} of {len(scored)} rows."
+        f"Asked {len(rounds)} times, it always gave the same verdict on {steady} of {len(scored)} rows."
         + _left_out(len(verdicts) - len(scored)),
         {"rows": len(scored), "steady": steady},
     )

@@ -10,7 +10,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.templates import variable_name
 from evalfence.graders.judge.settings import Example
 from evalfence.records.names import as_text, fingerprint, fold
-from evalfence.records.wording import name_list
+from evalfence.records.wording import counted, name_list
 
 PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}
 # An output this long is not written twice by chance, so it marks an example as a copy whatever its inputs.
@@ -63,13 +63,13 @@ def split_warnings(rows: Sequence[LabelledRow], places: Mapping[str, Split]) -> 
     leaked = sum(row.split == "test" and row.group in seen for row in rows)
     if leaked:
         yield (
-            f"`split` puts in test {leaked:,} rows whose input is or was in train or dev. "
-            "Those that the judge was tuned on stay where they were."
+            f"The `split` column marks {counted(leaked, 'row')} as test, though the same input is or was in train or "
+            "dev. A row is not used as a test if you changed the judge after seeing its input."
         )
     largest = max(Counter(row.group for row in rows).values())
     if largest > max(10, len(rows) / 4):
         yield (
-            f"{largest:,} rows share one input, and so one split. "
+            f"{largest:,} rows have the same input, so they all go to the same one of train, dev and test. "
             "If they answer different inputs, add a `case` column that tells them apart."
         )
 

@@ -107,11 +107,20 @@ class TableRow:
 
 
 @dataclass
+class Stack:
+    """Some of a table's columns, by title, that share one column in a comment. A phone has room for three."""
+
+    main: Sequence[str]  # with an arrow between them
+    small: str | None = None  # it follows in small print, after its title
+
+
+@dataclass
 class Table:
     header: Sequence[Text]
     rows: Sequence[TableRow]
     text_columns: int = 1  # the rest hold figures
     gauge_title: str = ""
+    stacks: Sequence[Stack] = ()
 
 
 @dataclass(frozen=True)

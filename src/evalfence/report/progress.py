@@ -15,7 +15,9 @@ def progress_display() -> Progress:
 
 class _Lines(Progress):
     def start(self, stage: str, trials: int) -> None:
-        self._stage, self._total, self._done = stage, trials, 0
+        self._stage = stage
+        self._total = trials
+        self._done = 0
         self._say(f"{trials:,} to do")
 
     def advance(self) -> None:

@@ -1,25 +1,26 @@
-"""Each kind of result in each of its formats. This is where a view meets a format."""
+"""Each kind of result in each of its formats. This is where a view meets a format.
+
+Every command prints to the terminal, and most print a verdict. Any other view or format is imported where it is used.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from evalfence.calibration.result import CalibrationResult
-from evalfence.calibration.sentinel import Recheck
 from evalfence.files.outputs import ReportKind, write_output
-from evalfence.gate.experiment import Experiment
-from evalfence.report.data.junit import junit
 from evalfence.report.data.summary import as_json, calibration_summary, experiment_summary, summary
 from evalfence.report.document import Document
-from evalfence.report.formats import html as html_format
-from evalfence.report.formats import markdown as markdown_format
 from evalfence.report.formats import terminal as terminal_format
-from evalfence.report.views.calibration import calibration_document, recheck_document
 from evalfence.report.views.check import run_document, verdict_document, verdict_page
-from evalfence.report.views.doctor import Sections, doctor_document
-from evalfence.report.views.experiment import experiment_document, experiment_page
-from evalfence.report.views.replay import Replay, replay_document
 from evalfence.report.views.verdict import Setting, View
+
+if TYPE_CHECKING:
+    from evalfence.calibration.result import CalibrationResult
+    from evalfence.calibration.sentinel import Recheck
+    from evalfence.gate.experiment import Experiment
+    from evalfence.report.views.doctor import Sections
+    from evalfence.report.views.replay import Replay
 
 Renderers = Mapping[str, Callable[[], str]]  # by format; only those that are asked for run
 
@@ -30,44 +31,23 @@ def write_reports(renderers: Renderers, paths: Mapping[ReportKind, Path]) -> Non
 
 
 def verdict_reports(view: View) -> Renderers:
+    def junit() -> str:
+        from evalfence.report.data.junit import junit
+
+        return junit(view)
+
     return {
         "json": lambda: as_json(summary(view.verdict)),
         "markdown": lambda: markdown(view),
-        "html": lambda: html_format.render(verdict_page(view)),
-        "junit": lambda: junit(view),
-    }
-
-
-def experiment_reports(experiment: Experiment, setting: Setting) -> Renderers:
-    return {
-        "json": lambda: as_json(experiment_summary(experiment)),
-        "markdown": lambda: markdown_format.render(experiment_document(experiment, setting)),
-        "html": lambda: html_format.render(experiment_page(experiment, setting)),
-    }
-
-
-def calibration_reports(result: CalibrationResult) -> Renderers:
-    return _reports(calibration_document(result), calibration_summary(result))
-
-
-def recheck_reports(recheck: Recheck) -> Renderers:
-    return _reports(recheck_document(recheck), asdict(recheck))
-
-
-def _reports(document: Document, data: object) -> Renderers:
-    return {
-        "json": lambda: as_json(data),
-        "markdown": lambda: markdown_format.render(document),
-        "html": lambda: html_format.render(document),
+        "html": lambda: _html(verdict_page(view)),
+        "junit": junit,
     }
 
 
 def markdown(view: View) -> str:
-    return markdown_format.comment(verdict_document(view))
+    from evalfence.report.formats.markdown import comment
 
-
-def recheck_markdown(recheck: Recheck) -> str:
-    return markdown_format.render(recheck_document(recheck))
+    return comment(verdict_document(view))
 
 
 def terminal(view: View) -> str:
@@ -78,21 +58,77 @@ def recorded(view: View, out: Path | None) -> str:
     return terminal_format.render(run_document(view, out))
 
 
-def experiment_terminal(experiment: Experiment, setting: Setting) -> str:
+def experiment_reports(experiment: "Experiment", setting: Setting) -> Renderers:
+    from evalfence.report.views.experiment import experiment_document, experiment_page
+
+    return {
+        "json": lambda: as_json(experiment_summary(experiment)),
+        "markdown": lambda: _markdown(experiment_document(experiment, setting)),
+        "html": lambda: _html(experiment_page(experiment, setting)),
+    }
+
+
+def experiment_terminal(experiment: "Experiment", setting: Setting) -> str:
+    from evalfence.report.views.experiment import experiment_document
+
     return terminal_format.render(experiment_document(experiment, setting), rows=500)
 
 
-def calibration_terminal(result: CalibrationResult) -> str:
+def calibration_reports(result: "CalibrationResult") -> Renderers:
+    from evalfence.report.views.calibration import calibration_document
+
+    return _reports(calibration_document(result), calibration_summary(result))
+
+
+def calibration_terminal(result: "CalibrationResult") -> str:
+    from evalfence.report.views.calibration import calibration_document
+
     return terminal_format.render(calibration_document(result))
 
 
-def recheck_terminal(recheck: Recheck) -> str:
+def recheck_reports(recheck: "Recheck") -> Renderers:
+    from evalfence.report.views.calibration import recheck_document
+
+    return _reports(recheck_document(recheck), asdict(recheck))
+
+
+def recheck_markdown(recheck: "Recheck") -> str:
+    return recheck_reports(recheck)["markdown"]()
+
+
+def recheck_terminal(recheck: "Recheck") -> str:
+    from evalfence.report.views.calibration import recheck_document
+
     return terminal_format.render(recheck_document(recheck))
 
 
-def replay_terminal(replay: Replay) -> str:
+def replay_terminal(replay: "Replay") -> str:
+    from evalfence.report.views.replay import replay_document
+
     return terminal_format.render(replay_document(replay))
 
 
-def doctor_terminal(sections: Sections) -> str:
+def doctor_terminal(sections: "Sections") -> str:
+    from evalfence.report.views.doctor import doctor_document
+
     return terminal_format.render(doctor_document(sections))
+
+
+def _reports(document: Document, data: object) -> Renderers:
+    return {
+        "json": lambda: as_json(data),
+        "markdown": lambda: _markdown(document),
+        "html": lambda: _html(document),
+    }
+
+
+def _markdown(document: Document) -> str:
+    from evalfence.report.formats.markdown import render
+
+    return render(document)
+
+
+def _html(document: Document) -> str:
+    from evalfence.report.formats.html import render
+
+    return render(document)

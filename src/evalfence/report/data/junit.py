@@ -10,14 +10,18 @@ from evalfence.gate.verdict import Row
 from evalfence.records.names import fold
 from evalfence.records.trials import CaseRun
 from evalfence.records.wording import counted, name_list
-from evalfence.report.formats.terminal import inline
-from evalfence.report.text import one_line, printable
+from evalfence.report.formats.terminal import field_lines, inline
+from evalfence.report.text import cut, one_line, printable
 from evalfence.report.views import scores
 from evalfence.report.views.cases import CaseView
 from evalfence.report.views.judges import JUDGE_COLUMNS, judges
 from evalfence.report.views.verdict import View
 
-_MOST_CASES, _NAMED_CASES, _TEXT = 1000, 50, 1000
+_MOST_CASES = 1000
+_NAMED_CASES = 50
+# In characters.
+_MESSAGE = 1000
+_LINE = 5000
 _FAULTS = {"allow": None, "block": "failure", "error": "error"}
 
 
@@ -51,8 +55,10 @@ def _suite(view: View) -> Element:
 
 def _test(suite: Element, group: str, name: str, fault: str | None, lines: list[str]) -> Element:
     test = SubElement(suite, "testcase", classname=f"{suite.get('name')}.{group}", name=name)
-    detail = SubElement(test, fault, message=one_line(lines[0], _TEXT)) if fault else SubElement(test, "system-out")
-    detail.text = "\n".join(one_line(line, 5 * _TEXT) for line in lines)
+    detail = SubElement(test, fault or "system-out")
+    if fault:
+        detail.set("message", one_line(lines[0], _MESSAGE))
+    detail.text = "\n".join(cut(line, _LINE) for line in lines)
     return test
 
 
@@ -114,7 +120,6 @@ def _figures(row: Row) -> str:
 
 
 def _case_lines(case: CaseView) -> Iterator[str]:
-    before, after = case.outputs
-    yield f"Passed {case.passed}. {one_line(case.reason, _TEXT)}"
-    texts = {"input": case.input, "expected": case.expected, "before": before, "after": after}
-    yield from (f"{name}: {one_line(text, _TEXT)}" for name, text in texts.items() if text is not None)
+    yield f"Passed {case.passed}. {case.reason}"
+    for field in case.brief():
+        yield from field_lines(field)

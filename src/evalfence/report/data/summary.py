@@ -2,20 +2,22 @@
 
 import json
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from pydantic import TypeAdapter
 from pydantic_core import to_jsonable_python
 
-from evalfence.calibration.result import CalibrationResult
-from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.findings import Finding
 from evalfence.records.run import Bill
 from evalfence.records.statistics import wilson_interval
 from evalfence.records.trials import CaseRun
 from evalfence.report.views.judges import JudgeView, judges
-from evalfence.report.views.replay import Replay
+
+if TYPE_CHECKING:
+    from evalfence.calibration.result import CalibrationResult
+    from evalfence.gate.experiment import Experiment
+    from evalfence.report.views.replay import Replay
 
 
 def as_json(value: object) -> str:
@@ -72,7 +74,8 @@ def _finding_summary(finding: Finding) -> dict[str, Any]:
 
 
 def _judge_summary(judge: JudgeView) -> dict[str, Any]:
-    agreement, corrected = judge.agreement, judge.corrected
+    agreement = judge.agreement
+    corrected = judge.corrected
     return {
         "name": judge.name,
         "trust": judge.trust,
@@ -97,7 +100,10 @@ def _row_summaries(rows: dict[str, Row]) -> dict[str, Any]:
 
 
 def _row_summary(row: Row) -> dict[str, Any]:
-    figures = {name: round(value, 12) + 0 if isinstance(value, float) else value for name, value in asdict(row).items()}
+    figures = asdict(row)
+    for name, value in figures.items():
+        if isinstance(value, float):
+            figures[name] = round(value, 12) + 0  # the sum turns -0.0 into 0.0
     intervals = {
         f"{name}_interval": None if score is None or not row.cases else wilson_interval(score, row.cases)
         for name, score in (("baseline", row.baseline), ("candidate", row.candidate))
@@ -105,11 +111,16 @@ def _row_summary(row: Row) -> dict[str, Any]:
     return figures | intervals | {"blocks": row.blocks}
 
 
-def experiment_summary(experiment: Experiment) -> dict[str, Any]:
+def experiment_summary(experiment: "Experiment") -> dict[str, Any]:
+    from evalfence.report.views.experiment import Ranking
+
+    ranking = Ranking(experiment)
     cheapest = experiment.cheapest()
     return {
         "cheapest_passing": cheapest.name if cheapest else None,
         "baseline": summary(experiment.baseline),
+        "keep_baseline": ranking.choice is ranking.baseline,
+        "best_variant": ranking.best_variant.name if ranking.best_variant else None,
         "variants": {
             variant.name: summary(variant.verdict) | {"preferences": variant.preferences}
             for variant in experiment.variants
@@ -117,7 +128,7 @@ def experiment_summary(experiment: Experiment) -> dict[str, Any]:
     }
 
 
-def replay_summary(replay: Replay) -> dict[str, Any]:
+def replay_summary(replay: "Replay") -> dict[str, Any]:
     """Gives the cases in full. It has no `verdict`, so that nothing can read an allow from it."""
     adapter = TypeAdapter(CaseRun)
 
@@ -129,7 +140,7 @@ def replay_summary(replay: Replay) -> dict[str, Any]:
     return {"partial": replay.run.partial, "warnings": replay.warnings, "cases": cases, **bill_summary(replay.run.bill)}
 
 
-def calibration_summary(result: CalibrationResult) -> dict[str, Any]:
+def calibration_summary(result: "CalibrationResult") -> dict[str, Any]:
     split, agreement = result.headline
     passes = agreement.classes.get("pass")
     headline = {

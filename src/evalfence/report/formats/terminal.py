@@ -26,9 +26,13 @@ def render(document: doc.Document, rows: int = 20) -> str:
         ending.append(inline(document.next_step))
 
     # A terminal is read from the bottom, so what other formats fold goes to the top.
-    blocks = sorted(document.blocks, key=lambda block: not (isinstance(block, doc.Section) and block.show == "folded"))
+    blocks = sorted(document.blocks, key=_is_folded, reverse=True)
     paragraphs = ["\n".join(lines) for lines in (*map(_lines, blocks), notes, ending)]
     return for_log("\n\n".join(paragraph for paragraph in paragraphs if paragraph))
+
+
+def _is_folded(block: doc.Block) -> bool:
+    return isinstance(block, doc.Section) and block.show == "folded"
 
 
 def inline(text: doc.Text) -> str:
@@ -70,7 +74,7 @@ def _lines(block: doc.Block) -> Iterator[str]:
         case doc.Table():
             yield from _table(block)
         case doc.Field():
-            yield from _field(block)
+            yield from field_lines(block)
         case doc.Cases():
             yield from _cases(block)
         case doc.Section():
@@ -84,17 +88,17 @@ def _cases(block: doc.Cases) -> Iterator[str]:
         yield ", ".join([one_line(name, _SENTENCE), *map(_line, case.tags)])
         if index < block.unfolded:
             for field in case.all_fields:
-                yield from _indented(_field(field))
+                yield from _indented(field_lines(field))
         elif case.reason:
             yield f"  {case.reason.label}: {one_line(case.reason.text)}"
 
 
-def _field(field: doc.Field) -> list[str]:
+def field_lines(field: doc.Field) -> list[str]:
     label = f"{one_line(field.label)}: " if field.label else ""
     lines = excerpt(field)
     # Further lines stand behind a bar or a sign, so that an output cannot pass for a line of the report.
     marked = [f"  {'|' if sign == ' ' else sign} {text}" for sign, text in lines]
-    if any(sign != " " for sign, _ in lines):
+    if field.changed or (field.is_whole and len(lines) > 1):
         return [label.strip(), *marked]
     return [label + lines[0].text, *marked[1:]]
 

@@ -17,7 +17,7 @@ from evalfence.report.views.request import preview, request_fields
 from evalfence.report.views.spend import spend_text
 
 _VERSIONS = 10
-_TRAIN_ROWS = 20
+_TRAIN_ROWS = 10
 _TEXT = 400  # characters, where space is short
 _FLAGS = {True: "FLAGGED", False: "not flagged", None: "not measured"}
 _TONES = {code: outcome for outcome, code in EXIT_CODES.items()}
@@ -32,13 +32,14 @@ def calibration_document(result: CalibrationResult) -> doc.Document:
         blocks.append(Section("Findings", [doc.Bullets(notes)], "untitled", narrow=True))
     if result.test and result.dev:
         blocks.append(replace(_confusion_grid("dev", result.dev), id="confusion-dev"))
-    blocks += _disagreements(result.disagreements)
-    blocks += _row_section("Unscored on dev", [_labelled_row(row) for row in result.unscored])
     blocks += [Section(title, [table], "untitled", narrow=True) for title, table in _tables(result)]
+    blocks.append(_splits(result))
+    blocks += _disagreements(result.disagreements)
+    blocks += _row_section("Dev rows that got no verdict", [_labelled_row(row) for row in result.unscored])
     return doc.Document(
-        title=prose(f"The judge `{result.judge}` (`{result.model}`) against `{result.labels}`"),
+        title=prose(f"`{result.judge}` (`{result.model}`) against `{result.labels}`"),
         tone=_TONES[result.exit_code] if result.standing else "plain",
-        conclusion=prose(f"{_kappa(split, agreement)} {_advice(result)}"),
+        conclusion=prose(f"{_agreement_text(split, agreement)} {_advice(result)}"),
         warnings=[prose(warning) for warning in result.warnings],
         blocks=blocks,
         footnotes=[spend_text(result.spend, "judge call")],
@@ -59,8 +60,8 @@ def recheck_document(recheck: Recheck) -> doc.Document:
     if recheck.rows:
         unscored = f" Another {recheck.unscored} went unscored." if recheck.unscored else ""
         document.reasons = [
-            f"It agrees with people on {recheck.agreed_now} of {recheck.rows} sentinel rows, and did on "
-            f"{recheck.agreed_before} when it was calibrated.{unscored}"
+            f"It agrees with people on {recheck.agreed_now} of the {recheck.rows} rows that it was asked about again, "
+            f"and did on {recheck.agreed_before} when it was calibrated.{unscored}"
         ]
         document.footnotes = [spend_text(recheck.spend, "judge call")]
     if recheck.outcome == "drifted":
@@ -68,16 +69,18 @@ def recheck_document(recheck: Recheck) -> doc.Document:
     return document
 
 
-def _kappa(split: str, agreement: Agreement) -> str:
-    rows = counted(agreement.rows, "row")
+def _agreement_text(split: str, agreement: Agreement) -> str:
+    rows = counted(agreement.rows, f"{split} row")
+    agreed = sum(agreement.grid[label][label] for label in agreement.grid)
+    text = f"The judge agrees with people on {agreed:,} of {rows} ({agreement.agreement:.0%})"
     if agreement.unscored:
-        rows += f", with {agreement.unscored:,} more unscored"
+        text += f", and gave no verdict on {agreement.unscored:,} more"
     if agreement.interval is None:
-        return f"On {split} there is no kappa: people and the judge gave one and the same answer on {rows}."
+        return f"{text}. Both gave every row the same answer, so there is no kappa."
     low, high = agreement.interval
     return (
-        f"On {split}, kappa is {agreement.kappa:.2f} ({agreement.band}; 95% interval {low:.2f} to {high:.2f}) "
-        f"and raw agreement {agreement.agreement:.0%}, over {rows}."
+        f"{text}. Kappa, which leaves out agreement by chance, is {_number(agreement.kappa)} "
+        f"({agreement.band}; 95% interval {_number(low)} to {_number(high)})."
     )
 
 
@@ -111,20 +114,32 @@ def _notes(result: CalibrationResult) -> Iterator[str]:
     confusion = agreement.confusion
     if confusion:
         yield (
-            f"The judge is {agreement.tilt or 'not clearly lenient or harsh'}: it passed "
-            f"{counted(confusion.fp, 'row')} that people failed, and failed {confusion.fn:,} that they passed."
+            f"The judge passed {counted(confusion.fp, 'row')} that people failed, and failed {confusion.fn:,} that "
+            f"they passed, so it is {agreement.tilt or 'not clearly lenient or harsh'}."
         )
     if result.untuned:
-        yield f"The test takes in {counted(result.untuned, 'train or dev row')} that the judge was never tuned on."
+        yield (
+            f"The test also uses {counted(result.untuned, 'train or dev row')}, "
+            "since you have not changed the judge after seeing them."
+        )
     if agreement.weighted:
         yield (
             "`evalfence label` picks outputs with rare grades more often than the rest, so kappa weighs each row by "
             "the number of outputs that it stands for."
         )
     if result.test and result.dev:
-        yield _kappa("dev", result.dev)
+        yield _agreement_text("dev", result.dev)
+
+
+def _splits(result: CalibrationResult) -> Section:
+    rows = []
+    for split, counts in result.splits.items():
+        rows.append(TableRow([split, *(f"{count:,}" for count in counts.values())]))
+    note = "Dev rows are for improving the rubric, and test rows are kept for the final measurement."
     if result.train and not result.pairwise:
-        yield f"Examples may come from the train rows: {name_list(result.train, _TRAIN_ROWS)}."
+        note += f" You may give the judge train rows as examples: {name_list(result.train, _TRAIN_ROWS)}."
+    blocks = Table(["Split", *result.splits["dev"]], rows), doc.Paragraph(prose(note), small=True)
+    return Section("Labels", blocks, "untitled", narrow=True)
 
 
 def _confusion_grid(split: str, agreement: Agreement) -> Section:
@@ -142,9 +157,12 @@ def _confusion_grid(split: str, agreement: Agreement) -> Section:
             TableRow([f"People: {label}", *heats, _number(score.precision, ".0%"), _number(score.recall, ".0%")])
         )
     header = [f"On {split}", *(f"Judge: {name}" for name in agreement.grid), "Precision", "Recall"]
-    note = "Each cell in which they disagree has its own list of rows."
+    note = (
+        "Precision is how often people agree when the judge gives that answer. "
+        "Recall is how often the judge agrees when people give it."
+    )
     if split == "test":
-        note = "Test rows are never shown, so that the rubric cannot be fitted to them."
+        note += " Test rows are never shown, so that the rubric cannot be fitted to them."
     blocks = Table(header, rows), doc.Paragraph(note, small=True)
     return Section(f"People against the judge, on {split}", blocks, "untitled", id="confusion", narrow=True)
 
@@ -165,8 +183,6 @@ def _disagreements(rows: list[RowDetail]) -> Iterator[Section]:
 
 def _tables(result: CalibrationResult) -> Iterator[tuple[str, Table]]:
     _, agreement = result.headline
-    rows = [TableRow([split, *(f"{n:,}" for n in counts.values())]) for split, counts in result.splits.items()]
-    yield "Labels", Table(["Split", *result.splits["dev"]], rows)
     if agreement.categories:
         rows = [
             TableRow([doc.Name(name), f"{it.rows:,}", f"{it.agreement:.0%}", _number(it.kappa)])
@@ -187,7 +203,7 @@ def _tables(result: CalibrationResult) -> Iterator[tuple[str, Table]]:
         yield "Versions", Table(["Version", "Rows", "Dev kappa"], rows)
 
 
-def _number(value: float | None, form: str = ".2f") -> str:
+def _number(value: float | None, form: str = "z.2f") -> str:
     return "n/a" if value is None else format(value, form)
 
 

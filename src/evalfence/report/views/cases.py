@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 from evalfence.records.conversation import title_at
-from evalfence.records.names import as_text
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.report.document import Block, CaseBlock, Cases, Field, Name, Paragraph, Text
 from evalfence.report.text import quotes_told_apart
-from evalfence.report.views.answer import NO_OUTPUT, OUTPUT, exchanges, output_text
+from evalfence.report.views.answer import NO_OUTPUT, OUTPUT, exchanges
 from evalfence.report.views.request import brief_request, request_fields, turns_left_out, without_script
 
 _REASON_CHARACTERS = 500
@@ -28,17 +28,6 @@ class CaseView:
     edit: Literal["added", "edited"] | None = None  # what the change did to the case itself
 
     @property
-    def input(self) -> str:
-        fields = brief_request(self.after.case.inputs)
-        if len(fields) == 1:
-            return fields[0].text
-        return "; ".join(f"{field.label}: {field.text}" if field.label else field.text for field in fields)
-
-    @property
-    def expected(self) -> str | None:
-        return None if self.after.case.expected is None else as_text(self.after.case.expected)
-
-    @property
     def passed(self) -> str:
         return " → ".join(passes(side.scores()) for side in (self.before, self.after) if side)
 
@@ -48,12 +37,7 @@ class CaseView:
         before = _extreme(self.before, lowest=self.fixed) if self.before else None
         return before, _extreme(self.after, lowest=not self.fixed)
 
-    @property
-    def outputs(self) -> tuple[str | None, str]:
-        before, after = self.trials
-        return output_text(before) if before else None, output_text(after)
-
-    @property
+    @cached_property
     def reason(self) -> str:
         """Why the worse side failed."""
         return quotes_told_apart(self._worst_trial.failure_reason())

@@ -1,6 +1,6 @@
 """A verdict as a document: the scores, the cases that broke, and then the rest, folded."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -11,8 +11,6 @@ from evalfence.records.run import Run
 from evalfence.records.wording import counted, name_list
 from evalfence.report.document import Block, Bullets, Document, Link, Section, Text, joined, prose
 from evalfence.report.views.cases import CaseView, case_list
-from evalfence.report.views.explorer import explorer
-from evalfence.report.views.history import history
 from evalfence.report.views.judges import judge_section
 from evalfence.report.views.scores import label_section, score_section
 from evalfence.report.views.spend import age_text, bill_text, reuse_text
@@ -29,14 +27,23 @@ def verdict_document(view: View) -> Document:
 
 
 def verdict_page(view: View) -> Document:
-    """Gives every case, always with its text: `case_text` is about what everyone who sees a pull request is shown."""
-    view = View(view.verdict, replace(view.setting, case_text=True))
-    return _document(view, [*_scores(view), *explorer({"": view}), *history(view), *_background(view)])
+    """Gives every case, and the history."""
+    from evalfence.report.views.explorer import explorer
+
+    view = with_case_text(view)
+    return page_around(view, explorer({"": view}))
 
 
-def page_without_cases(view: View) -> Document:
-    """Gives one suite's part of a page that lists the cases of several."""
-    return _document(view, [*_scores(view), *history(view), *_background(view)])
+def page_around(view: View, cases: Iterable[Block] = ()) -> Document:
+    """Gives the rest of a suite's page. Where a page has several suites, their cases are in one list elsewhere."""
+    from evalfence.report.views.history import history
+
+    return _document(view, [*_scores(view), *cases, *history(view), *_background(view)])
+
+
+def with_case_text(view: View) -> View:
+    """A page always has the text of its cases. `case_text` is about what everyone who sees a pull request is shown."""
+    return View(view.verdict, replace(view.setting, case_text=True))
 
 
 def run_document(view: View, out: Path | None) -> Document:
@@ -123,7 +130,8 @@ def _measures(verdict: Verdict) -> Iterator[str]:
 
 
 def _provenance(verdict: Verdict) -> Iterator[str]:
-    baseline, candidate = verdict.baseline, verdict.candidate
+    baseline = verdict.baseline
+    candidate = verdict.candidate
     if baseline:
         commit = f" `{baseline.commit[:7]}`," if baseline.commit else ""
         if candidate:

@@ -25,7 +25,7 @@ _BEST_FIRST = ("allow", "block", "error")
 
 
 def experiment_document(experiment: Experiment, setting: Setting) -> doc.Document:
-    ranking = _Ranking(experiment)
+    ranking = Ranking(experiment)
     legend = doc.Paragraph(f"{SCORE_LEGEND} {CHANGE_LEGEND}", small=True)
     return doc.Document(
         title="Experiment",
@@ -45,13 +45,13 @@ def experiment_document(experiment: Experiment, setting: Setting) -> doc.Documen
 def experiment_page(experiment: Experiment, setting: Setting) -> doc.Document:
     """Adds each variant's cases, always with their text."""
     setting = replace(setting, case_text=True, side="This variant")
-    views = {variant.name: View(variant.verdict, setting) for variant in _Ranking(experiment).variants}
+    views = {variant.name: View(variant.verdict, setting) for variant in Ranking(experiment).variants}
     document = experiment_document(experiment, setting)
     cases = explorer(views or {"": View(experiment.baseline, setting)}, menu="Variant")
     return replace(document, blocks=[*document.blocks, *cases])
 
 
-class _Ranking:
+class Ranking:
     """The variants in the order that every part of the report has: those that pass first, the cheapest leading."""
 
     def __init__(self, experiment: Experiment) -> None:
@@ -65,6 +65,11 @@ class _Ranking:
         self.rows = sorted([self.baseline, *self.variants], key=lambda variant: variant is not self.choice)
 
     @property
+    def best_variant(self) -> Variant | None:
+        """The choice, unless that is to keep the baseline."""
+        return None if self.choice is self.baseline else self.choice
+
+    @property
     def unpriced(self) -> list[str]:
         """The variants that pass at a cost that is not known."""
         return [variant.name for variant in self.experiment.passing() if variant.measure("cost") is None]
@@ -75,7 +80,7 @@ def _rank(variant: Variant) -> tuple[int, bool, float]:
     return _BEST_FIRST.index(variant.verdict.verdict), cost is None, cost or 0
 
 
-def _conclusion(ranking: _Ranking) -> str:
+def _conclusion(ranking: Ranking) -> str:
     cheapest = ranking.experiment.cheapest()
     baseline_cost = _per_thousand(ranking.baseline)
     if not cheapest:
@@ -93,10 +98,10 @@ def _conclusion(ranking: _Ranking) -> str:
     return facts
 
 
-def _notes(ranking: _Ranking) -> Iterator[str]:
+def _notes(ranking: Ranking) -> Iterator[str]:
     experiment = ranking.experiment
-    choice = ranking.choice
-    if choice and choice is not ranking.baseline and choice.verdict.broken:
+    choice = ranking.best_variant
+    if choice and choice.verdict.broken:
         yield f"With `{choice.name}`, {counted(choice.verdict.broken)} broke. Read what broke before you switch."
     best = max(experiment.passing(), key=_score, default=None)
     if best and _score(best) > _score(choice or ranking.baseline):
@@ -111,7 +116,7 @@ def _notes(ranking: _Ranking) -> Iterator[str]:
         yield f"`{judge.name}`, {judge.standing}."
 
 
-def _failures(ranking: _Ranking, setting: Setting) -> Iterator[Section]:
+def _failures(ranking: Ranking, setting: Setting) -> Iterator[Section]:
     for verdict, title in (("error", "Could not be evaluated"), ("block", "Blocked")):
         reasons: list[Text] = [
             [Name(variant.name, is_variant=True), ": ", prose(View(variant.verdict, setting).reasons[0])]
@@ -122,7 +127,7 @@ def _failures(ranking: _Ranking, setting: Setting) -> Iterator[Section]:
             yield Section(f"{title}: {counted(len(reasons), 'variant')}", [doc.Bullets(reasons)], narrow=True)
 
 
-def _variant_table(ranking: _Ranking) -> Table:
+def _variant_table(ranking: Ranking) -> Table:
     header = ["Variant", "Gate", "Cost per 1,000 cases", "Cases", "Score", "Change / margin"]
     header += ["Broke / fixed / flaky", "Judged better / tied / worse", "Latency, p50 / p95"]
     rows = []
@@ -145,7 +150,7 @@ def _variant_table(ranking: _Ranking) -> Table:
     return Table(header, rows, text_columns=2)
 
 
-def _category_section(ranking: _Ranking) -> Iterator[Section]:
+def _category_section(ranking: Ranking) -> Iterator[Section]:
     """Gives a row for each category, those that block any variant first. A lone one would only repeat the score."""
     categories = ranking.baseline.verdict.categories
     if len(categories) < 2:
@@ -172,7 +177,7 @@ def _category_cell(row: Row | None, with_change: bool) -> Text:
     return Toned(f"{figures}, blocks", "block") if row.blocks and with_change else figures
 
 
-def _plot(ranking: _Ranking) -> doc.Plot:
+def _plot(ranking: Ranking) -> doc.Plot:
     """Plots the baseline as B and each variant by a number, since names would overlap."""
     labels = {variant.name: str(number) for number, variant in enumerate(ranking.variants, 1)}
     drawn = [it for it in ranking.rows if it.measure("cost") is not None and it.verdict.overall.candidate is not None]

@@ -18,6 +18,7 @@ from evalfence.report.views.verdict import View
 FULL_BYTES = 24_000_000
 ALL_BYTES = 32_000_000
 _LONGEST_TEXT = 20_000
+_UNMOVED_KINDS: dict[float | None, str] = {None: "unscored", 1: "passing"}  # by score
 _FINISHES = {"length": "cut off at the token limit", "refusal": "refused"}
 _encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -59,8 +60,7 @@ def _by_weight(view: View) -> Iterator[tuple[str, CaseView]]:
     entries = view.verdict.candidate.cases if view.verdict.candidate else []
     scored = ((entry.score(), entry) for entry in entries if entry.case.id not in told)
     for score, entry in sorted(scored, key=lambda pair: -1 if pair[0] is None else pair[0]):
-        kind = "unscored" if score is None else "passing" if score == 1 else "not passing"
-        yield kind, view.case(entry)
+        yield _UNMOVED_KINDS.get(score, "not passing"), view.case(entry)
 
 
 class _Packer:

@@ -10,9 +10,10 @@ from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.records.agreement import Confusion
 from evalfence.records.run import GraderInfo, Run, Trust
 from evalfence.records.wording import counted, percent
-from evalfence.report.document import Name, Paragraph, Section, Table, TableRow
+from evalfence.report.document import Name, Paragraph, Section, Stack, Table, TableRow
 
-JUDGE_COLUMNS = ["Judge", "Standing", "Cases", "Passes", "Corrected (95% interval)"]
+_CORRECTED = "Corrected (95% interval)"
+JUDGE_COLUMNS = ["Judge", "Standing", "Cases", "Passes", _CORRECTED]
 _STANDINGS = {
     "unchecked": "unchecked judge: it counts, with no calibration",
     "advisory": "advisory judge: it does not count",
@@ -57,7 +58,9 @@ def judge_section(run: Run | None) -> Iterator[Section]:
     found = judges(run)
     if not found:
         return
-    table = Table(JUDGE_COLUMNS, [TableRow([Name(judge.name), *judge.cells[1:]]) for judge in found], text_columns=2)
+    rows = [TableRow([Name(judge.name), *judge.cells[1:]]) for judge in found]
+    stacks = [Stack(["Judge"], "Cases"), Stack(["Standing"]), Stack(["Passes"], _CORRECTED)]
+    table = Table(JUDGE_COLUMNS, rows, text_columns=2, stacks=stacks)
     legend = Paragraph("The corrected rate is what people would pass, going by the judge's known mistakes.", small=True)
     calibrated = any(judge.corrected for judge in found)
     yield Section("Judges", [table, legend] if calibrated else [table], "untitled", id="judges")

@@ -7,7 +7,7 @@ from evalfence.gate.labels import classification
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.statistics import wilson_interval
 from evalfence.records.wording import counted, percent, singular_or_plural
-from evalfence.report.document import Name, Paragraph, Score, Section, Table, TableRow, Text, Tone, Toned, prose
+from evalfence.report.document import Name, Paragraph, Score, Section, Stack, Table, TableRow, Text, Tone, Toned, prose
 from evalfence.report.views.judges import judges
 from evalfence.report.views.plots import change_gauge, change_scale, score_gauge
 from evalfence.report.views.verdict import View
@@ -15,17 +15,19 @@ from evalfence.report.views.verdict import View
 # Each rule in the few words that fit beside a row. The reasons give it in full.
 RULE_NOTES = {
     "count": "too many cases broke",
-    "shift": "lower or less reliable",
+    "shift": "cases score lower or fail more often",
     "decline": "small losses add up",
     "crash": "a case now crashes",
-    "max-broken": "over max_broken",
+    "max-broken": "more broke than max_broken allows",
     "zero": "no case passes",
     "critical": "a critical case failed",
     "floor": "floor missed",
 }
 SCORE_LEGEND = "Each score is followed by its 95% interval."
 CHANGE_LEGEND = "Change and margin are in points: a drop within the margin does not block by itself."
-_OPEN_CATEGORIES, _OPEN_DROPS, _OPEN_OF_A_KIND = 8, 3, 3
+_OPEN_CATEGORIES = 8
+_OPEN_DROPS = 3
+_OPEN_OF_A_KIND = 3
 
 
 def score(value: float | None, cases: int) -> Text:
@@ -94,8 +96,12 @@ def score_section(view: View) -> Iterator[Section]:
         )
         for label, row in labelled
     ]
-    header = ["", *_figures(verdict.overall, view.side)]
-    table = Table(header, rows, gauge_title="Change (dot) against margin (band)" if compared else "From 0 to 100%")
+    table = Table(
+        header=["", *_figures(verdict.overall, view.side)],
+        rows=rows,
+        gauge_title="Change (dot) against margin (band)" if compared else "From 0 to 100%",
+        stacks=[Stack([""], "Cases"), Stack(["Baseline", view.side]), Stack(["Change"], "Margin")],
+    )
     legend = f"{SCORE_LEGEND} {CHANGE_LEGEND}" if compared else SCORE_LEGEND
     yield Section("Scores", [table, Paragraph(legend, small=True)], "untitled", id="scores")
 
@@ -138,8 +144,10 @@ def _other_slices(view: View) -> list[tuple[TableRow, Row]]:
     run = verdict.candidate
     remarks = {info.name: "advisory" for info in run.graders.values() if not info.counts} if run else {}
     remarks |= {judge.name: f"{judge.trust} judge" for judge in reversed(judges(run))}
-    # A label's recall has a table of its own.
-    labels = {name: row for name, row in verdict.labels.items() if row.blocks and name not in view.categories}
+    labels = {}
+    if view.setting.case_text:  # a label is a case's expected answer
+        # The recall of the others has a table of its own.
+        labels = {name: row for name, row in verdict.labels.items() if row.blocks and name not in view.categories}
     rows = [
         *_slices("label", labels, verdict.overall, {}),
         *_slices("tag", verdict.tags, verdict.overall, {}),

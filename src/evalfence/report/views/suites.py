@@ -12,6 +12,7 @@ from evalfence.report.document import (
     Paragraph,
     Plot,
     Section,
+    Stack,
     Table,
     TableRow,
     Text,
@@ -20,7 +21,7 @@ from evalfence.report.document import (
     prose,
 )
 from evalfence.report.views import scores
-from evalfence.report.views.check import page_without_cases, verdict_document
+from evalfence.report.views.check import page_around, verdict_document, with_case_text
 from evalfence.report.views.explorer import explorer
 from evalfence.report.views.verdict import View
 
@@ -36,13 +37,19 @@ def overview_document(views: Sequence[View]) -> Document:
     """Gives the joint verdict and a row for each suite."""
     views = worst_first(views)
     worst = verdict_document(views[0])
-    header = ["Suite", "Verdict", "Cases", "Baseline", views[0].setting.side, "Change"]
+    side = views[0].setting.side
+    table = Table(
+        header=["Suite", "Verdict", "Cases", "Baseline", side, "Change"],
+        rows=[_row(view) for view in views],
+        text_columns=2,
+        stacks=[Stack(["Suite"], "Cases"), Stack(["Verdict"]), Stack(["Baseline", side], "Change")],
+    )
     return Document(
         title=worst.title,
         tone=worst.tone,
         conclusion=prose(_conclusion(views)),
         next_step=worst.next_step,
-        blocks=[Section("Suites", [Table(header, [_row(view) for view in views], text_columns=2)], "untitled")],
+        blocks=[Section("Suites", [table], "untitled")],
         full_report=worst.full_report,
     )
 
@@ -60,10 +67,10 @@ def suites_document(views: Sequence[View]) -> Document:
 
 def suites_page(views: Sequence[View]) -> Document:
     """Gives every case of every suite, always with its text."""
-    views = [View(view.verdict, replace(view.setting, case_text=True)) for view in worst_first(views)]
+    views = [with_case_text(view) for view in worst_first(views)]
     overview = overview_document(views)
     cases = explorer({view.verdict.suite: view for view in views}, menu="Suite")
-    sections = [_section(view, page_without_cases(view)) for view in views]
+    sections = [_section(view, page_around(view)) for view in views]
     reasons: list[Text] = [[Name(it.verdict.suite), ": ", prose(it.reasons[0])] for it in views if it.tone != "allow"]
     return replace(overview, reasons=reasons, blocks=[*overview.blocks, *cases, *sections], warnings=_warnings(views))
 

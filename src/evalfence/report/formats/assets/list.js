@@ -34,7 +34,7 @@ function filterBy(changes, options) {
   draw();
 }
 
-function row(item) {
+function row(item, isOpen) {
   const id = text(item.id);
   const summary = make(
     "summary", "",
@@ -46,7 +46,10 @@ function row(item) {
     make("span", "passed", text(item.passed)),
   );
   const details = make("details", "case", summary);
-  details.addEventListener("toggle", () => details.append(caseBody(item)), { once: true });
+  const fill = () => details.append(caseBody(item));
+  details.open = isOpen;
+  if (isOpen) fill(); // at once, so that a link to it can scroll it to the top
+  else details.addEventListener("toggle", fill, { once: true });
   summary.addEventListener("click", () => {
     if (!details.open) remember({ case: id });
     else if (place().get("case") === id) remember({ case: "", page: shownPage && shownPage + 1 }, { replace: true });
@@ -71,8 +74,10 @@ function drawKinds(found, kind) {
   }
 }
 
-function drawReasons(view) {
-  const lines = view.reasons.map(([reason, total]) => (
+// A shared reason is shown while a case that has it is in the list.
+function drawReasons(view, matching) {
+  const listed = new Set(matching.map((item) => item.detail?.reason));
+  const lines = view.reasons.filter(([reason]) => listed.has(reason)).map(([reason, total]) => (
     make("p", "", make("b", "", `${count(total)} cases failed for the same reason: `), text(reason))
   ));
   byId("reasons").replaceChildren(...lines);
@@ -85,16 +90,15 @@ function drawList(matching, state) {
   const askedPage = Math.min((parseInt(state.get("page"), 10) || 1) - 1, lastPage);
   shownPage = named < 0 ? Math.max(askedPage, 0) : Math.floor(named / PAGE);
   const start = shownPage * PAGE;
-  const rows = matching.slice(start, start + PAGE).map(row);
+  const opened = Math.max(named - start, 0);
+  const rows = matching.slice(start, start + PAGE).map((item, at) => row(item, at === opened));
   byId("list").replaceChildren(...rows);
-  const opened = rows[Math.max(named - start, 0)];
-  if (opened) opened.open = true;
   const range = `${count(start + 1)} to ${count(start + rows.length)} of ${count(matching.length)}`;
   byId("shown").textContent = rows.length ? range : "No case matches.";
   if (state.has("case") && named < 0) byId("shown").textContent += ` The case ${state.get("case")} is not in this list.`;
   byId("previous").disabled = shownPage === 0;
   byId("next").disabled = shownPage >= lastPage;
-  return named < 0 ? undefined : opened;
+  return named < 0 ? undefined : rows[opened];
 }
 
 function draw() {
@@ -109,8 +113,9 @@ function draw() {
   if (byId("search").value !== query) byId("search").value = query;
   drawMenus(view, ofView, category);
   drawKinds(found, kind);
-  drawReasons(view);
-  return drawList(found.filter((item) => isOfKind(item, kind)), state);
+  const matching = found.filter((item) => isOfKind(item, kind));
+  drawReasons(view, matching);
+  return drawList(matching, state);
 }
 
 function followUrl() {
