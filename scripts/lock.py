@@ -1,7 +1,7 @@
 """Pin the dependencies of pyproject.toml, for every platform and for Python 3.11 and later.
 
-requirements.lock has hashes and is what the Action installs. It holds the build backend too, so that
-`pip install --no-deps --no-build-isolation .` fetches nothing. requirements-dev.lock pins the tests' tools.
+requirements.lock has hashes and is what the Action installs, with `--no-deps`. requirements-dev.lock pins the tests'
+tools.
 Run `python3 scripts/dev.py lock` after a dependency changes.
 """
 
@@ -15,13 +15,14 @@ from tempfile import TemporaryDirectory
 
 ROOT = Path(__file__).resolve().parents[1]
 ACTION, DEV = "requirements.lock", "requirements-dev.lock"
+# PyGithub needs it only to sign in as a GitHub App. It is large, and has no wheel for Intel Macs.
+UNUSED = "cryptography"
 COMMAND = "python3 scripts/dev.py lock"
 
 
 def resolve(folder, upgrade):
     """uv keeps the pins that it finds in the output file, unless it is told to upgrade."""
-    pyproject = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    project = pyproject["project"]
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 
     def pin(name, requirements, *options):
         if (ROOT / name).exists():
@@ -31,7 +32,7 @@ def resolve(folder, upgrade):
         command += ["--custom-compile-command", COMMAND, "--output-file", name, *options, *["--upgrade"] * upgrade]
         subprocess.run(command, cwd=folder, input="\n".join(requirements), text=True, check=True)
 
-    pin(ACTION, project["dependencies"] + pyproject["build-system"]["requires"], "--generate-hashes")
+    pin(ACTION, project["dependencies"], "--generate-hashes", "--no-emit-package", UNUSED)
     pin(DEV, project["dependencies"] + project["optional-dependencies"]["dev"], "--constraints", ACTION)
 
 

@@ -23,7 +23,6 @@ from tests.support.github.hub import Hub
 
 ROOT = Path(__file__).resolve().parents[1]
 BASE = "docker.io/library/" + re.search(r"^FROM (\S+)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)[1]
-UV = re.search(r"uv==[\d.]+", (ROOT / "Dockerfile").read_text())[0]
 IMAGE = "localhost/evalfence"
 ISOLATION = ["--isolation", "chroot", "--network", "host"]
 RUNNER_UID = 1001
@@ -49,7 +48,8 @@ def timed(name):
 
 class Buildah:
     def __init__(self, folder):
-        self.command = ["buildah", "--root", folder / "store", "--runroot", folder / "run", "--storage-driver", "vfs"]
+        self.command = ["buildah", "--root", folder / "store", "--runroot", folder / "run"]
+        self.command += ["--storage-driver", "overlay"]  # as Docker stores layers
 
     def __call__(self, *arguments):
         return subprocess.run([*self.command, *arguments], check=True, stdout=subprocess.PIPE, text=True).stdout.strip()
@@ -73,7 +73,7 @@ def build(buildah, folder):
     (folder / "uv.toml").write_text('no-index = true\nfind-links = ["/wheels"]\n')
     volumes += ["-v", f"{folder}/uv.toml:/etc/uv/uv.toml:ro"]
     with timed("Build"):
-        buildah("bud", *ISOLATION, "--pull-never", *volumes, "-t", IMAGE, ROOT)
+        buildah("bud", *ISOLATION, "--layers", "--pull-never", *volumes, "-t", IMAGE, ROOT)
 
 
 def run_job(buildah, job, name):
@@ -128,6 +128,8 @@ def prove(rootfs, folder):
     print(f"The image adds {buildah.megabytes(container) - base_size} MB to the base")
     with_pip = "/opt/evalfence/bin/python -m venv /tmp/user && /tmp/user/bin/pip --version"
     buildah("run", *ISOLATION, container, "--", "sh", "-ec", with_pip)
+    # The jobs below do not reach this import, and it loads the most of what the image has trimmed.
+    buildah("run", *ISOLATION, container, "--", "/opt/evalfence/bin/python", "-c", "import scipy.stats")
     buildah("run", *ISOLATION, container, "--", "git", "config", "--system", "filter.lfs.process")
     buildah("rm", container)
     (folder / "hub").mkdir()
@@ -146,10 +148,9 @@ def main():
     with TemporaryDirectory() as folder:
         download = [sys.executable, "-m", "pip", "download", "--quiet", "--only-binary=:all:", "--no-deps"]
         download += ["--python-version", re.search(r":([\d.]+)", BASE)[1], "--dest", f"{folder}/wheels"]
-        subprocess.run([*download, "-r", ROOT / "requirements.lock"], check=True)
-        subprocess.run([*download, UV], check=True)
+        subprocess.run([*download, "-r", ROOT / "requirements.lock", "-r", ROOT / "image/uv.txt"], check=True)
         again = [sys.executable, "-m", "scripts.prove_image", arguments.rootfs, "--inside", folder]
-        return subprocess.call(["unshare", "--net", *again])
+        return subprocess.call(["unshare", "--net", "--mount", *again])
 
 
 if __name__ == "__main__":
