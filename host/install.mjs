@@ -2,14 +2,17 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import http from "node:http";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const HERE = import.meta.dirname;
 const WINDOWS = process.platform === "win32";
-const PYTHONS = ">=3.11,<3.14"; // the newest Python may have no wheels in the lock file
+const PYTHONS = "cpython>=3.11,<3.14"; // PyPy and the newest CPython may have no wheels in the lock file
 const ATTEMPTS = 3;
 const BRING_UV = "Put uv on the PATH in an earlier step.";
+// The step's tokens, and the settings by which the job chooses the packages of its own app.
+const NOT_FOR_INSTALLERS = /^(INPUT_.*|ACTIONS_.*|UV_(CONSTRAINT|OVERRIDE|EXCLUDE))$/;
 
 /** Returns the path of evalfence's Python. The steps of a job install once. */
 export async function install() {
@@ -21,8 +24,10 @@ export async function install() {
 
   rmSync(home, { recursive: true, force: true });
   mkdirSync(home, { recursive: true });
-  const uv = spawnSync("uv", ["--version"], { cwd: home }).status === 0 ? "uv" : await downloadUv(home);
-  const options = ["--quiet", "--no-config", "--cache-dir", join(home, "cache")];
+  const hasUv = start("uv", ["--version"], home, "ignore").status === 0;
+  const uv = hasUv ? "uv" : await downloadUv(home);
+  // It runs outside the workspace, so it reads the machine's uv.toml, which may name a mirror, and not the project's.
+  const options = ["--quiet", "--cache-dir", join(home, "cache")];
   const pinned = ["--only-binary", ":all:", "--require-hashes", "--no-deps", "-r", join(HERE, "../requirements.lock")];
   run(uv, ["venv", ...options, "--no-project", "--python", PYTHONS, venv], home);
   run(uv, ["pip", "install", ...options, "--python", python, ...pinned], home);
@@ -50,23 +55,30 @@ async function downloadUv(home) {
 }
 
 async function download(url) {
+  http.setGlobalProxyFromEnv?.(); // a self-hosted runner's proxy, from Node 24.14 on
   for (let attempt = 1; ; attempt++) {
     try {
       const response = await fetch(url);
       if (!response.ok) throw new Error(`HTTP ${response.status}`);
       return Buffer.from(await response.arrayBuffer());
     } catch (error) {
-      if (attempt === ATTEMPTS) throw new Error(`${url} cannot be downloaded (${error.message}). ${BRING_UV}`);
+      const reason = (error.cause ?? error).message;
+      if (attempt === ATTEMPTS) throw new Error(`${url} cannot be downloaded (${reason}). ${BRING_UV}`);
       await sleep(attempt * 1000);
     }
   }
 }
 
 function run(program, args, home) {
+  const done = start(program, args, home, "inherit");
+  if (done.status !== 0) throw new Error(done.error?.message ?? `Its install failed. See ${program}'s message above.`);
+}
+
+function start(program, args, home, stdio) {
+  const kept = Object.entries(process.env).filter(([name]) => !NOT_FOR_INSTALLERS.test(name));
   // A Python that uv downloads goes with the job, and leaves nothing on a self-hosted runner.
-  const env = { UV_PYTHON_INSTALL_DIR: join(home, "python"), ...process.env };
-  const done = spawnSync(program, args, { cwd: home, env, stdio: "inherit" });
-  if (done.status !== 0) throw new Error(done.error?.message ?? `See the message of ${program} above.`);
+  const env = { UV_PYTHON_INSTALL_DIR: join(home, "python"), ...Object.fromEntries(kept) };
+  return spawnSync(program, args, { cwd: home, env, stdio });
 }
 
 function sha256(content) {

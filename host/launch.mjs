@@ -5,17 +5,28 @@ import { join } from "node:path";
 import { install } from "./install.mjs";
 
 const CANNOT_EVALUATE = 3;
+const REPORT_ONLY = process.env.INPUT_MODE?.trim().toLowerCase() === "report";
 
-try {
-  const python = await install();
+/** Runs the Action with this Python, and returns its exit code. */
+async function runAction(python) {
   // -I keeps the checkout's files, and the job's PYTHONPATH, from standing in for our imports.
   const child = spawn(python, ["-I", "-X", "utf8", join(import.meta.dirname, "run.py")], { stdio: "inherit" });
-  // The runner signals only this process when a job is cancelled.
-  for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => child.kill(signal));
-  const [code] = await once(child, "exit");
-  process.exitCode = code ?? CANNOT_EVALUATE;
+  for (const signal of ["SIGINT", "SIGTERM"]) {
+    process.on(signal, () => {
+      // The runner cancels a job by signalling only this process. On Windows it signals the whole console,
+      // and `kill` would end the child before it had saved its answers.
+      if (process.platform !== "win32") child.kill(signal);
+    });
+  }
+  const [code, signal] = await once(child, "exit");
+  if (signal) throw new Error(`It was ended by ${signal}, as when the runner is out of memory.`);
+  return code;
+}
+
+try {
+  const code = await runAction(await install());
+  process.exitCode = REPORT_ONLY ? 0 : code;
 } catch (error) {
-  const reportOnly = process.env.INPUT_MODE?.trim().toLowerCase() === "report";
-  console.log(`::${reportOnly ? "warning" : "error"}::evalfence could not be installed. ${error.message}`);
-  process.exitCode = reportOnly ? 0 : CANNOT_EVALUATE;
+  console.log(`::${REPORT_ONLY ? "warning" : "error"}::evalfence could not run. ${error.message}`);
+  process.exitCode = REPORT_ONLY ? 0 : CANNOT_EVALUATE;
 }

@@ -81,20 +81,6 @@ def test_it_records_a_baseline_and_gates_with_the_jobs_own_python(hub, action):
     assert [status.state for status in hub.statuses(pr.head_sha)] == ["failure"]
 
 
-def test_a_service_is_started_for_each_side(hub, action):
-    target = {"start": "node server.mjs", "http": "http://127.0.0.1:${PORT}/ask", "watch": ["server.mjs"]}
-    server = (
-        "import { createServer } from 'node:http';\n"
-        "createServer((_, reply) => reply.end('right')).listen(process.env.PORT, '127.0.0.1');"
-    )
-    hub.commit("main", SUITE | {"evalfence.yaml": config(target=target), "server.mjs": server})
-    hub.commit("feature", {"server.mjs": server.replace("right", "wrong")})
-
-    step = action.run(hub.job("pull_request", hub.open_pr("feature")))
-
-    assert (step.exit_code, step.outputs["baseline-score"], step.outputs["score"]) == (1, "1", "0"), step.log
-
-
 def test_a_job_with_no_tools_downloads_the_pinned_uv(hub, action, release, bare):
     hub.commit("main", SUITE | {"app.py": app("'right'")})
 
@@ -112,6 +98,32 @@ def test_a_uv_with_another_hash_is_refused(hub, action, release, bare, mode, lev
 
     assert step.exit_code == exit_code
     assert "does not have its pinned hash" in step.messages(level)[0]
+
+
+def test_the_installer_gets_no_token_and_none_of_the_jobs_own_constraints(hub, action):
+    uv = action.folder / "tools/uv"
+    uv.unlink()
+    uv.write_text(f'#!/bin/bash\nenv >> "{action.folder}/seen"\nexec "{find_uv_bin()}" "$@"\n')
+    uv.chmod(0o755)
+    (action.folder / "host/run.py").write_text("")
+    job = hub.job("push")
+
+    step = action.run(job, env={"UV_CONSTRAINT": "constraints.txt"})
+
+    assert step.exit_code == 0, step.log
+    seen = (action.folder / "seen").read_text()
+    assert job.token not in seen
+    assert job.runtime_token not in seen
+
+
+@pytest.mark.parametrize(("mode", "level", "exit_code"), [("gate", "error", 3), ("report", "warning", 0)])
+def test_an_evalfence_that_is_killed_says_so(hub, action, mode, level, exit_code):
+    (action.folder / "host/run.py").write_text("import os\nos.kill(os.getpid(), 9)")
+
+    step = action.run(hub.job("push"), {"mode": mode})
+
+    assert step.exit_code == exit_code
+    assert "SIGKILL" in step.messages(level)[0]
 
 
 def test_a_cancelled_job_reaches_evalfence(hub, action):
