@@ -23,7 +23,9 @@ def suite(workspace, monkeypatch):
     return workspace
 
 
-@pytest.mark.parametrize("main", ["evals.yml", "host.yml", "uv.yml", "node.yml", "shards.yml", "several-suites.yml"])
+@pytest.mark.parametrize(
+    "main", ["evals.yml", "host.yml", "uv.yml", "node.yml", "service.yml", "shards.yml", "several-suites.yml"]
+)
 def test_the_example_workflows_are_sound(suite, main):
     suite.write(WORKFLOW, EXAMPLES[main].replace("evals/support/", ""))
     for name in ("fork-comment.yml", "fork-dispatch.yml", "experiment.yml", "release.yml", "evals-schedule.yml"):
@@ -72,6 +74,25 @@ def test_a_schedule_whose_baselines_would_go_unused_is_named(suite):
     assert "Name it .github/workflows/evals-schedule.yml" in suite.call("doctor").printed
 
 
+def test_a_list_of_types_is_never_advised_without_the_default_ones(suite):
+    suite.write(WORKFLOW, re.sub(r" *types:.*\n", "", EXAMPLES["evals.yml"]))
+    assert "Add `edited` to a list of `types` that also has `opened`" in suite.call("doctor").printed
+
+
+@pytest.mark.parametrize(
+    ("target", "words"),
+    [
+        ({"http": "http://127.0.0.1:${PORT}/", "start": "npm start"}, "stop .* needs Node"),
+        ({"http": "http://localhost:8000/"}, "warn .* on localhost"),
+    ],
+)
+def test_what_the_container_lacks_is_named(suite, target, words):
+    suite.configure(target=target)
+    assert re.search(words, suite.call("doctor").printed)
+    suite.write(WORKFLOW, EXAMPLES["host.yml"])
+    assert not re.search(words, suite.call("doctor").printed)
+
+
 def test_missing_keys_of_judges_and_services_stop_it(suite):
     suite.write("judge.yaml", "{model: openai/j, api_key_env: JUDGE_KEY, rubric: Good}")
     judge = {"type": "judge", "judge": "judge.yaml", "trust": "unchecked"}
@@ -91,7 +112,9 @@ def test_functions_are_imported_and_never_called(suite):
     graders = [{"type": "python", "function": name} for name in ("bad.py:grade", "app.py:anser")]
     suite.configure(graders=graders)
     printed = suite.refusal("doctor")
-    assert all(words in printed for words in ("`app.py:answer` imports", "no_such_package", "Did you mean `answer`"))
+    assert all(
+        words in printed for words in ("`app.py:answer` can be imported", "no_such_package", "Did you mean `answer`")
+    )
     assert not (suite.folder / "called").exists()
 
 
@@ -102,7 +125,7 @@ def test_flakiness_and_cost_come_from_the_baseline_with_no_call(suite, model):
     suite.record()
     model.requests.clear()
     printed = suite.call("doctor", "--baseline", "baseline.json").printed
-    assert "Flaky: 1 of 40 cases (2.5%), 1 of them in `rare`" in printed
+    assert "1 of 40 cases (2.5%), 1 of them in `rare`" in printed
     assert re.findall(r"up to (\d+) calls \(\$", printed) == ["40", "120"]
     assert "A first baseline or a scheduled run takes up to 120 calls" in printed
     assert model.requests == []

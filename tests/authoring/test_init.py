@@ -4,12 +4,13 @@ from importlib.metadata import PathDistribution
 import jsonschema
 import pytest
 
-from evalfence.authoring import init
+from evalfence.authoring.init import choices
+from evalfence.authoring.init.workflow_text import shipped
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.files.yaml import parse_yaml
 from tests.support.action import BAD, act, gate, propose, suite_files
 from tests.support.shared import REPOSITORY
-from tests.support.workspace import Workspace
+from tests.support.workspace import Workspace, numbered
 
 WORKFLOW = ".github/workflows/evals.yml"
 
@@ -37,7 +38,7 @@ def without_refunds(source):
 
 @pytest.mark.parametrize("name", ["evals.yml", "evals-schedule.yml"])
 def test_the_shipped_workflow_is_the_example(name):
-    assert init.shipped(name) == (REPOSITORY / "example-workflows" / name).read_text()
+    assert shipped(name) == (REPOSITORY / "example-workflows" / name).read_text()
 
 
 def test_init_a_push_and_a_pull_request_with_one_edit_reach_a_block(hub, tmp_path):
@@ -118,6 +119,54 @@ def test_an_app_in_a_subfolder_gets_its_config_packages_and_branch(workspace):
     assert inner.call("doctor").code == 0
 
 
+APP = {"python": "app.py:answer"}
+PYPROJECT = {"pyproject.toml": '[project]\ndependencies = ["openai"]\n'}
+NPM = {"package.json": "{}", "package-lock.json": "{}"}
+SERVICE = {"http": "http://127.0.0.1:${PORT}/"}
+
+
+@pytest.mark.parametrize(
+    ("settings", "files", "installs"),
+    [
+        ({"target": {"node": "app.mjs:answer"}}, NPM, ["setup-node", "npm ci"]),
+        ({"target": APP, "graders": [{"type": "node", "function": "app.mjs:answer"}]}, NPM, ["setup-node", "npm ci"]),
+        ({"target": {"command": "node app.mjs"}}, {}, ["setup-node"]),
+        ({"target": SERVICE | {"start": "npm start"}}, NPM | PYPROJECT, ["setup-node", "npm ci"]),
+        ({"target": SERVICE | {"start": "uvicorn app:api"}}, PYPROJECT, ["setup-python", 'pip install "openai"']),
+        ({"target": {"http": "http://localhost:8000/"}}, {}, []),
+        ({"target": APP}, PYPROJECT | {"uv.lock": ""}, ["setup-python", "uv sync --locked", "GITHUB_PATH"]),
+        ({"target": APP | {"watch": ["app.py"]}}, {"requirements.txt": ""}, ["pip install -r requirements.txt"]),
+    ],
+)
+def test_a_kept_suite_that_the_container_cannot_run_gets_the_host_action(workspace, settings, files, installs):
+    for name, text in ({"app.py": "", "app.mjs": ""} | files).items():
+        workspace.write(name, text)
+    workspace.cases(numbered(3))
+    workspace.configure(**settings)
+
+    done = workspace.call("init", "--action", "acme/evalfence@v1")
+
+    assert done.code == 0, done.printed
+    assert step(workspace)["uses"] == "acme/evalfence/host@v1"
+    assert [install for install in installs if install not in workspace.read(WORKFLOW)] == []
+    assert "pytest" not in workspace.read(WORKFLOW)
+
+
+def test_a_kept_python_app_gets_its_requirements_and_its_key_in_the_container(workspace):
+    workspace.write("app.py", "import anthropic\n")
+    workspace.write("requirements.txt", "anthropic\n")
+    workspace.cases(numbered(3))
+    workspace.configure(target=APP)
+
+    workspace.call("init", "--action", "acme/evalfence@v1")
+
+    assert step(workspace) == {
+        "uses": "acme/evalfence@v1",
+        "with": {"requirements": "requirements.txt"},
+        "env": {"ANTHROPIC_API_KEY": "${{ secrets.ANTHROPIC_API_KEY }}"},
+    }
+
+
 def test_a_second_init_changes_nothing_and_restores_a_missing_workflow(workspace):
     workspace.call("init", "--model", "anthropic/m")
     before = written(workspace)
@@ -147,5 +196,5 @@ def test_a_refused_init_writes_nothing(workspace, arguments):
 )
 def test_an_install_from_github_names_the_action(tmp_path, monkeypatch, url, action):
     (tmp_path / "direct_url.json").write_text(json.dumps({"url": url, "vcs_info": {"commit_id": "abc"}}))
-    monkeypatch.setattr(init, "distribution", lambda _: PathDistribution(tmp_path))
-    assert init.installed_action() == action
+    monkeypatch.setattr(choices, "distribution", lambda _: PathDistribution(tmp_path))
+    assert choices.installed_action() == action

@@ -8,6 +8,7 @@ from evalfence.authoring.app_commands import PURPOSES, guess_commands
 from evalfence.authoring.doctor.power import costs, flakiness, sensitivity
 from evalfence.authoring.doctor.workflows import workflow_diagnoses
 from evalfence.authoring.needs import model_needs, suite_models, suite_needs
+from evalfence.authoring.runtime import Runtime, runtime_of
 from evalfence.clients.models.endpoint import resolve
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
@@ -24,17 +25,20 @@ from evalfence.targets.app import CodeSettings
 from evalfence.targets.command import CommandSettings
 from evalfence.targets.tests import TestsTarget
 
+_GIVE_A_RUN = "store a run with `evalfence run --out baseline.json`, and add `--baseline baseline.json` here."
+
 
 def examine(config: Path, baseline: Run | None, catch: float | None, env: Mapping[str, str]) -> Sections:
     """The diagnoses of every check, by section. `catch` is the drop, from 0 to 1, that the suite should block."""
     project = Project.at(config.parent)
+    path = project.path_from_root(config.name)
     try:
         suite = load_suite(config, env)
     except ConfigError as error:
-        workflows = workflow_diagnoses(project.root, project.path_from_root(config.name), []) if config.exists() else []
+        workflows = workflow_diagnoses(project.root, path, [], Runtime()) if config.exists() else []
         return {"Suite": [Diagnosis("stop", str(error))], "Workflows": workflows}
     check_fit(suite.settings.name, baseline)
-    workflows = workflow_diagnoses(project.root, project.path_from_root(config.name), suite_needs(suite))
+    workflows = workflow_diagnoses(project.root, path, suite_needs(suite), runtime_of(suite))
     try:
         suite = wait_for(with_cases(suite, Options(env=env, cache=False), baseline, may_run=False))
         if suite.entries:
@@ -42,10 +46,10 @@ def examine(config: Path, baseline: Run | None, catch: float | None, env: Mappin
     except (ConfigError, CannotEvaluate) as error:
         return {"Suite": [Diagnosis("stop", str(error))], "Workflows": workflows}
     imports = [
-        Diagnosis("stop", problem) if problem else Diagnosis("ok", f"`{reference}` imports.")
+        Diagnosis("stop", problem) if problem else Diagnosis("ok", f"`{reference}` can be imported.")
         for reference, problem in wait_for(import_problems(suite, env)).items()
     ]
-    hint = Diagnosis("note", "Add --baseline RUN to see how flaky the suite is, and what it costs.")
+    hint = Diagnosis("note", f"To see how flaky the suite is and what it costs, {_GIVE_A_RUN}")
     return {
         "Suite": [*_suite(suite, env), *_base(suite), *imports],
         "Keys and variables": list(_variables(suite, env)),
@@ -62,13 +66,15 @@ def _suite(suite: Suite, env: Mapping[str, str]) -> Iterator[Diagnosis]:
     elif suite.entries:
         yield Diagnosis("ok", f"{suite.config} is valid, and its {suite.target.adapter.name} suite has {cases}.")
     else:
-        yield Diagnosis("note", f"{suite.config} is valid. Its tests can be counted only in a run: add --baseline RUN.")
+        yield Diagnosis("note", f"{suite.config} is valid. To have its tests counted, {_GIVE_A_RUN}")
     yield from (Diagnosis("warn", warning) for warning in suite.warnings)
     target = suite.settings.target
     if isinstance(target, CommandSettings) and not target.setup:  # which may build the program
         program = target.command[0]
         if not shutil.which(str(suite.project.folder / program) if "/" in program else program, path=env.get("PATH")):
-            yield Diagnosis("stop", f"The target's program `{program}` cannot be run. Install it, or mend `command`.")
+            yield Diagnosis(
+                "stop", f"The target's program `{program}` cannot be run. Install it, or correct `command`."
+            )
 
 
 def _base(suite: Suite) -> Iterator[Diagnosis]:
@@ -77,7 +83,11 @@ def _base(suite: Suite) -> Iterator[Diagnosis]:
     if not isinstance(target, CodeSettings):
         return
     if not suite.target.runs_apart:
-        yield Diagnosis("warn", f"A base with no baseline cannot be evaluated. {suite.target.runs_apart_advice}")
+        yield Diagnosis(
+            "warn",
+            "A pull request whose base branch has no baseline yet gets no verdict, because that branch's version of "
+            f"the app cannot be evaluated on the spot. {suite.target.runs_apart_advice}",
+        )
     for setting, command in guess_commands(suite.project).items():
         if getattr(target, setting) is None:
             yield Diagnosis("note", f"{PURPOSES[setting]}, add `{setting}: {command}` to the target.")
@@ -85,10 +95,11 @@ def _base(suite: Suite) -> Iterator[Diagnosis]:
 
 def _variables(suite: Suite, env: Mapping[str, str]) -> Iterator[Diagnosis]:
     for need in suite_needs(suite):
-        if name := need.found_in(env):
-            yield Diagnosis("ok", f"{name} is set, for {need.user}.")
+        name = need.found_in(env)
+        if name:
+            yield Diagnosis("ok", f"{name} is set, as {need.user} needs.")
         else:
-            yield Diagnosis("stop", f"{' or '.join(need.names)} is not set here, and {need.user} needs it. Set it.")
+            yield Diagnosis("stop", f"{' or '.join(need.names)} is not set in this shell, and {need.user} needs it.")
     for user, settings in suite_models(suite):
         if all(need.found_in(env) for need in model_needs(settings, user)):
             try:

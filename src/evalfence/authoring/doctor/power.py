@@ -31,7 +31,10 @@ def sensitivity(suite: Suite, baseline: Run | None, catch: float | None) -> Iter
     sizes = {name: len(entries) for name, entries in by_category(suite.entries).items()}
     yield from _overall(list(sizes.values()), strictness, catch)
     if policy.max_broken is not None:
-        yield Diagnosis("note", f"`gate.max_broken` also blocks once {counted(policy.max_broken + 1)} broke.")
+        yield Diagnosis(
+            "note",
+            f"Because of `gate.max_broken`, a change that breaks {counted(policy.max_broken + 1)} is blocked too.",
+        )
     if len(sizes) > 1:
         guarded = {entry.case.category for entry in suite.entries if entry.case.critical}
         guarded |= {name for name in sizes if policy.floor(name) or policy.max_broken == 0}
@@ -45,14 +48,17 @@ def _overall(sizes: list[int], strictness: Strictness, catch: float | None) -> I
     total = sum(sizes)
     broken = fewest_to_block_overall(sizes, strictness)
     if broken:
-        hint = "" if catch else " Add --catch POINTS to size the suite."
+        hint = "" if catch else " Add `--catch 5` to see how many cases it takes to catch a drop of 5 points."
         yield Diagnosis(
             "note",
-            f"Overall, the smallest drop that blocks is {points(broken / total)}: {broken:,} of {counted(total)} "
-            f"breaking while nothing else moves.{hint}",
+            f"Overall, the smallest drop that blocks is {points(broken / total)} out of 100. "
+            f"That is {broken:,} of {counted(total)} breaking, while none is fixed.{hint}",
         )
     else:
-        yield Diagnosis("warn", "No overall drop can block. Add cases, or lower `gate.tolerance`.")
+        yield Diagnosis(
+            "warn",
+            "No drop in the overall score is large enough to block a change. Add cases, or lower `gate.tolerance`.",
+        )
     if catch:
 
         def grown_to(size: int) -> int | None:
@@ -72,15 +78,15 @@ def _categories(
         grown_to = partial(fewest_to_block, other_categories=others, strictness=strictness)
         broken = grown_to(size)
         each = " each" if len(names) > 1 else ""
-        text = f"{name_list(names, 10)} ({counted(size)}{each}): "
+        text = f"In {name_list(names, 10)} ({counted(size)}{each}), "
         if broken:
             text += f"the smallest drop that blocks is {points(broken / size)}."
         else:
-            text += "no drop blocks on its size alone."
+            text += "there are too few cases to tell any drop from chance."
         thin = not (broken or is_guarded)
         if thin:
             needed = _size_needed(1, size, grown_to, strictness) or size
-            text += f" Too thin to protect: add {counted(needed - size)}, or mark one `critical`."
+            text += f" To protect it, add {counted(needed - size)}, or mark a case as `critical`."
         if catch:
             text += " " + _to_catch(catch, size, _size_needed(catch, size, grown_to, strictness))
         yield Diagnosis("warn" if thin else "note", text)
@@ -98,7 +104,7 @@ def _size_needed(catch: float, size: int, to_block: Callable[[int], int | None],
 
 def _to_catch(catch: float, cases: int, needed: int | None) -> str:
     if needed is None:
-        return f"No number of cases catches {points(catch)}. Ask for more, or lower `gate.tolerance`."
+        return f"No number of cases catches {points(catch)}. Ask for a larger drop, or lower `gate.tolerance`."
     if needed <= cases:
         return f"That is enough to catch {points(catch)}."
     return f"To catch {points(catch)}, add {counted(needed - cases)}, for {needed:,} in all."
@@ -110,16 +116,20 @@ def flakiness(baseline: Run) -> Iterator[Diagnosis]:
     repeated = [entry.case for entry in baseline.cases if sum(map(len, versions[entry.case.id])) > 1]
     flaky = [case for case in repeated if flaky_versions(versions[case.id])]
     if not repeated:
-        yield Diagnosis("note", f"One trial a case cannot show flakiness. Record the baseline with --trials {TRIALS}.")
+        yield Diagnosis(
+            "note",
+            f"Each case ran only once, so flaky ones cannot be seen. Record the baseline with `--trials {TRIALS}`.",
+        )
     elif not flaky:
-        yield Diagnosis("ok", f"No case is flaky: the trials agree on all {counted(len(repeated))}.")
+        yield Diagnosis("ok", f"No case is flaky. Each of {counted(len(repeated))} had the same result every time.")
     else:
         share = len(flaky) / len(repeated)
         [(category, most)] = Counter(case.category for case in flaky).most_common(1)
         yield Diagnosis(
             "warn" if share >= _VERY_FLAKY else "note",
-            f"Flaky: {len(flaky):,} of {counted(len(repeated))} ({percent(share)}), {most:,} of them in `{category}`. "
-            "They take re-runs, and can hide a drop of the sizes above. "
+            f"Some cases are flaky, which means that their result differs from run to run. That holds for "
+            f"{len(flaky):,} of {counted(len(repeated))} ({percent(share)}), {most:,} of them in `{category}`. "
+            "They cost more calls, and can hide a drop of the sizes above. "
             f"Look at {name_list((case.id for case in flaky), _MOST_LISTED)} with `evalfence run --case ID`, "
             "and list any that you cannot mend under `gate.quarantine`.",
         )
@@ -127,7 +137,7 @@ def flakiness(baseline: Run) -> Iterator[Diagnosis]:
     if never:
         yield Diagnosis(
             "note",
-            f"Never passed: {counted(len(never))} ({name_list(never, _MOST_LISTED)}). "
+            f"The baseline has {counted(len(never))} that never passed ({name_list(never, _MOST_LISTED)}). "
             "A case that fails cannot break, so it guards nothing until it is mended.",
         )
 
@@ -136,7 +146,7 @@ def costs(suite: Suite, baseline: Run, env: Mapping[str, str]) -> Iterator[Diagn
     # The baseline gives the replies' length and cost. A change to the target can reuse none of its answers.
     stale = replace(baseline, cases=[replace(entry, request_key=None) for entry in baseline.cases])
     for who, trials, more in (
-        ("A pull request that changes the target", 1, ", before re-runs"),
+        ("A pull request that changes the target", 1, ", and more if cases must run again"),
         ("A first baseline or a scheduled run", TRIALS, ""),
     ):
         bill = estimate(suite, Options(cache=False, env=env), trials, stale).bill

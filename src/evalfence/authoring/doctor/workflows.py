@@ -1,59 +1,66 @@
-"""Whether the workflows that run a suite can gate with it."""
+"""Whether the workflows that run a suite can gate with it. This holds the checks of the job, and runs the rest."""
 
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
 
+from evalfence.authoring.doctor.triggers import pull_request_filters, trigger_diagnoses
 from evalfence.authoring.needs import Need
-from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, listed, mapping
-from evalfence.files.workflow_names import schedule_workflow
+from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, mapping
+from evalfence.authoring.runtime import Runtime
 from evalfence.records.wording import name_list
 from evalfence.report.views.doctor import Diagnosis
 
-_DEFAULT_TYPES = ["opened", "synchronize", "reopened"]
+_GATING_EVENTS = {"pull_request", "merge_group", "push", "schedule"}
 _LEVELS = {"read": 1, "write": 2}
 _PERMISSIONS = {
-    "contents": ("read", "the checkout"),
-    "actions": ("read", "baselines"),
-    "pull-requests": ("write", "the comment"),
-    "statuses": ("write", "the verdict's status"),
+    "contents": ("read", "check out the code"),
+    "actions": ("read", "download baselines"),
+    "pull-requests": ("write", "post the comment"),
+    "statuses": ("write", "set the verdict as a status"),
 }
+_NEVER_SKIPS = re.compile(r"[${\s]*(always|!\s*cancelled)\(\)[\s}]*")
 
 
-def workflow_diagnoses(root: Path, config: str, needs: Sequence[Need]) -> list[Diagnosis]:
+def workflow_diagnoses(root: Path, config: str, needs: Sequence[Need], runtime: Runtime) -> list[Diagnosis]:
     steps, unreadable = find_action_steps(root, config)
     diagnoses = [Diagnosis("warn" if steps else "stop", problem) for problem in unreadable]
     if not steps:
-        return [*diagnoses, Diagnosis("warn", f"No workflow runs the Action on {config}. `evalfence init` writes one.")]
+        missing = Diagnosis("warn", f"No workflow runs the Action on {config}. Run `evalfence init` to write one.")
+        return [*diagnoses, missing]
     for step in steps:
         diagnoses += _any_step(step)
-        if step.triggers.keys() & {"pull_request", "merge_group", "push", "schedule"}:
-            diagnoses += [*_permissions(step), *_secrets(step, needs)]
+        if step.triggers.keys() & _GATING_EVENTS:
+            diagnoses += _permissions(step)
+            diagnoses += _secrets(step, needs)
+            diagnoses += _container(step, runtime)
         if "pull_request" in step.triggers:
-            diagnoses += [*_filters(step), *_enforcement(step)]
-    diagnoses += _triggers(steps, default_branch(root))
+            diagnoses += pull_request_filters(step)
+            diagnoses += _enforcement(step)
+    diagnoses += trigger_diagnoses(steps, default_branch(root))
+    if diagnoses:
+        return list(dict.fromkeys(diagnoses))
     names = name_list(dict.fromkeys(step.document.filename for step in steps))
-    return list(dict.fromkeys(diagnoses)) or [
-        Diagnosis("ok", f"The triggers, permissions and keys are right in {names}.")
-    ]
+    return [Diagnosis("ok", f"The triggers, permissions and keys are right in {names}.")]
 
 
 def _any_step(step: ActionStep) -> Iterator[Diagnosis]:
     action = str(step.definition["uses"])
     if "OWNER/" in action:
         yield Diagnosis(
-            "stop", f"{step.where_in_step('uses')}: `{action}` is a placeholder. Put in the Action's repository."
+            "stop",
+            f"{step.where_in_step('uses')}: `{action}` is a placeholder. "
+            "Replace it with the repository and the version of the Action.",
         )
     if "pull_request_target" in step.triggers:
         yield Diagnosis(
             "stop",
             f"{step.where('on', 'pull_request_target')}: `pull_request_target` hands your keys to a stranger's "
-            "pull request. Use `pull_request`, and fork-dispatch.yml for forks.",
+            "pull request. Use `pull_request`, and the example workflow fork-dispatch.yml for forks.",
         )
     if "checkout" not in str(step.earlier_steps):
         yield Diagnosis(
-            "stop", f"{step.where_in_step()}: nothing checks out the code. Put `actions/checkout` before this step."
+            "stop", f"{step.where_in_step()}: no step checks out the code. Put `actions/checkout` before this one."
         )
 
 
@@ -65,18 +72,20 @@ def _permissions(step: ActionStep) -> Iterator[Diagnosis]:
         has = granted.removesuffix("-all") if isinstance(granted, str) else mapping(granted).get(scope)
         if _LEVELS.get(str(has), 0) >= _LEVELS[level] or (only_reads and level == "write"):
             continue
-        if granted is not None or scope != "contents":
-            # With no `permissions`, the repository's own setting may grant it.
-            yield Diagnosis(
-                "stop" if level == "read" and granted is not None else "warn",
-                f"{step.where(*path)}: add `{scope}: {level}` under `permissions`, for {purpose}.",
-            )
+        # With no `permissions`, a job can read the contents, and the repository's own setting may grant the rest.
+        if granted is None and scope == "contents":
+            continue
+        yield Diagnosis(
+            "stop" if level == "read" and granted is not None else "warn",
+            f"{step.where(*path)}: the job needs permission to {purpose}. Add `{scope}: {level}` under `permissions`.",
+        )
 
 
 def _secrets(step: ActionStep, needs: Sequence[Need]) -> Iterator[Diagnosis]:
-    holders = (step.document.value, step.job, step.definition)
-    passed = {name: str(value or "") for holder in holders for name, value in mapping(holder.get("env")).items()}
-    earlier = str(step.earlier_steps)
+    passed: dict[str, str] = {}
+    for holder in (step.document.value, step.job, step.definition):
+        passed |= {name: str(value or "") for name, value in mapping(holder.get("env")).items()}
+    earlier = str(step.earlier_steps)  # one of which may export it
     for need in needs:
         if not (need.found_in(passed) or any(name in earlier for name in need.names)):
             name, value = need.passed({})
@@ -85,42 +94,33 @@ def _secrets(step: ActionStep, needs: Sequence[Need]) -> Iterator[Diagnosis]:
             )
 
 
-def _filters(step: ActionStep) -> Iterator[Diagnosis]:
-    trigger = mapping(step.triggers["pull_request"])
-    path = ("on", "pull_request")
-    for key in sorted(trigger.keys() & {"paths", "paths-ignore"}):
+def _container(step: ActionStep, runtime: Runtime) -> Iterator[Diagnosis]:
+    """What the suite needs that the Action's container lacks."""
+    action, _, _ = str(step.definition["uses"]).partition("@")
+    if action.rstrip("/").endswith("/host") or "recheck-judges" in step.inputs:
+        return
+    where = step.where_in_step("uses")
+    remedy = "Use the host action, by adding `/host` before the `@`"
+    if runtime.uses_node:
         yield Diagnosis(
-            "stop", f"{step.where(*path, key)}: `{key}` leaves a required check pending for ever. Remove it."
+            "stop",
+            f"{where}: the suite needs Node, which the Action's container does not have. "
+            f"{remedy}, and install your packages in an earlier step.",
         )
-    types = listed(trigger.get("types")) or _DEFAULT_TYPES
-    if missing := [name for name in _DEFAULT_TYPES if name not in types]:
-        yield Diagnosis(
-            "stop", f"{step.where(*path, 'types')}: some commits get no check. Add {name_list(missing)} to `types`."
-        )
-    if "edited" not in types:
+    if runtime.calls_localhost:
         yield Diagnosis(
             "warn",
-            f"{step.where(*path, 'types')}: a pull request that is pointed at another base keeps its old verdict. "
-            "Add `edited` to `types`.",
-        )
-    if str(step.inputs.get("skip-drafts")).lower() == "true" and "ready_for_review" not in types:
-        yield Diagnosis(
-            "warn",
-            f"{step.where(*path, 'types')}: a draft's check still fails once it is ready. "
-            "Add `ready_for_review` to `types`.",
-        )
-    if missing := [name for name in ("labeled", "unlabeled") if name not in types]:
-        yield Diagnosis(
-            "warn",
-            f"{step.where(*path, 'types')}: the label that accepts a block will not re-run the check. "
-            f"List `types`, with {name_list(missing)} beside the usual three.",
+            f"{where}: the suite calls a server on localhost, which the Action's container cannot reach. {remedy}.",
         )
 
 
 def _enforcement(step: ActionStep) -> Iterator[Diagnosis]:
+    """What lets a pull request merge although it should be blocked."""
     if str(step.inputs.get("mode")).lower() == "report":
         yield Diagnosis(
-            "warn", f"{step.where_in_step('with', 'mode')}: `mode: report` never blocks. Remove it when you are ready."
+            "warn",
+            f"{step.where_in_step('with', 'mode')}: with `mode: report`, no pull request is ever blocked. "
+            "Remove it when you are ready.",
         )
     job = ("jobs", step.job_name)
     for holder, path in ((step.job, job), (step.definition, (*job, "steps", step.index))):
@@ -128,87 +128,15 @@ def _enforcement(step: ActionStep) -> Iterator[Diagnosis]:
             yield Diagnosis(
                 "warn", f"{step.where(*path, 'continue-on-error')}: `continue-on-error` hides a block. Remove it."
             )
-        if "if" in holder and not re.fullmatch(r"[${\s]*(always|!\s*cancelled)\(\)[\s}]*", str(holder["if"])):
+        if "if" in holder and not _NEVER_SKIPS.fullmatch(str(holder["if"])):
             yield Diagnosis(
-                "warn", f"{step.where(*path, 'if')}: GitHub counts a skipped check as passed. Remove the `if`."
+                "warn",
+                f"{step.where(*path, 'if')}: this `if` can skip the check, and GitHub counts a skipped check as "
+                "passed. Remove the `if`.",
             )
     if "needs" in step.job and "if" not in step.job:
         yield Diagnosis(
             "warn",
-            f"{step.where(*job, 'needs')}: if that fails, this job is skipped and counts as passed. "
-            "Add `if: always()`.",
+            f"{step.where(*job, 'needs')}: if a job in `needs` fails, this one is skipped, and GitHub counts that as "
+            "passed. Add `if: always()` to this job.",
         )
-
-
-def _triggers(steps: Sequence[ActionStep], branch: str) -> Iterator[Diagnosis]:
-    def fires(event: str) -> list[ActionStep]:
-        return [step for step in steps if event in step.triggers and _covers(mapping(step.triggers[event]), branch)]
-
-    gates = [step for step in steps if "pull_request" in step.triggers]
-    where = (gates or steps)[0].where("on")
-    if not gates:
-        yield Diagnosis("stop", f"{where}: no pull request is gated. Add `pull_request` under `on`.")
-    elif not fires("pull_request"):
-        yield Diagnosis("warn", f"{where}: pull requests into `{branch}` are not gated. If they should be, list it.")
-        return
-    pushes = fires("push")
-    if not pushes:
-        yield Diagnosis(
-            "warn",
-            f"{where}: no baseline is recorded, so each pull request pays to evaluate its base. "
-            f"Add `push: {{branches: [{branch}]}}` under `on`.",
-        )
-    for step in pushes:
-        if mapping(step.triggers["push"]).keys() & {"paths", "paths-ignore"}:
-            yield Diagnosis(
-                "warn", f"{step.where('on', 'push')}: some commits get no baseline. Remove the paths filter."
-            )
-    if not fires("merge_group"):
-        yield Diagnosis("warn", f"{where}: a merge queue would wait for ever. Add `merge_group:` under `on`.")
-    yield from _schedules(steps, (pushes or gates or steps)[0])
-
-
-def _schedules(steps: Sequence[ActionStep], recorder: ActionStep) -> Iterator[Diagnosis]:
-    """`recorder` is the step that records baselines."""
-    own_file = schedule_workflow(recorder.document.filename)
-    scheduled = [step for step in steps if "schedule" in step.triggers and "recheck-judges" not in step.inputs]
-    if not scheduled:
-        yield Diagnosis(
-            "warn",
-            f"{recorder.where('on')}: nothing looks for provider drift between merges. "
-            f"Add {own_file}, with the same job and a weekly `schedule`.",
-        )
-    for step in scheduled:
-        where = step.where("on", "schedule")
-        if "pull_request" in step.triggers:
-            yield Diagnosis(
-                "warn",
-                f"{where}: in a public repository, 60 idle days turn off this whole workflow, the gate included. "
-                f"Move the `schedule` to {own_file}.",
-            )
-        elif step.document.filename not in (recorder.document.filename, own_file):
-            yield Diagnosis("warn", f"{where}: the gate does not trust this file's baselines. Name it {own_file}.")
-
-
-def _covers(trigger: dict[str, Any], branch: str) -> bool:
-    """Whether a trigger fires for the branch."""
-    if "branches" in trigger:
-        return _matches(listed(trigger["branches"]), branch)
-    if "branches-ignore" in trigger:
-        return not _matches(listed(trigger["branches-ignore"]), branch)
-    return not trigger.keys() & {"tags", "tags-ignore"}
-
-
-def _matches(patterns: Sequence[Any], branch: str) -> bool:
-    """Whether a branch passes one of GitHub's filters, in which the last pattern that matches decides."""
-    for pattern in map(str, reversed(patterns)):
-        parts = re.findall(r"\*+|(?:\[[\w-]+\]|[^*])[?+]?", pattern.removeprefix("!"))
-        if re.fullmatch("".join(map(_as_regex, parts)), branch):
-            return not pattern.startswith("!")
-    return False
-
-
-def _as_regex(part: str) -> str:
-    if part.startswith("*"):
-        return "[^/]*" if part == "*" else ".*"
-    return part if re.match(r"\[.+\]", part) else re.escape(part[0]) + part[1:]

@@ -14,13 +14,22 @@ def gate_of(found: Found) -> tuple[dict[str, Any], str]:
     unknown = [where for rate, where in rates if rate is None]
     rate, where = max(known, default=(0, ""))
     if rate >= 1:
-        return {"max_broken": 0}, f"Every test had to pass at {where}, so `max_broken: 0` blocks on one that breaks."
+        return {"max_broken": 0}, (
+            f"Your old job ({where}) needed every test to pass. "
+            "So the config has `max_broken: 0`, which blocks a change that breaks even one."
+        )
     if rate:
-        return {"min_score": rate}, f"{rate * 100:g}% of the tests had to pass at {where}, so `min_score` keeps that."
+        return {"min_score": rate}, (
+            f"Your old job ({where}) needed {rate * 100:g}% of the tests to pass. "
+            "The config's `min_score` asks for the same."
+        )
     if unknown:
-        return {}, f"The job at {unknown[0]} has a threshold of its own. To keep it, set `gate.min_score`."
-    reason = "The old job let tests fail" if rates else "No workflow ran these tests"
-    return {}, f"{reason}, so the gate allows for noise. To block on one broken test, set `gate.max_broken: 0`."
+        return {}, f"Your old job ({unknown[0]}) has a pass rate of its own. To keep it, set `gate.min_score`."
+    reason = "Your old job let tests fail" if rates else "No workflow ran these tests"
+    return {}, (
+        f"{reason}, so a change is blocked only if it breaks more tests than chance would. "
+        "To block on one broken test, set `gate.max_broken: 0`."
+    )
 
 
 def removals(found: Found, finder: Finder) -> list[str]:
@@ -28,7 +37,8 @@ def removals(found: Found, finder: Finder) -> list[str]:
     steps = [old for old in found.steps if not _only_reports(old)]
     advice = [_removal(old, finder) for old in steps]
     advice += [
-        f"`{old.call.shell.text}` at {old.step.where_in_step()} seems to run these tests too. Leave them out of it."
+        f"`{old.call.shell.text}` at {old.step.where_in_step()} seems to run these tests too. "
+        "Leave them out of it, so that you do not pay for them twice."
         for old in found.wider_steps
     ]
     return list(dict.fromkeys(advice))
@@ -46,7 +56,8 @@ def _removal(old: OldStep, finder: Finder) -> str:
     has_other_tests = any(other.call.identity != old.call.identity for other in in_job)
     opening = "Once the new workflow has passed,"
     if has_other_tests or not finder.evals.names_evals(old.job_labels, has_key=True):
-        return f"{opening} take `{old.call.shell.text}` out of {step.where_in_step()}, with what reads its results."
+        command = old.call.shell.text
+        return f"{opening} take `{command}` out of {step.where_in_step()}, with any step that reads its results."
     is_only_job = len(mapping(step.document.value["jobs"])) == 1
     part = step.document.filename if is_only_job else f"the job `{step.job_name}` from {step.document.filename}"
-    return f"{opening} delete {part}. If its check is required, require the new one instead."
+    return f"{opening} delete {part}. If a branch rule requires its check, require the new one instead."

@@ -68,7 +68,8 @@ class Finder:
             return None, []
         (found,) = best
         if found.call.needs_a_shell:
-            raise ConfigError(f"This command has a variable or a glob to fill in:\n{self._listing(best)}\n{_NO_CHANGE}")
+            listing = self._listing(best)
+            raise ConfigError(f"This command has a variable or a glob that must be filled in:\n{listing}\n{_NO_CHANGE}")
         # Weaker evidence for the same runner is most likely the same suite.
         others = in_workflows + [each for each in ranks[-1] if each.call.runner != found.call.runner]
         return self._with_steps(found), _distinct([found, *others])[1:]
@@ -121,7 +122,9 @@ class Finder:
     def _in_files(self) -> Iterator[Found]:
         for words, folder in self.evals.commands():
             adapter = recognise(words, folder)
-            yield Found(RunnerCall(ShellCommand(words, folder, {}), adapter.name, adapter.command), "its files")
+            yield Found(
+                RunnerCall(ShellCommand(words, folder, {}), adapter.name, adapter.command), "judging by its files"
+            )
 
     def _with_steps(self, found: Found) -> Found:
         same = [old for old in self.steps if old.call.identity == found.call.identity]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ from evalfence.authoring.existing.packages import node_packages, python_packages
 from evalfence.authoring.existing.shell import ShellCommand
 from evalfence.authoring.existing.tools import tool_steps
 from evalfence.authoring.existing.tree import Tree
+from evalfence.authoring.needs import Need
 from evalfence.authoring.repository import WorkflowStep, mapping
 
 # What only the old job knew, and its token, which no test is given.
@@ -29,13 +31,23 @@ _OWN_PACKAGE = re.compile(r"""(pip3? install\b.*?)(?<! -e)(?<!--editable) (["']?
 
 @dataclass
 class Job:
+    in_container: bool = False  # otherwise it takes the host action
+    runs_own_code: bool = True
+    inputs: dict[str, str] = field(default_factory=dict)  # the Action's
     settings: dict[str, Any] = field(default_factory=dict)  # such as `services`
     checkout: dict[str, Any] = field(default_factory=dict)  # further inputs of that step
     steps: list[dict[str, Any]] = field(default_factory=list)  # between the checkout and the gate
     env: dict[str, str] = field(default_factory=dict)  # the old job's
-    new_secrets: dict[str, str] = field(default_factory=dict)  # keys that no workflow passed yet
+    new_variables: dict[str, str] = field(default_factory=dict)  # keys and variables that no workflow passed yet
     builds: list[str] = field(default_factory=list)  # for the target's `setup`, since each side needs its own
     left_out: list[str] = field(default_factory=list)  # the parts of the old job that it lacks
+    to_add: list[str] = field(default_factory=list)  # what only the user can add, as advice
+
+    def add_needs(self, needs: Iterable[Need], env: Mapping[str, str]) -> None:
+        self.new_variables.update(need.passed(env) for need in needs)
+
+    def add_secrets(self, names: Iterable[str]) -> None:
+        self.add_needs([Need("the app", (name,)) for name in names], {})
 
 
 def plan_job(found: Found, finder: Finder) -> Job:
@@ -53,7 +65,7 @@ def plan_job(found: Found, finder: Finder) -> Job:
         _carry_settings(job, old.step)
         job.env = _portable(old.env | old.call.job_variables, job)
     else:
-        job.new_secrets = {name: f"${{{{ secrets.{name} }}}}" for name in finder.evals.model_keys}
+        job.add_secrets(finder.evals.model_keys)
     if not (job.steps or (old and found.call.runner == "promptfoo")):
         job.steps = _usual_installs(found, tree)
     programs = [found.call.runner, found.call.shell.text, *(step.get("run", "") for step in job.steps)]
@@ -69,7 +81,7 @@ def _usual_installs(found: Found, tree: Tree) -> list[dict[str, Any]]:
         kinds.append(node_packages(tree, found.folder))
     if runner == "pytest" or (runner not in ("vitest", "jest") and tree.nearest(found.folder, "requirements.txt")):
         kinds.append(python_packages(tree, found.folder))
-    return [_run_step("\n".join(each.install), each.folder, tree) for each in kinds if each.install]
+    return [run_step("\n".join(each.install), each.folder, tree) for each in kinds if each.install]
 
 
 def _carry_step(job: Job, step: WorkflowStep, found: Found, tree: Tree) -> None:
@@ -112,7 +124,7 @@ def _carry_commands(
         if re.search(r"/activate\b", script):
             script += '\necho "$VIRTUAL_ENV/bin" >> "$GITHUB_PATH"'
         env = {name: value for name, value in step_env(step).items() if _is_for_installers(name, step, whole)}
-        job.steps.append(_run_step(script, folder, tree) | ({"env": _portable(env, job)} if env else {}))
+        job.steps.append(run_step(script, folder, tree) | ({"env": _portable(env, job)} if env else {}))
 
 
 def _is_for_installers(name: str, step: WorkflowStep, is_install_step: bool) -> bool:
@@ -143,5 +155,5 @@ def _portable(values: dict[str, Any], job: Job) -> dict[str, str]:
     return kept
 
 
-def _run_step(script: str, folder: Path, tree: Tree) -> dict[str, Any]:
+def run_step(script: str, folder: Path, tree: Tree) -> dict[str, Any]:
     return {"run": script} | ({} if folder == tree.root else {"working-directory": tree.path_from_root(folder)})

@@ -50,7 +50,7 @@ def node_dependencies(tree: Tree, folder: Path) -> set[str]:
     return {name for each in packages for key in ("dependencies", "devDependencies") for name in mapping(each.get(key))}
 
 
-def python_packages(tree: Tree, folder: Path) -> Packages:
+def python_packages(tree: Tree, folder: Path, with_pytest: bool = True) -> Packages:
     manifest = tree.nearest(folder, *PYTHON_MANIFESTS)
     home = manifest.parent if manifest else folder
     pyproject = _pyproject(tree, home)
@@ -76,10 +76,14 @@ def python_packages(tree: Tree, folder: Path) -> Packages:
         lists = [project.get("dependencies", []), *(project["optional-dependencies"][name] for name in extras)]
         wanted += ['"' + str(name).replace('"', "'") + '"' for names in lists for name in names]
     wanted += [f"--group {name}" for name in groups]
-    if not any("pytest" in tree.text(path) for path in files):
+    if with_pytest and not any("pytest" in tree.text(path) for path in files):
         wanted.append("pytest")
-    upgrade = ["python -m pip install --upgrade pip"] if groups else []  # `--group` came with pip 25.1
-    return Packages("pip", home, [*upgrade, " ".join(["python -m pip install", *wanted])], ["python", "-m"])
+    install = []
+    if groups:  # `--group` came with pip 25.1
+        install.append("python -m pip install --upgrade pip")
+    if wanted:
+        install.append(" ".join(["python -m pip install", *wanted]))
+    return Packages("pip", home, install, ["python", "-m"])
 
 
 def _requirements_files(home: Path, folder: Path) -> list[Path]:

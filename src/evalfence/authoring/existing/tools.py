@@ -10,27 +10,31 @@ from typing import Any
 from evalfence.authoring.existing.tree import Tree
 from evalfence.authoring.repository import WorkflowStep
 
-_PYTHON = "python[\\d.]*|pip3?|uvx?|poetry|pytest|deepeval"
-_NODE = "node|np[mx]|pnp[mx]|yarn|bunx?|vitest|jest|promptfoo"
+PYTHON_PROGRAMS = "python[\\d.]*|pip3?|uvx?|poetry|pytest|deepeval"
+NODE_PROGRAMS = "node|tsx|np[mx]|pnp[mx]|yarn|bunx?|vitest|jest|promptfoo"
 _PNPM_OF_LOCK = {"5": "7", "6": "8"}
+
+
+def starts(script: str, programs: str) -> bool:
+    """Whether a shell script starts a program that the pattern `programs` matches."""
+    return bool(re.search(rf"(^|[;&] *)({programs})(\s|$)", script, re.MULTILINE))
 
 
 def tool_steps(script: str, old_steps: list[WorkflowStep], folder: Path, tree: Tree) -> list[dict[str, Any]]:
     """The steps for the programs that `script` starts, in the versions that the old steps or the files ask for."""
 
-    def starts(programs: str) -> bool:
-        return bool(re.search(rf"(^|[;&] *)({programs})(\s|$)", script, re.MULTILINE))
-
     def lacks(program: str) -> bool:
         """Whether the script starts the program and does not install it."""
-        return starts(f"{program}x?") and not re.search(rf"\b(install|i) (-\S+ )*(pip )?['\"]?{program}\b", script)
+        return starts(script, f"{program}x?") and not re.search(
+            rf"\b(install|i) (-\S+ )*(pip )?['\"]?{program}\b", script
+        )
 
     steps: list[dict[str, Any]] = []
     python = _inputs(old_steps, "python-version", "python-version-file")
-    if python or starts(_PYTHON):
+    if python or starts(script, PYTHON_PROGRAMS):
         steps.append({"uses": "actions/setup-python@v7", "with": python or _python_version(folder, tree)})
     node = _inputs(old_steps, "node-version", "node-version-file")
-    if node or starts(_NODE):
+    if node or starts(script, NODE_PROGRAMS):
         inputs = (node or _node_version(folder, tree)) | _inputs(old_steps, "registry-url", "scope")
         # A cache that a pull request could fill must not reach a baseline.
         steps.append({"uses": "actions/setup-node@v7", "with": inputs | {"package-manager-cache": False}})

@@ -30,27 +30,23 @@ def scalar(text: str) -> str:
     return text if plain or _REFERENCE.fullmatch(text) else json.dumps(text, ensure_ascii=False)
 
 
-def gate_workflow(
-    title: str | None, branch: str, action: str, inputs: Mapping[str, str], env: Mapping[str, str], job: Job | None
-) -> str:
-    """The workflow that gates a suite. With `job`, it prepares the runner and uses the host action."""
+def gate_workflow(title: str | None, branch: str, action: str, job: Job) -> str:
+    """The workflow that gates a suite with this job."""
     text = shipped("evals.yml").replace("[main,", f"[{scalar(branch)},")
     if title:
+        job_name = re.sub(r"[^\w-]", "-", title, flags=re.ASCII)
         text = text.replace("name: Evals", f"name: {scalar(title)}", 1)
-        text = text.replace("\n  evals:", "\n  " + re.sub(r"[^\w-]", "-", title, flags=re.ASCII) + ":")
-    if job:
-        env = job.env | dict(env)
-    if env or job:
+        text = text.replace("\n  evals:", f"\n  {job_name}:")
+    env = job.env | job.new_variables
+    if env or not job.in_container:  # otherwise the shipped key stays, as an example
         text = text.replace(_SHIPPED_ENV, _block("env", env))
-    step = f"{host_action(action) if job else action}\n"
-    if "evalfence" not in action.lower():
+    step = f"{action_for(job, action)}\n"
+    if "evalfence" not in action.lower():  # so that `doctor` knows the step
         step += "        id: evalfence\n"
-    text = text.replace(f"{PLACEHOLDER}\n", step + _block("with", inputs))
-    if job:
-        text = text.replace(_SHIPPED_RUNNER, as_yaml({"runs-on": "ubuntu-latest"} | job.settings, 4))
-        steps = as_yaml(job.checkout, 10) + as_yaml(job.steps, 6)
-        text = text.replace(_SHIPPED_CHECKOUT, _SHIPPED_CHECKOUT + steps)
-    return text
+    text = text.replace(f"{PLACEHOLDER}\n", step + _block("with", job.inputs))
+    text = text.replace(_SHIPPED_RUNNER, as_yaml({"runs-on": "ubuntu-latest"} | job.settings, 4))
+    preparation = as_yaml(job.checkout, 10) + as_yaml(job.steps, 6)
+    return text.replace(_SHIPPED_CHECKOUT, _SHIPPED_CHECKOUT + preparation)
 
 
 def scheduled_workflow(workflow: str, name: str) -> str:
@@ -60,7 +56,10 @@ def scheduled_workflow(workflow: str, name: str) -> str:
     return f"{opening.replace('evals.yml', Path(name).name)}\njobs:{jobs}"
 
 
-def host_action(action: str) -> str:
+def action_for(job: Job, action: str) -> str:
+    """The action as it was given or, for a job outside the container, the host action of its repository."""
+    if job.in_container:
+        return action
     path, _, ref = action.partition("@")
     return f"{path.removesuffix('/host')}/host@{ref}"
 
