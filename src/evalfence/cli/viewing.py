@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from evalfence.report.views.verdict import Setting
 
 # Every command pays to keep its result, whether or not anyone opens it.
-_CASES_IN_FULL = 300
+_CASES_IN_FULL = 100
 
 
 @click.command()

@@ -1,5 +1,6 @@
 """The target's answers in the cache, each with what the user's code had read when it gave it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
@@ -32,21 +33,23 @@ class Answers:
         self._cache = cache
         self._chains: dict[ReadLog, _Chain] = {}
 
-    def get(self, target: Target, entry: CaseRun, trial: int) -> Answer | None:
-        """The cached answer, unless something that was read for it has changed or cannot be checked."""
-        key = _trial_key(entry, trial)
-        answer = self._cache.get(key, Answer) if key else None
-        if answer is None:
-            return None
-        if target.read_log is None:
-            return None if answer.link else answer
-        return answer if self._chain(target.read_log).take_over(answer.link) else None
+    def find(self, target: Target, trials: Iterable[tuple[CaseRun, int]]) -> list[Answer | None]:
+        """Each trial's cached answer, unless something that was read for it has changed or cannot be checked."""
+        keys = [_trial_key(entry, trial) for entry, trial in trials]
+        stored = self._cache.get_all([key for key in keys if key], Answer)
+        usable = {key: answer for key, answer in stored.items() if self._reads_hold(target, answer)}
+        return [usable.get(key) if key else None for key in keys]
 
     def put(self, target: Target, entry: CaseRun, trial: int, output: Output) -> None:
         key = _trial_key(entry, trial)
         if key:
             link = self._chain(target.read_log).save() if target.read_log else None
             self._cache.put(key, Answer(output, datetime.now(UTC), link))
+
+    def _reads_hold(self, target: Target, answer: Answer) -> bool:
+        if target.read_log is None:
+            return not answer.link
+        return self._chain(target.read_log).take_over(answer.link)
 
     def _chain(self, log: ReadLog) -> "_Chain":
         if log not in self._chains:

@@ -4,9 +4,9 @@ import asyncio
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,10 +17,10 @@ T = TypeVar("T")
 # Providers change their models without notice, so an old answer stops being evidence.
 LIFETIME_SECONDS = 7 * 24 * 3600
 FILE_NAME = "cache.sqlite"
-_FLUSH_SECONDS = 0.02
+_FLUSH_SECONDS = 0.1
 # Faults of the disk or of another process, which a new file would not mend.
 _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
-_SELECT = "SELECT CAST(value AS BLOB) FROM answers WHERE key = ? AND value NOT NULL"
+_KEYS_A_QUERY = 500
 
 _adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
@@ -36,17 +36,19 @@ class Cache:
         self._saving = True
 
     def get(self, key: str, kind: type[T]) -> T | None:
-        row = self._use(lambda db: db.execute(_SELECT, (key,)).fetchone())
-        if not row:
-            return None
-        checksum = row[0][:4]
-        value = row[0][4:]
-        if checksum != _checksum(key, value):
-            return None
-        try:
-            found: T = _adapter(kind).validate_json(value)
-        except ValidationError:
-            return None
+        return self.get_all([key], kind).get(key)
+
+    def get_all(self, keys: Sequence[str], kind: type[T]) -> dict[str, T]:
+        """The value of each key that has a sound one."""
+        found = {}
+        for start in range(0, len(keys), _KEYS_A_QUERY):
+            batch = keys[start : start + _KEYS_A_QUERY]
+            rows = self._use(partial(_select, batch)) or {}
+            for key in batch:
+                row = rows.get(key.encode())
+                if row and row[:4] == _checksum(key, row[4:]):
+                    with suppress(ValidationError):
+                        found[key] = _adapter(kind).validate_json(row[4:])
         return found
 
     def put(self, key: str, value: object) -> None:
@@ -96,6 +98,12 @@ class Cache:
         if self._database:
             self._database.close()
             self._database = None
+
+
+def _select(keys: Sequence[str], database: sqlite3.Connection) -> dict[bytes, bytes]:
+    marks = ", ".join("?" * len(keys))
+    query = f"SELECT CAST(key AS BLOB), CAST(value AS BLOB) FROM answers WHERE key IN ({marks})"
+    return dict(database.execute(query, keys))
 
 
 def _checksum(key: str, content: bytes) -> bytes:

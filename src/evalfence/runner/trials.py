@@ -8,7 +8,7 @@ from functools import partial
 from evalfence.clients.secrets import storable
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.trials import Case, CaseRun, Output, Trial
-from evalfence.runner.answers import Answers
+from evalfence.runner.answers import Answer, Answers
 from evalfence.runner.calls import Calls
 from evalfence.runner.grading import TrialGrader
 from evalfence.suite.grading import Grading
@@ -26,6 +26,7 @@ class _Slot:
 
     entry: CaseRun
     index: int
+    cached: Answer | None = None
 
 
 class Runner:
@@ -93,17 +94,20 @@ class Runner:
         """Runs a trial for each slot. Every call of a target goes through here."""
 
         async def fill(slot: _Slot) -> None:
-            slot.entry.trials[slot.index] = await self._run_trial(target, slot, fresh)
+            slot.entry.trials[slot.index] = await self._run_trial(target, slot)
 
+        if not fresh:
+            answers = self._answers.find(target, [(slot.entry, slot.index) for slot in slots])
+            for slot, answer in zip(slots, answers, strict=True):
+                slot.cached = answer
         if target.batched:
             slots.sort(key=lambda slot: slot.index)  # so that a limit on cost is checked before each further start
             target.expect([slot.entry for slot in slots])
         await self._calls.each(stage, slots, fill)
 
-    async def _run_trial(self, target: Target, slot: _Slot, fresh: bool) -> Trial:
-        cached = None if fresh else self._answers.get(target, slot.entry, slot.index)
-        if cached:
-            return await self._grade_reused(slot.entry, cached.output, cached.asked)
+    async def _run_trial(self, target: Target, slot: _Slot) -> Trial:
+        if slot.cached:
+            return await self._grade_reused(slot.entry, slot.cached.output, slot.cached.asked)
         try:
             output = await converse(slot.entry, partial(self._call, target, slot.index))
             output = self._scrubbed(output, slot.entry.case)

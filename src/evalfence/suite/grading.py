@@ -113,7 +113,7 @@ class Grading:
     def for_case(self, case: Case) -> tuple[str, ...]:
         """The fingerprints of a case's graders: the suite's, then its own. Raises ConfigError for a mistake."""
         shared = self._shared_keys(case.category)
-        keys = shared + self._own_keys(case, shared)
+        keys = shared + self._own_keys(case, shared) if case.graders else shared
         if not any(self.infos[key].counts for key in keys):
             raise ConfigError(
                 "no grader counts for it, so it could never fail. Add one under `graders`, such as `{type: exact}`."
