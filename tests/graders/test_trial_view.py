@@ -107,6 +107,11 @@ def test_a_judges_key_is_the_one_in_runs_of_format_1(judge):
     assert key_of(judge, GREETING) == "730435871007536e38ef6c2296621cfb"
 
 
+@pytest.mark.parametrize("setting", [{"negate": True}, {"extract": "a"}, {"field": "a"}, {"verbatim": True}])
+def test_a_judges_key_changes_with_each_setting_that_picks_or_scores_the_answer(judge, setting):
+    assert key_of(judge.model_copy(update=setting), GREETING) != key_of(judge, GREETING)
+
+
 @pytest.mark.parametrize("name", [field.name for field in fields(Output)])
 def test_a_judges_key_changes_only_with_what_the_judge_reads(judge, name):
     others = {"tool_calls": (ToolCall("other"),), "turns": (replace(GREETING, said="Hi"),)}

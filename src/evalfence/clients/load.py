@@ -28,11 +28,11 @@ class Strain(Exception):
 
 
 class StrainedTrial(TrialFailed, Strain):
-    """Once confirmed, it fails the trial."""
+    """A strain that fails the trial, once it is confirmed."""
 
 
 class StrainedCall(Transient, Strain):
-    """Once confirmed, it is a transient fault."""
+    """A strain that is tried again like any transient fault, once it is confirmed."""
 
 
 def crash(message: str) -> TrialFailed:

@@ -18,7 +18,7 @@ from evalfence.errors import Unscored
 from evalfence.files.json_values import JsonPath
 from evalfence.files.project import Project
 from evalfence.graders.timed_regex import Pattern
-from evalfence.records.names import as_text
+from evalfence.records.names import as_text, fingerprint
 from evalfence.records.parts import Part
 from evalfence.records.run import GraderInfo, TargetInfo
 from evalfence.records.settings import Settings
@@ -158,8 +158,13 @@ class ModelGrader(Grader):
     """The name of a grader. Where that one scores 0, this one is not asked, which saves its call."""
     calls_a_model: ClassVar[bool] = True
 
-    @abstractmethod
     def cache_key(self, trial: TrialView) -> str:
+        """The key under which its grade for this trial is kept."""
+        key = self.request_key(trial)
+        return fingerprint(key, "verbatim") if self.verbatim else key
+
+    @abstractmethod
+    def request_key(self, trial: TrialView) -> str:
         """A hash of its settings and of what it sends to the model.
 
         Hash the request and not the Output, whose latency, cost and unread parts differ on every trial.

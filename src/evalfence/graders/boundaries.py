@@ -32,7 +32,8 @@ def stands_in(piece: str, text: str, whole_words: bool | None = False, at_start:
     word_start = None if whole_words is False else _IN_WORD
     word_end = _PAST_AN_ENDING if whole_words is None and len(piece) > _SHORT_WORD else word_start
     before = _NUMBER_BEFORE if piece[0].isdigit() else word_start
-    after = (_DECIMALS_AFTER if is_decimal else _NUMBER_AFTER) if piece[-1].isdigit() else word_end
+    number_end = _DECIMALS_AFTER if is_decimal else _NUMBER_AFTER
+    after = number_end if piece[-1].isdigit() else word_end
     start = text.find(piece)
     while start == 0 or (start > 0 and not at_start):
         if not ((before and before.match(text, start)) or (after and after.match(text, start + len(piece)))):

@@ -41,7 +41,7 @@ class Similar(ReferenceGrader, ModelGrader, ModelSettings):
     def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
         return [(self, " ".join(self._texts(case)))]
 
-    def cache_key(self, trial: TrialView) -> str:
+    def request_key(self, trial: TrialView) -> str:
         return fingerprint(self._identity, trial.output.value, self._texts(trial.case))
 
     def _texts(self, case: Case) -> list[str]:

@@ -106,7 +106,10 @@ class _BaseGraders:
         return replace(match.before, graders=tuple(keys), trials=list(match.before.trials))
 
     def for_new_outputs(self, match: Match) -> CaseRun:
-        """Each grader looks for the answer where its replacement does, so that a change of format is no loss."""
+        """The new outputs with the base's graders. Each looks for the answer where its replacement does.
+
+        So a change of format is no loss.
+        """
         old = {key: self._baseline.graders[key] for key in match.stored.graders}
         new = {key: self._candidate.graders[key] for key in match.after.graders}
         keys = []

@@ -85,7 +85,7 @@ def _not_ignored(root: Path, names: set[str]) -> list[str]:
 
 
 def _text_of(root: Path, name: str) -> str | None:
-    """None for a file that is large, or is not UTF-8."""
+    """The file's text, or None if it is large or is not UTF-8."""
     path = root / name
     if path.stat().st_size > _LARGEST_FILE:
         return None

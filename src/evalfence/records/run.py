@@ -183,8 +183,8 @@ def same_content(one: Run | None, other: Run | None) -> bool:
 
 
 def mean_score(entries: Iterable[CaseRun]) -> float | None:
-    """Each scored case weighs the same, however many trials it has."""
-    scores = [score for entry in entries if (score := entry.score()) is not None]
+    """The mean of the scored cases. Each weighs the same, however many trials it has."""
+    scores = [score for score in map(CaseRun.score, entries) if score is not None]
     return fsum(scores) / len(scores) if scores else None
 
 

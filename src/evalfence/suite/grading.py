@@ -121,7 +121,7 @@ class Grading:
         return tuple(copy for key in keys for copy in self._by_turn(key, case))
 
     def _by_turn(self, key: str, case: Case) -> list[str]:
-        """In a conversation, a grader has a copy for each turn, so that one turn's failure hides no other's."""
+        """The keys of a grader's copies for each turn of a conversation, so that one failure hides no other."""
         grader = self.graders[key]
         numbers = graded_turns(grader, case)
         for number in numbers:

@@ -75,7 +75,7 @@ class Window:
         self.gap = min(usual / 4, 0.25) / self.size if self._growth and self.size < self._most else 0
 
     def failed(self, sent: Sent, now: float) -> None:
-        """When most tries fail after an unusually long time, they are timing out in the server's queue."""
+        """Shrinks the window when tries fail unusually late, as they do that time out in the server's queue."""
         fastest = min(self._unloaded[sent.kind], default=0)
         if self._fixed or sent.at < self._resized_at or now - sent.at < max(1, 2 * fastest):
             return

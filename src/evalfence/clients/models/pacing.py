@@ -74,7 +74,8 @@ class Pacer:
             sent = Sent(clock(), ahead, kind, next(self._tries))
             self._rate.sent(sent)
             try:
-                if self._ruled_out and (fatal := self._ruled_out.get(kind)):
+                fatal = self._ruled_out.get(kind)
+                if fatal:
                     raise type(fatal)(*fatal.args)
                 result = await self._load.run(attempt)
             except Transient as error:
@@ -139,7 +140,8 @@ class Pacer:
     def _admit(self) -> None:
         loop = asyncio.get_running_loop()
         while self._queue and self._in_flight < self._window.size and not (self._timer or self._suspicion):
-            now, due = loop.time(), max(self._next_send, self._rate.paused_until)
+            now = loop.time()
+            due = max(self._next_send, self._rate.paused_until)
             if now < due:
                 self._timer = loop.call_at(due, self._wake)
                 return
@@ -164,7 +166,12 @@ class Pacer:
 
     def _got_through(self) -> None:
         self._ever_answered = True
-        self._failing_since, self._failing_calls, self._suspicion = None, 0, None
+        self._forget_failures()
+
+    def _forget_failures(self) -> None:
+        self._failing_since = None
+        self._failing_calls = 0
+        self._suspicion = None
 
     def _failed(self, error: Transient, sent: Sent, now: float, first: bool) -> None:
         if self._failing_since is None:
@@ -187,7 +194,7 @@ class Pacer:
         failure = Unscored if self._ever_answered else CannotEvaluate
         self._halt = failure(f"{error} (no call gets through)")
         self._halt_ends = asyncio.get_running_loop().time() + OUTAGE
-        self._failing_since, self._failing_calls, self._suspicion = None, 0, None
+        self._forget_failures()
         for _, turn in self._queue:
             if not turn.cancelled():
                 turn.set_result(None)

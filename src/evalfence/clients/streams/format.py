@@ -43,7 +43,7 @@ class Part:
 
 
 class Format(ABC):
-    """A reader may index into an event freely: one of the wrong shape makes the stream unreadable."""
+    """Reads one format of stream. It may index into an event freely: a wrong shape makes the stream unreadable."""
 
     @abstractmethod
     def owns(self, part: Part) -> bool:

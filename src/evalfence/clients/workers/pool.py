@@ -26,7 +26,7 @@ class _Waiter:
 class WorkerPool:
     """Workers that can each run any of some functions. One more starts, at a time, while a caller waits.
 
-    The first process imports the functions. If it can be forked, it becomes the origin: it runs no call, and each
+    The first process imports the functions. If it can be forked, it becomes the parent: it runs no call, and each
     worker is a copy of it. A later start that fails only ends the growth, as the app may hold a lock or a port.
     """
 
@@ -37,7 +37,7 @@ class WorkerPool:
         # The functions share workers, so each is taken to have read what any has.
         self._reads: set[str] = set()
         self._read_logs: set[ReadLog] = set()
-        self._origin: Worker | None = None
+        self._parent: Worker | None = None
         self._workers: list[Worker] = []  # with those that are ending, which may hold what a new one needs
         self._waiters: list[_Waiter] = []
         self._homes: dict[str, Worker] = {}  # by session
@@ -53,7 +53,7 @@ class WorkerPool:
             function.read_log.note(self._reads)
         is_new_file = all(known.source != function.source for known in self._functions.values())
         self._functions[function.reference] = function
-        if self._origin and is_new_file:  # new forks cost less than an import in each of these
+        if self._parent and is_new_file:  # new forks cost less than an import in each of these
             for worker in self._workers:
                 self.retire(worker)
 
@@ -95,7 +95,7 @@ class WorkerPool:
             await asyncio.gather(self._growing, return_exceptions=True)
         running = [worker for worker in self._workers if worker not in self._endings]
         await asyncio.gather(*self._endings.values(), *(worker.end() for worker in running))
-        await self._end_origin()
+        await self._end_parent()
 
     def _free(self, shares: bool, session: str | None) -> Worker | None:
         """Takes a worker that is free now, if there is one."""
@@ -143,7 +143,7 @@ class WorkerPool:
             self._hand_out()
 
     def _has_room(self) -> bool:
-        if self._origin:
+        if self._parent:
             return self._may_grow
         self._bytes_each = self._bytes_each or max(worker.process.memory() for worker in self._workers)
         return self._may_grow and (len(self._workers) + 1) * self._bytes_each <= _MOST_BYTES
@@ -159,19 +159,19 @@ class WorkerPool:
                     waiter.turn.set_exception(error)
 
     async def _new_worker(self) -> Worker:
-        if self._origin and self._origin.loss:
-            await self._end_origin()
+        if self._parent and self._parent.loss:
+            await self._end_parent()
         functions = list(self._functions.values())
-        importer = self._origin or await Worker.start(functions[0], self._program, self._env, self._note_reads)
+        importer = self._parent or await Worker.start(functions[0], self._program, self._env, self._note_reads)
         try:
             for function in functions:
                 await importer.load(function)
             fork = await importer.fork()
         except BaseException:
-            if importer is not self._origin:
+            if importer is not self._parent:
                 await importer.end()
             raise
-        self._origin = importer if fork else None
+        self._parent = importer if fork else None
         return fork or importer
 
     async def _end(self, worker: Worker) -> None:
@@ -179,10 +179,10 @@ class WorkerPool:
         self._workers.remove(worker)
         del self._endings[worker]
 
-    async def _end_origin(self) -> None:
-        if self._origin:
-            await self._origin.end()
-            self._origin = None
+    async def _end_parent(self) -> None:
+        if self._parent:
+            await self._parent.end()
+            self._parent = None
 
     def _note_reads(self, reads: Sequence[str]) -> None:
         self._reads.update(reads)

@@ -89,7 +89,7 @@ class JudgeGrader(ModelGrader):
         # The rubric computes with the result, which a blank does not allow.
         return [self._judge.settings.rubric] * max(1, len(self._judge.settings.criteria))
 
-    def cache_key(self, trial: TrialView) -> str:
+    def request_key(self, trial: TrialView) -> str:
         try:
             request = self._judge.key(self._fields(trial), trial.output.text())
         except (ConfigError, Unscored) as problem:  # `rate` meets it too, and makes no call

@@ -11,7 +11,7 @@ from evalfence.records.run import Bill, Run, content_of
 from evalfence.suite.load import Suite
 
 # "recorded": in the base's own environment. "checkout": just now, in a checkout. "kept": in one, by an earlier check.
-Origin = Literal["recorded", "checkout", "kept"]
+Provenance = Literal["recorded", "checkout", "kept"]
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ class Baseline:
 
     run: Run | None
     findings: tuple[Finding, ...] = ()
-    origin: Origin = "recorded"
+    origin: Provenance = "recorded"
     policy: Policy | None = None  # the base's, where there is no run to hold it
     bill: Bill = field(default_factory=Bill)  # what this check paid for it
     side: BaseSide | None = None  # where an app's cases can be run again

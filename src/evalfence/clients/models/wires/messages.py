@@ -98,7 +98,8 @@ def read(body: Json, model_name: str = "") -> Reply:
     if problem and explanation:
         problem += f": {explanation}"
     usage = body.get("usage") or {}
-    cached, written = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    cached = count(usage, "cache_read_input_tokens")
+    written = count(usage, "cache_creation_input_tokens")
     uncached = count(usage, "input_tokens")
     output = Output(
         answer,

@@ -60,7 +60,7 @@ class Forks:
         return pid
 
     def _reseed(self) -> None:
-        """Otherwise every fork would draw the same numbers, and the trials of a case would not be independent."""
+        """Seeds the random generators anew, or every fork would draw the same numbers."""
         for generator in self._generators:
             generator.seed()
         for module in ("numpy.random", "torch.random"):

@@ -22,7 +22,7 @@ Message = dict[str, Any]
 
 
 class Server:
-    """Every request is taken up outside the event loop, since an import or a plain function may run one of its own."""
+    """Answers requests. It takes each up outside the event loop, since the user's code may run one of its own."""
 
     def __init__(self, folders: list[str]) -> None:
         # The pipes move aside, so that a stray print or input() cannot touch them.
@@ -111,7 +111,7 @@ class Server:
 
 
 def allow_many_files() -> None:
-    """Each call in flight may hold a connection, and macOS starts a process with room for 256."""
+    """Raises the limit on open files. Each call may hold a connection, and macOS starts with room for 256."""
     with suppress(ImportError, ValueError, OSError):
         import resource
 

@@ -166,7 +166,7 @@ class Tracer:
     def _trace_variables(self) -> None:
         note = self._note
 
-        class Environment(os._Environ):  # type: ignore[type-arg]
+        class Environment(type(os.environ)):  # type: ignore[misc]
             def __getitem__(self, name: Any) -> Any:
                 if not is_for_a_bystander():
                     note(f"variable:{os.fsdecode(name)}")
@@ -182,7 +182,7 @@ class Tracer:
             os.environb.__class__ = Environment
 
     def _trace_stat(self) -> None:
-        """Asking whether a file is there raises no audit event."""
+        """Notes each file that is looked for, which raises no audit event."""
         plain_stat = os.stat
 
         @functools.wraps(plain_stat)
