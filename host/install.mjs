@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import http from "node:http";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
 const HERE = import.meta.dirname;
@@ -71,7 +71,8 @@ async function download(url) {
 
 function run(program, args, home) {
   const done = start(program, args, home, "inherit");
-  if (done.status !== 0) throw new Error(done.error?.message ?? `Its install failed. See ${program}'s message above.`);
+  if (done.error) throw done.error;
+  if (done.status !== 0) throw new Error(`Its install failed. See the message of ${basename(program)} above.`);
 }
 
 function start(program, args, home, stdio) {
