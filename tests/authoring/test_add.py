@@ -154,7 +154,8 @@ def test_a_piped_case_is_read_as_utf8_whatever_the_locale(workspace):
 def test_cases_that_are_added_at_once_are_all_kept(workspace):
     suite(workspace, "c.jsonl", "".join(OLD.replace("a", f"a{n}") + "\n" for n in range(3000)))
     for process in [workspace.spawn("add", "--input", f"q={n}", "--expected", "y") for n in range(3)]:
-        process.communicate()
+        printed, _ = process.communicate()
+        assert process.returncode == 0, printed
     assert len(workspace.read("c.jsonl").splitlines()) == 3003
 
 

@@ -31,7 +31,7 @@ def test_a_ready_rubric_runs_as_written_and_must_earn_its_trust(workspace, model
     assert "no calibration record" in workspace.refusal()
     workspace.configure(target=target, graders=[judge | {"trust": "unchecked"}])
     workspace.record()
-    sent = last_text(model.requests[0])
+    [sent] = set(map(last_text, model.requests))
     assert "By when?" in sent
     assert ("Within 30 days." in sent, "\nIn a month.\n" in sent) == (name == "faithful", name == "agrees")
 

@@ -149,7 +149,8 @@ def test_the_order_of_a_schemas_properties_is_part_of_the_request(recorded, mode
 
 def test_an_unchanged_case_keeps_its_crashes_when_its_trials_are_reused(workspace):
     workspace.cases(numbered(4))
-    source = "import itertools\ncalls = itertools.count()\n" + app("'right' if next(calls) % 3 else 1 / 0")
+    counters = "import collections, itertools\ncalls = collections.defaultdict(itertools.count)\n"
+    source = counters + app("'right' if next(calls[inputs['n']]) else 1 / 0")
     workspace.write("app.py", source)
     workspace.configure(target={"python": "app.py:answer", "watch": ["app.py"]})
     workspace.record("--concurrency", "1")
@@ -157,4 +158,4 @@ def test_an_unchanged_case_keeps_its_crashes_when_its_trials_are_reused(workspac
     verdict = workspace.check()
     assert (verdict["overall"]["change"], verdict["moved"], verdict["calls"]["target"]) == (0, [], 0)
     again = workspace.record("--baseline", "baseline.json", out="next.json")
-    assert [[trial["score"] for trial in entry["trials"]] for entry in again["cases"]] == [[0, 1, 1]] * 4
+    assert [sorted(trial["score"] for trial in entry["trials"]) for entry in again["cases"]] == [[0, 1, 1]] * 4

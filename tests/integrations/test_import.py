@@ -51,8 +51,9 @@ def test_the_converted_suite_passes_and_fails_the_cases_that_promptfoo_did(works
     assert passes(workspace) == [row["success"] for row in theirs]
     asked = [request for request in parrot.requests if request["model"] == "parrot"]
     assert sorted(map(last_text, asked)) == sorted(row["response"]["output"] for row in theirs)
-    assert asked[0]["messages"][0] == json.loads(theirs[0]["prompt"]["raw"])[0]
-    assert (asked[0]["temperature"], asked[0]["max_tokens"]) == (0, 200)
+    their_openings = [json.loads(row["prompt"]["raw"])[0] for row in theirs]
+    assert sorted((request["messages"][0] for request in asked), key=str) == sorted(their_openings, key=str)
+    assert {(request["temperature"], request["max_tokens"]) for request in asked} == {(0, 200)}
     assert "Is polite at Fernwood" in str(parrot.requests)
     assert workspace.read("evals/not-converted.txt").count("\n") == 2
     assert "`letter.txt` could only be copied" in printed
