@@ -21,6 +21,7 @@ from evalfence.gate.lost_graders import lost_graders
 from evalfence.gate.matching import Match, Matching, drops_checks
 from evalfence.gate.quarantine import newly_quarantined
 from evalfence.gate.regrading import review_grading
+from evalfence.gate.scorers import changed_scorers
 from evalfence.gate.strictness import overruled
 from evalfence.records.findings import Finding
 from evalfence.records.names import fold
@@ -54,6 +55,7 @@ def review_changes(comparison: Comparison) -> Comparison:
             *_lost_categories(baseline, matching),
             *_lost_critical_cases(matching, comparison.target_changed),
             *lost_graders(baseline, comparison.candidate, matching.kept()),
+            *changed_scorers(baseline, comparison.candidate),
             *newly_quarantined(comparison),
             *_little_overlap(baseline, comparison.gated),
         ]

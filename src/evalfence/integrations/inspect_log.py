@@ -12,7 +12,7 @@ from evalfence.files.text import MAX_FILE_BYTES
 from evalfence.integrations.record import Record, category_of, finish, score
 from evalfence.integrations.replies import read_tool_results
 from evalfence.records.booleans import pass_or_fail
-from evalfence.records.names import as_text
+from evalfence.records.names import as_text, fingerprint
 from evalfence.records.trials import Grade, Output, ToolCall
 
 MAX_UNPACKED_BYTES = 8 * MAX_FILE_BYTES
@@ -54,10 +54,40 @@ def inspect_records(header: dict[str, Any], samples: Iterable[dict[str, Any]], f
             "Run the task to its end; with --no-fail-on-error, one sample's error does not stop it."
         )
     variant = {"task": header["eval"]["task"], "provider": header["eval"]["model"]}
-    return sorted((_record(sample, variant, filename) for sample in samples), key=lambda record: record.id)
+    scorers = _scorers(header["eval"])
+    records = [_record(sample, variant, scorers, filename) for sample in samples]
+    return sorted(records, key=lambda record: record.id)
 
 
-def _record(sample: dict[str, Any], variant: dict[str, str], filename: str) -> Record:
+def _scorers(task: dict[str, Any]) -> dict[str, str]:
+    """A fingerprint of each scorer's name, arguments and grading model, by the name that its scores have."""
+    roles = task.get("model_roles") or {}
+    scorers: dict[str, str] = {}
+    for scorer in task.get("scorers") or ():
+        options = dict(scorer.get("options") or {})
+        if scorer["name"].startswith("model_graded") and not options.get("model"):
+            options["model"] = roles.get(options.get("model_role", "grader"))
+        name = scorer["name"]
+        number = 0
+        while name in scorers:  # Inspect calls a second `match` `match1`
+            number += 1
+            name = f"{scorer['name']}{number}"
+        scorers[name] = fingerprint(scorer["name"], _with_model_names(options))
+    return scorers
+
+
+def _with_model_names(value: Any) -> Any:
+    """The value with each model as just its name, since a model's address and limits may differ from run to run."""
+    if isinstance(value, list):
+        return [_with_model_names(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "model" in value and "config" in value:
+        return value["model"]
+    return {key: _with_model_names(item) for key, item in value.items()}
+
+
+def _record(sample: dict[str, Any], variant: dict[str, str], scorers: dict[str, str], filename: str) -> Record:
     attachments = sample.get("attachments") or {}
     given = _with_attachments(sample["input"], attachments)
     if isinstance(given, list):  # each message also has an id, new in every run
@@ -74,7 +104,7 @@ def _record(sample: dict[str, Any], variant: dict[str, str], filename: str) -> R
     else:
         record.output = _output(sample, attachments)
         for name, result in (sample.get("scores") or {}).items():
-            record.scores += tuple(_scores(name, result))
+            record.scores += tuple(_scores(name, result, scorers.get(name)))
     return record
 
 
@@ -111,13 +141,16 @@ def _output(sample: dict[str, Any], attachments: dict[str, str]) -> Output:
     return output
 
 
-def _scores(name: str, result: dict[str, Any]) -> Iterator[Grade]:
+def _scores(name: str, result: dict[str, Any], scorer: str | None) -> Iterator[Grade]:
+    """One scorer's result as grades. A mapping gives one for each of its keys."""
     value = result.get("value")
     parts = {f"{name}.{key}": item for key, item in value.items()} if isinstance(value, dict) else {name: value}
     for title, item in parts.items():
         number = _number_in(item) if isinstance(item, str) else item
         reason = as_text(result.get("explanation") or "")
-        yield score(title, number if isinstance(number, int | float) else item, reason)
+        grade = score(title, number if isinstance(number, int | float) else item, reason)
+        grade.scorer = scorer
+        yield grade
 
 
 def _number_in(text: str) -> Any:

@@ -116,6 +116,7 @@ class Grade:
     found: str | None = None  # and the answer, where that was wrong
     judged_by: str | None = None  # fingerprint of a grade that took a model call, so that it is paid once
     fields: dict[str, bool] | None = None  # whether each field is right, where the reference is an object
+    scorer: str | None = None  # of a recorded score: a fingerprint of the other tool's scorer, where its file tells
 
 
 def lowest_score(grades: Iterable[Grade]) -> float | None:

@@ -171,6 +171,23 @@ class GradersRemoved(Finding):
 
 
 @dataclass(frozen=True)
+class ScorersChanged(Finding):
+    """The change edits or removes an Inspect scorer whose recorded scores the gate relies on."""
+
+    code = "scorers-changed"
+    severity = "block"
+
+    scorers: list[str]
+
+    def sentence(self) -> str:
+        noun = singular_or_plural(len(self.scorers), "scorer", "scorers")
+        return (
+            f"This change edits or removes the {noun} {name_list(self.scorers)}, "
+            "so the two sides were not scored in the same way."
+        )
+
+
+@dataclass(frozen=True)
 class GradersMadeAdvisory(Finding):
     """The change makes graders advisory that counted in the baseline."""
 
