@@ -61,6 +61,7 @@ class Template:
             raise _invalid(f"{filename}:{first_line + error.lineno - 1}", error) from None
         except (RecursionError, SyntaxError):  # Python's own limits, met by the compiled template
             raise ConfigError(f"{filename}:{first_line}: the template is nested too deeply. Flatten it.") from None
+        self._template.globals = dict(self._template.globals)  # a ChainMap, which is slow to copy at each render
         self.includes = [name for name in find_referenced_templates(tree) if name]
         self._tree = tree
         is_fixed = not ("{%" in source or "{{" in source)

@@ -172,7 +172,7 @@ class Tracer:
                     note(f"variable:{os.fsdecode(name)}")
                 return super().__getitem__(name)
 
-            def __iter__(self) -> Iterator[Any]:
+            def __iter__(self) -> Any:
                 if not is_for_a_bystander():  # a variable that is set later would show too
                     note("environment:")
                 return super().__iter__()
