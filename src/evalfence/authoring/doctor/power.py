@@ -137,7 +137,7 @@ def flakiness(baseline: Run) -> Iterator[Diagnosis]:
     if never:
         yield Diagnosis(
             "note",
-            f"The baseline has {counted(len(never))} that never passed ({name_list(never, _MOST_LISTED)}). "
+            f"Never passed: {counted(len(never))} ({name_list(never, _MOST_LISTED)}). "
             "A case that fails cannot break, so it guards nothing until it is mended.",
         )
 
