@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from evalfence.gate.noise.assess import Strictness, assess, assess_as_is
+from evalfence.gate.noise.count_test import Counts, CountTest
 from evalfence.gate.noise.pairs import Pair
 from evalfence.gate.noise.reruns import Reruns
 from evalfence.gate.noise.sensitivity import fewest_to_block
@@ -87,7 +88,7 @@ def test_the_margin_follows_from_the_number_of_cases(cases, allowed):
 
 
 @pytest.mark.parametrize("cases", [5, 20, 100, 500, 5000])
-@pytest.mark.parametrize("settings", [{}, {"new_model": True}, {"churn": Churn(0.3)}])
+@pytest.mark.parametrize("settings", [{}, {"new_model": True}, {"churn": Churn(0.3)}, {"has_reference": True}])
 def test_five_broken_and_none_fixed_blocks_at_any_size(cases, settings):
     broken = {f"c{index}": [BROKE] for index in range(5)}
     assert assessed(suite(**broken, rest=[STEADY] * (cases - 5)), **settings).blocks
@@ -253,6 +254,25 @@ def test_a_grader_that_turns_flaky_blocks_though_another_hides_it():
     assert {name: tested.rule for name, tested in answer.blocking.items()} == {SliceName("facts"): "shift"}
 
 
+def test_a_grader_gets_as_much_of_the_shift_test_as_the_cases_own_score():
+    pairs = suite(a=[STEADY] * 25, b=[STEADY] * 25)
+    slices = assessed(pairs, {"tone": pairs, "facts": pairs}).slices
+    assert slices[SliceName("facts")].shift_level == slices[SUITE].shift_level == pytest.approx(0.05 / 3 * 2 / 3 / 3)
+
+
+@pytest.mark.parametrize("sizes", [(10,), (37,), (7, 6, 5, 2), (20, 16, 12, 2)])
+def test_the_reference_gets_only_the_alpha_that_the_change_leaves(sizes):
+    def charge(row):
+        """The p-value of the fewest breaks that block."""
+        fewest = round(row.margin * row.cases) + 1
+        test = CountTest(Counts(row.cases, fewest), Counts(sum(sizes)), Churn().rate)
+        return test.p_value
+
+    answer = assessed(suite(**{f"c{size}": [STEADY] * size for size in sizes}), has_reference=True)
+    assert sum(map(charge, answer.slices.values())) + answer.count_alpha_left == pytest.approx(0.05)
+    assert answer.count_alpha_left >= 0.05 / 9
+
+
 def test_no_cases_give_no_slices():
     assert assessed([]).slices == {}
 
@@ -271,13 +291,14 @@ def test_gpt_35_from_march_to_june_is_blocked_for_composites():
 
 
 @pytest.mark.parametrize(("cases", "total"), [(1, 50), (2, 50), (2, 5), (12, 50), (30, 200), (47, 50)])
-def test_the_fewest_to_block_is_the_first_that_blocks(cases, total):
+@pytest.mark.parametrize("has_reference", [False, True])
+def test_the_fewest_to_block_is_the_first_that_blocks(cases, total, has_reference):
     def blocks(broken):
         part = [BROKE] * broken + [STEADY] * (cases - broken)
-        return assessed(suite(part=part, rest=[STEADY] * (total - cases))).blocks
+        return assessed(suite(part=part, rest=[STEADY] * (total - cases)), has_reference=has_reference).blocks
 
     first = next((broken for broken in range(cases + 1) if blocks(broken)), None)
-    assert fewest_to_block(cases, [total - cases], Strictness()) == first
+    assert fewest_to_block(cases, [total - cases], Strictness(has_reference=has_reference)) == first
 
 
 scores = st.lists(st.sampled_from([0.0, 0.0, 1.0, 1.0, 1.0, 0.5, 0.93]), min_size=1, max_size=5)
@@ -297,11 +318,12 @@ def test_breaking_more_never_lifts_a_block(pairs, churn, tolerance, rng):
     breakable = [index for index, pair in enumerate(pairs) if min(pair.before) == 1 and pair.inputs != "copy"]
     rng.shuffle(breakable)
 
+    settings = {"churn": churn, "tolerance": tolerance, "has_reference": rng.random() < 0.5}
     fields = {SliceName("some", field=name): list(pairs) for name in ("total", "vendor")}
 
     def blocking():
         graders = {"some": [pairs[index] for index in in_grader]} if in_grader else {}
-        return set(assessed(pairs, graders | fields, churn=churn, tolerance=tolerance).blocking)
+        return set(assessed(pairs, graders | fields, **settings).blocking)
 
     blocked = blocking()
     for index in breakable[:8]:

@@ -17,8 +17,10 @@ from evalfence.records.trials import CaseRun
 
 def strictness_of(comparison: Comparison) -> Strictness:
     policy = comparison.policy
-    churn = comparison.baseline.churn if comparison.baseline else Churn()
-    return Strictness(policy.alpha, policy.tolerance, churn, comparison.model_changed)
+    baseline = comparison.baseline
+    churn = baseline.churn if baseline else Churn()
+    has_reference = bool(baseline and baseline.reference)
+    return Strictness(policy.alpha, policy.tolerance, churn, comparison.model_changed, has_reference)
 
 
 def assess_comparison(comparison: Comparison, imputation: Imputation, rerunnable: Rerunnable) -> Assessment | Reruns:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from evalfence.gate.noise import reruns
 from evalfence.gate.noise.count_test import PRIOR_CASES, Counts, CountTest
-from evalfence.gate.noise.levels import share_alpha
+from evalfence.gate.noise.levels import Test, reference_tier, share_alpha
 from evalfence.gate.noise.pairs import MOVE, ROUNDING, Kind, Pair, broke, difference, kind, mean
 from evalfence.gate.noise.reruns import Reruns
 from evalfence.gate.noise.shift_test import NEGLIGIBLE, ShiftTest
@@ -20,6 +20,8 @@ RAISED_RATE = 1 / 20
 # The steady cases are tested apart once their learnt rate is at most this share of the suite's.
 STEADIER = 1 / 5
 
+Levels = dict[SliceName, float]
+
 
 @dataclass(frozen=True)
 class Strictness:
@@ -27,6 +29,8 @@ class Strictness:
     tolerance: float = 0.0
     churn: Churn = field(default_factory=Churn)
     new_model: bool = False
+    has_reference: bool = False  # some alpha must be left for the comparison with the reference run
+    shift_alpha: float | None = None  # by default its share of `alpha`
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Tested:
     counts: Counts
     lower: int  # the cases whose score fell, by any amount
     higher: int
+    confirmed_change: float  # in cases, counting only what every trial agrees on
     margin: float  # the largest drop that it could take in whole broken cases
     p_value: float
     level: float
@@ -56,6 +61,9 @@ class Tested:
 class Assessment:
     slices: dict[SliceName, Tested]  # empty where no case has scores on both sides
     moved: dict[str, Kind]
+    # What each test leaves for the comparison with the reference run.
+    count_alpha_left: float = 0.0
+    shift_alpha_left: float = 0.0
 
     @property
     def blocking(self) -> dict[SliceName, Tested]:
@@ -98,19 +106,20 @@ def _test_slices(named: dict[SliceName, Slice], strictness: Strictness) -> Asses
     if not pairs:
         return Assessment({}, {})
     counts = _count_tests(slices, strictness)
-    count_levels = _count_levels(counts, strictness)
+    count_levels, count_left = _count_levels(counts, strictness)
 
     shifts = {}
     for name, part in slices.items():
         shifts[name] = ShiftTest(part.counts.cases, part.shifts, part.differences, strictness.tolerance)
-    shift_levels = _shift_levels(shifts, strictness)
+    shift_levels, shift_left = _shift_levels(shifts, strictness)
 
     selective = _rerun_selectively(pairs)
     tested = {}
     for name, part in slices.items():
         levels = count_levels.get(name, 0.0), shift_levels.get(name, 0.0)
         tested[name] = _tested(part, counts[name], shifts[name], *levels, selective)
-    return Assessment({name: tested[part.name] for name, part in named.items()}, _moved(slices, tested))
+    by_name = {name: tested[part.name] for name, part in named.items()}
+    return Assessment(by_name, _moved(slices, tested), count_left, shift_left)
 
 
 def _count_tests(slices: dict[SliceName, Slice], strictness: Strictness) -> dict[SliceName, CountTest]:
@@ -142,30 +151,33 @@ def _prior_rates(whole: dict[SliceName, Counts], rate: float) -> dict[SliceName,
     return rates
 
 
-def _count_levels(tests: dict[SliceName, CountTest], strictness: Strictness) -> dict[SliceName, float]:
+def _count_levels(tests: dict[SliceName, CountTest], strictness: Strictness) -> tuple[Levels, float]:
     """The steady cases are the main slice where they have proved steadier than the rest, and else cannot block."""
     churn = strictness.churn
     steadier = STEADY in tests and churn.steady_rate <= STEADIER * churn.rate and not strictness.new_model
     main = STEADY if steadier else SUITE
     others = [name for name in tests if name not in (main, STEADY)]
-    return _levels(tests, [[main], others], strictness.alpha)
+    return _levels(tests, [[main], others], strictness.alpha, strictness.has_reference)
 
 
-def _shift_levels(tests: dict[SliceName, ShiftTest], strictness: Strictness) -> dict[SliceName, float]:
-    """A shift takes many cases to show, so whole graders and fields come before the slices with only some cases.
+def _shift_levels(tests: dict[SliceName, ShiftTest], strictness: Strictness) -> tuple[Levels, float]:
+    """A shift takes many cases to show, so the slices that have every case come before those with only some.
 
     Cases that were picked for never having failed can only get flakier, so they take no shift test.
     """
-    subscores = [name for name in tests if name != SUITE and name.group == SUITE]
+    whole = [name for name in tests if name.group == SUITE]
     groups = [name for name in tests if name.group not in (SUITE, STEADY)]
-    return _levels(tests, [[SUITE], subscores, groups], strictness.alpha * SHIFT_SHARE)
+    alpha = strictness.shift_alpha or strictness.alpha * SHIFT_SHARE
+    return _levels(tests, [whole, groups], alpha, strictness.has_reference)
 
 
 def _levels(
-    tests: Mapping[SliceName, CountTest | ShiftTest], tiers: list[list[SliceName]], alpha: float
-) -> dict[SliceName, float]:
-    levels = share_alpha(alpha, *([tests[name] for name in tier] for tier in tiers))
-    return {name: level for tier, level in zip(tiers, levels, strict=True) for name in tier}
+    tests: Mapping[SliceName, Test], tiers: list[list[SliceName]], alpha: float, has_reference: bool
+) -> tuple[Levels, float]:
+    """Each slice's level, and the alpha that is left for the reference."""
+    tiers_of_tests = [[tests[name] for name in tier] for tier in tiers]
+    *levels, left = share_alpha(alpha, *tiers_of_tests, reference_tier(has_reference))
+    return {name: level for tier, level in zip(tiers, levels, strict=True) for name in tier}, left
 
 
 def _tested(
@@ -191,6 +203,7 @@ def _tested(
         counts=part.counts,
         lower=sum(change < -ROUNDING for change in part.differences),
         higher=sum(change > ROUNDING for change in part.differences),
+        confirmed_change=part.confirmed_change,
         margin=margin,
         p_value=count.p_value,
         level=level,

@@ -14,9 +14,11 @@ History = Sequence[Scores]  # a case's trials in each earlier version, the newes
 
 VERSIONS_KEPT = 10
 # The past is no promise about the next change. So the gate expects more churn than it has seen, and never none.
-_HEADROOM = 3 / 2
+_HEADROOM = 2
 _LEAST_RATE = 1 / 36
 _LEAST_STEADY_RATE = 1 / 200
+# More fixes than this beyond the breaks are an improvement, which must not widen the margin.
+_FIXES_BEYOND_BREAKS = 3 / 2
 # The steady cases that broke have left that group, so the rest are expected to break less often.
 _STEADY_DISCOUNT = 1 / 2
 # Each version moves a rate this share of the way to what that version showed.
@@ -69,16 +71,17 @@ def is_steady(scores: Scores, history: History, versions: int) -> bool:
 def learn(churn: Churn, assessment: Assessment) -> Churn:
     """What to expect of the next change, now that this one has been seen."""
     suite = assessment.slices[SUITE].counts
-    # Fixes far beyond the breaks are an improvement, which must not widen the margin.
-    flips = min(suite.fixed, suite.broke + 2)
+    flips = min(suite.fixed, suite.broke + _FIXES_BEYOND_BREAKS)
     rate = _towards(churn.rate, _HEADROOM * flips / suite.cases)
     steady_rate = churn.steady_rate
     # Only a change that broke something shows where the breaks fall.
     if suite.broke and STEADY in assessment.slices:
         steady = assessment.slices[STEADY].counts
-        steady_rate = _towards(steady_rate, _STEADY_DISCOUNT * steady.broke / steady.cases)
+        seen = _STEADY_DISCOUNT * steady.broke / steady.cases
+        # A few cases often all hold by luck, so they teach less than many.
+        steady_rate = _towards(steady_rate, seen, weight=steady.cases / suite.cases)
     return Churn(min(max(rate, _LEAST_RATE), MOST_RATE), max(steady_rate, _LEAST_STEADY_RATE))
 
 
-def _towards(rate: float, seen: float) -> float:
-    return rate + _LEARNING * (seen - rate)
+def _towards(rate: float, seen: float, weight: float = 1) -> float:
+    return rate + weight * _LEARNING * (seen - rate)

@@ -13,6 +13,18 @@ class Test(Protocol):
     def attainable(self, level: float) -> float: ...
 
 
+class _LaterTests:
+    """Stands for tests that are not known yet, which may use all of their level."""
+
+    def attainable(self, level: float) -> float:
+        return level
+
+
+def reference_tier(has_reference: bool) -> list[Test]:
+    """The last tier. Its level is the alpha that is left for the comparison with the reference run."""
+    return [_LaterTests()] if has_reference else []
+
+
 def share_alpha(alpha: float, *tiers: Sequence[Test]) -> list[float]:
     """The level of the slices in each tier. What a tier cannot attain passes to those after it.
 

@@ -51,6 +51,8 @@ def difference(pair: Pair) -> float:
     Equal counts make a gain and a loss mirror images when nothing changed, whichever cases were run again.
     """
     shared = pair.shared
+    if shared == 1:  # as for most cases, and far quicker
+        return pair.after[0] - pair.before[0]
     return mean(pair.after[:shared]) - mean(pair.before[:shared])
 
 
@@ -64,9 +66,17 @@ def shift(pair: Pair) -> float:
     return (difference(pair) + worst) / 2
 
 
+def confirmed_change(pair: Pair) -> float:
+    """The gap between the trials and the baseline's latest: negative for a loss, and 0 where the two overlap."""
+    before = pair.latest or pair.before
+    fall = min(before) - max(pair.after)
+    rise = min(pair.after) - max(before)
+    return -fall if fall > 0 else max(rise, 0.0)
+
+
 def broke(pair: Pair, least: float = MOVE) -> bool:
     """Whether every trial is at least `least` below every one of the baseline's latest."""
-    return min(pair.latest or pair.before) - max(pair.after) >= least
+    return confirmed_change(pair) <= -least
 
 
 def gained(pair: Pair) -> bool:
@@ -83,6 +93,6 @@ def kind(pair: Pair, least: float = MOVE) -> Kind | None:
     """How a reviewer is told that the case moved, or None if it did not."""
     if broke(pair, least):
         return "broke"
-    if min(pair.after) - max(pair.latest or pair.before) >= least:
+    if confirmed_change(pair) >= least:
         return "fixed"
     return "flaky" if abs(difference(pair)) >= least else None

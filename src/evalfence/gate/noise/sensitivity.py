@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from evalfence.gate.noise.assess import Strictness
 from evalfence.gate.noise.count_test import Counts, CountTest
-from evalfence.gate.noise.levels import share_alpha
+from evalfence.gate.noise.levels import reference_tier, share_alpha
 
 
 def fewest_to_block(size: int, other_categories: Sequence[int], strictness: Strictness) -> int | None:
@@ -16,7 +16,8 @@ def fewest_to_block(size: int, other_categories: Sequence[int], strictness: Stri
 
     categories = [test(cases) for cases in (size, *other_categories)] if other_categories else []
     whole = test(suite.cases)
-    suite_level, category_level = share_alpha(strictness.alpha, [whole], categories)
+    later = reference_tier(strictness.has_reference)
+    suite_level, category_level, _ = share_alpha(strictness.alpha, [whole], categories, later)
     allowed = whole.margin(suite_level)
     if categories:
         allowed = min(allowed, categories[0].margin(category_level))
@@ -28,6 +29,7 @@ def fewest_to_block_overall(categories: Sequence[int], strictness: Strictness) -
     suite = Counts(sum(categories))
     whole = CountTest(suite, suite, strictness.churn.rate, strictness.tolerance)
     # The suite's level depends only on whether there are other slices.
-    level, _ = share_alpha(strictness.alpha, [whole], [whole] if len(categories) > 1 else [])
+    others = [whole] if len(categories) > 1 else []
+    level, *_ = share_alpha(strictness.alpha, [whole], others, reference_tier(strictness.has_reference))
     allowed = whole.margin(level)
     return allowed + 1 if allowed < suite.cases else None

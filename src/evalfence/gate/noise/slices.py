@@ -3,10 +3,11 @@
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from math import fsum
 from typing import NamedTuple
 
 from evalfence.gate.noise.count_test import Counts
-from evalfence.gate.noise.pairs import Pair, broke, difference, gained, mean, shift
+from evalfence.gate.noise.pairs import Pair, broke, confirmed_change, difference, gained, mean, shift
 
 
 class SliceName(NamedTuple):
@@ -60,6 +61,7 @@ class Slice:
     counts: Counts
     shifts: list[float]
     differences: list[float]
+    confirmed_change: float  # summed over its cases
 
 
 def cut(pairs: Sequence[Pair], subscores: Mapping[SliceName, Sequence[Pair]]) -> dict[SliceName, Slice]:
@@ -102,20 +104,23 @@ def groups(score: SliceName, pairs: Sequence[Pair]) -> dict[SliceName, Sequence[
 
 def tally(name: SliceName, pairs: Sequence[Pair]) -> Slice:
     """Copies of one input tend to move together, so they count once, the way that most of them went."""
+    inputs = {pair.inputs or pair.id for pair in pairs}
+    changed = {pair.inputs or pair.id for pair in pairs if not _unchanged(pair)}
     copies = defaultdict(list)
     for pair in pairs:
-        copies[pair.inputs or pair.id].append(pair)
+        key = pair.inputs or pair.id
+        if key in changed:
+            copies[key].append(pair)
     broken, fixed = 0, 0
-    shifts, differences = [], []
+    shifts, differences, confirmed = [], [], []
     for group in copies.values():
-        if all(map(_unchanged, group)):
-            continue
         net_broken = sum(map(broke, group)) - sum(map(gained, group))
         broken += net_broken > 0
         fixed += net_broken < 0
         shifts.append(mean([shift(pair) for pair in group]))
         differences.append(mean([difference(pair) for pair in group]))
-    return Slice(name, pairs, Counts(len(copies), broken, fixed), shifts, differences)
+        confirmed.append(mean([confirmed_change(pair) for pair in group]))
+    return Slice(name, pairs, Counts(len(inputs), broken, fixed), shifts, differences, fsum(confirmed))
 
 
 def _unchanged(pair: Pair) -> bool:
