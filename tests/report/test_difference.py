@@ -1,7 +1,7 @@
 import json
 
 import pytest
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from evalfence.report.difference import passages
@@ -55,6 +55,7 @@ def test_each_changed_field_of_long_json_is_shown_whatever_the_order_of_keys():
 
 
 @given(st.text("ab .\n", max_size=400), st.text("ab .\n", max_size=400), st.integers(0, 300))
+@example("", "", 1000)
 def test_a_changed_word_is_shown_wherever_it_stands(start, end, padding):
     before, after = (f"{start}{'a' * padding}{word}{end}" for word in ("OLD", "NEW"))
     lines = changed_lines(before, after)

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from evalfence.report.text import visible, without_blanks
 
 _SENTENCE_START = re.compile(r"(?<=\n)|(?<=[.!?] )|(?<=[\u3002\uff01\uff1f])")
-# A number is one word, and so is each character of a script that has no spaces.
-_WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W\u3040-\u9fff]+|\s+|.", re.DOTALL)
+# A number is one word, and so is each character of a script that has no spaces. A very long word, such as a token,
+# counts as several, so that an excerpt can leave out the start of it and keep the change.
+_WORD = re.compile(r"\d+(?:[.,]\d+)+|[^\W\u3040-\u9fff]{1,40}|\s+|.", re.DOTALL)
 # Aligning takes quadratic time, so a changed stretch of more sentences or words than this is marked whole.
 _MOST_ALIGNED = 20_000
 _SHORT_JSON = 80
