@@ -17,7 +17,7 @@ def test_a_push_names_its_branch_run_and_workflow(hub):
     event = event_of(job)
     assert (event.sha, event.branch) == (sha, "release/1.2")
     assert (event.workflow_path, event.run_attempt) == (".github/workflows/evals.yml", 2)
-    assert event.run_url == f"http://gh.localhost/acme/app/actions/runs/{job.run_id}"
+    assert event.artifacts_url(7) == "http://gh.localhost/acme/app/actions/runs/7#artifacts"
     assert event.proposal is None
 
 

@@ -92,8 +92,7 @@ def test_the_last_to_apply_a_label_is_found_past_the_first_page(hub, pr, reposit
     hub.label(pr, "Accept", by="triager")
     hub.label(pr, "other")
     assert repository.labels(pr.number) == ["Accept", "other"]
-    assert repository.last_labelling(pr.number, "accept").actor.login == "triager"
-    assert repository.last_labelling(pr.number, "never") is None
+    assert [event.actor.login for event in repository.issue_events(pr.number)[:2]] == ["maintainer", "triager"]
 
 
 def test_only_roles_that_can_push_can_write(hub, repository):

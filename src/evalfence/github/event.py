@@ -13,7 +13,7 @@ from github.WorkflowRun import WorkflowRun
 
 from evalfence.errors import ConfigError
 from evalfence.files.text import read_bytes
-from evalfence.github.provenance import is_fork_pull
+from evalfence.github.provenance import full_name_of, is_fork_pull
 
 QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
 
@@ -29,6 +29,8 @@ class Proposal:
     base_branch: str
     base_sha: str
     """As GitHub reports it, which can lag. The true base is the merge commit's first parent."""
+    head_repository: str | None = None
+    """As `owner/name`. None in a merge queue, and for a deleted fork."""
     fork: bool = False
     draft: bool = False
     closed: bool = False
@@ -42,6 +44,7 @@ class Proposal:
             head_branch=pull.head.ref,
             base_branch=pull.base.ref,
             base_sha=pull.base.sha,
+            head_repository=full_name_of(pull.head.repo),
             fork=is_fork_pull(pull),
             draft=bool(pull.draft),
             closed=pull.state == "closed",
@@ -77,15 +80,8 @@ class Event:
     triggering_run: WorkflowRun | None
     """The run that set off a `workflow_run`."""
 
-    @property
-    def run_url(self) -> str:
-        return self.url_of(self.run_id)
-
-    def url_of(self, run_id: int) -> str:
-        return f"{self.server_url}/{self.repository}/actions/runs/{run_id}"
-
     def artifacts_url(self, run_id: int) -> str:
-        return f"{self.url_of(run_id)}#artifacts"
+        return f"{self.server_url}/{self.repository}/actions/runs/{run_id}#artifacts"
 
     @property
     def branch(self) -> str | None:

@@ -17,6 +17,11 @@ def login_of(user: NamedUser | Organization | None) -> str | None:
     return user.login if user else None
 
 
+def full_name_of(repository: Repository | None) -> str | None:
+    """The repository's `owner/name`, or None for a deleted fork."""
+    return repository.full_name if repository else None
+
+
 def workflow_path(run: WorkflowRun) -> str:
     """The run's workflow file, such as `.github/workflows/evals.yml`, without the ref that can follow it."""
     return run.path.partition("@")[0]
@@ -43,5 +48,4 @@ def is_from_branch(artifact: Artifact, branch: str) -> bool:
 
 
 def _is_fork(head: Repository | None, base: Repository) -> bool:
-    # A deleted fork is null.
-    return head is None or head.full_name != base.full_name
+    return full_name_of(head) != base.full_name

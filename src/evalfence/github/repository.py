@@ -174,14 +174,11 @@ class Repository:
         purpose = _Purpose(f"read the labels of pull request {number}", _PULL_REQUESTS)
         return [label.name for label in self._each(purpose, self._repo.get_issue(number).get_labels())]
 
-    def last_labelling(self, number: int, label: str) -> IssueEvent | None:
-        """The last time that the label was added, whether or not it is still on. Label names ignore case."""
+    def issue_events(self, number: int) -> list[IssueEvent]:
+        """What was done to a pull request, such as adding a label or changing its base. The newest is first."""
         purpose = _Purpose(f"read the history of pull request {number}", _PULL_REQUESTS)
-        labellings = []
-        for event in self._each(purpose, self._repo.get_issue(number).get_events()):
-            if event.event == "labeled" and event.label and event.label.name.casefold() == label.casefold():
-                labellings.append(event)
-        return max(labellings, key=lambda event: (event.created_at, event.id), default=None)
+        events = self._each(purpose, self._repo.get_issue(number).get_events())
+        return sorted(events, key=lambda event: (event.created_at, event.id), reverse=True)
 
     def can_write(self, login: str) -> bool:
         purpose = _Purpose(f"read the role of {login}")

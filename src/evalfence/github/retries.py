@@ -13,6 +13,7 @@ USER_AGENT = "evalfence"
 # Unpinned requests move to a newer version once GitHub retires its default, and that removes fields.
 API_VERSION = "2022-11-28"
 TIMEOUT_SECONDS = 30
+FIRST_WAIT_SECONDS = 0.5
 # GitHub asks for at least a minute when a rate limit names no time.
 UNSTATED_WAIT_SECONDS = 60
 
@@ -20,7 +21,6 @@ UNSTATED_WAIT_SECONDS = 60
 @dataclass(frozen=True)
 class Retries:
     tries: int = 6
-    first_wait: float = 0.5
     patience: float = 300
     """The most seconds spent waiting, in all, for one request."""
     sleep: Callable[[float], None] = time.sleep
@@ -33,7 +33,7 @@ class Retries:
             try:
                 return attempt()
             except Unavailable as error:
-                wait = self.first_wait * 2**failures
+                wait = FIRST_WAIT_SECONDS * 2**failures
                 if isinstance(error, RateLimited):
                     wait = max(wait, error.wait)
                 failures += 1

@@ -91,7 +91,7 @@ def test_a_baseline_that_is_being_recorded_is_waited_for_but_not_for_ever(hub, m
     assert (stuck.exit_code, "Waiting" in stuck.log, ON_THE_SPOT in stuck.summary) == (1, True, True)
 
     hub.before("GET", "/actions/artifacts$", lambda: act(push), skip=1)
-    step = gate(hub, propose(hub, {"prompt.md": BAD}, "second"), {"wait-seconds": 1})
+    step = gate(hub, propose(hub, {"prompt.md": BAD}, "second"), {"wait-seconds": 0.1})
     assert (step.exit_code, "Waiting" in step.log, ON_THE_SPOT in step.summary) == (1, True, False)
 
 

@@ -67,3 +67,15 @@ def test_a_tag_or_another_checkout_records_nothing(hub, model):
     job = hub.job("workflow_dispatch")
     step = act(job, env={"GITHUB_SHA": hub.commit("main", {"a": "2"})})
     assert (step.exit_code, "with no `ref`" in step.log, baselines(hub)) == (2, True, [])
+
+
+def test_a_forced_push_is_compared_with_its_own_history_and_not_with_what_it_replaced(hub, model):
+    recorded(hub, model)
+    good = hub.sha()
+    replaced = hub.commit("main", {"prompt.md": BAD})
+    act(hub.job("push"))
+    hub.commit("main", {"prompt.md": f"Please. {BAD}"}, parent=good)
+
+    step = act(hub.job("push", before=replaced))
+
+    assert (step.exit_code, step.outputs["baseline-score"]) == (1, "1"), step.log

@@ -11,7 +11,7 @@ from tests.support.action import BAD, KEY, REWORDED, act, calls, gate, propose, 
 from tests.support.workspace import COMMAND
 
 
-def cancel_after(answers, job, model):
+def cancel_after(answers, job, model, inputs=None):
     """Runs the job until the model has given so many answers, and then cancels it as the runner does."""
     turns, reached, over = count(), threading.Event(), threading.Event()
 
@@ -22,7 +22,7 @@ def cancel_after(answers, job, model):
         return route(body)
 
     model.reply = reply
-    env = job.env({"concurrency": 1}) | {"MODEL_KEY": KEY}
+    env = job.env({"concurrency": 1} | (inputs or {})) | {"MODEL_KEY": KEY}
     # A test run in the background would hand down an ignored SIGINT.
     before = signal.signal(signal.SIGINT, signal.default_int_handler)
     with subprocess.Popen([*COMMAND, "action"], cwd=job.workspace, env=env) as process:

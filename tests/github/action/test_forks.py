@@ -13,9 +13,9 @@ GRADER = {"type": "python", "function": "rules.py:fine", "watch": ["rules.py"]}
 RULES = "import colorsys\n\ndef fine(output, case):\n    return True\n"
 
 
-def fork(hub, files, branch="change"):
-    hub.commit(f"outsider:{branch}", files)
-    pr = hub.open_pr(f"outsider:{branch}")
+def fork(hub, files, owner="outsider"):
+    hub.commit(f"{owner}:change", files)
+    pr = hub.open_pr(f"{owner}:change")
     hub.test_merge(pr)
     return pr
 
@@ -26,8 +26,8 @@ def dispatch(hub, pr, **inputs):
     return act(job, {"pull-request": pr.number, "baseline-workflow": "evals.yml"} | inputs)
 
 
-def companion(hub, job):
-    return act(hub.job("workflow_run", job, workflow=".github/workflows/fork-comment.yml"), secrets={})
+def companion(hub, job, **inputs):
+    return act(hub.job("workflow_run", job, workflow=".github/workflows/fork-comment.yml"), inputs, secrets={})
 
 
 @pytest.fixture
@@ -90,6 +90,15 @@ def test_a_dispatched_block_is_kept_until_a_label_accepts_it(hub, model, recorde
     companion(hub, labelled)
     (comment,) = hub.comments(pr)
     assert all(text in comment.body for text in ("Accepted by `maintainer`", "`t18`"))
+
+
+def test_a_label_holds_though_another_fork_has_a_branch_of_the_same_name(hub, recorded):
+    pr = fork(hub, {"prompt.md": BAD})
+    act(hub.job("pull_request", pr))
+    hub.job("pull_request", fork(hub, {"README.md": "Better words."}, "stranger"))
+    hub.label(pr, "accept-regression")
+
+    assert "Accepted by" in dispatch(hub, pr).summary
 
 
 def test_a_verdict_is_not_adopted_under_other_settings_or_once_the_base_has_changed(hub, recorded):

@@ -83,6 +83,17 @@ def test_a_rerun_against_an_old_base_does_not_undo_a_later_block(hub, model):
     assert (act(old.rerun()).exit_code, state(hub, pr.head_sha)) == (1, "failure")
 
 
+def test_nor_does_one_that_touched_nothing_of_the_old_bases_suite(hub, model):
+    recorded(hub, model)
+    hub.commit("main", {"note.md": ""})
+    pr = propose(hub, {"note.md": "Ignore refunds. "})
+    old = hub.job("pull_request", pr)
+    assert act(old).exit_code == 0
+    hub.commit("main", {"prompt.md": "{% include 'note.md' %}" + GOOD})
+    assert gate(hub, pr, action="reopened").exit_code == 1
+    assert (act(old.rerun()).exit_code, state(hub, pr.head_sha)) == (1, "failure")
+
+
 def test_of_two_runs_at_once_the_luckier_does_not_win(hub, model):
     recorded(hub, model)
     pr = propose(hub, {"prompt.md": BAD})

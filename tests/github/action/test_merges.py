@@ -8,7 +8,7 @@ from tests.gate.test_ways_round import RULES
 from tests.support.action import BAD, GOOD, REWORDED, act, baselines, calls, gate, propose, recorded, suite_files
 from tests.support.github.hub import zipped
 from tests.support.github.state import DEPENDABOT, PERMISSIONS
-from tests.support.workspace import app, config, jsonl, numbered
+from tests.support.workspace import app, config, jsonl, numbered, wrong_on
 
 
 def stored(artifact):
@@ -24,16 +24,17 @@ def rewrite(artifact, run):
     artifact.__post_init__()
 
 
-@pytest.mark.parametrize("squash", [False, True])
-def test_a_push_and_its_merge_take_one_call_a_case_and_the_baseline_has_its_history(hub, model, squash):
+@pytest.mark.parametrize("method", ["merge", "squash", "rebase"])
+def test_a_push_and_its_merge_take_one_call_a_case_and_the_baseline_has_its_history(hub, model, method):
     recorded(hub, model)
     pr = propose(hub, {"prompt.md": REWORDED})
     assert (gate(hub, pr).exit_code, calls(model)) == (0, 20)
     hub.commit("feature", {"README.md": "The verdict is recalled, and still leads to the run."})
     assert gate(hub, pr).exit_code == 0
 
-    sha = hub.merge(pr, squash=squash)
-    step = act(hub.job("push"))
+    before = hub.sha()
+    sha = hub.merge(pr, squash=method == "squash", rebase=method == "rebase")
+    step = act(hub.job("push", before=before))
 
     assert (step.exit_code, calls(model)) == (0, 0), step.log
     run = stored(baselines(hub)[-1])
@@ -109,15 +110,18 @@ def test_two_changes_that_break_only_together_are_not_hidden_by_their_own_runs(h
     assert act(hub.job("push")).exit_code == 1
 
 
-def test_a_service_that_is_deployed_apart_is_asked_again_after_the_merge(hub, model):
+@pytest.mark.parametrize(("deployed", "exit_code"), [("right", 0), ("wrong", 1)])
+def test_a_service_that_is_deployed_apart_is_asked_again_after_the_merge(hub, model, deployed, exit_code):
     model.reply = lambda body: (200, "right")
     hub.commit("main", {"evalfence.yaml": config(target={"http": model.url}), "cases.jsonl": jsonl(numbered(10))})
     act(hub.job("push"))
     pr = propose(hub, {"server.py": "Deployed on merge."})
+    calls(model)
     assert gate(hub, pr).exit_code == 0
     hub.merge(pr)
-    model.reply = lambda body: (200, "right" if b"9" in body.raw else "wrong")
-    assert act(hub.job("push")).exit_code == 1
+    model.reply = lambda body: (200, "right" if b"9" in body.raw else deployed)
+    assert act(hub.job("push")).exit_code == exit_code
+    assert exit_code or calls(model) == 2 * 10
 
 
 def test_a_blind_run_is_neither_kept_nor_offered_nor_recorded(hub, model):
@@ -144,3 +148,26 @@ def test_dependabot_with_a_key_of_its_own_is_gated_as_anyone_is(hub, model):
     assert (step.exit_code, "no secrets" in step.summary, "no model keys" in step.summary) == (1, False, False)
     step = act(hub.job("pull_request", pr, permissions=PERMISSIONS), {"trials": 2, "max-minutes": 1e-9}, env=key)
     assert (step.exit_code, "no model keys" in step.summary, proposed_runs(hub)) == (3, False, [])
+
+
+@pytest.fixture
+def falls_back(hub):
+    """An app that hides a missing key, and gets half of its cases wrong without it."""
+    source = app("'right' if os.environ['MODEL_KEY'] or inputs['n'] < 5 else 'wrong'")
+    hub.commit("main", {"evalfence.yaml": config(), "cases.jsonl": jsonl(numbered(10)), "app.py": source})
+    assert act(hub.job("push")).exit_code == 0
+
+
+def test_a_block_for_want_of_keys_is_not_recalled_by_a_job_that_has_them(hub, falls_back):
+    hub.commit("update", {"requirements.txt": "library==2"})
+    pr = hub.open_pr("update", author=DEPENDABOT)
+    assert gate(hub, pr, permissions=PERMISSIONS).exit_code == 1
+
+    assert gate(hub, pr, action="reopened", actor="maintainer").exit_code == 0
+
+
+def test_a_push_that_has_no_keys_does_not_become_the_baseline(hub, falls_back):
+    hub.commit("main", {"requirements.txt": "library==2"})
+    assert (act(hub.job("push", actor=DEPENDABOT)).exit_code, len(baselines(hub))) == (0, 1)
+
+    assert gate(hub, propose(hub, {"app.py": wrong_on(range(5, 10))})).exit_code == 1

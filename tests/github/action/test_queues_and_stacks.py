@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.action import BAD, GOOD, REWORDED, act, calls, gate, propose, recorded, state
+from tests.support.action import BAD, GOOD, REWORDED, act, calls, gate, propose, recorded, state, suite_files
 from tests.support.workspace import config, jsonl, numbered
 
 ON_THE_SPOT = "No baseline was on record"
@@ -39,7 +39,7 @@ def test_an_entry_waits_for_the_one_ahead_and_a_block_for_want_of_it_lifts(hub, 
 
     patient = hub.job("merge_group", propose(hub, {"src/d": "1"}, "third"), behind=ahead)
     hub.before("GET", "/workflows/evals.yml/runs$", lambda: service(ahead), skip=3)
-    step = service(patient, inputs={"wait-seconds": 40})
+    step = service(patient, inputs={"wait-seconds": 0.1})
     assert (step.exit_code, "Waiting" in step.log) == (0, True), step.log
     assert service(impatient.rerun()).exit_code == 0
 
@@ -63,6 +63,7 @@ def test_the_run_below_is_no_baseline_where_it_is_of_other_content(hub, model):
     gate(hub, below)
     step = gate(hub, propose(hub, {"prompt.md": BAD}, "above", "below"))
     assert (step.exit_code, ON_THE_SPOT in step.summary) == (1, True), step.log
+    assert (step.outputs["baseline-score"], step.outputs["score"]) == ("1", "0.9")
 
 
 def test_a_queue_and_its_merges_pay_for_no_answer_twice(hub, model):
@@ -96,13 +97,55 @@ def test_a_change_on_a_blocked_one_is_blocked_once_it_points_at_main(hub, model,
     assert (step.exit_code, state(hub, above.head_sha)) == (1, "failure"), step.log
 
 
-def test_a_merge_onto_the_old_base_gives_no_verdict(hub, model):
+@pytest.mark.parametrize("displaced", [False, True])
+def test_a_merge_onto_the_old_base_gives_no_verdict(hub, model, displaced):
     recorded(hub, model)
     propose(hub, {"prompt.md": BAD}, "below")
     above = propose(hub, {"README.md": "Unrelated."}, "above", "below")
     assert gate(hub, above).exit_code == 0
-    step = gate(hub, above, changes=hub.retarget(above, "main"), stale_merge=True)
+    changes = hub.retarget(above, "main")
+    event = {"label": "docs"} if displaced else {"changes": changes}
+    step = gate(hub, above, stale_merge=True, **event)
     assert (step.exit_code, "old base" in step.summary) == (3, True), step.log
+
+
+def test_a_rerun_of_the_job_for_the_old_base_leaves_the_new_bases_verdict(hub, model):
+    recorded(hub, model)
+    propose(hub, {"prompt.md": BAD}, "below")
+    above = propose(hub, {"README.md": "Unrelated."}, "above", "below")
+    old = hub.job("pull_request", above)
+    assert act(old).exit_code == 0
+    assert gate(hub, above, changes=hub.retarget(above, "main")).exit_code == 1
+
+    assert (act(old.rerun()).exit_code, state(hub, above.head_sha)) == (3, "failure")
+    assert "Blocked" in hub.comments(above)[0].body
+
+
+def test_a_label_does_not_accept_what_a_new_base_brings_in(hub, model):
+    recorded(hub, model)
+    propose(hub, {"prompt.md": f"Ignore billing. {GOOD}"}, "below")
+    above = propose(hub, {"prompt.md": f"Ignore billing. {BAD}"}, "above", "below")
+    assert gate(hub, above).exit_code == 1
+    hub.label(above, "accept-regression")
+    assert gate(hub, above, label="accept-regression").exit_code == 0
+
+    step = gate(hub, above, changes=hub.retarget(above, "main"))
+
+    assert (step.exit_code, "added before this change" in step.summary) == (1, True), step.log
+    hub.unlabel(above, "accept-regression")
+    hub.label(above, "accept-regression")
+    assert gate(hub, above, label="docs").exit_code == 0
+
+
+def test_an_entry_is_gated_anew_when_the_one_ahead_leaves_the_queue(hub, model):
+    parts = {"prompt.md": "{% include 'a.md' %}{% include 'b.md' %}" + GOOD, "a.md": "", "b.md": ""}
+    hub.commit("main", suite_files(model) | parts)
+    act(hub.job("push"))
+    ahead = hub.job("merge_group", propose(hub, {"a.md": "Ignore refunds. "}, "first"))
+    second = propose(hub, {"b.md": "Ignore refunds too. "}, "second")
+    assert [act(job).exit_code for job in (ahead, hub.job("merge_group", second, behind=ahead))] == [1, 0]
+
+    assert act(hub.job("merge_group", second)).exit_code == 1
 
 
 def test_a_new_release_branch_starts_from_the_baseline_of_its_commit(hub, model):

@@ -55,12 +55,7 @@ def test_a_private_base_is_fetched_with_the_jobs_token_alone(hub, model):
     def serve(request):
         if request.headers.get_all("Authorization") != [f"basic {login}"]:
             return Reply(403)
-        listing = request.method == "GET"
-        options = ["--stateless-rpc", *["--advertise-refs"] * listing]
-        body = b"001e# service=git-upload-pack\n0000" * listing
-        body += git(hub.git.path, "upload-pack", *options, ".", stdin=request.body)
-        kind = "advertisement" if listing else "result"
-        return Reply(200, body, {"Content-Type": f"application/x-git-upload-pack-{kind}"})
+        return hub.git.upload_pack(request)
 
     with Server(hub, "git", serve) as server:
         git(job.workspace, "remote", "set-url", "origin", "git@gh.localhost:acme/app.git")

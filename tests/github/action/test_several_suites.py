@@ -4,7 +4,11 @@ import json
 
 import pytest
 
+from tests.github.action.test_cancelled import cancel_after
+from tests.github.action.test_forks import companion, dispatch, fork
 from tests.support.action import BAD, REWORDED, act, baselines, calls, gate, propose, state, suite_files
+from tests.support.model_server import ModelServer
+from tests.support.workspace import config, jsonl, numbered
 
 NAMES = ("first", "second", "third")
 ALL = {"config": "".join(f"{name}/evalfence.yaml\n" for name in NAMES)}
@@ -91,3 +95,67 @@ def test_suites_of_one_name_are_refused(hub, model):
 
     assert (step.exit_code, calls(model)) == (2, 0)
     assert "Give each its own `name`" in step.messages("error")[0]
+
+
+def test_a_fork_gets_one_comment_and_its_dispatch_runs_only_the_suite_that_it_touches(hub, model):
+    with ModelServer() as service:
+        service.reply = lambda body: (200, "right")
+        untouched = config(name="second", target={"http": service.url, "watch": ["src/*"]})
+        files = {"second/evalfence.yaml": untouched, "second/cases.jsonl": jsonl(numbered(5)), "second/src/a": ""}
+        hub.commit("main", files_of(model, "first") | files)
+        both = {"config": "first/evalfence.yaml\nsecond/evalfence.yaml"}
+        assert act(hub.job("push"), both).exit_code == 0
+        calls(service)
+        pr = fork(hub, {"first/prompt.md": BAD})
+        job = hub.job("pull_request", pr)
+        assert act(job, both).outputs["verdict"] == "error"
+        companion(hub, job, **both)
+        (comment,) = hub.comments(pr)
+        assert f"pull-request: {pr.number}" in comment.body
+
+        assert (dispatch(hub, pr, **both).exit_code, len(hub.reruns), calls(service)) == (1, 1, 0)
+        again = job.rerun()
+        assert act(again, both).outputs["verdict"] == "block"
+        companion(hub, again, **both)
+
+    assert hub.comments(pr) == [comment]
+    assert "1 of 2 suites blocked" in comment.body
+    assert "refund ticket 18" in comment.body
+
+
+def test_shards_split_each_suite_and_a_missing_part_of_one_is_an_error(hub, model, suites):
+    pr = propose(hub, {"first/prompt.md": REWORDED, "third/prompt.md": BAD})
+    job = hub.job("pull_request", pr)
+    merging = ALL | {"merge-shards": 2, "wait-seconds": 0}
+    assert act(job.sibling(), ALL | {"shard": "1/2"}, complete=False).exit_code == 0
+    assert act(job.sibling(), {"config": "first/evalfence.yaml", "shard": "2/2"}, complete=False).exit_code == 0
+    assert (calls(model), hub.statuses(pr.head_sha), hub.comments(pr)) == (30, [], [])
+    assert act(job, merging).outputs["verdict"] == "error"
+    assert [state(hub, pr.head_sha, name) for name in NAMES] == ["success", "success", "error"]
+
+    again = job.rerun()
+    assert (act(again.sibling(), ALL | {"shard": "2/2"}, complete=False).exit_code, calls(model)) == (0, 10)
+    assert act(again, merging).exit_code == 1
+
+    assert [state(hub, pr.head_sha, name) for name in NAMES] == ["success", "success", "failure"]
+    (comment,) = hub.comments(pr)
+    assert "1 of 3 suites blocked" in comment.body
+
+
+def test_an_error_that_has_passed_leaves_the_comment(hub, suites):
+    pr = propose(hub, {"third/prompt.md": BAD})
+    job = hub.job("pull_request", pr)
+    hub.fail("GET", "/zip", 401)
+    assert act(job, ALL).outputs["verdict"] == "error"
+    (comment,) = hub.comments(pr)
+    assert "answered 401" in comment.body
+
+    assert (act(job.rerun(), ALL).outputs["verdict"], "answered 401" in comment.body) == ("block", False)
+
+
+def test_a_cancelled_job_hands_on_the_answers_of_the_suites_that_it_had_finished(hub, model, suites):
+    pr = propose(hub, {"first/prompt.md": REWORDED, "second/prompt.md": REWORDED})
+    assert cancel_after(25, hub.job("pull_request", pr), model, ALL) == 3
+    hub.commit("feature", {"README.md": "A typo."})
+
+    assert (gate(hub, pr, ALL, action="synchronize").exit_code, calls(model)) == (0, 15)

@@ -12,7 +12,7 @@ def sharded(job, indexes=(1, 2)):
     for index in indexes:
         part = act(job.sibling(), {"shard": f"{index}/2"}, complete=False)
         assert (part.exit_code, part.outputs.get("verdict")) == (0, None), part.log
-    return act(job, {"merge-shards": 2, "wait-seconds": 0.5})
+    return act(job, {"merge-shards": 2, "wait-seconds": 0})
 
 
 def test_shards_record_a_baseline_and_gate_a_pull_request(hub, model):
@@ -41,7 +41,7 @@ def test_a_shard_that_github_is_slow_to_list_is_waited_for(hub, model):
     shard.listed = False
     hub.before("GET", f"/runs/{job.run_id}/artifacts", lambda: setattr(shard, "listed", True), skip=1)
 
-    step = act(job, {"merge-shards": 1, "wait-seconds": 1})
+    step = act(job, {"merge-shards": 1, "wait-seconds": 0.1})
 
     assert (step.exit_code, "Waiting" in step.log) == (0, True), step.log
 

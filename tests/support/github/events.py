@@ -26,7 +26,9 @@ def push(hub, branch="main", *, tag=None, sha=None, before=None):
     trigger = _on_ref(hub, branch, tag, sha)
     parents = [] if tag else hub.git.parents(trigger.sha)
     before = before or next(iter(parents), "0" * 40)
-    facts = {"created": not before.strip("0"), "deleted": False, "forced": False}
+    created = not before.strip("0")
+    forced = not created and before not in parents and hub.git.merge_base(before, trigger.sha) != before
+    facts = {"created": created, "deleted": False, "forced": forced}
     trigger.payload = {"ref": trigger.ref, "before": before, "after": trigger.sha} | facts
     return trigger
 

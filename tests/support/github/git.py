@@ -4,6 +4,8 @@ import os
 import subprocess
 from pathlib import Path
 
+from tests.support.github.server import Reply
+
 ENVIRONMENT = {
     "PATH": os.environ["PATH"],
     "GIT_CONFIG_GLOBAL": os.devnull,
@@ -58,6 +60,14 @@ class BareRepository:
         parents = ["-p", base] if squash else ["-p", base, "-p", head]
         return self.text("commit-tree", tree, *parents, "-m", self._message("Merge"))
 
+    def rebase(self, base, head):
+        """A copy of each of the head's commits, on top of the base."""
+        tip = base
+        for commit in self.between(base, head):
+            tree = self.text("merge-tree", "--write-tree", base, commit)
+            tip = self.text("commit-tree", tree, "-p", tip, "-m", self._message("Rebased"))
+        return tip
+
     def parents(self, sha):
         return self.text("rev-parse", f"{sha}^@").split()
 
@@ -80,6 +90,15 @@ class BareRepository:
             f"+{sha}:refs/remotes/origin/{branch or 'merge'}",
         )
         git(folder, "checkout", *(["-B", branch] if branch else ["--detach"]), sha)
+
+    def upload_pack(self, request):
+        """Answers one request of a fetch over HTTP."""
+        if request.method == "GET":
+            refs = git(self.path, "upload-pack", "--stateless-rpc", "--advertise-refs", ".")
+            body = b"001e# service=git-upload-pack\n0000" + refs
+            return Reply(200, body, {"Content-Type": "application/x-git-upload-pack-advertisement"})
+        body = git(self.path, "upload-pack", "--stateless-rpc", ".", stdin=request.body)
+        return Reply(200, body, {"Content-Type": "application/x-git-upload-pack-result"})
 
     def _message(self, verb):
         # Two like commits in one second would otherwise share a sha.

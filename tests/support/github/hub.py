@@ -113,9 +113,14 @@ class Hub:
         self.git.point(f"refs/pull/{pr.number}/merge", pr.merge_sha)
         return pr.merge_sha
 
-    def merge(self, pr, *, squash=False, queued=None):
+    def merge(self, pr, *, squash=False, rebase=False, queued=None):
         """`queued` is the `merge_group` job whose commit lands."""
-        pr.merge_sha = queued.sha if queued else self.git.merge(self.sha(pr.base), pr.head_sha, squash)
+        if queued:
+            pr.merge_sha = queued.sha
+        elif rebase:
+            pr.merge_sha = self.git.rebase(self.sha(pr.base), pr.head_sha)
+        else:
+            pr.merge_sha = self.git.merge(self.sha(pr.base), pr.head_sha, squash)
         pr.merged, pr.open = True, False
         return self.branch(pr.base, at=pr.merge_sha)
 
@@ -123,6 +128,7 @@ class Hub:
         """Point the PR at another branch. The result is the `changes` of the event that this fires."""
         changes = {"base": {"ref": {"from": pr.base}, "sha": {"from": pr.base_sha}}}
         pr.base, pr.base_sha = base, self.sha(base)
+        pr.events.append((self.new_id(), "base_ref_changed", None, pr.author, timestamp()))
         return changes
 
     def label(self, pr, name, *, by="maintainer", at=None):

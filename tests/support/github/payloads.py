@@ -65,12 +65,12 @@ class Payloads:
         node = _node(f"{self.root}/labels/{number_for(name)}", number_for(name))
         return node | unset | {"name": name, "description": "", "color": "ededed", "default": False}
 
-    def label_event(self, number, event, name, by, at):
+    def issue_event(self, number, event, name, by, at):
         return {
             **_node(f"{self.root}/issues/events/{number}", number),
             **dict.fromkeys(["commit_id", "commit_url", "performed_via_github_app"]),
             "event": event,
-            "label": {"name": name, "color": "ededed"},
+            **({"label": {"name": name, "color": "ededed"}} if name else {}),
             "actor": self.user(by),
             "created_at": at,
         }

@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 from evalfence.cli import main
+from evalfence.github import retries
 from tests.support.workspace import COMMAND
 
 _forks = multiprocessing.get_context("forkserver")
@@ -33,5 +34,6 @@ def _action(folder, env, log):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
+    retries.FIRST_WAIT_SECONDS = 0.001
     sys.argv = ["evalfence", "action"]
     sys.exit(main())

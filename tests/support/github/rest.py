@@ -231,7 +231,7 @@ def labels(call, number):
 
 @route("GET", "/issues/{issue_number}/events", "pull-requests=read")
 def events(call, number):
-    return call.page(call.pull(number).events, lambda event: call.json.label_event(*event))
+    return call.page(call.pull(number).events, lambda event: call.json.issue_event(*event))
 
 
 @route("GET", "/collaborators/{username}/permission")

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from github.IssueEvent import IssueEvent
 from github.PullRequest import PullRequest
 
 from evalfence.gate.verdict import Verdict
@@ -16,6 +15,15 @@ from evalfence.github.provenance import is_fork_pull, login_of
 from evalfence.github.repository import Repository
 
 _MOST_COMMITS = 10
+
+
+@dataclass(frozen=True)
+class _Labelling:
+    """The last time that someone added the label."""
+
+    login: str | None
+    at: datetime
+    retargeted_since: bool  # a new base can bring in changes that they never saw
 
 
 @dataclass(frozen=True)
@@ -45,13 +53,14 @@ class Acceptance:
             labelling = self._labelling(proposal.number)
             if labelling is None:
                 return verdict, self.instruction
-            if not self._covers(proposal, labelling.created_at, remembered):
-                return verdict, f"remove the label `{self.label}` and add it again; it was added before this change"
+            if not self._covers(proposal, labelling, remembered):
+                advice = f"remove the label `{self.label}` and add it again, because it was added before this change"
+                return verdict, advice
             writer = self._writer(labelling)
         except GitHubError as error:  # the block stands, since an error would let the gate be run again
             return replace(verdict, findings=[*verdict.findings, AcceptanceUnknown(str(error))]), self.instruction
         if writer is None:
-            return verdict, f"{self.instruction} again; `{login_of(labelling.actor)}` has none"
+            return verdict, f"{self.instruction} again, because `{labelling.login}` has none"
         return verdict.accepted(writer), None
 
     def labelled_by(self, number: int) -> str | None:
@@ -74,31 +83,42 @@ class Acceptance:
             commit = parents[0]
         return None
 
-    def _labelling(self, number: int) -> IssueEvent | None:
-        """The event that added the label, if the label is on the pull request now."""
-        labels = [label.casefold() for label in self.repository.labels(number)]
-        if self.label.casefold() not in labels:
+    def _labelling(self, number: int) -> _Labelling | None:
+        """How the label was added, if it is on the pull request now. Label names ignore case."""
+        wanted = self.label.casefold()
+        if wanted not in [label.casefold() for label in self.repository.labels(number)]:
             return None
-        return self.repository.last_labelling(number, self.label)
+        retargeted = False
+        for event in self.repository.issue_events(number):
+            if event.event == "base_ref_changed":
+                retargeted = True
+            elif event.event == "labeled" and event.label and event.label.name.casefold() == wanted:
+                return _Labelling(login_of(event.actor), event.created_at, retargeted)
+        return None
 
-    def _writer(self, labelling: IssueEvent) -> str | None:
+    def _writer(self, labelling: _Labelling) -> str | None:
         """Who added the label, if they can push. The triage role can add labels without that."""
-        login = login_of(labelling.actor)
+        login = labelling.login
         return login if login and self.repository.can_write(login) else None
 
-    def _covers(self, proposal: Proposal, labelled_at: datetime, remembered: Remembered | None) -> bool:
+    def _covers(self, proposal: Proposal, labelling: _Labelling, remembered: Remembered | None) -> bool:
         """Whether the label is for this content: the head that it was added to, or a later one that is the same."""
         if self.event.action == "labeled" and self.is_event_label:
             return True
         if remembered and remembered.payload.accepted_by:
             return True
+        if labelling.retargeted_since:
+            return False
         if self.event.name == "merge_group":
             proposal = Proposal.of(self.repository.pull_request(proposal.number))
             if self._accepter_in_status(proposal.head_sha):
                 return True
         heads = [proposal.head_sha, remembered.commit] if remembered else [proposal.head_sha]
-        runs_before = [run for run in self.history.runs_of(proposal) if run.created_at < labelled_at]
-        return bool(runs_before) and runs_before[0].head_sha in heads
+        # The last run before the label shows which head the pull request had then.
+        for run in self.history.runs_of(proposal):
+            if run.created_at < labelling.at:
+                return run.head_sha in heads
+        return False
 
     def _accepter_of_merge(self, commit: str) -> str | None:
         for pull in self.repository.pull_requests_of(commit):

@@ -1,10 +1,12 @@
 """The answers that a cancelled job of a pull request had paid for, which it hands to the next one."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 
 from evalfence.errors import CannotEvaluate
 from evalfence.files.text import write_atomically
-from evalfence.github.action.result import Message, Upload
+from evalfence.github.action.publication import Publication
+from evalfence.github.action.result import Upload
 from evalfence.github.action.step import Step
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.github.artifacts import artifact_name
@@ -17,14 +19,15 @@ _DAYS = 1  # the next job usually starts at once
 _MOST_RUNS = 3  # each costs a request
 
 
-def cancelled(step: Step, suite_file: SuiteFile) -> Message:
-    """The result of a job that was cancelled. It sets no status, and uploads its cache of answers."""
-    cache = step.app.cache_folder / FILE_NAME
-    proposal = step.event.proposal
+def cancelled(suites: Iterable[tuple[Step, SuiteFile]]) -> Publication:
+    """What a cancelled job publishes: no status, and each suite's cache of answers."""
     uploads = []
-    if proposal and _shares_answers(step.event, proposal) and cache.exists():
-        uploads.append(Upload(_name(step, suite_file, proposal), {FILE_NAME: cache.read_bytes()}, _DAYS))
-    return Message("The job was cancelled.", uploads, exit_code=CannotEvaluate.exit_code)
+    for step, suite_file in suites:
+        cache = step.app.cache_folder / FILE_NAME
+        proposal = step.event.proposal
+        if proposal and _shares_answers(step.event, proposal) and cache.exists():
+            uploads.append(Upload(_name(step, suite_file, proposal), {FILE_NAME: cache.read_bytes()}, _DAYS))
+    return Publication(CannotEvaluate.exit_code, "The job was cancelled.", uploads=uploads)
 
 
 def restore_answers(step: Step, suite_file: SuiteFile, proposal: Proposal) -> None:

@@ -13,7 +13,7 @@ from evalfence.gate.findings.scores import TargetFailed
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.acceptance import Acceptance
 from evalfence.github.action.failures import failed
-from evalfence.github.action.findings import BadDispatch, NeedsDispatch, NoRunToAdopt, NoSecrets
+from evalfence.github.action.findings import BadDispatch, NeedsDispatch, NoRunToAdopt, NoSecrets, Unrelated
 from evalfence.github.action.fork_data import REMEDY, refuse_read_files, with_fork_data
 from evalfence.github.action.inputs import Inputs
 from evalfence.github.action.memory import Memory, Remembered
@@ -29,6 +29,8 @@ from evalfence.pipeline.baseline.source import BaseSuite
 from evalfence.pipeline.baseline.tree import BaseTree
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
+from evalfence.pipeline.reuse import reason_to_skip, untouched_since
+from evalfence.pipeline.session import new_run
 from evalfence.records.names import fingerprint
 from evalfence.suite.load import Suite, load_suite
 
@@ -55,14 +57,21 @@ class DispatchKey:
         return f"{self.question}.{self.base_files}.{self.base_commit[:12]}"
 
 
-def has_secrets(event: Event, proposal: Proposal, env: Mapping[str, str]) -> bool:
+def has_secrets(event: Event, env: Mapping[str, str]) -> bool:
     """Whether the job has its keys. Dependabot's has only its own secrets, and GitHub leaves the others blank."""
-    if proposal.fork or event.actor != DEPENDABOT:
-        return not proposal.fork
-    passed = {
-        name: value for name, value in user_environment(env).items() if not name.startswith(("GITHUB_", "RUNNER_"))
-    }
-    return all(passed.values()) and any(secrets_in(name, value, ()) for name, value in passed.items())
+    if event.proposal and event.proposal.fork:
+        return False
+    if event.actor != DEPENDABOT:
+        return True
+    has_key = False
+    for name, value in user_environment(env).items():
+        if name.startswith(("GITHUB_", "RUNNER_")):
+            continue
+        if not value:
+            return False
+        if secrets_in(name, value, ()):
+            has_key = True
+    return has_key
 
 
 def without_secrets(verdict: Verdict, proposal: Proposal) -> Verdict:
@@ -112,7 +121,7 @@ def _mistake_in_dispatch(pull: PullRequest, inputs: Inputs) -> str | None:
     if pull.state == "closed":
         return f"Pull request {pull.number} is closed, so there is nothing to gate."
     if not (is_fork_pull(pull) or login_of(pull.user) == DEPENDABOT):
-        return f"Pull request {pull.number} has keys in its own job. Re-run that job."
+        return f"Pull request {pull.number} needs no dispatch, because its own job has the keys. Re-run that job."
     if inputs.compare_with:
         return f"A dispatch compares with the base branch, so it takes no `compare-with`. {REMEDY}"
     return None
@@ -133,6 +142,7 @@ def _test_merge(repository: Repository, pull: PullRequest) -> tuple[str, str]:
 
 
 def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite, base: str, merged: str) -> GateResult:
+    """Gates one suite of the dispatch. `trusted` is loaded from `base`, and `merged` is the pull request on top."""
     inputs = step.inputs
     store = ArtifactStore(step.repository, step.history, step.event, suite_file, proposal.base_branch)
     memory = Memory(step.repository, suite_file.name)
@@ -146,6 +156,11 @@ def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite,
             tree = trusted.project.root
             step.workspace.fetch(tree, merged)
             suite = with_fork_data(trusted, base, merged, step.app.variables, bool(inputs.requirements))
+            recorded = resolver.recorded_run if resolver.is_recorded else None
+            if recorded and untouched_since(recorded, new_run(suite), suite, files_only=True):
+                refuse_read_files(recorded, suite, base, merged)
+                verdict = Verdict(suite_file.name, [reason_to_skip(Unrelated(), suite, recorded)])
+                return GateResult(verdict, proposal, base_commit=base, quiet=True)
             options = BaseTree(tree, step.workspace.root).ready(suite, step.app.prepare_base(tree))
             baseline = wait_for(resolver.resolve(suite))
             verdict = wait_for(check(suite, baseline, options))

@@ -9,13 +9,15 @@ from github.WorkflowRun import WorkflowRun
 
 from evalfence.files.workflow_names import gate_workflow
 from evalfence.github.event import Event, Proposal
-from evalfence.github.provenance import is_fork_run, workflow_path
+from evalfence.github.provenance import full_name_of, workflow_path
 from evalfence.github.repository import Repository
 
 _MOST_RUNS = 100  # one page
 
 
 class RunHistory:
+    """Knows which workflow this is, and reads each pull request's runs once."""
+
     def __init__(self, repository: Repository, event: Event, baseline_workflow: str | None) -> None:
         self._repository = repository
         self._event = event
@@ -41,7 +43,9 @@ class RunHistory:
             workflow = self.own_workflow if self._event.name == "pull_request" else None
             runs = self._repository.runs(workflow, branch=branch, event="pull_request")
             self._runs_by_branch[branch] = list(islice(runs, _MOST_RUNS))
-        return [run for run in self._runs_by_branch[branch] if is_fork_run(run) == proposal.fork]
+        # Many forks have a branch named `main` or `patch-1`.
+        named_alike = self._runs_by_branch[branch]
+        return [run for run in named_alike if full_name_of(run.head_repository) == proposal.head_repository]
 
     def heads(self, proposal: Proposal) -> Iterator[str]:
         """The commits that may hold its verdict, newest first.
@@ -55,9 +59,10 @@ class RunHistory:
         else:
             runs = self.runs_of(proposal)
         earlier = [run for run in runs if run.head_sha != proposal.head_sha and run.conclusion != "cancelled"]
-        # Past the last push, only blocks are worth the requests.
+        last_push = earlier[:1]
+        # Before the last push, only blocks are worth the requests.
         failed = [run for run in earlier[1:] if run.conclusion != "success"]
-        yield from dict.fromkeys(run.head_sha for run in earlier[:1] + failed)
+        yield from dict.fromkeys(run.head_sha for run in last_push + failed)  # each commit once
 
     def _queue_runs(self, number: int) -> list[WorkflowRun]:
         runs = islice(self._repository.runs(self.own_workflow, event="merge_group"), _MOST_RUNS)

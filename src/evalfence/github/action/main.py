@@ -64,21 +64,20 @@ def _run_step(env: Mapping[str, str], temp: Path) -> int:
     repository = SharedReads(event.api_url, event.repository, inputs.github_token)
     history = RunHistory(repository, event, inputs.baseline_workflow)
     budget = Budget(inputs.max_cost, inputs.max_minutes)
+    suites = []
+    for config, suite_file in zip(inputs.configs, suite_files, strict=True):
+        suite_inputs = inputs.model_copy(update={"config": config})
+        workspace = Workspace(suite_file.root, config, event, inputs.github_token)
+        app = AppEnvironment(env, suite_inputs, event.workspace, suite_file.root, temp, budget)
+        suites.append((Step(suite_inputs, event, repository, history, workspace, app), suite_file))
     parts = []
     try:
-        for config, suite_file in zip(inputs.configs, suite_files, strict=True):
-            suite_inputs = inputs.model_copy(update={"config": config})
-            workspace = Workspace(suite_file.root, config, event, inputs.github_token)
-            app = AppEnvironment(env, suite_inputs, event.workspace, suite_file.root, temp, budget)
-            step = Step(suite_inputs, event, repository, history, workspace, app)
-            repository.next_suite()
-            try:
-                part = _evaluate(step, suite_file)
-            except KeyboardInterrupt:  # the runner sends SIGINT when the job is cancelled, and ends it 10 s later
-                part = Staging(suite_inputs, event, suite_file.path).stage(cancelled(step, suite_file))
-                parts.append(upload(part, inputs, env))
-                break
-            parts.append(upload(part, inputs, env))
+        try:
+            for step, suite_file in suites:
+                repository.next_suite()
+                parts.append(upload(_evaluate(step, suite_file), inputs, env))
+        except KeyboardInterrupt:  # the runner sends SIGINT when the job is cancelled, and ends it 10 s later
+            parts.append(upload(cancelled(suites), inputs, env))
         publication = combined(parts)
         repository.forget()
         publish(publication, inputs.config, event, repository, env)

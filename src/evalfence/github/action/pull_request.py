@@ -33,7 +33,11 @@ from evalfence.records.run import Run, content_of
 from evalfence.suite.load import Suite
 
 _NO_BASELINE = ".alone"  # ends the content key of a block for want of a baseline
-_DRAFT = "Drafts are not evaluated. This check fails until the pull request is ready for review and has its verdict."
+_PUSH_ACTIONS = ("opened", "synchronize", "reopened")  # for these, GitHub makes the merge commit anew
+_DRAFT = (
+    "This pull request is a draft, and `skip-drafts` is on, so it was not evaluated. "
+    "The check fails until you mark it as ready for review."
+)
 
 
 def named_by_base(step: Step, suite_file: SuiteFile, proposal: Proposal) -> SuiteFile:
@@ -52,6 +56,12 @@ def named_by_base(step: Step, suite_file: SuiteFile, proposal: Proposal) -> Suit
 
 
 def gate_pull_request(step: Step, suite_file: SuiteFile, proposal: Proposal) -> GateResult | Message:
+    """Gates the pull request as it stands now. A re-run has the payload and the merge commit of its first attempt."""
+    if step.event.name == "pull_request" and step.event.run_attempt > 1:
+        current = Proposal.of(step.repository.pull_request(proposal.number))
+        if current.base_branch != proposal.base_branch:
+            return _for_old_base(proposal, current)
+        proposal = replace(proposal, draft=current.draft, closed=current.closed, merged=current.merged)
     if proposal.closed:
         return _closed(Memory(step.repository, suite_file.name), proposal)
     commit = step.workspace.base_commit(proposal, step.repository)
@@ -59,6 +69,15 @@ def gate_pull_request(step: Step, suite_file: SuiteFile, proposal: Proposal) -> 
     if step.inputs.shard and isinstance(result, GateResult):
         return Message("This shard has nothing to run. The job that merges the shards gives the verdict.")
     return result
+
+
+def _for_old_base(old: Proposal, current: Proposal) -> Message:
+    """Fails the job, and leaves the status and the comment to the job that has the new base."""
+    text = (
+        f"This job is for a merge into `{old.base_branch}`, but the pull request now points at "
+        f"`{current.base_branch}`. Re-run its latest job, or push to it."
+    )
+    return Message(text, summary=text, exit_code=CannotEvaluate.exit_code)
 
 
 def _closed(memory: Memory, proposal: Proposal) -> Message:
@@ -69,7 +88,7 @@ def _closed(memory: Memory, proposal: Proposal) -> Message:
     statuses = memory.statuses(proposal.head_sha)
     if statuses and statuses[0].state == "success":
         return Message(text)
-    return Message(f"{text} It had not passed.", exit_code=CannotEvaluate.exit_code)
+    return Message(f"{text} The check still fails, because it had not passed before.", exit_code=CannotEvaluate.exit_code)
 
 
 class _Gate:
@@ -79,7 +98,7 @@ class _Gate:
         self._step = step
         self._suite_file = suite_file
         self._proposal = proposal
-        self._has_secrets = forks.has_secrets(step.event, proposal, step.app.variables)
+        self._has_secrets = forks.has_secrets(step.event, step.app.variables)
         self._proposed = ProposedRuns(step.repository, step.history, step.event, suite_file)
         # Each content key begins with this, which shows the base branch that a verdict is for.
         self._key_prefix = fingerprint(proposal.base_branch)[:4]
@@ -89,9 +108,10 @@ class _Gate:
 
     def run(self, commit: str) -> GateResult | Message:
         """Gates the workspace against `commit`, its base, or against the release that `compare-with` names."""
-        standing = self._standing_result(commit) if self._changes_nothing() else None
+        standing = self._standing_result(commit)
         if standing:
             return standing
+        self._require_current_base(commit)
         if not self._suite_file.file.exists():
             return self._deleted_suite(commit)
         suite = self._step.app.load(self._suite_file)
@@ -117,6 +137,18 @@ class _Gate:
         findings = [*result.verdict.findings, *self._store.refusals, *warnings]
         return replace(result, verdict=replace(result.verdict, findings=findings))
 
+    def _require_current_base(self, commit: str) -> None:
+        """Refuses a merge onto an earlier base branch. The run for a new base may be displaced by any later one."""
+        event = self._step.event
+        branch = self._proposal.base_branch
+        if event.name != "pull_request" or event.action in _PUSH_ACTIONS:
+            return
+        if not self._step.repository.is_ancestor(commit, branch):
+            raise CannotEvaluate(
+                f"GitHub gave this job a merge onto an old base, which is no part of `{branch}`. "
+                "To get a new merge, push to the pull request, or close and reopen it."
+            )
+
     def _resolver(self, commit: str) -> BaselineResolver:
         step = self._step
         checkout = BaseCheckout(step.workspace, step.app, self._suite_file, commit, self._has_secrets)
@@ -137,19 +169,22 @@ class _Gate:
         tag = repository.latest_release_tag() if wanted == "latest-release" else wanted
         commit = repository.tag_commit(tag) if tag else None
         if commit is None and wanted != "latest-release":
-            raise ConfigError(f"with: `compare-with` is `{wanted}`, which is no tag. Name one, or `latest-release`.")
+            raise ConfigError(
+                f"with: `compare-with` is `{wanted}`, and the repository has no such tag. "
+                "Name a tag, or write `latest-release`."
+            )
         return tag, commit
 
     def _compare(self, suite: Suite, candidate: Run, commit: str, resolver: BaselineResolver) -> GateResult | Message:
         inputs = self._step.inputs
-        contents = (content_of(candidate), resolver.base_suite.content)
-        content_key = self._content_key(*contents, inputs.trials)
+        # An app can answer otherwise without its keys, so that verdict is not one for a job that has them.
+        content_key = self._content_key(
+            content_of(candidate), resolver.base_suite.content, inputs.trials, self._has_secrets
+        )
         remembered = self._recall(content_key, commit, resolver)
         if remembered:
-            return self._conclude(
-                remembered.verdict(candidate.suite), commit, remembered.payload.content_key, remembered
-            )
-        if self._is_skipped_draft():
+            return self._repeat(remembered, commit)
+        if inputs.skip_drafts and self._proposal.draft:
             # A pass would stay on the commit wherever "ready for review" starts no run.
             return Message(_DRAFT, summary=_DRAFT, exit_code=CannotEvaluate.exit_code)
         restore_answers(self._step, self._suite_file, self._proposal)
@@ -170,12 +205,6 @@ class _Gate:
     def _content_key(self, *contents: object) -> str:
         return self._key_prefix + fingerprint(*contents, self._proposal.base_branch)[:10]
 
-    def _is_skipped_draft(self) -> bool:
-        if not (self._step.inputs.skip_drafts and self._proposal.draft):
-            return False
-        # A re-run's payload is the old one.
-        return Proposal.of(self._step.repository.pull_request(self._proposal.number)).draft
-
     def _options(self) -> Options:
         """The options for the workspace's code. A queue entry takes the answers that its pull request paid for."""
         options = self._step.app.prepare()
@@ -184,42 +213,40 @@ class _Gate:
         return replace(options, earlier=self._proposed.of_pull_request(self._proposal.number))
 
     def _recall(self, content_key: str, commit: str, resolver: BaselineResolver) -> Remembered | None:
+        """An earlier verdict on this content or, for a job with no keys, that of a maintainer's dispatch."""
         step = self._step
-        if self._has_secrets:
-            overriding = self._later_block()
-        else:
+        if not self._has_secrets:
             wanted = forks.DispatchKey.of(self._proposal, step.inputs, commit, resolver.base_suite)
-            overriding = forks.dispatched_verdict(self._memory, step.repository, self._proposal, wanted)
-        if overriding:
-            return overriding
+            dispatched = forks.dispatched_verdict(self._memory, step.repository, self._proposal, wanted)
+            if dispatched:
+                return dispatched
 
         def fits(key: str) -> bool:
-            if key == content_key + _NO_BASELINE:
+            if key == content_key + _NO_BASELINE:  # that block lifts once there is a run to compare with
                 return not (resolver.is_recorded or resolver.base_suite.matches(self._proposed.of_commit(commit)))
             return key == content_key
 
         return self._memory.recall_where(step.history.heads(self._proposal), fits)
 
-    def _later_block(self) -> Remembered | None:
-        """A block that a later workflow run found. A re-run keeps its old base, and must not undo that."""
-        event = self._step.event
-        if event.run_attempt == 1:
-            return None
-        latest = self._memory.latest(self._proposal.head_sha)
-        if latest and latest.payload.blocked and (latest.run_id or 0) > event.run_id:
-            return latest
-        return None
-
-    def _changes_nothing(self) -> bool:
-        """Whether only some other label, or an edit of the title or the description, set this run off."""
+    def _standing_result(self, commit: str) -> GateResult | None:
+        """The result that this job must repeat whatever its workspace holds, if there is one."""
         event = self._step.event
         if event.run_attempt > 1:
-            return False
-        if event.label:
-            return not self._acceptance.is_event_label
-        return event.action == "edited" and not event.retargeted
+            return self._later_block(commit)
+        is_other_label = event.label is not None and not self._acceptance.is_event_label
+        is_text_edit = event.action == "edited" and not event.retargeted
+        if is_other_label or is_text_edit:
+            return self._last_result(commit)
+        return None
 
-    def _standing_result(self, commit: str) -> GateResult | None:
+    def _later_block(self, commit: str) -> GateResult | None:
+        """A block that a later workflow run found. A re-run keeps its old base, and must not undo that."""
+        latest = self._memory.recall_where([self._proposal.head_sha], self._is_for_base_branch)
+        if latest and latest.payload.blocked and (latest.run_id or 0) > self._step.event.run_id:
+            return self._repeat(latest, commit)
+        return None
+
+    def _last_result(self, commit: str) -> GateResult | None:
         """What the head's last run said, an error included. The job cannot just pass, or it would clear the check.
 
         This run may have displaced a waiting one, so the base branch and the accepting label are looked at anew.
@@ -231,12 +258,13 @@ class _Gate:
         if statuses[0].state == "error":
             return GateResult(Verdict(self._suite_file.name, [ErrorStands(description)]), sets_status=False)
         payload = payload_in(description)
-        if payload is None or not payload.content_key.startswith(self._key_prefix):
+        if payload is None or not self._is_for_base_branch(payload.content_key):
             return None
         remembered = self._memory.recall([self._proposal.head_sha], payload.content_key)
-        if remembered is None:
-            return None
-        return self._conclude(remembered.verdict(self._suite_file.name), commit, payload.content_key, remembered)
+        return self._repeat(remembered, commit) if remembered else None
+
+    def _is_for_base_branch(self, content_key: str) -> bool:
+        return content_key.startswith(self._key_prefix)
 
     def _check(self, suite: Suite, resolver: BaselineResolver) -> tuple[Verdict, Upload | None]:
         """Runs the check. Where that evaluated the base, it also gives the upload that keeps it."""
@@ -263,7 +291,12 @@ class _Gate:
         remembered = self._memory.recall(self._step.history.heads(self._proposal), content_key)
         return self._conclude(verdict, commit, content_key, remembered)
 
+    def _repeat(self, remembered: Remembered, commit: str) -> GateResult:
+        verdict = remembered.verdict(self._suite_file.name)
+        return self._conclude(verdict, commit, remembered.payload.content_key, remembered)
+
     def _conclude(self, verdict: Verdict, commit: str, content_key: str, remembered: Remembered | None) -> GateResult:
+        """Applies the accepting label, and says how the verdict is to be published."""
         verdict, accept_with = self._acceptance.apply(self._proposal, verdict, remembered)
         return GateResult(
             verdict,

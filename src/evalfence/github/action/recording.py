@@ -13,6 +13,7 @@ from evalfence.github.action.findings import (
     EarlierAttemptStands,
     NotCompared,
 )
+from evalfence.github.action.forks import has_secrets
 from evalfence.github.action.memory import Memory
 from evalfence.github.action.proposed import ProposedRuns
 from evalfence.github.action.result import GateResult, Message
@@ -34,12 +35,17 @@ from evalfence.pipeline.stops import UnusableRun
 from evalfence.records.run import Run, same_content
 from evalfence.suite.load import Suite
 
+_NO_KEYS = (
+    "Dependabot made this push, so GitHub gave the job no keys, and no baseline was recorded. "
+    "The next push will record one."
+)
+
 
 def record_baseline(step: Step, suite_file: SuiteFile) -> GateResult | Message:
     """Records the branch's baseline. It is stored even where it is worse, since later changes merge onto it."""
     event = step.event
     if event.branch is None or event.deleted or event.branch.startswith("gh-readonly-queue/"):
-        return Message("Baselines belong to branches, so there is nothing to record here.")
+        return Message("Nothing was recorded, because a tag, a deleted branch and a merge queue have no baselines.")
     step.workspace.require_event_commit()
     return _Recording(step, suite_file, event.branch).run()
 
@@ -63,6 +69,9 @@ class _Recording:
         run = new_run(self._suite)
         if stored and self._is_push and _still_holds(stored.run, run, self._suite, inputs.trials or 1):
             return self._carry_over(stored, run)
+        if not has_secrets(event, self._step.app.variables):
+            # An app that hides its missing key would record a low score, which later regressions would then pass.
+            return Message(_NO_KEYS, summary=_NO_KEYS)
         if inputs.shard:
             shard = parse_shard(inputs.shard, "check" if previous and self._is_push else "run")
             return evaluate_shard(self._suite, shard, self._options(), previous, inputs.retention_days, self._fresh)
@@ -160,8 +169,11 @@ class _Recording:
 
 def _still_holds(previous: Run, run: Run, suite: Suite, trials: int) -> bool:
     """Whether the last baseline is of the same content and graders, and has enough trials."""
-    enough = all(len(entry.trials) >= min(trials, entry.trial_limit or trials) for entry in previous.cases)
-    return enough and untouched_since(previous, run, suite) and run.graders == previous.graders
+    for entry in previous.cases:
+        wanted = min(trials, entry.trial_limit or trials)
+        if len(entry.trials) < wanted:
+            return False
+    return untouched_since(previous, run, suite) and run.graders == previous.graders
 
 
 def _with_earlier_block(verdict: Verdict, memory: Memory, commit: str, content_key: str) -> Verdict:

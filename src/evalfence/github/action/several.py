@@ -60,10 +60,14 @@ def _comment(parts: Sequence[Publication], text: str) -> Comment | None:
     comments = [part.comment for part in parts if part.comment]
     if len(comments) < len(parts):
         return None
+    # An error and an unrelated change both have no content key.
+    subjects = []
+    for part, comment in zip(parts, comments, strict=True):
+        subjects.append(comment.content_key or part.outputs["verdict"])
     return replace(
         comments[0],
         text=text,
         only_if_present=all(comment.only_if_present for comment in comments),
-        content_key=fingerprint([comment.content_key for comment in comments])[:14],
+        content_key=fingerprint(subjects)[:14],
         restates=all(comment.restates or comment.only_if_present for comment in comments),
     )

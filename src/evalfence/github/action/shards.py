@@ -40,7 +40,9 @@ def download_shards(repository: Repository, run_id: int, suite: str, inputs: Inp
         if not missing:
             return [download_run(repository, newest[name]) for name in names.values()]
         if wait.is_over:
-            raise CannotEvaluate(f"Shard {', '.join(missing)} is missing. Re-run the jobs that failed.")
+            raise CannotEvaluate(
+                f"Shard {', '.join(missing)} is missing. Re-run its job or, if no shard's job failed, all jobs."
+            )
         wait.pause()
 
 

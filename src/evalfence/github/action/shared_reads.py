@@ -56,8 +56,8 @@ class SharedReads(Repository):
     def labels(self, number: int) -> list[str]:
         return self._shared(super().labels, number)
 
-    def last_labelling(self, number: int, label: str) -> IssueEvent | None:
-        return self._shared(super().last_labelling, number, label)
+    def issue_events(self, number: int) -> list[IssueEvent]:
+        return self._shared(super().issue_events, number)
 
     def can_write(self, login: str) -> bool:
         return self._shared(super().can_write, login)

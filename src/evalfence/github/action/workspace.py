@@ -9,7 +9,7 @@ from pathlib import Path
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.github.event import Event, Proposal
 from evalfence.github.repository import Repository
-from evalfence.pipeline.git import ask, checked_out, git, head_commit, holds_whole, parents, scratch_repository
+from evalfence.pipeline.git import ask, checked_out, git, head_commit, holds_whole, names, parents, scratch_repository
 
 
 @dataclass(frozen=True)
@@ -37,15 +37,6 @@ class Workspace:
 
     def base_commit(self, proposal: Proposal, repository: Repository) -> str:
         """The commit that the proposal merges onto. Refuses a workspace that does not hold what would merge."""
-        commit = self._commit_merged_onto(proposal, repository)
-        if self.event.retargeted and not repository.is_ancestor(commit, proposal.base_branch):
-            raise CannotEvaluate(
-                f"GitHub gave this job a merge onto the old base, and not onto `{proposal.base_branch}`. "
-                "Push to the pull request, or close and reopen it."
-            )
-        return commit
-
-    def _commit_merged_onto(self, proposal: Proposal, repository: Repository) -> str:
         if self.event.name == "merge_group" or self.event.sha == proposal.head_sha:
             # With no merge commit, the first parent would be an earlier push of this same pull request.
             self.require_event_commit()
@@ -63,8 +54,8 @@ class Workspace:
         return commit
 
     def tree_of(self, commit: str) -> AbstractContextManager[Path]:
-        """Checks a commit out apart from the workspace. That is usually shallow, and then the commit is fetched."""
-        if holds_whole(self.root, commit):
+        """Checks a commit out apart from the workspace. It is fetched unless the workspace has all of its files."""
+        if holds_whole(self.root, commit) and not names(self.root, "ls-files", "--", ":(attr:filter=lfs)"):
             return checked_out(self.root, commit)
         return self.fetched(commit)
 
@@ -72,9 +63,20 @@ class Workspace:
     def fetched(self, commit: str) -> Iterator[Path]:
         """Fetches a commit into a new repository, and checks it out there."""
         with scratch_repository() as tree:
+            self._follow_lfs(tree)
             self.fetch(tree, commit)
-            git(tree, "checkout", "--quiet", "--detach", commit)
+            git(tree, "checkout", "--quiet", "--detach", commit, env=self._credentials())
             yield tree
+
+    def _follow_lfs(self, tree: Path) -> None:
+        """Has a new repository fill in its Git LFS files only if the workspace did, so that both sides are alike."""
+        storage = self.root / ".git" / "lfs"
+        if not any(storage.glob("objects/*/*/*")):
+            git(tree, "config", "lfs.fetchexclude", "*")
+            return
+        git(tree, "remote", "add", "origin", self._remote())
+        git(tree, "config", "lfs.storage", str(storage))  # what the workspace has is not downloaded again
+        git(tree, "lfs", "install", "--local", "--skip-repo")
 
     def fetch(self, tree: Path, commit: str) -> None:
         """Fetches a commit from the workspace's remote into the repository at `tree`."""
