@@ -4,6 +4,7 @@ import site
 import subprocess
 import sys
 import venv
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -24,14 +25,27 @@ def python_suite(source, **target):
     }
 
 
+def quick_python(folder):
+    """A Python whose new environments borrow this one's pip, since installing pip takes seconds each time."""
+    borrowed = folder / "borrowed"
+    borrowed.mkdir()
+    (borrowed / "pip").symlink_to(find_spec("pip").submodule_search_locations[0])
+    packages = site.getsitepackages(["$5"])[0]
+    script = folder / "python"
+    script.write_text(f'#!/bin/sh\n"{sys.executable}" "$@" --without-pip && echo "{borrowed}" > "{packages}/pip.pth"\n')
+    script.chmod(0o755)
+    return script
+
+
 def test_each_side_gets_its_own_requirements_and_none_of_ours(hub, tmp_path):
     good = wheel(tmp_path, "library", "1", {"library.py": "ANSWER = 'right'"})
     bad = wheel(tmp_path, "library", "2", {"library.py": "ANSWER = 'wrong'"})
     source = "import importlib.util\nassert not importlib.util.find_spec('pydantic')\n" + USES_LIBRARY
     hub.commit("main", python_suite(source) | {"requirements.txt": str(good)})
     hub.commit("bump", {"requirements.txt": str(bad)})
+    inputs = {"requirements": "requirements.txt", "interpreter": quick_python(tmp_path)}
 
-    run = act(hub.job("pull_request", hub.open_pr("bump")), {"requirements": "requirements.txt"}, env=OFFLINE)
+    run = act(hub.job("pull_request", hub.open_pr("bump")), inputs, env=OFFLINE)
 
     assert (run.exit_code, run.outputs["baseline-score"], run.outputs["score"]) == (1, "1", "0"), run.log
 

@@ -26,7 +26,7 @@ def test_a_pull_request_takes_at_most_15_requests_among_500_artifacts(hub, model
         assert len(hub.rest_requests) <= 15, [request.path for request in hub.rest_requests]
 
     push(None, 0)
-    for number in range(4):
+    for number in range(4):  # one more than the verdicts that are looked at
         push({"prompt.md": f"{number}. {BAD}"}, 1)
     hub.label(pr, "accept-regression")
     push(None, 0, label="accept-regression")
@@ -35,14 +35,17 @@ def test_a_pull_request_takes_at_most_15_requests_among_500_artifacts(hub, model
     push({"prompt.md": REWORDED}, 0)
 
 
-@pytest.mark.parametrize(("kind", "after"), [(502, True), ("drop", True), ("rate-limit", False), ("secondary", False)])
-def test_passing_faults_leave_one_comment_and_the_right_status(hub, model, kind, after):
+@pytest.mark.parametrize("lost_answer", [502, "drop"])
+def test_passing_faults_leave_one_comment_and_the_right_status(hub, model, lost_answer):
     recorded(hub, model)
     pr = propose(hub, {"prompt.md": BAD})
-    places = [("GET", "/zip"), ("GET", "/statuses"), ("POST", "/statuses/"), ("POST", "/comments")]
-    faults = [hub.fail(*place, kind, after=after) for place in places]
+    faults = []
+    for place in [("GET", "/zip"), ("GET", "/statuses"), ("POST", "/statuses/"), ("POST", "/comments")]:
+        faults += [hub.fail(*place, "rate-limit"), hub.fail(*place, "secondary")]
+        faults.append(hub.fail(*place, lost_answer, after=True))
     assert (gate(hub, pr).exit_code, state(hub, pr.head_sha)) == (1, "failure")
-    assert (["Blocked" in comment.body for comment in hub.comments(pr)], [f.hits for f in faults]) == ([True], [1] * 4)
+    assert ["Blocked" in comment.body for comment in hub.comments(pr)] == [True]
+    assert {fault.hits for fault in faults} == {1}
 
 
 def test_a_lasting_rate_limit_is_an_error_and_never_a_missing_baseline(hub, model):
@@ -56,7 +59,7 @@ def test_a_lasting_rate_limit_is_an_error_and_never_a_missing_baseline(hub, mode
 def test_a_busy_pull_request_keeps_one_comment_though_its_marker_is_copied_and_graphql_refuses(hub, model):
     recorded(hub, model)
     pr = propose(hub, {"prompt.md": BAD})
-    for number in range(250):
+    for number in range(101):  # ours is on the second page
         hub.comment(pr, f"Remark {number}")
     gate(hub, pr)
     ours = hub.comments(pr)[-1]
@@ -65,7 +68,7 @@ def test_a_busy_pull_request_keeps_one_comment_though_its_marker_is_copied_and_g
     hub.commit("feature", {"prompt.md": REWORDED})
 
     assert gate(hub, pr).exit_code == 0
-    assert ("Allowed" in ours.body, "Blocked" in copy.body, len(hub.comments(pr))) == (True, True, 252)
+    assert ("Allowed" in ours.body, "Blocked" in copy.body, len(hub.comments(pr))) == (True, True, 103)
 
 
 def test_a_search_that_returns_another_commits_run_gives_no_baseline(hub, model):

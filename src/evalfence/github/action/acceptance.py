@@ -77,7 +77,9 @@ class Acceptance:
             accepter = self._accepter_of_merge(commit)
             if accepter:
                 return accepter
-            parents = self.repository.parents(commit) if baseline_commit else []
+            if baseline_commit is None:  # nothing shows how far back to look
+                break
+            parents = self.repository.parents(commit)
             if not parents:
                 break
             commit = parents[0]

@@ -29,7 +29,7 @@ from evalfence.records.run import Trust
 _MAX_ARTIFACT_BYTES = 64 * 2**20  # it holds the HTML report too
 _MAX_REPORT_BYTES = 16 * 2**20
 _REASONS = {"allow": ReportedAllow, "block": ReportedBlock, "error": ReportedError}
-_WITHHELD = "Its report says more, in words that may quote a case."
+_WITHHELD = "The job's report says more, which is left out here because it may quote a case."
 _Share = Annotated[float, Field(ge=0, le=1)]
 
 
@@ -78,16 +78,16 @@ def comment_for(step: Step, suite_file: SuiteFile, run: WorkflowRun) -> GateResu
     repository = step.repository
     memory = Memory(repository, suite_file.name)
     if not _could_not_comment(run, memory):
-        return Message("That run could comment for itself.")
+        return Message("There is nothing to do, because the run that started this one was allowed to comment itself.")
     artifacts = repository.run_artifacts(run.id, report_name(suite_file.path))
     proposal = _proposal_of(run, repository) if artifacts else None
     if proposal is None:
-        return Message("That run left no report, or its pull request has moved on.")
+        return Message("There is no comment, because the pull request's job left no report, or is not its latest.")
     content = repository.downloader.download(artifacts[0], REPORT_FILES["json"], _MAX_ARTIFACT_BYTES, _MAX_REPORT_BYTES)
     try:
         report = _Report.model_validate_json(content)
     except ValidationError:
-        return Message("That run's report cannot be read, so there is no comment.")
+        return Message("There is no comment, because the report of the pull request's job cannot be read.")
     # A report that claims to repeat a dispatch's verdict is believed only as far as the status bears it out.
     remembered = memory.recall([proposal.head_sha], report.content_key) if report.remembered else None
     verdict = remembered.verdict(suite_file.name) if remembered else _as_reported(suite_file.name, report)

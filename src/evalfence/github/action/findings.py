@@ -60,7 +60,7 @@ class BranchDrifted(Finding):
     severity = "block"
 
     def sentence(self) -> str:
-        return "Nothing in the suite has changed, so the provider has drifted."
+        return "The score fell though nothing in the suite has changed, so the provider has drifted."
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class EarlierAttemptStands(Finding):
     severity = "block"
 
     def sentence(self) -> str:
-        return "That verdict of an earlier attempt stands."
+        return "An earlier attempt of this job found that block, and a re-run does not clear it."
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,10 @@ class ErrorStands(Finding):
     status: str
 
     def sentence(self) -> str:
-        return f"The last run gave no verdict. Re-run the job to try again. It said: {self.status}"
+        return (
+            "The last run gave no verdict, and a new label or title does not try again. Re-run the job. "
+            f"The last run said: {self.status}"
+        )
 
 
 @dataclass(frozen=True)
@@ -136,7 +139,7 @@ class InternalError(Finding):
     exception: str
 
     def sentence(self) -> str:
-        return f"evalfence itself failed, with {self.exception}. See the log."
+        return f"evalfence itself failed, with {self.exception}. The job's log has the traceback."
 
 
 @dataclass(frozen=True)
@@ -177,7 +180,7 @@ class BaselineRefused(Finding):
     message: str
 
     def sentence(self) -> str:
-        return f"A baseline was refused. {self.message}"
+        return f"A stored baseline was damaged, so it was not used. {self.message}"
 
 
 @dataclass(frozen=True)
@@ -204,7 +207,7 @@ class AcceptanceUnknown(Finding):
     message: str
 
     def sentence(self) -> str:
-        return f"Whether this block was accepted is not known. {self.message}"
+        return f"The block stands, because GitHub did not say whether anyone has accepted it. {self.message}"
 
 
 @dataclass(frozen=True)
@@ -218,9 +221,9 @@ class NeedsDispatch(Finding):
 
     def sentence(self) -> str:
         return (
-            "This pull request changes the suite, and its job gets no model keys: a fork's has no secrets, and "
-            "Dependabot's only its own. A maintainer can run the gate for it by dispatching the workflow with "
-            f"`pull-request: {self.pull_request}`."
+            "This pull request changes the suite, but its job has no model keys, because GitHub keeps the "
+            "repository's secrets from forks and from Dependabot. A maintainer can read the change, and then start "
+            f"the workflow for forks from the Actions tab, with `pull-request: {self.pull_request}`."
         )
 
 
@@ -232,7 +235,7 @@ class NoSecrets(Finding):
     severity = "warning"
 
     def sentence(self) -> str:
-        return "This job had no secrets. If the target needs any, that may be why cases fail."
+        return "This job had no secrets. If your app needs a key, that may be why its cases fail."
 
 
 @dataclass(frozen=True)
@@ -285,7 +288,7 @@ class UncheckedJudges(Finding):
     judges: list[str]
 
     def sentence(self) -> str:
-        return f"These scores count an unchecked judge: {name_list(self.judges)}."
+        return f"These scores count an unchecked judge, which nobody has calibrated: {name_list(self.judges)}."
 
 
 @dataclass(frozen=True)

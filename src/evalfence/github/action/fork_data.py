@@ -50,7 +50,11 @@ def refuse_read_files(run: Run, suite: Suite, base: str, merged: str) -> None:
     for info in run.graders.values():
         reads.update(info.reads or ())
     left_behind = set(_changed_files(suite.project.root, base, merged)) - _roles(suite).keys()
-    _refuse(sorted(name for name in left_behind if {f"file:{name}", f"folder:{PurePosixPath(name).parent}"} & reads))
+    read = []
+    for name in sorted(left_behind):
+        if f"file:{name}" in reads or f"folder:{PurePosixPath(name).parent}" in reads:
+            read.append(name)
+    _refuse(read)
 
 
 def _roles(suite: Suite) -> dict[str, str]:

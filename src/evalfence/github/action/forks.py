@@ -123,7 +123,7 @@ def _mistake_in_dispatch(pull: PullRequest, inputs: Inputs) -> str | None:
     if not (is_fork_pull(pull) or login_of(pull.user) == DEPENDABOT):
         return f"Pull request {pull.number} needs no dispatch, because its own job has the keys. Re-run that job."
     if inputs.compare_with:
-        return f"A dispatch compares with the base branch, so it takes no `compare-with`. {REMEDY}"
+        return f"The workflow for forks always compares with the base branch, so it takes no `compare-with`. {REMEDY}"
     return None
 
 

@@ -87,7 +87,9 @@ class ProposedRuns:
         if not artifacts:
             return None
         run = download_run(self._repository, artifacts[0])
-        return None if run.partial or run.suite != self._suite or why_blind(run) else run
+        if run.partial or run.suite != self._suite or why_blind(run):
+            return None
+        return run
 
     def _is_trusted(self, run: WorkflowRun) -> bool:
         if is_fork_run(run) or login_of(run.actor) == DEPENDABOT:

@@ -106,7 +106,7 @@ def _write_reports(reports: Mapping[str, bytes], config: str, workspace: Path) -
             (copy / name).write_bytes(content)
         (copy / ".gitignore").write_text("*\n")
     except OSError as error:
-        annotate("warning", f"The report could not be copied to .evalfence/: {error}")
+        annotate("warning", f"The report could not be copied to .evalfence/, so later steps cannot read it: {error}")
         return {}
     path = copy.relative_to(workspace)
     return {"report-path": path.as_posix(), "json-path": (path / REPORT_FILES["json"]).as_posix()}

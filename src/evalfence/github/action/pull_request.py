@@ -88,7 +88,9 @@ def _closed(memory: Memory, proposal: Proposal) -> Message:
     statuses = memory.statuses(proposal.head_sha)
     if statuses and statuses[0].state == "success":
         return Message(text)
-    return Message(f"{text} The check still fails, because it had not passed before.", exit_code=CannotEvaluate.exit_code)
+    return Message(
+        f"{text} The check still fails, because it had not passed before.", exit_code=CannotEvaluate.exit_code
+    )
 
 
 class _Gate:

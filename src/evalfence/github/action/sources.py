@@ -136,7 +136,9 @@ class ChangeAhead(BaselineSource):
         recorded = search.recorded.commit if search.recorded else None
         for _ in range(_MOST_AHEAD):
             yield commit
-            parents = self._parents(commit) if self._queued and commit != recorded else []
+            if not self._queued or commit == recorded:
+                return
+            parents = self._parents(commit)
             if not parents:
                 return
             commit = parents[0]

@@ -55,7 +55,9 @@ class Stored:
         """Whether over half of the artifact's life has gone."""
         created = self.artifact.created_at
         expires = self.artifact.expires_at
-        return not (created and expires) or datetime.now(UTC) > created + (expires - created) / 2
+        if not (created and expires):
+            return True
+        return datetime.now(UTC) > created + (expires - created) / 2
 
 
 @dataclass(frozen=True)
@@ -153,10 +155,13 @@ class ArtifactStore:
         searched = self._repository.runs(self._history.baseline_workflow, branch=self._branch)
         runs = {run.id: run for run in islice(searched, _MOST_OF_A_BRANCH)}
         listed = islice(self._repository.artifacts(self.baseline_name), _MOST_OF_A_BRANCH)
-        uploaders = {each.workflow_run.id for each in listed if not each.expired and is_from_branch(each, self._branch)}
-        ids = [run_id for run_id in runs.keys() | uploaders if before_run is None or run_id < before_run]
+        ids = set(runs)
+        for artifact in listed:
+            if not artifact.expired and is_from_branch(artifact, self._branch):
+                ids.add(artifact.workflow_run.id)
         for run_id in sorted(ids, reverse=True):
-            yield runs.get(run_id) or self._repository.run(run_id)
+            if before_run is None or run_id < before_run:
+                yield runs.get(run_id) or self._repository.run(run_id)
 
     def _is_trusted(self, run: WorkflowRun) -> bool:
         """Whether this is another workflow run, and one that may record the branch's baseline."""
