@@ -285,7 +285,7 @@ ANY_JSON = st.recursive(
 )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow])
 @given(st.sampled_from(APIS), ANY_JSON)
 def test_no_reply_crashes_the_client(server, api, body):
     server.reply = in_turn((200, body), "fine")
