@@ -3,6 +3,7 @@
 import gc
 import importlib
 
+from evalfence.files.run_file import encode_run
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.suite.settings import SuiteSettings
 from tests.report import verdicts
@@ -23,5 +24,7 @@ for name in SLOW_IMPORTS:
     importlib.import_module(name)
 SuiteSettings.model_rebuild()
 JudgeSettings.model_rebuild()
-verdicts.page(verdicts.block())  # which compiles the templates
+verdict = verdicts.block()
+verdicts.page(verdict)  # which compiles the templates
+list(encode_run(verdict.candidate))  # which builds the run file's schema
 gc.freeze()  # a collection in a fork would copy every page of memory
