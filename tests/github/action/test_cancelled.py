@@ -1,14 +1,14 @@
 """A cancelled job's answers serve the next."""
 
+import os
 import signal
-import subprocess
 import threading
 from itertools import count
 
 import pytest
 
 from tests.support.action import BAD, KEY, REWORDED, act, calls, gate, propose, recorded, route
-from tests.support.workspace import COMMAND
+from tests.support.github.process import start_action
 
 
 def cancel_after(answers, job, model, inputs=None):
@@ -23,17 +23,15 @@ def cancel_after(answers, job, model, inputs=None):
 
     model.reply = reply
     env = job.env({"concurrency": 1} | (inputs or {})) | {"MODEL_KEY": KEY}
-    # A test run in the background would hand down an ignored SIGINT.
-    before = signal.signal(signal.SIGINT, signal.default_int_handler)
-    with subprocess.Popen([*COMMAND, "action"], cwd=job.workspace, env=env) as process:
-        signal.signal(signal.SIGINT, before)
-        assert reached.wait(60)
-        process.send_signal(signal.SIGINT)
+    process = start_action(job.workspace, env, job.folder / "log")
+    assert reached.wait(60)
+    os.kill(process.pid, signal.SIGINT)
+    process.join()
     over.set()
     job.workflow_run.complete("cancelled")
     model.reply = route
     calls(model)
-    return process.returncode
+    return process.exitcode
 
 
 @pytest.mark.parametrize("next_job", ["push", "re-run"])

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 
@@ -18,13 +19,18 @@ def run_process(command, folder, env, log, timeout, fresh):
     if fresh or command != [*COMMAND, "action"]:
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         return subprocess.run(command, cwd=folder, env=env, timeout=timeout, **streams)
-    process = _forks.Process(target=_action, args=(folder, env, log))
-    process.start()
+    process = start_action(folder, env, log)
     process.join(timeout)
     if process.exitcode is None:
         process.kill()
         raise subprocess.TimeoutExpired(command, timeout)
     return subprocess.CompletedProcess(command, process.exitcode, log.read_bytes())
+
+
+def start_action(folder, env, log):
+    process = _forks.Process(target=_action, args=(folder, env, log))
+    process.start()
+    return process
 
 
 def _action(folder, env, log):
@@ -34,6 +40,7 @@ def _action(folder, env, log):
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(env)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a test run in the background ignores it
     retries.FIRST_WAIT_SECONDS = 0.001
     sys.argv = ["evalfence", "action"]
     sys.exit(main())
