@@ -56,6 +56,20 @@ def test_a_stacked_change_is_compared_with_the_run_of_the_one_below_or_with_main
     assert (step.exit_code, step.outputs["baseline-score"]) == (0, "1"), step.log
 
 
+def test_a_service_on_a_change_that_is_behind_main_is_blocked_until_that_is_updated(hub, service):
+    below = propose(hub, {"src/b": "1"}, "below")
+    above = propose(hub, {"src/c": "1"}, "above", "below")
+    hub.commit("main", {"src/a": "Main has moved on."})
+    service(hub.job("push"))
+    assert service(hub.job("pull_request", below)).exit_code == 0
+    step = service(hub.job("pull_request", above))
+    assert (step.exit_code, "cannot be run apart" in step.summary) == (1, True), step.log
+
+    hub.branch("below", at=hub.test_merge(below))
+    assert service(hub.job("pull_request", below)).exit_code == 0
+    assert service(hub.job("pull_request", above, action="reopened")).exit_code == 0
+
+
 def test_the_run_below_is_no_baseline_where_it_is_of_other_content(hub, model):
     recorded(hub, model)
     below = propose(hub, {"prompt.md": REWORDED}, "below")
