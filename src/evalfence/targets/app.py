@@ -16,6 +16,8 @@ from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.base import Target, TargetSettings
 
+_INDEX_OR_FILTER = re.compile(r"\[[^\]*]")
+
 
 class ReplySettings(TargetSettings):
     """Where each part stands in a JSON reply."""
@@ -48,7 +50,7 @@ class ReplySettings(TargetSettings):
             raise TrialFailed(f"the reply has no `{self.output}`: {as_text(reply)}")
         if self.tool_calls and parsed is MISSING:
             raise TrialFailed(f"the reply is not JSON, so its tool calls cannot be read: {reply}")
-        if self.tool_calls and calls is MISSING:
+        if self.tool_calls and _may_have_missed(self.tool_calls, calls, parsed):
             _refuse_missed_calls(self.tool_calls, parsed, value)
         context = read_context(self.context, parsed) if self.context else None
         return Output(
@@ -64,18 +66,31 @@ class ReplySettings(TargetSettings):
         )
 
 
+def _may_have_missed(path: str, calls: Any, reply: Any) -> bool:
+    """Whether the path found no call, and the app has not said itself that there was none."""
+    if calls != []:
+        return calls is MISSING
+    gathers = "[]" in path or "[*]" in path  # which gives an empty list for a mistyped key too
+    is_last_step = path == "toolCalls" and "steps" in reply  # of the Vercel AI SDK's result
+    return gathers or is_last_step
+
+
 def _refuse_missed_calls(path: str, reply: Any, output: Any) -> None:
     """Raises ConfigError where the reply has tool calls that the path misses.
 
     A reply may leave its calls out when there are none, so a wrong path shows only by calls that stand elsewhere.
     """
+    places = sorted(_places_of_calls(reply, output, ()), key=len)
+    if not places:
+        return
     named = set(re.findall(r"[\w-]+", path))
-    for keys in _places_of_calls(reply, output, ()):
-        if not named.issuperset(keys):  # otherwise the path has chosen among them, such as the last turn's
-            raise ConfigError(
-                f"The target's reply has nothing at `tool_calls: {path}`, but has tool calls under "
-                f"`{'.'.join(keys)[:100]}`. Mend the path, or have the reply hold `[]` there when no tool is called."
-            )
+    if _INDEX_OR_FILTER.search(path) and any(named.issuperset(keys) for keys in places):
+        return  # the path has chosen among the calls, such as the last turn's
+    raise ConfigError(
+        f"The target's reply has nothing at `tool_calls: {path}`, but has tool calls under "
+        f"`{'.'.join(places[0])[:100]}`. Mend the path, with `[]` after each list, as in `steps[].toolCalls[]`. "
+        "Or have the reply list its calls under one key, which is `[]` when no tool is called."
+    )
 
 
 def _places_of_calls(part: Any, output: Any, keys: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
@@ -87,7 +102,7 @@ def _places_of_calls(part: Any, output: Any, keys: tuple[str, ...]) -> Iterator[
     elif isinstance(part, dict):
         call = part["function"] if isinstance(part.get("function"), dict) else part
         listed = bool(keys) and "call" in keys[-1].lower()
-        if "name" in call and (listed or call.keys() & {"arguments", "input", "args"}):
+        if call.keys() & {"name", "toolName"} and (listed or call.keys() & {"arguments", "input", "args"}):
             yield keys
             return
         for key, item in part.items():
