@@ -89,7 +89,8 @@ class NodeGrader(FunctionGrader):
 
 
 def _score_and_reason(returned: Any) -> tuple[Any, Any]:
-    if isinstance(returned, list) and len(returned) == 2:
+    # Two scores, as from a check of each of two facts, are no pair: the second would be lost.
+    if isinstance(returned, list) and len(returned) == 2 and not isinstance(returned[1], int | float):
         return returned[0], returned[1]
     # With any other key, such as promptfoo's `pass`, the score alone might say the opposite of what was meant.
     if isinstance(returned, dict) and returned.keys() <= {"score", "reason"}:

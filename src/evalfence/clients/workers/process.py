@@ -162,6 +162,15 @@ class Process:
         except psutil.Error:
             return 0
 
+    def has_ended(self) -> bool:
+        """Whether it has ended, even if what it started still holds its pipes open."""
+        import psutil
+
+        try:
+            return psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.Error as error:
+            return isinstance(error, psutil.NoSuchProcess)
+
     def stderr_tail(self) -> str:
         """The line of its stderr that names the error."""
         lines = self._errors.decode(errors="replace").splitlines()

@@ -33,6 +33,7 @@ NoteReads = Callable[[Sequence[str]], None]
 
 _HERE = Path(__file__).parent
 _IMPORT_SECONDS = 300
+_WATCH_SECONDS = 1
 _REMEDIES = {
     "python": "Mend it or, if a package is missing, set `interpreter` to a Python that has it.",
     "node": "Mend it or, if a package is missing, install the project's packages first.",
@@ -53,6 +54,7 @@ class Worker:
         self._ids = itertools.count()
         self._replies: dict[int, asyncio.Future[Message]] = {}
         self._reader = asyncio.create_task(self._read())
+        self._watcher = asyncio.create_task(self._watch())
 
     @classmethod
     async def start(cls, function: Function, program: str, env: Mapping[str, str], note_reads: NoteReads) -> Self:
@@ -143,7 +145,8 @@ class Worker:
     async def end(self) -> None:
         self.lose(TrialFailed("the process was ended"))
         self._reader.cancel()
-        await asyncio.gather(self._reader, return_exceptions=True)
+        self._watcher.cancel()
+        await asyncio.gather(self._reader, self._watcher, return_exceptions=True)
         if self._fork_socket:
             self._fork_socket.close()
         await self.process.end()
@@ -160,6 +163,15 @@ class Worker:
             self.lose(failure)
         except (ValueError, RecursionError):
             self.lose(TrialFailed(f"the output is over {MAX_OUTPUT_BYTES:,} bytes, or nested too deeply"))
+
+    async def _watch(self) -> None:
+        """Notices a crash that the reader cannot, because a child of the app keeps the pipes open."""
+        while True:
+            await asyncio.sleep(_WATCH_SECONDS)
+            if self._replies and self.process.has_ended():
+                break
+        await asyncio.sleep(_WATCH_SECONDS)  # for the reader to take the last replies
+        self.lose(crash(f"the process ended. {self.process.stderr_tail()}".strip()))
 
     def _receive(self, message: Message) -> None:
         if "reads" in message:

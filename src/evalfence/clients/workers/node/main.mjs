@@ -3,7 +3,7 @@
 import net from "node:net";
 import { createInterface } from "node:readline";
 import { load } from "./functions.mjs";
-import { asJson, describe } from "./replies.mjs";
+import { asJson, describe, readable } from "./replies.mjs";
 import { currentCall, Timing } from "./timing.mjs";
 import { Tracer } from "./tracer.mjs";
 
@@ -31,13 +31,15 @@ function openChannel() {
   return { requests: process.stdin, write };
 }
 
+function encode(request, reply) {
+  return JSON.stringify({ id: request.id, ...reply }, asJson);
+}
+
 function send(request, reply) {
-  let line;
-  try {
-    line = JSON.stringify({ id: request.id, ...reply }, asJson);
-  } catch (error) {
-    line = JSON.stringify({ id: request.id, ...describe(error, root) });
-  }
+  sendLine(encode(request, reply));
+}
+
+function sendLine(line) {
   const reads = tracer?.news() ?? [];
   if (reads.length) write(`${JSON.stringify({ reads })}\n`);
   write(`${line}\n`);
@@ -58,12 +60,13 @@ async function loadFunction(request) {
 function start(request) {
   const given = "inputs" in request ? [request.inputs] : [request.output, request.case, request.result];
   let isAnswered = false;
-  const call = { timing: new Timing(), fail: (error) => answer(describe(error, root)) };
+  const call = { timing: new Timing(), fail: (error) => answer(lineFor(describe(error, root))) };
+  const lineFor = (reply) => encode(request, { ...reply, blocking: call.timing.blockingSeconds() });
 
-  function answer(reply) {
+  function answer(line) {
     if (isAnswered) return;
     isAnswered = true;
-    send(request, { ...reply, blocking: call.timing.blockingSeconds() });
+    sendLine(line);
   }
 
   // In a callback of its own, so that its first step is timed as the later ones are.
@@ -71,8 +74,9 @@ function start(request) {
     try {
       call.timing.start();
       const value = await functions.get(request.function)(...given);
-      if (value === undefined) throw new TypeError("the function returned nothing; return text or a JSON value");
-      answer({ value, latency: call.timing.latencySeconds() });
+      const latency = call.timing.latencySeconds();
+      // Node reports a rejection that nothing awaits only after this step, and it must still fail the call.
+      setImmediate(answer, lineFor({ value: readable(value), latency }));
     } catch (error) {
       call.fail(error);
     }
@@ -118,7 +122,10 @@ function onUncaught(error) {
 }
 
 process.on("uncaughtException", onUncaught);
-process.on("unhandledRejection", onUncaught);
+process.on("unhandledRejection", (error) => {
+  // An app with a handler of its own lives on in production too.
+  if (process.listenerCount("unhandledRejection") === 1) onUncaught(error);
+});
 createInterface({ input: requests })
   .on("line", receive)
   .on("close", () => process.exit());

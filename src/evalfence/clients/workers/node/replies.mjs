@@ -71,18 +71,64 @@ function place(error, root) {
   return found ? ` (${found[1]}:${found[3]})` : "";
 }
 
+/** What a function returned, ready for `asJson`. It throws where JSON would hold nothing of it. */
+export function readable(returned) {
+  const value = typeof returned?.toJSON === "function" && !Buffer.isBuffer(returned) ? returned.toJSON() : returned;
+  if (value === undefined) throw unfit("nothing");
+  if (typeof value === "function" || typeof value === "symbol") throw unfit(`a ${typeof value}`);
+  if (value instanceof Error) throw value;
+  if (value instanceof Uint8Array) throw unfit("bytes");
+  if (!hasFields(value)) return value;
+  // The Vercel AI SDK's result has its `text` in a getter, and so has each of its `steps` its `toolCalls`.
+  const fields = { ...withGetters(value) };
+  for (const [name, field] of Object.entries(fields)) {
+    if (Array.isArray(field)) fields[name] = field.map(withGetters);
+  }
+  return fields;
+}
+
+/** Whether JSON holds it as an object of its own fields. */
+function hasFields(value) {
+  if (typeof value !== "object" || value === null || value instanceof Error) return false;
+  return !(value.toJSON || Symbol.iterator in value || isStream(value));
+}
+
+/** An instance's fields, with what its getters give. Any other value stays as it is. */
+function withGetters(value) {
+  if (!hasFields(value) || value.constructor === Object) return value;
+  const fields = { ...value };
+  let owner = Object.getPrototypeOf(value);
+  while (owner && owner !== Object.prototype) {
+    for (const [name, { get }] of Object.entries(Object.getOwnPropertyDescriptors(owner))) {
+      try {
+        if (get) fields[name] = JSON.parse(JSON.stringify(value[name], asJson));
+      } catch {
+        // A getter may refuse, or give what JSON cannot hold. It is left out, as JSON would leave it.
+      }
+    }
+    owner = Object.getPrototypeOf(owner);
+  }
+  return fields;
+}
+
 /** A replacer that keeps JSON from silently turning a value into `null` or `{}`. */
 export function asJson(key, value) {
-  if (value instanceof Map) return Object.fromEntries(value);
-  if (value instanceof Set) return [...value];
   if (typeof value === "number" && !Number.isFinite(value)) throw unfit(value);
-  if (value instanceof Promise || value?.[Symbol.asyncIterator] || value?.[Symbol.toStringTag] === "Response") {
-    throw unfit(`a ${value[Symbol.toStringTag] ?? "stream"}`);
-  }
-  if (typeof value === "function" && key === "value") throw unfit("a function");
+  if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (value instanceof Map) return Object.fromEntries(value);
+  if (value instanceof Set || ArrayBuffer.isView(value)) return Array.from(value);
+  if (value instanceof Error) return headline(value);
+  if (isStream(value)) throw unfit(`a ${value[Symbol.toStringTag] ?? "stream"}`, "read it to its end, and ");
   return value;
 }
 
-function unfit(what) {
-  return new TypeError(`the function returned ${what}; return text or a JSON value`);
+/** Whether its contents are still to come. */
+function isStream(value) {
+  const isIterator = typeof value.next === "function" && Symbol.iterator in value;
+  return isIterator || Symbol.asyncIterator in value || ["Promise", "Response"].includes(value[Symbol.toStringTag]);
+}
+
+function unfit(what, firstStep = "") {
+  return new TypeError(`the function returned ${what}; ${firstStep}return text or a JSON value`);
 }

@@ -8,9 +8,13 @@ import random
 import signal
 import socket
 import sys
+import tempfile
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
+
+from .replies import is_the_projects
 
 
 class Forks:
@@ -21,18 +25,35 @@ class Forks:
         self._socket = None
         self._our_files: set[str] = set()
         self._generators: list[random.Random] = []
+        self._has_scratch_space = False
         if number:
+            self._watch_temporary_names()
             with suppress(OSError):  # a script that wraps the interpreter may have closed it
                 self._our_files = open_files()
                 self._socket = socket.socket(fileno=int(number))
                 self._socket.set_inheritable(False)
 
+    def _watch_temporary_names(self) -> None:
+        """Notes when the project's code makes a temporary file or folder. A library's, as PyTorch has, is no matter."""
+        # Every function of `tempfile` starts here.
+        plain_names = tempfile._get_candidate_names  # type: ignore[attr-defined]  # noqa: SLF001
+
+        def names() -> Any:
+            frame = sys._getframe(1)  # noqa: SLF001
+            while frame.f_back and frame.f_code.co_filename == tempfile.__file__:
+                frame = frame.f_back
+            if is_the_projects(frame.f_code.co_filename):
+                self._has_scratch_space = True
+            return plain_names()
+
+        tempfile._get_candidate_names = names  # type: ignore[attr-defined]  # noqa: SLF001
+
     def fork(self, requests: int, replies: int) -> int | None:
         """Gives 0 in the fork, whose descriptors are then its own, and its id here. Gives None where that is unsafe.
 
-        A fork would share the connections, files and locks that the import left open, and would lack its threads.
+        A fork would share the import's connections, open files, locks and temporary folders, and lack its threads.
         """
-        if self._socket is None or threading.active_count() > 1:
+        if self._socket is None or self._has_scratch_space or threading.active_count() > 1:
             return None
         if not all(map(is_a_log, open_files() - self._our_files)):
             return None

@@ -68,10 +68,14 @@ class Function:
         self._names_of_all = ("inputs", "input") if path[-1] in ("invoke", "ainvoke") else ("inputs",)
         self._result = next((each for each in self._named[2:] if each.name == "result" or is_required(each)), None)
         self.takes_result = self._result is not None
+        self._takes_only_output = len(self._parameters) == len(self._named) == 1
+        self._takes_all = cache(self._first_takes_all)
 
     def arguments(self, request: dict[str, Any]) -> Arguments:
         if "inputs" in request:
             return self._target_arguments(request["inputs"], request["columns"])
+        if self._takes_only_output:
+            return [request["output"]], {}
         arguments = [request["output"], Fields(request["case"])]
         if self._result is None:
             return arguments, {}
@@ -81,7 +85,7 @@ class Function:
 
     def _target_arguments(self, inputs: dict[str, Any], columns: list[str]) -> Arguments:
         """Fills each parameter from the input of its name. `columns` are the names of the whole suite's inputs."""
-        takes_all = self._takes_all(set(map(parameter_name, columns)))
+        takes_all = self._takes_all(tuple(columns))
         unused = {parameter_name(name): name for name in inputs}
         by_position: list[Any] = [Fields(inputs)] if takes_all else []
         by_name: dict[str, Any] = {}
@@ -105,7 +109,7 @@ class Function:
             by_name |= {name: inputs[name] for name in unused.values()}
         return by_position, by_name
 
-    def _takes_all(self, columns: set[str]) -> bool:
+    def _first_takes_all(self, columns: tuple[str, ...]) -> bool:
         """Whether the first parameter gets all the inputs as one dict."""
         if not self._parameters:
             return False
@@ -114,9 +118,10 @@ class Function:
             return False
         if first.kind == first.VAR_POSITIONAL or first.name in self._names_of_all:
             return True
-        if parameter_name(first.name) in columns:
+        filled = set(map(parameter_name, columns))
+        if parameter_name(first.name) in filled or (is_required(first) and first.annotation in (str, "str")):
             return False
-        others = [each for each in self._named[1:] if parameter_name(each.name) in columns]
+        others = [each for each in self._named[1:] if parameter_name(each.name) in filled]
         # Beside others that the inputs fill, it is one more of them, and a required one is then reported as missing.
         return not any(is_required(each) or not is_required(first) for each in others)
 

@@ -45,6 +45,7 @@ class Stopwatch:
     def __init__(self, loop: asyncio.AbstractEventLoop) -> None:
         self.blocked = 0.0  # seconds in all
         self._blocked_when_idle = 0.0
+        self._step_began = 0.0
         self._last_end = perf_counter()
         plain_run = asyncio.Handle._run
 
@@ -56,17 +57,21 @@ class Stopwatch:
 
         asyncio.Handle._run = run  # type: ignore[method-assign, assignment]
 
+    def step_blocking(self) -> float:
+        """The seconds for which the running callback has blocked the loop so far."""
+        took = perf_counter() - self._step_began
+        return took if took > BLOCK_SECONDS else 0
+
     def _time(self, run: Callable[[Any], None], handle: Any) -> None:
-        began = perf_counter()
-        if began - self._last_end > IDLE_SECONDS:
+        self._step_began = perf_counter()
+        if self._step_began - self._last_end > IDLE_SECONDS:
             self._blocked_when_idle = self.blocked
         timing = handle._context.get(current)
         if timing:
             timing.held += self.blocked - max(timing.blocked_seen, self._blocked_when_idle)
         run(handle)
         self._last_end = perf_counter()
-        took = self._last_end - began
-        blocking = took if took > BLOCK_SECONDS else 0
+        blocking = self.step_blocking()
         self.blocked += blocking
         if timing:
             timing.blocking += blocking
@@ -81,7 +86,7 @@ class Loop:
         self._loop.set_default_executor(ThreadPoolExecutor(THREADS))
         asyncio.set_event_loop(self._loop)
         self._stopwatch = Stopwatch(self._loop)
-        self._tasks: set[asyncio.Task[Message]] = set()
+        self._tasks: dict[Timing, asyncio.Task[None]] = {}  # the loop itself holds them only weakly
         self._calls: deque[Message] = deque()
         self._urgent: deque[Message | None] = deque()
         self._is_waiting = False
@@ -91,15 +96,15 @@ class Loop:
         """Starts to await what a function gave after `seconds`. Its reply goes to `answer`."""
         timing = Timing(self._stopwatch.blocked)
 
-        def finish(task: asyncio.Task[Message]) -> None:
-            self._tasks.discard(task)
-            answer({**task.result(), "blocking": timing.blocking})
+        async def run() -> None:
+            reply = await outcome(awaitable, seconds, timing)
+            del self._tasks[timing]
+            # In the step that returned the value, since the next call to run may change it.
+            answer({**reply, "blocking": timing.blocking + self._stopwatch.step_blocking()})
 
         token = current.set(timing)
-        task = self._loop.create_task(outcome(awaitable, seconds, timing))
+        self._tasks[timing] = self._loop.create_task(run())
         current.reset(token)
-        self._tasks.add(task)
-        task.add_done_callback(finish)
 
     def next_request(self) -> Message | None:
         """Runs the loop until there is a request. Calls under way go first, so that new ones do not slow them."""

@@ -11,4 +11,4 @@ if __name__ == "__main__":
     # As a package under a name of its own, so that none of its modules hides one of the user's.
     package = sys.modules["_evalfence"] = ModuleType("_evalfence")
     package.__path__ = [str(folder)]
-    importlib.import_module("_evalfence.server").serve(sys.argv[1:])
+    importlib.import_module("_evalfence.server").serve()

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from .forks import Forks
 from .functions import Function, Missing
-from .replies import as_json, describe
+from .replies import describe, encode
 from .tracer import Tracer
 
 if TYPE_CHECKING:
@@ -100,9 +100,9 @@ class Server:
 
     def _send(self, request: Message, reply: Message) -> None:
         try:
-            line = json.dumps({"id": request["id"], **reply}, default=as_json, allow_nan=False)
+            line = encode({"id": request["id"], **reply})
         except Exception as error:
-            line = json.dumps({"id": request["id"], **describe(error)})
+            line = encode({"id": request["id"], **describe(error)})
         reads = self._tracer.news() if self._tracer else []
         if reads:
             self._replies.write(json.dumps({"reads": reads}).encode() + b"\n")
@@ -121,6 +121,8 @@ def allow_many_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-def serve(folders: list[str]) -> None:
+def serve() -> None:
     allow_many_files()
+    folders = sys.argv[1:]
+    del sys.argv[1:]  # the app may parse its arguments on import
     Server(folders).run()
