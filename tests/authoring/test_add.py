@@ -113,7 +113,7 @@ def test_a_legacy_encoding_a_link_and_the_mode_are_kept(workspace):
         ("--input q==1+1 --expected y --no-critical", "formula"),
         ("--input q=b --expected @y --no-critical", "formula"),
         ("--input q", "with its value"),
-        ("--input q=b --input category=c", "no input"),
+        ("--input q=b --input category=c", "cannot be an --input"),
         ("--input q=b --to other.csv", "not among"),
         ("", "pipe in one case"),
     ],

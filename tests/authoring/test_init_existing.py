@@ -257,7 +257,7 @@ def test_where_it_is_not_clear_nothing_is_written_until_the_command_is_given(wor
 
 def test_a_command_that_hides_its_runner_needs_it_named(workspace):
     assert "--runner" in workspace.refusal("init", "--tests", "./evals.sh")
-    assert "no shell" in workspace.refusal("init", "--tests", "cd a && pytest")
+    assert "not run by a shell" in workspace.refusal("init", "--tests", "cd a && pytest")
     assert Result(workspace, {}, "--tests", "./evals.sh", "--runner", "pytest").config["target"]["runner"] == "pytest"
 
 

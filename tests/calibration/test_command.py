@@ -114,11 +114,11 @@ def test_a_bad_row_is_named_before_any_call(bench, row, said):
     ("flags", "labels", "said"),
     [
         ([], None, "Give --labels"),
-        ([], "absent.csv", "absent.csv: cannot be read"),
+        ([], "absent.csv", "absent.csv: the file cannot be read"),
         (["--column", "label"], "labels.jsonl", "as in `--column label=human`"),
         (["--column", "label=humam"], "labels.jsonl", "no row has `humam`"),
         (["--test"], "labels.jsonl", "no row is in the test split"),
-        (["--recheck", "--test"], None, "takes no"),
+        (["--recheck", "--test"], None, "leave out --column"),
         (["--html", "labels.jsonl"], "labels.jsonl", "is not an HTML report"),
     ],
 )

@@ -67,7 +67,7 @@ def test_doctor_and_a_dry_run_cover_each(suites):
 def test_what_has_no_meaning_for_several_is_refused(suites):
     assert "{suite}" in suites.refusal("run", *ALL, "--out", "one.json")
     assert "{suite}" in suites.refusal("doctor", *ALL, "--baseline", "runs/orders.json")
-    assert "takes no {suite}" in suites.refusal("run", *ALL, "--json", "{suite}.json")
+    assert "cannot contain {suite}" in suites.refusal("run", *ALL, "--json", "{suite}.json")
     assert "`add` takes one" in suites.refusal("add", *ALL)
     assert "matches no file" in suites.refusal("run", "--config", "evals/*.yaml")
     assert "in quotes" in suites.refusal("run", "--config", "a/evalfence.yaml", "b/evalfence.yaml")

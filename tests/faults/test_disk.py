@@ -37,7 +37,7 @@ def on_mount(suite, folder, options, *arguments, first="true"):
 def test_a_full_or_read_only_disk_shows_before_any_call(suite, model, flag, options):
     code, printed = on_mount(suite, "disk", options, "run", flag, "disk/new/file", first="yes 2>&- > disk/filler")
     assert (code, model.requests) == (3, [])
-    assert "disk/new/file: cannot be written" in printed
+    assert "disk/new/file: the file cannot be written" in printed
 
 
 @pytest.mark.parametrize("flag", ["--out", "--json"])
@@ -56,7 +56,7 @@ def test_a_disk_that_fills_while_the_run_is_stored_keeps_the_old_baseline(suite)
     process = suite.spawn(*RUN, text=True, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096)))
     code, printed = finished(process)
     assert (code, suite.read("baseline.json")) == (3, old)
-    assert "baseline.json: cannot be written" in printed
+    assert "baseline.json: the file cannot be written" in printed
     assert not list(suite.folder.glob(".*.tmp"))
 
 

@@ -10,7 +10,7 @@ def test_a_byte_order_mark_wins_over_the_setting(encoding):
 
 
 def test_a_missing_or_oversized_file_is_an_error(tmp_path):
-    with pytest.raises(ConfigError, match="a: cannot be read"):
+    with pytest.raises(ConfigError, match="a: the file cannot be read"):
         read_bytes(tmp_path / "a", "a")
     (tmp_path / "a").write_bytes(b"12345")
     with pytest.raises(ConfigError, match="has 5 bytes, over the limit of 4"):

@@ -205,7 +205,7 @@ def test_a_floor_that_would_guard_nothing_is_refused(workspace, facts):
     workspace.cases(numbered(3))
     workspace.write("app.py", writer(0))
     workspace.configure(graders=[TWO_GRADERS[0], TWO_GRADERS[1] | facts], gate=FLOOR)
-    assert "no grader that counts is named `facts`" in workspace.refusal()
+    assert "no grader is named `facts`, or that grader is advisory" in workspace.refusal()
 
 
 def test_an_advisory_grader_is_shown_and_cannot_block(workspace):

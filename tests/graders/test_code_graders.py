@@ -317,7 +317,7 @@ def test_yaml_is_compared_as_typed(workspace, text):
         ({"type": "contains"}, "", "empty text"),
         ({"type": "starts_with"}, [], "empty text"),
         ({"type": "number"}, "many", "finds no number"),
-        ({"type": "number", "field": "total"}, {"tax": 3}, "name it with `expected_field`"),
+        ({"type": "number", "field": "total"}, {"tax": 3}, "name that part in `expected_field`"),
         ({"type": "number"}, "12:30", "finds no number"),
         ({"type": "json_schema", "schema": {"items": {"requried": ["a"]}}}, "a", "Did you mean `required`?"),
         ({"type": "json_schema", "schema": {"name": "a", "schema": {"type": "object"}}}, "a", "would pass any JSON"),

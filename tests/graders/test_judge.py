@@ -93,7 +93,7 @@ def test_adding_a_skip_does_not_carry_a_regression_through(judged):
 @pytest.mark.parametrize(("name", "advisory"), [("fuond", False), ("tone", False), ("found", True)])
 def test_a_skip_must_name_a_code_grader_that_counts(judged, name, advisory):
     workspace = judged(graders=[FOUND | {"advisory": advisory}], grader={"skip_if_failed": name})
-    assert f"`skip_if_failed: {name}`, but no grader of that name counts" in workspace.refusal()
+    assert f"`skip_if_failed: {name}`, but that must name a grader" in workspace.refusal()
 
 
 def test_the_request_has_examples_a_schema_and_the_output_fenced_off(judged, model):
@@ -234,8 +234,8 @@ def test_a_rubric_edit_that_lifts_the_baseline_is_a_loosening(judged, model):
 @pytest.mark.parametrize(
     ("settings", "said"),
     [
-        ({"grader": {"trust": "calibrated"}}, "no calibration record. The ways forward"),
-        ({"pairwise": True}, "never gates"),
+        ({"grader": {"trust": "calibrated"}}, "no calibration record. Measure it"),
+        ({"pairwise": True}, "cannot be a grader"),
         ({"rubric": "{{ question }}"}, "case `c0`: tone.yaml needs a value"),
         ({"rubrik": "a"}, "tone.yaml:4: unknown key `rubrik`"),
         ({"examples": [{"output": "a", "verdict": "pass", "reasoning": "b"}]}, "an example's `inputs`"),

@@ -114,7 +114,7 @@ def test_a_reply_that_does_not_fit_the_rubric_is_unscored_with_no_call(judged, m
         ("{{ result.context }} {{ qestion }}", {}, "Did you mean `question`?"),
         ("{{ result.context }}", {"target": {"python": "app.py:answer"}}, "Set the target's `context`"),
         ("{{ result.tool_calls }}", {"target": {"python": "app.py:answer"}}, "Set the target's `tool_calls`"),
-        ("{{ result.context }}", {"pairwise": True}, "no one `result`"),
+        ("{{ result.context }}", {"pairwise": True}, "cannot read `result`"),
     ],
 )
 def test_a_mistake_is_refused_before_any_call(judged, rubric, settings, message):

@@ -37,7 +37,7 @@ def test_the_base_is_where_the_branch_left_the_ref(repository):
 
 
 def test_a_ref_that_is_not_there_is_named(repository):
-    assert "`nope` is no commit" in repository.refusal("check", "--base", "nope")
+    assert "`nope` is not a branch or commit" in repository.refusal("check", "--base", "nope")
     repository.git("branch", "--move", "trunk")
     assert "no main branch" in repository.refusal("check")
 
@@ -53,6 +53,6 @@ def test_a_broken_base_needs_acceptance(repository):
 def test_a_moved_suite_is_still_compared_and_a_new_one_starts_its_record(repository):
     repository.write("helper.py", "WORD = 'not right'")
     repository.write("new.yaml", repository.read("evalfence.yaml"))
-    assert "starts its record" in repository.verdict("check", "--config", "new.yaml")["warnings"][0]
+    assert "does not have this suite yet" in repository.verdict("check", "--config", "new.yaml")["warnings"][0]
     (repository.folder / "evalfence.yaml").unlink()
     assert repository.verdict("check", "--config", "new.yaml")["verdict"] == "block"

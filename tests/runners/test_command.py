@@ -48,7 +48,7 @@ def test_arguments_reach_the_runner_as_each_package_manager_needs(folder):
     ("settings", "message"),
     [
         ({"target": {"tests": "make evals"}}, "say which with `runner`"),
-        ({"target": {"tests": "pytest && echo done"}}, "no shell runs the command"),
+        ({"target": {"tests": "pytest && echo done"}}, "not run by a shell"),
         ({"target": {"tests": "pytest"}, "cases": "cases.csv"}, "`cases` would do nothing"),
         ({"target": {"tests": "pytest"}, "graders": [{"type": "exact"}]}, "`graders` would do nothing"),
         ({"target": {"tests": "./absent/pytest"}}, "cannot be started"),

@@ -316,7 +316,7 @@ def test_an_input_named_turns_stays_an_input(workspace):
     workspace.write("app.py", app("json.dumps([inputs['turns'], inputs['messages']])"))
     workspace.configure()
     assert trials(workspace)[0]["score"] == 1
-    assert "If it means `user_turns`" in workspace.call("run").printed
+    assert "If you meant `user_turns`" in workspace.call("run").printed
 
 
 @pytest.mark.parametrize(
@@ -325,7 +325,7 @@ def test_an_input_named_turns_stays_an_input(workspace):
         ({"user_turns": []}, "not a list of 1 to 100"),
         ({"user_turns": "hello"}, "not a list of 1 to 100"),
         ({"user_turns": ["a", {"expected": "b"}]}, "turn 2 has no input"),
-        ({"user_turns": [{"role": "user", "content": "a"}]}, "only the user's side"),
+        ({"user_turns": [{"role": "user", "content": "a"}]}, "only what the user says"),
         ({"user_turns": [{"message": "a", "critical": True}]}, "only a whole case"),
         ({"user_turns": [{"message": "a", "expect": "b"}]}, "Write `expected`"),
         ({"user_turns": [{"message": "a", "expected": "b"}], "expected": "c"}, "Remove one"),

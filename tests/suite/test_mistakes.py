@@ -13,7 +13,7 @@ GRADED = START + "graders:\n  - type: exact\n"
     [
         (START + "grader:\n  - type: exact\n", "evalfence.yaml:5: unknown key `grader`. Did you mean `graders`?"),
         (START + "  graders:\n    - type: exact\n", "evalfence.yaml:5: unknown key `graders`"),
-        (START, "cases.jsonl:1: case `c0`: no grader counts for it"),
+        (START, "cases.jsonl:1: case `c0`: no grader counts towards its score"),
         (START + "graders:\n  - type: exakt\n", "evalfence.yaml:6: unknown type `exakt`. Did you mean `exact`?"),
         (GRADED.replace(" suite", ""), "evalfence.yaml:1: `name` is empty"),
         ("", "expected `key: value` pairs, but found nothing"),
@@ -21,7 +21,7 @@ GRADED = START + "graders:\n  - type: exact\n"
         (START + "graders:\n  type: exact\n", "Write a list"),
         (START + "graders:\n  - type: not-contains\n", "`negate: true`"),
         (START + "graders:\n  - {type: contains, any: [a]}\n", "`match: any`"),
-        (START + "graders:\n  - {type: contains, value: '{{ n }}', negate: true}\n", "`value` is no template"),
+        (START + "graders:\n  - {type: contains, value: '{{ n }}', negate: true}\n", "`value` is not a template"),
         (GRADED.replace("cases.jsonl", "[{n: 1}]"), "Cases go in a file"),
         (GRADED.replace("cases.jsonl", "."), "is a folder"),
         (GRADED.replace("python: app.py:answer", "http: {url: 'http://localhost'}"), "`http` takes the URL itself"),
@@ -30,7 +30,7 @@ GRADED = START + "graders:\n  - type: exact\n"
             "`$KEY` would be sent",
         ),
         (GRADED.replace("python: app.py:answer", "{http: '${URL}', headers: {A: '${env:KEY}'}}"), "Write a variable"),
-        (GRADED.replace("python: app.py:answer", "command: MODE=eval node app.js"), "Start it with `env`"),
+        (GRADED.replace("python: app.py:answer", "command: MODE=eval node app.js"), "Start the command with `env`"),
         (GRADED.replace("python: app.py:answer", "{model: openai/m, prompt: 'Say {{ n }}'}"), "names a template file"),
         pytest.param(GRADED + f"    field: {'(' * 3000}a{')' * 3000}\n", "not a JMESPath", id="deep field"),
         pytest.param(GRADED + f"    extract: {'(' * 3000}a{')' * 3000}\n", "nested too deeply", id="deep pattern"),
@@ -42,7 +42,7 @@ GRADED = START + "graders:\n  - type: exact\n"
         (GRADED + "gate:\n  categories:\n    alll: {min_score: 1}\n", "evalfence.yaml:9: no case has the category"),
         (GRADED + "name: again\n", "evalfence.yaml:7: the key `name` is already on line 1"),
         (GRADED.replace("python:", "pyton:"), "evalfence.yaml:3: `target` needs exactly one of these keys"),
-        (GRADED.replace("app.py:answer", "ap.py:answer"), "evalfence.yaml:3: ap.py: cannot be read"),
+        (GRADED.replace("app.py:answer", "ap.py:answer"), "evalfence.yaml:3: ap.py: the file cannot be read"),
         (GRADED.replace(":answer", ""), "Write it as `file.py:function`"),
         (GRADED.replace("app.py:answer", "shop.app.answer"), "Write it as `file.py:function`"),
         (GRADED.replace(":answer", ":anser"), "app.py has no function `anser`. Did you mean `answer`?"),
@@ -69,7 +69,7 @@ def test_a_variable_that_one_case_lacks_is_named_before_any_call(workspace, mode
 @pytest.mark.parametrize(
     ("prompt", "said"),
     [
-        ("a\n{# b", "prompt.md:2: not a valid"),
+        ("a\n{# b", "prompt.md:2: this is not a valid"),
         ("{{ expected }}", "a target never sees"),
         pytest.param("{{ " + "(" * 3000 + "n" + ")" * 3000 + " }}", "prompt.md:1: the template is nested", id="deep"),
         ("{{ 'a' * 10 ** 12 }}", "limit of 64,000,000 characters"),
@@ -121,7 +121,7 @@ def test_a_prompt_that_would_never_end_is_stopped(workspace, model, monkeypatch,
     [
         ("rubric: rubrics/tone.md", '{% include "rubrics/tone.md" %}'),
         ("criteria: [{name: tone, rubric: tone.txt}]", "takes the text itself"),
-        ("rubric: Polite?\nexamples: [{question: a, output: b, label: pass}]", "its inputs go under `inputs`"),
+        ("rubric: Polite?\nexamples: [{question: a, output: b, label: pass}]", "put its inputs under `inputs`"),
     ],
 )
 def test_a_mistake_in_a_judge(workspace, judge, said):
@@ -148,7 +148,7 @@ def test_a_mistake_in_an_included_file_is_named_by_that_file(workspace, model):
     workspace.cases(numbered(1))
     workspace.write("rules.md", "Be brief.\n{{ n")
     workspace.prompted(model, "{% include 'rules.md' %}")
-    assert "rules.md:2: not a valid template" in workspace.refusal()
+    assert "rules.md:2: this is not a valid Jinja template" in workspace.refusal()
 
 
 @pytest.mark.parametrize(("prompt", "warned"), [("Classify the ticket.", True), ("Classify {{ n }}.", False)])

@@ -45,7 +45,7 @@ def test_no_shell_reads_a_command(workspace):
     workspace.configure(target={"command": "echo '$HOME' `id` *"})
     assert first_trials(workspace)[0]["score"] == 1
     workspace.configure(target={"command": "echo a | cat"})
-    assert "no shell" in workspace.refusal()
+    assert "not run by a shell" in workspace.refusal()
     workspace.configure(target={"command": "no-such-program"})
     assert "cannot be started" in workspace.refusal()
 

@@ -44,7 +44,7 @@ def test_a_column_named_context_stays_an_input_until_the_target_names_it(workspa
     workspace.configure(cases="t.csv", target={"outputs": "t.csv"}, graders=RECALL)
     assert "Set the target's `context`" in workspace.refusal()
     workspace.configure(cases="t.csv", target={"outputs": "t.csv", "context": "docs"}, graders=RECALL)
-    assert "t.csv:2: has nothing at `context: docs`" in workspace.refusal()
+    assert "t.csv:2: this output has nothing at `context: docs`" in workspace.refusal()
 
 
 def test_promptfoo_and_inspect_give_the_context_in_their_metadata(workspace):

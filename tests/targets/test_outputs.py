@@ -73,7 +73,7 @@ def test_an_app_s_own_failure_is_no_outage(error):
         (answers(1), "cases.jsonl:2: case `c1`: outputs.jsonl has no output"),
         ([{"id": "c0", "answer": "right"}], "outputs.jsonl:1: the row has no `output`"),
         ([row | {"trial": 1} for row in answers(2) * 2], "twice, at outputs.jsonl:1 and at outputs.jsonl:3"),
-        ([row | {"n": 0} for row in answers(2)], "outputs.jsonl:2 is for another `n`"),
+        ([row | {"n": 0} for row in answers(2)], "outputs.jsonl:2 has a different `n`"),
         ([row | {"latency": "12 ms"} for row in answers(2)], "outputs.jsonl:1: `latency` is `12 ms`"),
         ([row | {"tool_calls": "refund()"} for row in answers(2)], "`tool_calls` is not JSON"),
         ([], "holds no outputs"),
@@ -170,7 +170,7 @@ def test_an_unfinished_or_edited_log_is_refused(workspace, change, said):
 @pytest.mark.parametrize("damage", [lambda data: data[:9000], lambda data: data[:5000] + bytes(3000) + data[8000:]])
 def test_a_damaged_archive_is_refused(workspace, damage):
     inspect(workspace, "inspect.eval", damage((WRITTEN / "inspect.eval").read_bytes()))
-    assert "inspect.eval: is not a whole Inspect log" in workspace.refusal()
+    assert "inspect.eval: this Inspect log is cut off or damaged" in workspace.refusal()
 
 
 @given(st.lists(st.text("ab 1.\n", max_size=4), unique=True, min_size=1).flatmap(st.permutations))

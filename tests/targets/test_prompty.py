@@ -117,7 +117,7 @@ def test_a_change_of_model_in_the_file_alone_is_refused_but_an_experiment_may_di
     [
         ("---\nname: a\nuser:\nHi", "chat.prompty:1: the front matter is never closed"),
         ("---\nname: a\nb: [\n---\nHi", "chat.prompty:"),
-        ("---\nname: a\n---\nuser:\n{{ question\n", "chat.prompty:5: not a valid template"),
+        ("---\nname: a\n---\nuser:\n{{ question\n", "chat.prompty:5: this is not a valid Jinja template"),
         ("---\n- a\n---\nHi", "the front matter must be a mapping"),
         ("---\nmodel: {parameters: 3}\n---\nHi", "parameters must be a mapping"),
         ("---\nmodel: {parameters: {messages: [1]}}\n---\nHi", "`messages` cannot be set"),
@@ -125,7 +125,7 @@ def test_a_change_of_model_in_the_file_alone_is_refused_but_an_experiment_may_di
         ("---\ninputs: {scan: {kind: image}}\n---\nHi", "`attach`"),
         ("---\ninputs: {key: '${env:OPENAI_API_KEY}'}\n---\n{{ key }}", "not read from the environment"),
         ("---\ninputs: {key: '${file:../../key}'}\n---\n{{ key }}", "outside the repository"),
-        ("---\ntools: [{name: a, kind: mcp}]\n---\nHi", "is no `function`"),
+        ("---\ntools: [{name: a, kind: mcp}]\n---\nHi", "is not of the kind `function`"),
         ("---\nsample: {name: Ann}\n---\n{{ name }}", "needs a value that the case lacks"),
     ],
 )

@@ -76,7 +76,7 @@ def _invoke() -> int:
         _complain(f"Error: {error}")
         return error.exit_code
     except (KeyboardInterrupt, click.Abort):
-        _complain("Stopped. Finished model calls are cached, so the same command goes on from here.")
+        _complain("Stopped. Finished model calls are cached, so run the same command again to carry on.")
     except Exception as error:
         import traceback
 

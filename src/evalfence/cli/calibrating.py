@@ -12,15 +12,15 @@ from evalfence.cli.viewing import forget_last_result, keep_last_result
 
 @click.command()
 @click.argument("judge", type=FILE)
-@click.option("--labels", type=FILE, help="A table with `output`, `label` and the rubric's inputs.")
-@click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Read a column under another name.")
-@click.option("--test", is_flag=True, help="Open the test split, and write the record that the gate needs.")
-@click.option("--probes", is_flag=True, help="Also try padded outputs and repeats, which take more calls.")
-@click.option("--recheck", is_flag=True, help="Ask afresh about the record's sentinel rows, to find drift.")
+@click.option("--labels", type=FILE, help="People's labels: a table with `output`, `label` and the rubric's inputs.")
+@click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Rename a column, as in label=human.")
+@click.option("--test", is_flag=True, help="Run the final test, and write the record that lets the judge count.")
+@click.option("--probes", is_flag=True, help="Make more calls, to see if the judge favours padding or wavers.")
+@click.option("--recheck", is_flag=True, help="Check whether the judge has drifted since it was calibrated.")
 @options.calling
 @click.option("--json", type=FILE, help="Write the result as JSON.")
 @click.option("--markdown", type=FILE, help="Write it as Markdown.")
-@click.option("--html", type=FILE, help="Write it as one HTML file, with the confusion grid.")
+@click.option("--html", type=FILE, help="Write it as one HTML file, with a grid of labels against verdicts.")
 def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flags: Any) -> int:
     """Measure a judge against people's labels.
 
@@ -37,7 +37,7 @@ def calibrate(judge: Path, labels: Path | None, columns: tuple[str, ...], **flag
     from evalfence.report.views.calibration import calibration_document, recheck_document
 
     if flags["recheck"] and (columns or flags["test"] or flags["probes"]):
-        raise click.UsageError("--recheck goes by the record, and takes no --column, --test or --probes.")
+        raise click.UsageError("--recheck uses the calibration record, so leave out --column, --test and --probes.")
     if not (flags["recheck"] or labels):
         raise click.UsageError("Give --labels FILE. `evalfence label` makes one.")
     project = Project.at(Path())

@@ -10,15 +10,23 @@ from evalfence.cli import options
 from evalfence.cli.options import FILE, REPORTS, refuse
 from evalfence.cli.suites import names_several
 
-_accept = click.option("--accept", metavar="WHO", help="Let a block through, in this person's name.")
-_shard = click.option("--shard", metavar="I/N", help="Run one part of N and store it with --out, for `merge`.")
-_dry_run = click.option("--dry-run", is_flag=True, help="Give the calls and their estimated cost, and make none.")
-_baseline = click.option("--baseline", type=FILE, help="A stored run. {suite} stands for the suite's name.")
-_base = click.option("--base", metavar="REF", help="Evaluate this git ref as the baseline. [default: the main branch]")
+_accept = click.option("--accept", metavar="WHO", help="Allow a blocked change on purpose, and record who accepted it.")
+_shard = click.option("--shard", metavar="I/N", help="Run part I of N of the cases. Store it with --out, for `merge`.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Estimate the calls and their cost, without making any.")
+_baseline = click.option(
+    "--baseline", type=FILE, help="The run to compare with, stored by `run --out`. {suite} stands for the suite's name."
+)
+_base = click.option("--base", metavar="REF", help="Compare with this branch or commit. [default: the main branch]")
 _part = options.together(
-    click.option("--case", "cases", multiple=True, metavar="ID", help="Replay this case and show it, with no verdict."),
     click.option(
-        "--category", "categories", multiple=True, metavar="NAME", help="The same for a category. Repeat either."
+        "--case",
+        "cases",
+        multiple=True,
+        metavar="ID",
+        help="Run only this case and show it in full, with no verdict. Repeat it for more.",
+    ),
+    click.option(
+        "--category", "categories", multiple=True, metavar="NAME", help="Run only this category, in the same way."
     ),
 )
 
@@ -54,7 +62,9 @@ def _refuse_idle_options(flags: dict[str, Any]) -> None:
 
 @click.command()
 @click.option("--out", type=FILE, help="Where to store the run. {suite} stands for the suite's name.")
-@click.option("--baseline", type=FILE, help="The last baseline: reuse its answers and carry its history forward.")
+@click.option(
+    "--baseline", type=FILE, help="The previous baseline, whose answers are reused and whose history is kept."
+)
 @_part
 @_shard
 @_dry_run
@@ -62,14 +72,14 @@ def _refuse_idle_options(flags: dict[str, Any]) -> None:
 @options.running
 @options.reports()
 def run(**flags: Any) -> int:
-    """Record a run that can serve as a baseline."""
+    """Run the suite and show its scores. With --out, store the run as a baseline."""
     return _gate("run", flags)
 
 
 @click.command()
 @_baseline
 @_base
-@click.option("--out", type=FILE, help="Store this side's run too. {suite} stands for the suite's name.")
+@click.option("--out", type=FILE, help="Also store the run of your change. {suite} stands for the suite's name.")
 @_accept
 @_part
 @_shard
@@ -78,7 +88,7 @@ def run(**flags: Any) -> int:
 @options.running
 @options.reports()
 def check(**flags: Any) -> int:
-    """Gate the working tree against a baseline."""
+    """Compare your working tree with a baseline, and allow or block the change."""
     return _gate("check", flags)
 
 
@@ -105,7 +115,7 @@ def merge(**flags: Any) -> int:
 @_accept
 @options.reports()
 def compare(baseline: Path, candidate: Path, **flags: Any) -> int:
-    """Decide on two stored runs, with no calls."""
+    """Compare two stored runs and give the verdict, without making any call."""
     from evalfence.cli.invocation import Invocation
 
     return Invocation(flags).compare(baseline, candidate)
@@ -114,7 +124,7 @@ def compare(baseline: Path, candidate: Path, **flags: Any) -> int:
 @click.command()
 @click.option("--model", "models", multiple=True, metavar="PROVIDER/NAME", help="A model to try. Repeat it for more.")
 @click.option("--prompt", "prompts", multiple=True, type=FILE, help="A prompt file to try. Repeat it for more.")
-@click.option("--judge", type=FILE, help="A pairwise judge that rates each variant against the baseline.")
+@click.option("--judge", type=FILE, help="A pairwise judge, to compare each variant's answers with the baseline's.")
 @_baseline
 @options.config
 @options.running

@@ -81,7 +81,7 @@ class Invocation:
         self._options = replace(self._options, shards=runs)
         command = check_complete(runs).command
         if command == "run":
-            refuse(self._flags, ["base", "accept"], "These shards are of `run`, which records and does not gate")
+            refuse(self._flags, ["base", "accept"], "These shards were made by `run`, which gives no verdict")
         return self.gate(command)
 
     def compare(self, baseline: Path, candidate: Path) -> int:
@@ -120,7 +120,7 @@ class Invocation:
         if command == "run":
             return self._show_estimate(estimate(suite, self._options, TRIALS, self._baseline))
         planned = estimate_check(suite, self._options, self._baseline or self._flags["base"])
-        return self._show_estimate(planned, " Cases that move are run again, which usually adds a third.")
+        return self._show_estimate(planned, " A case whose score moves is run again, which adds calls.")
 
     def _with_cases(self, may_run: bool) -> Suite:
         suite = wait_for(with_cases(self.suite, self._options, self._baseline, may_run))

@@ -19,7 +19,13 @@ _ANSWERS = {"p": "pass", "f": "fail", "s": "skip", "u": "undo", "q": "quit"}
 
 @click.command()
 @click.argument("run", type=FILE)
-@click.option("--out", type=FILE, default="labels.jsonl", show_default=True, help="Saved as you go, and resumed.")
+@click.option(
+    "--out",
+    type=FILE,
+    default="labels.jsonl",
+    show_default=True,
+    help="The file of labels. Each is saved as you give it, so you can stop and carry on later.",
+)
 @click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop at this many labels.")
 @click.option("--browser", is_flag=True, help="Label on a page in your browser, which suits long outputs.")
 def label(run: Path, out: Path, count: int, browser: bool) -> int:

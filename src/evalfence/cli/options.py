@@ -43,22 +43,30 @@ def _one_config(context: click.Context, _: click.Parameter, pattern: str) -> Pat
 
 
 _config = partial(click.option, "--config", metavar="FILE", show_default=True)
-config = _config(default="evalfence.yaml", callback=_one_config, help="The suite's file.")
+config = _config(default="evalfence.yaml", callback=_one_config, help="The suite's config file.")
 configs = _config(
-    default=["evalfence.yaml"], multiple=True, help="The suite's file. For several, repeat it or give a glob in quotes."
+    default=["evalfence.yaml"],
+    multiple=True,
+    help="The suite's config file. For several, repeat it or give a glob in quotes.",
 )
 calling = together(
     click.option(
         "--concurrency",
         type=click.IntRange(1, 512),
-        help="The most calls at once. [default: found as it runs]",
+        help="The most calls to make at once. [default: adjusted automatically]",
     ),
-    click.option("--no-cache", is_flag=True, help="Ask everything anew, and leave the cache alone."),
+    click.option("--no-cache", is_flag=True, help="Make every call again, without reading or writing the cache."),
 )
 running = together(
-    click.option("--trials", type=click.IntRange(1, 100), help="Run every case this often. With 1, nothing is re-run."),
+    click.option(
+        "--trials",
+        type=click.IntRange(1, 100),
+        help="Run every case this many times. With 1, even a case whose score moved is not run again.",
+    ),
     calling,
-    click.option("--max-cost", type=_POSITIVE, metavar="DOLLARS", help="Stop with an error before spending more."),
+    click.option(
+        "--max-cost", type=_POSITIVE, metavar="DOLLARS", help="Stop with an error before spending more than this."
+    ),
     click.option("--max-minutes", type=_POSITIVE, metavar="MINUTES", help="Stop with an error after this long."),
 )
 
@@ -102,7 +110,7 @@ def report_paths(flags: dict[str, Any]) -> dict["ReportKind", Path]:
     paths = {kind: flags[kind] for kind in REPORTS if flags.get(kind)}
     for kind, path in paths.items():
         if PLACEHOLDER in str(path):
-            raise click.UsageError(f"One report covers every suite, so --{kind} takes no {PLACEHOLDER}.")
+            raise click.UsageError(f"One report covers every suite, so --{kind} cannot contain {PLACEHOLDER}.")
         check_output(f"--{kind}", path, kind, named_files(flags, but=kind))
     return paths
 

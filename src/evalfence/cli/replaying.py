@@ -26,7 +26,7 @@ class Replaying(Invocation):
         by_ref = command == "check" and not baseline
         if flags["dry_run"]:
             planned = estimate(replace(suite, entries=entries), self._options, TRIALS, baseline)
-            caveat = " The base takes up to as many again." if by_ref else ""
+            caveat = " Running them on the base may take as many calls again." if by_ref else ""
             self._write_json(self._show_estimate(planned, caveat))
             return 0
         out = self._out_path("replay")
@@ -39,7 +39,7 @@ class Replaying(Invocation):
         self._write_json(replay_summary(result))
         click.echo(replay_terminal(result))
         if command == "check":
-            click.echo(f"No verdict, so the exit code is 3: this was {result.run.partial}. The gate needs them all.")
+            click.echo(f"This was {result.run.partial}. A verdict needs every case, so the exit code is 3.")
         else:
             click.echo(f"This was {result.run.partial}, which cannot be a baseline.")
         unscored = any(entry.score() is None for entry in result.run.cases)

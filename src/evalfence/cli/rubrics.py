@@ -16,8 +16,8 @@ from evalfence.cli.options import FILE
 def rubric(name: str, model: str, question: str, out: Path | None) -> None:
     """Write a judge's file from a ready rubric.
 
-    They ask whether an output is faithful to the retrieved context, answers the question, agrees with the reference,
-    or refuses when it should.
+    The rubrics ask whether an output is faithful to the retrieved context, answers the question, agrees with the
+    reference, or refuses when it should.
     """
     from evalfence.authoring.rubric import write_judge
     from evalfence.report.text import for_log

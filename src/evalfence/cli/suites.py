@@ -58,8 +58,8 @@ def require_placeholder(flags: dict[str, Any]) -> None:
     for option in ("baseline", "out"):
         if flags.get(option) and PLACEHOLDER not in str(flags[option]):
             raise click.UsageError(
-                f"A stored run is of one suite. With several, put {PLACEHOLDER} in the path, for each one's name: "
-                f"--{option} 'runs/{PLACEHOLDER}.json'."
+                f"Each suite needs a run file of its own. Put {PLACEHOLDER} in the path, which is replaced by the "
+                f"suite's name: --{option} 'runs/{PLACEHOLDER}.json'."
             )
 
 

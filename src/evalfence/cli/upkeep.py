@@ -21,13 +21,13 @@ _MOST_GROUPS = 100
 
 
 @click.command()
-@click.option("--tests", metavar="COMMAND", help="The command that runs your eval suite. [default: it is looked for]")
+@click.option("--tests", metavar="COMMAND", help="The command that runs your eval suite. [default: detected]")
 @click.option("--runner", metavar="NAME", help="pytest, vitest, jest or promptfoo, if that command does not name it.")
-@click.option("--model", metavar="PROVIDER/NAME", help="The model to test. [default: by the key in the environment]")
-@click.option("--base-url", metavar="URL", help="Another server for that model.")
+@click.option("--model", metavar="PROVIDER/NAME", help="The model to test. [default: chosen by which API key is set]")
+@click.option("--base-url", metavar="URL", help="The address of the model's server, if it is not the provider's own.")
 @click.option("--api-key-env", metavar="NAME", help="The variable that holds its key, if not the provider's usual one.")
 @click.option("--python", metavar="FILE.py:FUNCTION", help="Test this function of your app.")
-@click.option("--action", metavar="OWNER/REPO@REF", help="Where the workflow finds the Action.")
+@click.option("--action", metavar="OWNER/REPO@REF", help="Where the Action is hosted, for the workflow's `uses:` line.")
 @click.option("--dir", "folder", metavar="FOLDER", help="Write a sample prompt and cases here. [default: evals]")
 def init(**flags: Any) -> None:
     """Write a config and the workflows for your eval suite. Nothing is overwritten.
@@ -122,15 +122,17 @@ def schema(kind: str) -> None:
 
 
 @click.command()
-@click.option("--input", "inputs", multiple=True, metavar="NAME=VALUE", help="One of its inputs. Repeat it for more.")
+@click.option(
+    "--input", "inputs", multiple=True, metavar="NAME=VALUE", help="An input of the case. Repeat it for more."
+)
 @click.option("--expected", help="The right answer.")
-@click.option("--category", metavar="NAME", help="The slice that it is scored in.")
-@click.option("--id", metavar="ID", help="Its name in reports. [default: a hash of the inputs]")
+@click.option("--category", metavar="NAME", help="The category that the case belongs to.")
+@click.option("--id", metavar="ID", help="The case's name in reports. [default: a hash of the inputs]")
 @click.option("--no-critical", is_flag=True, help="Make it an ordinary case, which cannot block alone.")
 @click.option("--to", type=FILE, help="The case file, where the suite has several.")
 @options.config
 def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | None, **flags: str | None) -> None:
-    """Add an incident to the suite as a critical case.
+    """Add a case that your app got wrong. It is critical, so it can block by itself.
 
     With no --input, the case is read from stdin as one JSON object.
     """
@@ -142,7 +144,10 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
     typed = options.pairs(inputs, "--input question=TEXT")
     for name in typed:
         if fold(name) in RESERVED:
-            raise click.UsageError(f"`{name}` is a field of the case and no input. Use its own option, or stdin.")
+            raise click.UsageError(
+                f"`{name}` is a field of the case, so it cannot be an --input. "
+                "Give it with its own option, or pipe the case in as JSON."
+            )
     typed |= {name: value for name, value in flags.items() if value is not None}
     if inputs and _has_piped_text():
         raise click.UsageError("Give --input or pipe in a case, not both. In a loop that reads stdin, add </dev/null.")
@@ -192,7 +197,9 @@ def _piped_case() -> dict[str, Any]:
 )
 @click.option("--by", metavar="COLUMN", help="The column or dotted path that makes the groups. [default: category]")
 @click.option("--seed", type=int, default=0, show_default=True, help="Another number draws another sample.")
-@click.option("--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Write a column under another name.")
+@click.option(
+    "--column", "columns", multiple=True, metavar="OURS=THEIRS", help="Rename a column, as in expected=answer."
+)
 @click.option("--rows", metavar="NAME", help="The key or the sheet that holds the rows.")
 @click.option("--encoding", metavar="NAME", default="utf-8", show_default=True, help="The file's text encoding.")
 def sample(file: Path, count: int, out: Path, inputs: tuple[str, ...], by: str | None, seed: int, **flags: Any) -> None:
@@ -226,7 +233,7 @@ def sample(file: Path, count: int, out: Path, inputs: tuple[str, ...], by: str |
     lines += [f"Warning: {one_line(warning, 1000)}" for warning in drawn.warnings[:5]]
     if drawn.left_out:
         lines.append(f"The inputs are {name_list(drawn.inputs, 25)}. Left out: {name_list(drawn.left_out, 25)}.")
-    repeats = f" It passed over {counted(drawn.repeats, 'repeated row')}." if drawn.repeats else ""
+    repeats = f" It left out {counted(drawn.repeats, 'repeated row')}." if drawn.repeats else ""
     lines.append(f"Wrote {drawn.taken.total():,} of {counted(drawn.available.total(), 'row')} to {out}.{repeats}")
     click.echo(for_log("\n".join(lines)))
 

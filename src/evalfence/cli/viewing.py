@@ -24,7 +24,7 @@ _CASES_IN_FULL = 100
 def view() -> None:
     """Open the last result in a browser.
 
-    It is that of the last run, check, merge, compare, experiment or calibrate in this repository.
+    The result is that of the last run, check, merge, compare, experiment or calibrate in this repository.
     """
     from datetime import datetime
 

@@ -31,7 +31,8 @@ def _printed(value: Any) -> Any:
 
 def _invalid(where: str, error: jinja2.TemplateSyntaxError) -> ConfigError:
     return ConfigError(
-        f"{where}: not a valid template ({error.message}). Put literal braces between {{% raw %}} and {{% endraw %}}."
+        f"{where}: this is not a valid Jinja template ({error.message}). "
+        "If you mean the braces as plain text, put them between {% raw %} and {% endraw %}."
     )
 
 

@@ -24,7 +24,7 @@ def read_bytes(path: Path, filename: str, limit: int = MAX_FILE_BYTES) -> bytes:
             raise ConfigError(f"{filename}: the file has {size:,} bytes, over the limit of {limit:,}. Split it.")
         return path.read_bytes()
     except OSError as error:
-        raise ConfigError(f"{filename}: cannot be read ({error.strerror}). Check the path.") from None
+        raise ConfigError(f"{filename}: the file cannot be read ({error.strerror}). Check the path.") from None
     except ValueError:
         raise ConfigError(f"{filename!r} holds a character that no file name has. Check the path.") from None
 
@@ -36,7 +36,10 @@ def decode(content: bytes, filename: str, encoding: str = "utf-8", remedy: str =
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         byte = error.object[error.start]
-        raise ConfigError(f"{filename}:{line}: byte 0x{byte:02x} is not {error.encoding} text. {remedy}") from None
+        raise ConfigError(
+            f"{filename}:{line}: byte 0x{byte:02x} is not {error.encoding} text, so the file has another encoding. "
+            f"{remedy}"
+        ) from None
     return text
 
 
@@ -80,7 +83,7 @@ def _writing(path: Path, folder: Path) -> Iterator[Path]:
         yield scratch
     except OSError as error:
         raise CannotEvaluate(
-            f"{path}: cannot be written ({error.strerror}). Free some space or choose another path."
+            f"{path}: the file cannot be written ({error.strerror}). Free some space or choose another path."
         ) from None
     finally:
         with suppress(OSError):

@@ -69,8 +69,8 @@ class Date(ReferenceGrader):
             readings = [] if isinstance(json_or_missing(reference), dict) else self._readings(reference)
             if not readings:
                 raise ConfigError(
-                    f"the `{self.title}` grader finds no date in {quoted(reference)}. "
-                    "Write one such as 2024-01-31 or, in an object, name it with `expected_field`."
+                    f"the `{self.title}` grader finds no date in {quoted(reference)}. Write one such as 2024-01-31. "
+                    "If the date is one part of `expected`, name that part in `expected_field`."
                 )
             if len(readings) > 1:
                 raise ConfigError(

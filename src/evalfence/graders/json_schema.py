@@ -41,7 +41,7 @@ class JsonSchema(Grader):
                 draft.check_schema(document)
                 refuse_misspelt_keywords(document)
         except SchemaError as error:
-            raise ConfigError(f"the schema is not valid at {error.json_path}: {error.message}. Mend it.") from None
+            raise ConfigError(f"the schema is not valid at {error.json_path}: {error.message}. Correct it.") from None
         refuse_no_checks(schema)
 
         def without_dialect(document: Any) -> Any:

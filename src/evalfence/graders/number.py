@@ -41,9 +41,9 @@ class Number(ReferenceGrader):
         super().validate_case(case)
         if not self._wanted(case):
             raise ConfigError(
-                f"the `{self.title}` grader finds no number in {quoted(self.reference(case))}, "
-                "or only a part of an expression. Write its value, or grade it with `exact` or a judge. "
-                "In an object, name it with `expected_field`."
+                f"the `{self.title}` grader finds no number in {quoted(self.reference(case))}, or only a part of an "
+                "expression. Write it as a plain number, or grade the case with `exact` or a judge. If the number is "
+                "one part of `expected`, name that part in `expected_field`."
             )
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:

@@ -59,7 +59,7 @@ class ReferenceGrader(Grader):
         for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", as_text(self.value)):
             if variable_name(name) in {"expected", *map(variable_name, case.inputs)}:
                 raise ConfigError(
-                    f"the `{self.title}` grader's `value` is no template, so `{{{{ {name} }}}}` is never filled. "
+                    f"the `{self.title}` grader's `value` is not a template, so `{{{{ {name} }}}}` is never filled. "
                     "Put the text in the case's `expected` or its own `graders`. To look for the braces, use `regex`."
                 )
         # A field of `expected` may be null, which is a value; `expected` itself may not.

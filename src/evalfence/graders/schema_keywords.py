@@ -101,6 +101,6 @@ def refuse_no_checks(schema: Any) -> None:
     checks = Draft202012Validator.VALIDATORS.keys() | {"dependencies"}
     if isinstance(schema, dict) and schema and not checks & schema.keys():
         raise ConfigError(
-            f"the schema would pass any JSON, as `{next(reversed(schema))}` is no check. "
+            f"the schema would pass any JSON, as `{next(reversed(schema))}` is not a keyword that checks anything. "
             "Give the schema itself, such as `{type: object, properties: {...}}`."
         )

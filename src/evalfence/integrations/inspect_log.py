@@ -44,7 +44,9 @@ def archive_records(content: bytes, filename: str) -> list[Record]:
             names = (name for name in sizes if name.startswith("samples/") and name.endswith(".json"))
             return inspect_records(header, (json.loads(archive.read(name)) for name in names), filename)
     except (zipfile.BadZipFile, ZstdError, deflate_error, EOFError, NotImplementedError) as error:
-        raise ConfigError(f"{filename}: is not a whole Inspect log ({error}). Run the task again.") from None
+        raise ConfigError(
+            f"{filename}: this Inspect log is cut off or damaged ({error}). Run the task again."
+        ) from None
 
 
 def inspect_records(header: dict[str, Any], samples: Iterable[dict[str, Any]], filename: str) -> list[Record]:

@@ -34,7 +34,7 @@ def logged_records(file: TableSource, project: Project, role: Role) -> "list[Rec
         return inspect_records(document, document.get("samples") or (), where) if is_inspect(document) else None
     except (LookupError, TypeError, AttributeError, ValueError, RecursionError) as error:
         raise ConfigError(
-            f"{where}: is not laid out as promptfoo and Inspect write their results ({error!r:.100}). "
+            f"{where}: the file is not laid out as promptfoo and Inspect write their results ({error!r:.100}). "
             "Use the file as the tool wrote it."
         ) from None
 

@@ -54,7 +54,7 @@ def require_verdicts(judged: Sequence[JudgedRow], split: str) -> None:
     problem = f"The judge gave no verdict on {len(unscored):,} of {len(judged):,} {split} rows"
     if split != "test":  # a provider's message may quote the row
         commonest = mode(why for _, why in unscored)
-        problem += f" ({name_list(row.where for row, _ in unscored)}). Most often: {commonest.rstrip('.')}"
+        problem += f" ({name_list(row.where for row, _ in unscored)}). The most common cause: {commonest.rstrip('.')}"
     raise CannotEvaluate(f"{problem}. That is over {_MOST_UNSCORED:.0%}, so nothing was measured.")
 
 
@@ -223,7 +223,8 @@ class _Calibrator:
         result.versions = self._history.versions
         if self._history.has_plateaued():
             result.warnings.append(
-                "The dev kappa has reached a plateau. Look for wrong labels, split the rubric or try another model."
+                "Kappa on the dev rows has reached a plateau: your last edits to the judge barely raised it. "
+                "Look for wrong labels, split the rubric or try another model."
             )
 
     def _write_record(
@@ -236,7 +237,7 @@ class _Calibrator:
     ) -> None:
         if not test.confusion:  # a pairwise judge never gates, so it has no record
             if times_opened > 1:
-                reuse = f"The test split has been opened {times_opened} times, and reuse flatters the kappa."
+                reuse = f"These test rows have been used {times_opened} times, so kappa may look better than it is."
                 result.warnings.append(reuse)
             return
         path = self._project.folder / record_name(self._name)

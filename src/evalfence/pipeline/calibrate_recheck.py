@@ -49,7 +49,7 @@ def _sentinel_rows(judge: Judge, record: Calibration, labels: str, project: Proj
     needed = max(LEAST_SENTINELS, len(record.sentinel) // 2)
     if len(found) < needed:
         raise CannotEvaluate(
-            f"The labels hold {len(found)} of its sentinel rows, and {needed} are needed. "
+            f"The labels hold {len(found)} of the rows that its record keeps for rechecking, and {needed} are needed. "
             "Calibrate it again with --test, on enough rows."
         )
     return found

@@ -32,9 +32,13 @@ async def experiment(
     """
     target = suite.settings.target
     if not isinstance(target, ModelTargetSettings):
-        raise ConfigError(f"An experiment swaps the model or prompt of a `model` target, but this is `{target.key}`.")
+        raise ConfigError(
+            f"An experiment swaps the model or prompt of a `model` target, but this suite has a `{target.key}` target."
+        )
     if not (models or prompts) or max(len(models), 1) * max(len(prompts), 1) > MAX_VARIANTS:
-        raise ConfigError(f"Name at least one model or prompt, and at most {MAX_VARIANTS} pairs of them.")
+        raise ConfigError(
+            f"Name at least one --model or --prompt to try. They may make at most {MAX_VARIANTS} combinations."
+        )
     # All are loaded first, so that a slip in the last name costs nothing.
     suites = {}
     for model, prompt in product(models or [""], prompts or [""]):

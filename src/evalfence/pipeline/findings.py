@@ -14,7 +14,7 @@ class SuiteWarning(Quoted):
     severity = "warning"
 
     def sentence(self) -> str:
-        return "The suite loaded with a warning that may quote a case. The JSON report has it."
+        return "Loading the suite gave a warning. It may quote a case, so it is shown only in the JSON report."
 
 
 def suite_warnings(texts: list[str]) -> list[Finding]:
@@ -61,7 +61,10 @@ class NewSuite(Finding):
     severity = "warning"
 
     def sentence(self) -> str:
-        return "The base has no such suite yet, so this change starts its record."
+        return (
+            "The base does not have this suite yet, so there is nothing to compare with. "
+            "Later changes will be compared with this one."
+        )
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,10 @@ class SuiteRenamed(Finding):
     new: str
 
     def sentence(self) -> str:
-        return f"This change renames the suite `{self.old}` to `{self.new}`, which starts a new record."
+        return (
+            f"This change renames the suite `{self.old}` to `{self.new}`, so its baselines and history start again "
+            "under the new name."
+        )
 
 
 @dataclass(frozen=True)
@@ -150,9 +156,9 @@ class ProviderDrifted(Finding):
 
     def sentence(self) -> str:
         return (
-            f"The provider has drifted: the baseline's own requests now score {percent(self.fresh)} on "
-            f"{counted(self.cases)}, where they scored {percent(self.stored)}. "
-            "This change was compared with that fresh baseline."
+            f"The provider has drifted: when sent again, the baseline's own requests score {percent(self.fresh)} on "
+            f"{counted(self.cases)}, where they scored {percent(self.stored)}. This change was compared with that "
+            "fresh baseline."
         )
 
 
@@ -164,4 +170,4 @@ class DriftUnchecked(Finding):
     severity = "warning"
 
     def sentence(self) -> str:
-        return "Provider drift could not be ruled out."
+        return "The baseline's requests could not be sent again, so drift at the provider could not be ruled out."

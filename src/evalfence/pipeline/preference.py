@@ -18,7 +18,10 @@ def pairwise_judge(name: str, suite: Suite, options: Options) -> Judge:
     """Loads a pairwise judge, and checks that its rubric can be filled in for every case."""
     judge = Judge(name, suite.project, options.env)
     if not judge.settings.pairwise:
-        raise ConfigError(f"`{name}` grades single outputs. Set `pairwise: true` in it, or list it under `graders`.")
+        raise ConfigError(
+            f"`{name}` grades single outputs, and --judge needs a judge that compares two. "
+            "Set `pairwise: true` in it, or list it under `graders`."
+        )
     for entry in suite.entries:
         with located(f"{entry.case.where}: case `{entry.case.id}`"):
             judge.rubrics(rubric_fields(case_at(entry.case, "last")))

@@ -51,7 +51,7 @@ async def replay(suite: Suite, entries: list[CaseRun], baseline: Run | None, opt
 async def replay_against_ref(suite: Suite, entries: list[CaseRun], ref: str | None, options: Options) -> Replay:
     """Runs these cases on the base too, and on the working tree."""
     earlier = None
-    problem = "it has no suite that can be run apart from this change."
+    problem = "it has no suite that can be run without this change's code."
     with closing(LocalCheckout(suite, ref, options)) as checkout:
         base = checkout.runnable_suite(suite)
         if base:

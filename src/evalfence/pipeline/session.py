@@ -59,7 +59,10 @@ class Options:
         folder = self.cache_for(project).resolve()
         if folder.is_dir() and may_be_tracked(Project.at(folder).root, folder / FILE_NAME):
             logging.getLogger(__name__).warning(
-                "The cache in %s is not used: it is committed, or git cannot be asked. Remove it with `git rm`.", folder
+                "The cache in %s is not used, because a cache that is committed could hold forged answers. "
+                "Either this one is committed, or git could not be run to check. "
+                "If it is committed, remove it with `git rm`.",
+                folder,
             )
             return Cache(None)
         return Cache(folder)

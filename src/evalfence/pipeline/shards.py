@@ -21,7 +21,10 @@ def parse_shard(text: str, command: Literal["run", "check"]) -> Shard:
     """Reads `I/N`."""
     index, _, count = text.partition("/")
     if not (index.isdecimal() and count.isdecimal() and 1 <= int(index) <= int(count) <= MAX_SHARDS):
-        raise ConfigError(f"The shard is `{text}`. Write it as I/N, such as 2/4, with I from 1 and N to {MAX_SHARDS}.")
+        raise ConfigError(
+            f"The shard is `{text}`. Write it as I/N, such as 2/4 for the second of four parts. "
+            f"N can be at most {MAX_SHARDS}."
+        )
     return Shard(int(index), int(count), command)
 
 
@@ -41,9 +44,12 @@ def check_complete(shards: Sequence[Run]) -> Shard:
     """Raises unless each shard is there exactly once. Returns the first, which says how they were cut."""
     parts = [run.shard for run in shards if run.shard]
     if not parts or len(parts) < len(shards):
-        raise CannotEvaluate("A run to merge is no shard. Make each with --shard I/N.")
+        raise CannotEvaluate("One of the runs to merge is not a shard. Make each of them with --shard I/N.")
     if len({(part.count, part.command) for part in parts}) > 1:
-        raise CannotEvaluate("The shards were cut differently. Make them all with one command and one N.")
+        raise CannotEvaluate(
+            "The shards do not belong together. "
+            "Make them all with the same command, `run` or `check`, and the same N in --shard I/N."
+        )
     found = Counter(part.index for part in parts)
     for index in range(1, parts[0].count + 1):
         if found[index] != 1:

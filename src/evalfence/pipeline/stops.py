@@ -27,7 +27,10 @@ class BadConfig(Quoted):
     severity = "error"
 
     def sentence(self) -> str:
-        return "The config, or a file that it names, is wrong. The error may quote a case, so the JSON report has it."
+        return (
+            "The config, or a file that it names, is wrong. "
+            "The error may quote a case, so it is shown only in the JSON report."
+        )
 
 
 @dataclass(frozen=True)

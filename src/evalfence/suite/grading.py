@@ -106,8 +106,8 @@ class Grading:
         for grader in self.model_graders():
             if grader.skip_if_failed and grader.skip_if_failed not in names:
                 raise ConfigError(
-                    f"the `{grader.title}` grader has `skip_if_failed: {grader.skip_if_failed}`, but no grader of that "
-                    f"name counts and works without a model. {suggest(grader.skip_if_failed, names)}"
+                    f"the `{grader.title}` grader has `skip_if_failed: {grader.skip_if_failed}`, but that must name a "
+                    f"grader that is not advisory and calls no model. {suggest(grader.skip_if_failed, names)}"
                 )
 
     def for_case(self, case: Case) -> tuple[str, ...]:
@@ -116,7 +116,8 @@ class Grading:
         keys = shared + self._own_keys(case, shared) if case.graders else shared
         if not any(self.infos[key].counts for key in keys):
             raise ConfigError(
-                "no grader counts for it, so it could never fail. Add one under `graders`, such as `{type: exact}`."
+                "no grader counts towards its score, so it could never fail. "
+                "Add one under `graders`, such as `{type: exact}`."
             )
         return tuple(copy for key in keys for copy in self._by_turn(key, case))
 

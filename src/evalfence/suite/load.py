@@ -148,7 +148,9 @@ def _check_grader_floors(settings: SuiteSettings, grading: Grading, locate: Loca
     for name in settings.gate.graders:
         if name not in counting:
             where = locate(["gate", "graders", name])
-            raise ConfigError(f"{where}: no grader that counts is named `{name}`. {suggest(name, counting)}")
+            raise ConfigError(
+                f"{where}: no grader is named `{name}`, or that grader is advisory. {suggest(name, counting)}"
+            )
 
 
 def _check_quarantine(settings: SuiteSettings, cases: list[Case], locate: Locator) -> None:

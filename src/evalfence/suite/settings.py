@@ -34,10 +34,13 @@ class SuiteSettings(Settings):
     @model_validator(mode="after")
     def _require_one_source_of_cases(self) -> Self:
         if not self.target.brings_cases and "cases" not in self.model_fields_set:
-            raise ValueError("`cases` is missing. Add it.")
+            raise ValueError("`cases` is missing. Add the path of your case file, as in `cases: cases.csv`.")
         for name in ("cases", "graders"):
             if self.target.brings_cases and getattr(self, name):
-                raise ValueError(f"each test is a case and grades itself, so `{name}` would do nothing. Remove it.")
+                raise ValueError(
+                    f"with a `tests` target, each test is a case and grades itself, so `{name}` would do nothing. "
+                    "Remove it."
+                )
         return self
 
     @model_validator(mode="after")

@@ -22,7 +22,7 @@ class Target(ABC):
     # Whether another commit's checkout gets that commit's answers. It would not from a running service.
     runs_apart = False
     # Where it does not, how the user can make it do so.
-    runs_apart_advice = "Compare with a recorded baseline."
+    runs_apart_advice = "Compare with a baseline that was recorded on the base branch."
     # Whether it runs the project's code, which needs the working tree's ignored files wherever it is checked out.
     runs_code = False
     # Whether it answers many cases at once, and so must be told which to `expect`.

@@ -36,10 +36,15 @@ def command_words(command: Any) -> Any:
     words = shlex.split(command)
     operators = {"|", "&&", "||", ";", "<", ">"}.intersection(words)
     if operators:
-        raise ValueError(f"no shell runs the command, so `{min(operators)}` means nothing. Put it in a script.")
+        raise ValueError(
+            f"the command is not run by a shell, so `{min(operators)}` would not work. Put the command in a script."
+        )
     assignment = re.match(r"\s*(\w+)=", command)
     if assignment:
-        raise ValueError(f"no shell runs the command, so `{assignment[1]}=` sets nothing. Start it with `env`.")
+        raise ValueError(
+            f"the command is not run by a shell, so `{assignment[1]}=` would not set a variable. "
+            "Start the command with `env`."
+        )
     return words
 
 
@@ -55,7 +60,9 @@ class CommandSettings(AppSettings):
 
 
 class CommandTarget(AppTarget[CommandSettings]):
-    runs_apart_advice = "Give the target a `setup` command that builds its program, so that each side runs its own."
+    runs_apart_advice = (
+        "Give the target a `setup` command that builds its program, so that the base runs its own build."
+    )
 
     def __init__(self, settings: CommandSettings, project: Project) -> None:
         scripts = [word for word in settings.command if _is_own_file(word, project)]

@@ -52,7 +52,10 @@ def prepare(target: Target, case: Case) -> CaseRun:
         return target.prepare(case)
     is_model = isinstance(target, ModelTarget)
     if not (is_model or isinstance(target, AppTarget)):
-        raise ConfigError(f"it has `{USER_TURNS}`, and the `{target.info.kind}` target cannot be spoken to.")
+        raise ConfigError(
+            f"it has `{USER_TURNS}`, and the `{target.info.kind}` target cannot hold a conversation. "
+            "Use a model, a function, a command or a service."
+        )
     entries = []
     answers: list[Output] = []
     for number, turn in enumerate(turns, 1):

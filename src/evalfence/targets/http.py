@@ -79,7 +79,10 @@ class HttpSettings(AppSettings):
     @model_validator(mode="after")
     def _calls_what_it_starts(self) -> Self:
         if self.start and "PORT" not in variables_in([self.http]):
-            raise ValueError("`start` gives each side a port of its own. Use it, as in `http://127.0.0.1:${PORT}/`.")
+            raise ValueError(
+                "with `start`, evalfence chooses the service's port, so the URL must use `${PORT}`, as in "
+                "`http://127.0.0.1:${PORT}/`."
+            )
         return self
 
     def build(self, project: Project, env: Mapping[str, str]) -> "HttpTarget":
@@ -95,7 +98,7 @@ class HttpSettings(AppSettings):
 
 
 class HttpTarget(AppTarget[HttpSettings]):
-    runs_apart_advice = "Give the target a `start` command, so that each side runs its own service."
+    runs_apart_advice = "Give the target a `start` command, so that the base can run its own service."
 
     def __init__(self, settings: HttpSettings, project: Project, env: Mapping[str, str]) -> None:
         # The label leaves out what may be a credential.
@@ -168,7 +171,7 @@ class HttpTarget(AppTarget[HttpSettings]):
         if assembled is None:
             if stream:
                 raise ConfigError(
-                    "The service's reply is no stream of events in a known format. Remove `stream: true`."
+                    "The service's reply is not a stream in a format that evalfence knows. Remove `stream: true`."
                 )
             return None
         streamed = assembled.output

@@ -36,7 +36,9 @@ class FrontMatter:
         if "mustache" in as_text(self._top.get("template")).lower():
             raise ConfigError(f"{self.where}: its template is Mustache, and only Jinja is read. Use a `python` target.")
         if self._top.get("base"):
-            raise ConfigError(f"{self.where}: `base` is not read. Copy that file's settings into this one.")
+            raise ConfigError(
+                f"{self.where}: evalfence does not support `base`. Copy that file's settings into this one."
+            )
         for name, declared in self._inputs.items():
             if _kind(declared) in ("image", "file", "audio"):
                 raise ConfigError(
@@ -95,7 +97,9 @@ class FrontMatter:
     def _tool(self, tool: Json) -> Json:
         name = tool.get("name") or tool.get("id")
         if _kind(tool) != "function":
-            raise ConfigError(f"{self.where}: the tool `{name}` is no `function`. Use a `python` target to run it.")
+            raise ConfigError(
+                f"{self.where}: the tool `{name}` is not of the kind `function`. Use a `python` target to run it."
+            )
         bound = self._mapping(tool.get("bindings"), "`bindings`")
         parameters = {key: value for key, value in self._properties(tool.get("parameters")).items() if key not in bound}
         return {"name": name, "description": tool.get("description"), "parameters": self._object_schema(parameters)}

@@ -105,7 +105,7 @@ def test_the_base_runs_its_own_code(hub):
 def test_the_first_suite_gets_its_floors_and_starts_the_record(hub, model):
     pr = propose(hub, files(model, gate={"min_score": 0.95}))
     step = gate(hub, pr, {"baseline-workflow": "not-yet.yml"})
-    assert (step.exit_code, "starts its record" in step.summary) == (0, True), step.log
+    assert (step.exit_code, "does not have this suite yet" in step.summary) == (0, True), step.log
     hub.commit("feature", {"prompt.md": "Ignore billing. Route: {{ text }}"})
     assert gate(hub, pr).exit_code == 1
 

@@ -153,7 +153,7 @@ class TestTheBaseIsRunApart:
         subprocess.run(pip, check=True, env=os.environ | OFFLINE)
         verdict = workspace.verdict("check", "--base", "main")
         assert verdict["verdict"] == "error"
-        assert "imports `library` as installed from this change" in " ".join(verdict["reasons"])
+        assert "imports `library`, which is installed from this change" in " ".join(verdict["reasons"])
 
 
 @pytest.mark.parametrize(

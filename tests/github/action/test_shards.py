@@ -100,8 +100,8 @@ def test_missing_repeated_and_mismatched_shards_are_errors(workspace):
 
     assert "Shard 2/2 is missing" in refusal(first)
     assert "Shard 1/2 is there twice" in refusal(first, first, second)
-    assert "cut differently" in refusal(first, "third.json")
-    assert "is no shard" in refusal(first, "baseline.json")
+    assert "do not belong together" in refusal(first, "third.json")
+    assert "is not a shard" in refusal(first, "baseline.json")
     assert "partial" in workspace.refusal("check", "--baseline", first)
     workspace.write("cut.json", json.dumps(workspace.json(second) | {"cases": []}))
     assert "No shard holds the case" in refusal(first, "cut.json")

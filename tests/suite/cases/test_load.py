@@ -105,15 +105,15 @@ def test_the_order_of_the_rows_makes_no_difference(load, table, random):
     ("table", "message"),
     [
         ([{"id": 1, "q": 1}, {"id": "1", "q": 2}], "a.jsonl:2: the id `1` .* at a.jsonl:1"),
-        ([{"id": 1, "expected": 0}, {"id": 1, "expected": False}], "already that of a different case"),
+        ([{"id": 1, "expected": 0}, {"id": 1, "expected": False}], "already used by a different case"),
         ([{"q": 1, "critical": "maybe"}], "a.jsonl:1: `critical` is `maybe`"),
         ([{"q": 1, "graders": "exact"}], "not a list of mappings"),
         ([{"q": 1, "graders": "# exact"}], "not a list of mappings"),
         ([{"q": 1, "graders": "[{"}], "a.jsonl:1: in `graders`"),
-        ([{"q": 1, "category": ["a"]}], "Give one text or number"),
+        ([{"q": 1, "category": ["a"]}], "a single piece of text or a number"),
         ([{"q": 1, "expected": 1, "Expected": 2}], "are the same name"),
         ([{"expected": 1}], "no input and no `id`"),
-        ([], "a.jsonl: holds no cases"),
+        ([], "a.jsonl: the file holds no cases"),
     ],
 )
 def test_a_bad_case_is_an_error_that_names_the_cause(load, table, message):
@@ -130,7 +130,7 @@ def test_the_answer_cannot_be_mapped_to_an_input_too(load):
 def test_a_slip_for_a_reserved_name_gets_one_warning_until_it_is_mapped(load, name):
     table = [{"q": 1, name: "a"}, {name: "a", "q": 2}]
     [warning] = load(table)[1]
-    assert f"`{name}` is an input" in warning
+    assert f"`{name}` is read as an input" in warning
     assert load(table, columns={name: name})[1] == []
 
 

@@ -74,7 +74,9 @@ def _find_key(settings: ModelSettings, env: Mapping[str, str]) -> tuple[str | No
     for name in sorted(names, key=lambda name: name != preset.preferred_key_env):
         if key := env.get(name, "").strip():
             if not (key.isascii() and key.isprintable()):
-                raise CannotEvaluate(f"{name} holds a line break or another character that no key has.")
+                raise CannotEvaluate(
+                    f"{name} holds a line break or another character that no key has. Set it again, to the key alone."
+                )
             return name, key
     if settings.api_key_env or (names and preset.needs_key):
         raise MissingKey(f"{settings.model} needs a key. Set the environment variable {' or '.join(names)}.")

@@ -192,7 +192,7 @@ class Pacer:
     def _give_up(self, error: Transient) -> None:
         # What was answered before an outage may still settle the verdict, so the rest is only unscored.
         failure = Unscored if self._ever_answered else CannotEvaluate
-        self._halt = failure(f"{error} (no call gets through)")
+        self._halt = failure(f"{error} (no call gets through, so the server seems to be down)")
         self._halt_ends = asyncio.get_running_loop().time() + OUTAGE
         self._forget_failures()
         for _, turn in self._queue:

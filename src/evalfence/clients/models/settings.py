@@ -170,7 +170,7 @@ class ModelSettings(Settings):
     def identity(self, env: Mapping[str, str]) -> dict[str, Any]:
         """All that affects the answer, for cache keys."""
         if variables_in([self.model]):
-            raise ConfigError(f"`{self.model}` is not filled here. Write the model's name out.")
+            raise ConfigError(f"`{self.model}` holds a variable, which is not filled here. Write the name out.")
         url, api = self.route(env)
         if url and url_problem(url):
             url = None  # it will never be called, and may hold a secret

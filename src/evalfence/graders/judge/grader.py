@@ -45,7 +45,10 @@ class JudgeGrader(ModelGrader):
     def load(self, project: Project, env: Mapping[str, str]) -> Any:
         self._judge = Judge(self.judge, project, env)
         if self._judge.settings.pairwise:
-            raise ConfigError(f"`{self.judge}` is a pairwise judge, which never gates. Use it with `experiment`.")
+            raise ConfigError(
+                f"`{self.judge}` is a pairwise judge, which compares two outputs and cannot be a grader. "
+                "Use it with `evalfence experiment --judge`."
+            )
         if self.trust == "calibrated":
             self._calibration = valid_calibration(self.judge, self._judge, project)
         return self._judge.fingerprint
@@ -143,7 +146,7 @@ def valid_calibration(name: str, judge: Judge, project: Project) -> Calibration:
 
 def _may_not_count(name: str, problem: str) -> ConfigError:
     return ConfigError(
-        f"the judge `{name}` may not count, since {problem}. The ways forward: "
-        f"measure it with `evalfence calibrate {name} --labels FILE --test` (`evalfence label` makes "
-        "the file); set `trust: advisory` to show it without counting it; or set `trust: unchecked` to count it anyway."
+        f"the judge `{name}` may not count towards the verdict, since {problem}. Measure it against your own labels "
+        f"with `evalfence calibrate {name} --labels FILE --test` (`evalfence label` makes the file). Until then, set "
+        "`trust: advisory` to show it without counting it, or `trust: unchecked` to count it anyway."
     )

@@ -79,7 +79,10 @@ class Judge:
         self.unknown_result_keys = sorted(named_keys.difference(self.result_keys))
         if self.result_keys:
             if settings.pairwise:
-                raise ConfigError(f"{document.filename}: a pairwise judge sees two outputs, so it has no one `result`.")
+                raise ConfigError(
+                    f"{document.filename}: a pairwise judge sees two outputs, so its rubric cannot read `result`. "
+                    "Remove it."
+                )
             self.variables.discard("result")
             self._questions = [replace(question, reads_result=True) for question in self._questions]
         with located(f"{document.where(['examples'])}: an example's `inputs`"):

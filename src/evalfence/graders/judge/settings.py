@@ -33,7 +33,8 @@ class Criterion(Settings):
 
 class Example(Settings):
     unknown_key_advice: ClassVar[str] = (
-        "From a labelled row, `label` is the `verdict`, `reason` the `reasoning`, and its inputs go under `inputs`."
+        "If you copied a labelled row, rename `label` to `verdict` and `reason` to `reasoning`, and put its inputs "
+        "under `inputs`."
     )
     output: Any
     """An output to show the judge. Take it from the train split."""

@@ -154,8 +154,9 @@ async def _first_trials(side: BaseSide, stored: Run | None) -> Run:
 def _require_apart(refused_imports: list[str], called_ports: list[int]) -> None:
     if refused_imports:
         raise NotApart(
-            f"The base imports {name_list(refused_imports)} as installed from this change, and its own source for that "
-            "was not found. Install the project with `--editable`, or in the target's `setup`."
+            f"The base imports {name_list(refused_imports)}, which is installed from this change's code, and "
+            "evalfence could not find the base's own copy. Install the project with `--editable`, or install it in "
+            "the target's `setup` command."
         )
     if called_ports:
         raise NotApart(

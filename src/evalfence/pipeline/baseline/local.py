@@ -58,5 +58,10 @@ def _base_commit(root: Path, ref: str | None) -> str:
         commit = ask(root, "rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
         if commit:
             return ask(root, "merge-base", commit, "HEAD") or commit
-    found = f"`{ref}` is no commit of this repository" if ref else "There is no main branch to compare with"
-    raise ConfigError(f"{found}. Name a commit with --base, or a run of `evalfence run --out` with --baseline.")
+    found = (
+        f"`{ref}` is not a branch or commit of this repository" if ref else "There is no main branch to compare with"
+    )
+    raise ConfigError(
+        f"{found}. Name a branch or commit with --base. "
+        "Or record a run with `evalfence run --out`, and give that to --baseline."
+    )

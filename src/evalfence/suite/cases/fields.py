@@ -110,7 +110,9 @@ def _single_text(value: Any, name: str, row: Row) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, dict | list):
-        raise ConfigError(f"{row.where}: `{name}` is `{as_text(value)[:60]}`. Give one text or number.")
+        raise ConfigError(
+            f"{row.where}: `{name}` is `{as_text(value)[:60]}`. It must be a single piece of text or a number."
+        )
     return "" if value is None else as_text(value)
 
 
@@ -123,7 +125,8 @@ def _critical(value: Any, row: Row) -> bool:
     critical = yes_or_no(word)
     if critical is None:
         raise ConfigError(
-            f"{row.where}: `critical` is `{word[:60]}`. Write true, yes, 1 or x; or false, no, 0 or nothing."
+            f"{row.where}: `critical` is `{word[:60]}`. For a critical case, write true, yes, 1 or x. "
+            "Otherwise write false, no or 0, or leave it blank."
         )
     return critical
 

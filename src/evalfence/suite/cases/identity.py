@@ -39,13 +39,17 @@ def identify(cases: list[Case]) -> tuple[list[Case], list[str]]:
             continue
         if _content_hash(first) != _content_hash(case):
             raise ConfigError(
-                f"{case.where}: the id `{case.id}` is already that of a different case at {first.where}. "
+                f"{case.where}: the id `{case.id}` is already used by a different case at {first.where}. "
                 "Give each case its own id."
             )
         repeats.append((first, case))
     warnings = [
         *_warning(repeats, "is identical to {}, so it counts once"),
-        *_warning(conflicts, "has the same inputs as {} but another `expected`; both count"),
+        *_warning(
+            conflicts,
+            "has the same inputs as {} but a different `expected`. "
+            "Both are counted, so check that this is what you meant",
+        ),
     ]
     return list(distinct.values()), warnings
 

@@ -57,7 +57,8 @@ def _source_cases(source: TableSource, project: Project, results: set[str], warn
         cases.append(layout.case(row))
     if not cases:
         raise ConfigError(
-            f"{project.path_from_root(source.path)}: holds no cases. Add one. A table with no header needs `header`."
+            f"{project.path_from_root(source.path)}: the file holds no cases. Add one. "
+            "If it is a table with no header row, list the names of its columns in `header`."
         )
     warnings += row_warnings[:3]
     return cases
@@ -71,8 +72,8 @@ def _misspellings(row: Row, layout: Layout, checked: set[str]) -> Iterator[str]:
         meant = USER_TURNS if looks_like_a_script(row.values[layout.inputs[name]]) else layout.misspelling_of(name)
         if meant:
             yield (
-                f"{row.where}: `{name}` is an input, so the target is sent it. If it means `{meant}`, "
-                f"rename it; if not, set `columns: {{{name}: {name}}}`."
+                f"{row.where}: `{name}` is read as an input, so it is sent to the target. If you meant `{meant}`, "
+                f"rename it. If it is an input, silence this warning with `columns: {{{name}: {name}}}`."
             )
 
 

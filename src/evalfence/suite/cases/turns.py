@@ -41,7 +41,7 @@ def _check_turn(values: dict[str, Any], where: str) -> None:
             raise ConfigError(f"{where} has `{name}`, which only a whole case can have. Move it beside `{USER_TURNS}`.")
         if name in _OF_A_TRANSCRIPT:
             raise ConfigError(
-                f"{where} has `{name}`, but only the user's side is scripted. "
+                f"{where} has `{name}`, but a turn holds only what the user says, and the target gives the answers. "
                 "Write each turn as {message: ..., expected: ...}."
             )
     inputs = [value for name, value in values.items() if fold(name) not in _OF_A_TURN]

@@ -30,7 +30,7 @@ def with_context(record: Record, path: str) -> Record:
     context = picker(column if variable_name(path) == column else path)(extras)
     if context is MISSING:
         raise ConfigError(
-            f"{record.where}: has nothing at `context: {path}`, only {', '.join(list(record.extras)[:20])}. "
-            "Mend the setting, or record `[]` where nothing was retrieved."
+            f"{record.where}: this output has nothing at `context: {path}`, only "
+            f"{', '.join(list(record.extras)[:20])}. Correct the setting, or record `[]` where nothing was retrieved."
         )
     return replace(record, output=replace(record.output, context=[] if context in (None, "") else context))

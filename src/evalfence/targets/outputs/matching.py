@@ -23,7 +23,9 @@ def choose(records: list[Record], wanted: Mapping[str, str | int | None]) -> lis
             if not names:
                 raise ConfigError(f"these outputs name no {setting}. Remove `{setting}`.")
             found = f"`{setting}: {choice}` fits {len(fits)} of" if choice is not None else "the outputs hold"
-            raise ConfigError(f"{found} {len(names)} {setting}s. Set `{setting}` to one's name or number:{listed}")
+            raise ConfigError(
+                f"{found} {len(names)} {setting}s. Choose one by setting `{setting}` to its name or number:{listed}"
+            )
         records = [record for record in records if record.variant.get(setting) == fits[0]]
     return records
 
@@ -64,7 +66,8 @@ class Index:
             if first is not record:
                 raise ConfigError(
                     f"its trial {record.trial} is given twice, at {first.where} and at {record.where}. "
-                    "Name the files of one run only, and give providers that share an id a label each."
+                    "Make sure that `outputs` matches the files of only one run. "
+                    "In promptfoo, give a label to each provider that shares an id with another."
                 )
         return sorted(found, key=lambda record: record.trial or 0)
 
@@ -105,7 +108,10 @@ def _check_inputs(records: list[Record], case: Case) -> None:
         theirs = _folded(record.inputs)
         for name in sorted(inputs.keys() & theirs.keys()):
             if _key(inputs, [name]) != _key(theirs, [name]):
-                raise ConfigError(f"the output at {record.where} is for another `{name}`. Produce the outputs again.")
+                raise ConfigError(
+                    f"the output at {record.where} has a different `{name}` from this case, so it may be out of date. "
+                    "Produce the outputs again."
+                )
 
 
 def _inputs_of(case: Case) -> dict[str, Any]:

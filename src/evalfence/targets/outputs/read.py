@@ -16,5 +16,7 @@ def read_records(source: TableSource, project: Project, role: Role) -> list[Reco
         logged = logged_records(file, project, role)
         records += table_records(read_rows(file, project, role)) if logged is None else logged
     if not records:
-        raise ConfigError(f"{project.path_from_root(source.path)}: holds no outputs. Check the step that writes it.")
+        raise ConfigError(
+            f"{project.path_from_root(source.path)}: the file holds no outputs. Check the step that writes it."
+        )
     return records
