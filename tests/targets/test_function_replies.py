@@ -163,3 +163,13 @@ def has_both(output): return [True, False] if output == "half" else (True, "has 
     half, *whole = trials(workspace, "app.py", source, 12, graders)
     assert half["score"] is None
     assert {trial["score"] for trial in whole} == {1}
+
+
+@pytest.mark.parametrize(("expected", "code"), [("a, b", 2), ("b;z", 2), ('["a, b"]', 0), ("Paris, France", 0)])
+def test_several_ids_in_one_cell_are_not_taken_for_one(workspace, expected, code):
+    workspace.write("app.py", "def answer(n): return {'ids': ['a', 'b', 'Paris', 'Paris, France']}")
+    workspace.cases([{"n": 0, "expected": "a"}, {"n": 1, "expected": expected}])
+    workspace.configure(target={"python": "app.py:answer", "context": "ids"}, graders=[{"type": "retrieval"}])
+    done = workspace.call("run", "--trials", "1")
+    assert done.code == code
+    assert ("seems to list several" in done.printed) == (code == 2)

@@ -1,5 +1,6 @@
 """The right documents were retrieved, and ranked well."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from math import fsum, isfinite, log2
 from typing import Any, ClassVar, Literal, Self
@@ -117,11 +118,26 @@ class Retrieval(ReferenceGrader):
             ids.append(name)
         return ids
 
+    def _refuse_unsplit_ids(self, reference: Any, retrieved: Sequence[str]) -> None:
+        """Raises ConfigError for a cell such as `a, b`, which as one id would score 0 whatever is retrieved.
+
+        An id may hold a comma, so only a piece that is itself a retrieved id shows that it is a list.
+        """
+        if not isinstance(reference, str) or listed(reference) != [reference] or reference.strip() in retrieved:
+            return
+        pieces = [piece.strip() for piece in re.split(r"[,;|\n]", reference)]
+        if any(piece in retrieved for piece in pieces):
+            raise ConfigError(
+                f"the `{self.title}` grader reads {quoted(reference)} as one id, but it seems to list several. "
+                'Name the separator in `cases`, as in `split: {expected: ","}`, or write a list, as in `["a", "b"]`.'
+            )
+
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         if trial.output.context is None:
             raise Unscored("the target reported no `context`")
         relevance = self._relevance(trial.case)
         retrieved = self._retrieved(trial.output.context)
+        self._refuse_unsplit_ids(self.reference(trial.case), retrieved)
         missed = dict(relevance)
         # A repeat takes up a rank and earns nothing, so that ten chunks of one document do not score ten times.
         ranked = [missed.pop(name, 0.0) for name in retrieved]
