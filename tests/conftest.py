@@ -1,4 +1,3 @@
-import multiprocessing
 import os
 import re
 from unittest.mock import patch
@@ -23,8 +22,6 @@ settings.register_profile(
 settings.load_profile("seeded")
 # Hypothesis also draws on the literals of whichever modules earlier tests have imported, and has no setting for that.
 patch.object(providers, "_get_local_constants", providers.Constants).start()
-
-multiprocessing.set_forkserver_preload(["tests.support.warm"])
 
 _OF_THE_MACHINE = re.compile(
     r"CI|(CI|GITHUB|GH|ACTIONS|RUNNER|INPUT|GIT|OPENAI|ANTHROPIC|AZURE|EVALFENCE)_.*"

@@ -115,7 +115,7 @@ def test_statuses_come_newest_first_with_their_creator(hub, pr, repository):
     )
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=25)
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture, HealthCheck.too_slow], max_examples=25)
 @given(text=st.text(st.characters() | st.just("🚫"), min_size=1, max_size=9), repeat=st.integers(1, 200))
 def test_any_text_makes_a_status_that_can_be_found_again(hub, pr, repository, text, repeat):
     hub.all_statuses.clear()

@@ -9,7 +9,6 @@ from evalfence.suite.settings import SuiteSettings
 from tests.report import verdicts
 
 SLOW_IMPORTS = [
-    "tests.support.github.process",
     "evalfence.clients.models.transport",
     "evalfence.github.action.main",
     "genai_prices",

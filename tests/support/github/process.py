@@ -11,8 +11,7 @@ from evalfence.github import retries
 from tests.support.workspace import COMMAND
 
 _forks = multiprocessing.get_context("forkserver")
-_SLOW_IMPORTS = ["evalfence.github.action.main", "github", "httpcore", "genai_prices", "scipy.special"]
-_forks.set_forkserver_preload([__name__, *_SLOW_IMPORTS])
+_forks.set_forkserver_preload([__name__, "tests.support.warm"])
 
 
 def run_process(command, folder, env, log, timeout, fresh):
