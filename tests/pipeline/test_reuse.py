@@ -132,12 +132,12 @@ def test_answers_that_came_through_a_local_service_are_not_reused(suite, model):
         ({"command": [sys.executable, "-S", "app.py"], "watch": ["app.py"]}, "print('right')", "the `command` target"),
     ],
 )
-def test_the_verdicts_own_sentence_says_what_cannot_be_seen(suite, target, source, reader):
+def test_the_verdicts_reasons_say_what_cannot_be_seen(suite, target, source, reader):
     suite.write("app.py", source)
     suite.configure(target=target)
     suite.record()
-    assert suite.check()["reasons"][0].endswith(f"provided that `watch` lists all that {reader} reads.")
-    assert "watch" not in suite.check("--no-cache")["reasons"][0]
+    assert suite.check()["reasons"][1:] == [f"This holds only if `watch` lists all that {reader} reads."]
+    assert suite.check("--no-cache")["reasons"][1:] == []
 
 
 def test_a_copy_that_was_installed_from_the_repository_is_not_trusted_silently(suite):
@@ -149,7 +149,7 @@ def test_a_copy_that_was_installed_from_the_repository_is_not_trusted_silently(s
     suite.write("app.py", "from shop import WORD\n" + app("WORD"))
     with patch.dict(os.environ, PYTHONPATH=str(suite.folder / "site")):
         suite.record()
-        assert "a package installed from this repository" in suite.check()["reasons"][0]
+        assert "a package installed from this repository" in suite.check()["reasons"][1]
 
 
 def test_no_cache_asks_the_target_and_the_judge_anew(workspace, model):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import site
 import socket
 import subprocess
@@ -246,7 +247,7 @@ def test_an_allow_names_a_service_that_could_be_running_the_change(local, monkey
         source = "import socket\n" + app(f"socket.create_connection(('127.0.0.1', {port})).close() or 'right'")
         code, report = local(PYTHON, {"app.py": source}, {"app.py": source + NOTE}).gate()
     assert code == 0, report
-    assert ("provided that" in report and f"127.0.0.1:{port}" in report) != is_a_provider, report
+    assert ("holds only if" in report and f"127.0.0.1:{port}" in report) != is_a_provider, report
 
 
 def test_a_broken_bases_remedy_is_followed_only_by_acceptance(local):
@@ -365,3 +366,15 @@ def test_a_command_that_crashes_shows_its_error_and_not_its_last_lines(workspace
     script = "printf 'Error: no zod\\n  at a\\n}\\n\\nNode.js v20\\n' >&2; exit 1"
     write(workspace, suite({"command": "sh app.sh"}, {"app.sh": script}))
     assert "code 1. Error: no zod" in " ".join(workspace.call("run").printed.split())
+
+
+@pytest.mark.skipif(not shutil.which("git-lfs"), reason="git-lfs is not installed")
+def test_a_local_base_gets_its_own_lfs_files(workspace):
+    files = {".gitattributes": "*.bin filter=lfs\n", "index.bin": "right", "app.py": app("open('index.bin').read()")}
+    write(workspace, suite(PYTHON, files))
+    subprocess.run(["git", "init", "--quiet", "--initial-branch=main"], cwd=workspace.folder, check=True)
+    subprocess.run(["git", "lfs", "install", "--local"], cwd=workspace.folder, check=True)
+    workspace.commit()
+    workspace.write("index.bin", "wrong")
+    done = workspace.call("check")
+    assert (done.code, "from 100% to 0%" in " ".join(done.printed.split())) == (1, True), done.printed

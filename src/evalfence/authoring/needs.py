@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
+from evalfence.graders.base import ModelGrader
 from evalfence.records.conversation import case_at
 from evalfence.suite.load import Suite
 from evalfence.targets.http import HttpSettings
@@ -51,9 +52,8 @@ def suite_models(suite: Suite) -> list[tuple[str, ModelSettings]]:
     a_case_of = {key: entry.case for entry in suite.entries for key in entry.graders}
     for key, case in a_case_of.items():
         grader = suite.grading.graders[key]
-        calls = grader.model_calls(case_at(case, grader.turn))
-        if calls:
-            settings, _ = calls[0]
+        if isinstance(grader, ModelGrader):
+            settings, _ = grader.model_calls(case_at(case, grader.turn))[0]
             models.append((f"the judge `{suite.grading.infos[key].name}`", settings))
     return models
 

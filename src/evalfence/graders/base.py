@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
-from typing import Any, ClassVar, Literal
+from typing import Any, Literal
 
 from pydantic import Field, PositiveInt
 
@@ -104,7 +104,6 @@ class Grader(Settings):
     """A key or JMESPath expression that picks part of a JSON output, also from a fenced block."""
     verbatim: bool = False
     """Keep look-alike characters apart, such as curly and straight quotes."""
-    calls_a_model: ClassVar[bool] = False
 
     @abstractmethod
     async def rate(self, trial: TrialView, services: Services) -> Rating:
@@ -132,10 +131,6 @@ class Grader(Settings):
     def validate_case(self, case: Case) -> None:
         """Raises ConfigError if it cannot grade this case. Called before any call is paid for."""
 
-    def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
-        """For an estimate: each call that grading one output takes, with the text sent beside that output."""
-        return []
-
     def info(self) -> GraderInfo:
         """What a run stores about it."""
         return GraderInfo(self.title, self.type)
@@ -156,7 +151,6 @@ class ModelGrader(Grader):
 
     skip_if_failed: str | None = None
     """The name of a grader. Where that one scores 0, this one is not asked, which saves its call."""
-    calls_a_model: ClassVar[bool] = True
 
     def cache_key(self, trial: TrialView) -> str:
         """The key under which its grade for this trial is kept."""
@@ -169,6 +163,10 @@ class ModelGrader(Grader):
 
         Hash the request and not the Output, whose latency, cost and unread parts differ on every trial.
         """
+
+    @abstractmethod
+    def model_calls(self, case: Case) -> list[tuple[ModelSettings, str]]:
+        """For an estimate: each call that grading one output takes, with the text sent beside that output."""
 
     @abstractmethod
     def secret_variables(self) -> list[str]:

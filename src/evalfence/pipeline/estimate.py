@@ -10,6 +10,7 @@ from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires.common import CAP_NAMES
 from evalfence.gate.matching import match_cases
 from evalfence.gate.measures import case_cost
+from evalfence.graders.base import ModelGrader
 from evalfence.pipeline.baseline.local import LocalCheckout
 from evalfence.pipeline.first_trials import same_request
 from evalfence.pipeline.reuse import answers_hold
@@ -114,6 +115,8 @@ def _add_judging(
     output = _stand_in(output_tokens)
     for key in entry.graders:
         grader = suite.grading.graders[key]
+        if not isinstance(grader, ModelGrader):
+            continue
         for settings, text in grader.model_calls(case_at(entry.case, grader.turn)):
             cost = _cost(settings, text + output, None, options)
             bill.judge.add(outputs, None if cost is None else outputs * cost)

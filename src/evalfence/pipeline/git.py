@@ -146,10 +146,29 @@ def add_submodules(tree: Path, working_tree: Path) -> None:
 
 
 def _borrow(root: Path, tree: Path, commit: str) -> None:
-    objects = root / git(root, "rev-parse", "--git-path", "objects").decode().strip()
-    (tree / ".git/objects/info/alternates").write_text(f"{objects.resolve()}\n", newline="\n")
+    objects = _git_path(root, "objects")
+    (tree / ".git/objects/info/alternates").write_text(f"{objects}\n", newline="\n")
     (tree / ".git/shallow").write_text(f"{commit}\n", newline="\n")
+    follow_lfs(tree, root, ask(root, "remote", "get-url", "origin"))
     git(tree, "checkout", "--quiet", "--detach", commit)
+
+
+def follow_lfs(tree: Path, working_tree: Path, remote: str | None) -> None:
+    """Has a new repository fill in its Git LFS files only if the working tree did, so that both sides are alike."""
+    storage = _git_path(working_tree, "lfs")
+    if not any(storage.glob("objects/*/*/*")):
+        git(tree, "config", "lfs.fetchexclude", "*")
+        return
+    if remote:
+        git(tree, "remote", "add", "origin", remote)
+    git(tree, "config", "lfs.storage", str(storage))  # what the working tree has is not downloaded again
+    git(tree, "lfs", "install", "--local", "--skip-repo")
+
+
+def _git_path(root: Path, name: str) -> Path:
+    """A folder of git's own, which the worktrees of a repository share."""
+    shared = os.fsdecode(git(root, "rev-parse", "--git-common-dir")).strip()
+    return (root / shared / name).resolve()
 
 
 @contextmanager

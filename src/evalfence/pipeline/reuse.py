@@ -20,12 +20,11 @@ class WatchTrusted(Finding):
     code = "watch-trusted"
     severity = "allow"
 
-    reason: str  # the sentence of the allow that this qualifies
     unseen: list[str]
 
     def sentence(self) -> str:
         readers = " or ".join(self.unseen)
-        return f"{self.reason.removesuffix('.')}, provided that `watch` lists all that {readers} reads."
+        return f"This holds only if `watch` lists all that {readers} reads."
 
 
 def answers_hold(target: Target, stored: Run) -> bool:
@@ -50,27 +49,23 @@ def untouched_since(stored: Run, run: Run, suite: Suite, *, files_only: bool = F
     return True
 
 
-def reason_to_skip(reason: Finding, suite: Suite, stored: Run | None) -> Finding:
-    """The reason for not running the suite at all, which says what it takes on trust."""
+def reasons_to_skip(reason: Finding, suite: Suite, stored: Run | None) -> list[Finding]:
+    """The reason for not running the suite at all, and what that takes on trust."""
     readers = _unseen_by_target(suite.target, stored)
     for info in stored.graders.values() if stored else ():
         readers += unseen(info.reads)
-    return _qualified(reason, readers)
+    if not readers:
+        return [reason]
+    return [reason, WatchTrusted(sorted(set(readers)))]
 
 
 def disclose_reuse(verdict: Verdict, target: Target) -> Verdict:
-    """The verdict, whose reason to allow says what its reused answers take on trust."""
+    """The verdict. If it allows, it also says what its reused answers take on trust."""
     run = verdict.candidate
     readers = _unseen_by_target(target, run)
-    if not (readers and run and run.reuse_dates()):
+    if not (readers and run and run.reuse_dates() and verdict.of_severity("allow")):
         return verdict
-    return replace(verdict, findings=[_qualified(finding, readers) for finding in verdict.findings])
-
-
-def _qualified(finding: Finding, readers: list[str]) -> Finding:
-    if finding.severity != "allow" or not readers:
-        return finding
-    return WatchTrusted(finding.sentence(), sorted(set(readers)))
+    return replace(verdict, findings=[*verdict.findings, WatchTrusted(sorted(set(readers)))])
 
 
 def _unseen_by_target(target: Target, run: Run | None) -> list[str]:

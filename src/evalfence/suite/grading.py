@@ -101,7 +101,7 @@ class Grading:
 
     def check_skips(self) -> None:
         """Refuses a `skip_if_failed` that names anything but a code grader whose failure fails the trial."""
-        code_graders = [self.infos[key] for key, grader in self.graders.items() if not grader.calls_a_model]
+        code_graders = [self.infos[key] for key, grader in self.graders.items() if not isinstance(grader, ModelGrader)]
         names = {info.name for info in code_graders if info.counts}
         for grader in self.model_graders():
             if grader.skip_if_failed and grader.skip_if_failed not in names:

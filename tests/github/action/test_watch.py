@@ -94,4 +94,4 @@ def test_a_skip_says_that_it_takes_a_commands_watch_on_trust(hub, target):
     settings = config(target=target | {"watch": ["app.py"]})
     record(hub, FILES | {"evalfence.yaml": settings, "app.py": app("'right'") + "print('right')"})
     step = gate(hub, propose(hub, {"README.md": "Two"}))
-    assert "depends on, provided that `watch` lists all" in step.summary
+    assert "This holds only if `watch` lists all" in step.summary

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path, PurePosixPath
 
 from evalfence.errors import ConfigError
+from evalfence.graders.base import ModelGrader
 from evalfence.graders.function import FunctionGrader
 from evalfence.pipeline.git import git
 from evalfence.records.run import Run
@@ -76,7 +77,7 @@ def _refuse_new_graders(suite: Suite, trusted: Suite) -> None:
     # All of a grader's settings count, since its key leaves out some, such as the program that runs it.
     known = [grader.model_dump() for grader in trusted.grading.graders.values()]
     new = [grader for grader in suite.grading.graders.values() if grader.model_dump() not in known]
-    risky = sorted({grader.title for grader in new if grader.calls_a_model or isinstance(grader, FunctionGrader)})
+    risky = sorted({grader.title for grader in new if isinstance(grader, ModelGrader | FunctionGrader)})
     if risky:
         raise ConfigError(f"Its cases add graders that run code or call a model: {name_list(risky)}. {REMEDY}")
 

@@ -29,7 +29,7 @@ from evalfence.pipeline.baseline.source import BaseSuite
 from evalfence.pipeline.baseline.tree import BaseTree
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
-from evalfence.pipeline.reuse import reason_to_skip, untouched_since
+from evalfence.pipeline.reuse import reasons_to_skip, untouched_since
 from evalfence.pipeline.session import new_run
 from evalfence.records.names import fingerprint
 from evalfence.suite.load import Suite, load_suite
@@ -159,7 +159,7 @@ def _gate(step: Step, suite_file: SuiteFile, proposal: Proposal, trusted: Suite,
             recorded = resolver.recorded_run if resolver.is_recorded else None
             if recorded and untouched_since(recorded, new_run(suite), suite, files_only=True):
                 refuse_read_files(recorded, suite, base, merged)
-                verdict = Verdict(suite_file.name, [reason_to_skip(Unrelated(), suite, recorded)])
+                verdict = Verdict(suite_file.name, reasons_to_skip(Unrelated(), suite, recorded))
                 return GateResult(verdict, proposal, base_commit=base, quiet=True)
             options = BaseTree(tree, step.workspace.root).ready(suite, step.app.prepare_base(tree))
             baseline = wait_for(resolver.resolve(suite))

@@ -24,7 +24,7 @@ from evalfence.pipeline.baseline.resolver import BaselineResolver
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.findings import ControlFailed
-from evalfence.pipeline.reuse import reason_to_skip, untouched_since
+from evalfence.pipeline.reuse import reasons_to_skip, untouched_since
 from evalfence.pipeline.session import Options, new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.records.findings import Finding
@@ -122,8 +122,8 @@ class _Gate:
         with ExitStack() as stack:
             resolver = stack.enter_context(self._resolver(commit))
             if self._is_unrelated(suite, candidate, resolver):
-                reason = reason_to_skip(Unrelated(), suite, resolver.recorded_run if suite.traced else None)
-                verdict = Verdict(candidate.suite, [reason, *self._store.refusals])
+                reasons = reasons_to_skip(Unrelated(), suite, resolver.recorded_run if suite.traced else None)
+                verdict = Verdict(candidate.suite, [*reasons, *self._store.refusals])
                 return GateResult(verdict, self._proposal, base_commit=commit, quiet=True)
             if self._step.inputs.compare_with:
                 tag, tagged = self._release(self._step.inputs.compare_with)

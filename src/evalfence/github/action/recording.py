@@ -28,7 +28,7 @@ from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.check import check
 from evalfence.pipeline.findings import ControlFailed
 from evalfence.pipeline.record import record
-from evalfence.pipeline.reuse import reason_to_skip, untouched_since
+from evalfence.pipeline.reuse import reasons_to_skip, untouched_since
 from evalfence.pipeline.session import Options, new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.pipeline.stops import UnusableRun
@@ -98,7 +98,7 @@ class _Recording:
         inputs = self._step.inputs
         if inputs.shard:
             return Message(CarriedOver().sentence())
-        verdict = Verdict(run.suite, [reason_to_skip(CarriedOver(), self._suite, stored.run), *self._store.refusals])
+        verdict = Verdict(run.suite, [*reasons_to_skip(CarriedOver(), self._suite, stored.run), *self._store.refusals])
         upload = self._store.carried_baseline(stored, run.fingerprint, inputs.baseline_retention_days)
         return GateResult(verdict, uploads=[upload])
 

@@ -21,6 +21,7 @@ from evalfence.github.action.result import FlowResult, GateResult, Message, Uplo
 from evalfence.github.action.status import Payload, describe, status_context
 from evalfence.github.event import Event
 from evalfence.github.repository import State
+from evalfence.records.wording import short_name
 from evalfence.report.data.summary import as_json, summary
 from evalfence.report.render import (
     Renderers,
@@ -180,5 +181,7 @@ def _annotations(view: View) -> list[Annotation]:
         message = f"Passed {moved.passed}."
         if view.setting.case_text:
             message += f" {one_line(moved.reason, 500)}"
-        annotations.append(Annotation(level, message, f"Case {one_line(case.id, 80)}", case.file, case.line))
+        annotations.append(
+            Annotation(level, message, f"Case {one_line(short_name(case.id), 210)}", case.file, case.line)
+        )
     return annotations

@@ -9,7 +9,17 @@ from pathlib import Path
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.github.event import Event, Proposal
 from evalfence.github.repository import Repository
-from evalfence.pipeline.git import ask, checked_out, git, head_commit, holds_whole, names, parents, scratch_repository
+from evalfence.pipeline.git import (
+    ask,
+    checked_out,
+    follow_lfs,
+    git,
+    head_commit,
+    holds_whole,
+    names,
+    parents,
+    scratch_repository,
+)
 
 
 @dataclass(frozen=True)
@@ -63,20 +73,10 @@ class Workspace:
     def fetched(self, commit: str) -> Iterator[Path]:
         """Fetches a commit into a new repository, and checks it out there."""
         with scratch_repository() as tree:
-            self._follow_lfs(tree)
+            follow_lfs(tree, self.root, self._remote())
             self.fetch(tree, commit)
             git(tree, "checkout", "--quiet", "--detach", commit, env=self._credentials())
             yield tree
-
-    def _follow_lfs(self, tree: Path) -> None:
-        """Has a new repository fill in its Git LFS files only if the workspace did, so that both sides are alike."""
-        storage = self.root / ".git" / "lfs"
-        if not any(storage.glob("objects/*/*/*")):
-            git(tree, "config", "lfs.fetchexclude", "*")
-            return
-        git(tree, "remote", "add", "origin", self._remote())
-        git(tree, "config", "lfs.storage", str(storage))  # what the workspace has is not downloaded again
-        git(tree, "lfs", "install", "--local", "--skip-repo")
 
     def fetch(self, tree: Path, commit: str) -> None:
         """Fetches a commit from the workspace's remote into the repository at `tree`."""

@@ -18,10 +18,8 @@ class ServiceTrusted(Finding):
     code = "service-trusted"
     severity = "allow"
 
-    reason: str  # the sentence of the allow that this qualifies
-
     def sentence(self) -> str:
-        return f"{self.reason.removesuffix('.')}, provided that the base called no service with this change's code."
+        return "This holds only if the base called no service that runs this change's code."
 
     def text(self) -> str:
         return f"{self.sentence()} It called {self.detail}. If that is your app, give the target a `start` command."
@@ -37,14 +35,10 @@ def outside_calls(side: BaseSide) -> list[str]:
 
 
 def disclose_calls(verdict: Verdict, places: list[str]) -> Verdict:
-    """The verdict, whose reason to allow names the services that it trusts."""
-    if not places:
+    """The verdict. If it allows, it also names the services that it trusts."""
+    if not (places and verdict.of_severity("allow")):
         return verdict
-    findings = [
-        ServiceTrusted(finding.sentence(), detail=name_list(places)) if finding.severity == "allow" else finding
-        for finding in verdict.findings
-    ]
-    return replace(verdict, findings=findings)
+    return replace(verdict, findings=[*verdict.findings, ServiceTrusted(detail=name_list(places))])
 
 
 def _providers(env: Mapping[str, str]) -> set[str]:
