@@ -27,7 +27,9 @@ _MOST_LISTED = 20
 
 def sensitivity(suite: Suite, baseline: Run | None, catch: float | None) -> Iterator[Diagnosis]:
     policy = suite.settings.gate
-    strictness = Strictness(policy.alpha, policy.tolerance, baseline.churn if baseline else Churn())
+    churn = baseline.churn if baseline else Churn()
+    has_reference = bool(baseline and baseline.reference)
+    strictness = Strictness(policy.alpha, policy.tolerance, churn, has_reference=has_reference)
     sizes = {name: len(entries) for name, entries in by_category(suite.entries).items()}
     yield from _overall(list(sizes.values()), strictness, catch)
     if policy.max_broken is not None:
