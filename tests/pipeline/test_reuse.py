@@ -77,7 +77,7 @@ def test_what_an_http_client_and_a_log_do_on_the_side_does_not_end_reuse(suite, 
     monkeypatch.setenv("UNREAD", "1")
     suite.write("app.log", "")
     verdict = suite.check()
-    assert (outcome(verdict), "watch" in verdict["reasons"][0]) == (("allow", False), False)
+    assert (outcome(verdict), "watch" in " ".join(verdict["reasons"])) == (("allow", False), False)
 
 
 def test_a_lock_file_stands_for_the_packages(suite):

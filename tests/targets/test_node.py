@@ -58,7 +58,7 @@ def test_typescript_runs_through_the_projects_tsx_and_is_traced(workspace, kind)
     workspace.configure(target={"node": "app.ts:answer", "watch": ["app.ts"]})
     workspace.record()
     verdict = workspace.check()
-    assert (outcome(verdict), "watch" in verdict["reasons"][0]) == (("allow", False), False)
+    assert (outcome(verdict), "watch" in " ".join(verdict["reasons"])) == (("allow", False), False)
     workspace.write("lib/word.ts", "export enum Word { It = 'wrong' }")
     assert outcome(workspace.check()) == ("block", True)
 
@@ -167,7 +167,7 @@ def test_a_variable_ends_reuse_and_a_child_process_is_disclosed(workspace, monke
     workspace.cases(numbered(6))
     workspace.configure(target=WATCHED)
     workspace.record()
-    assert workspace.check()["reasons"][0].endswith("lists all that a child process reads.")
+    assert workspace.check()["reasons"][1].endswith("lists all that a child process reads.")
     monkeypatch.setenv("WORD", "wrong")
     assert outcome(workspace.check()) == ("block", True)
 
