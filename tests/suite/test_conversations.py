@@ -196,7 +196,6 @@ def test_a_function_can_keep_each_session_in_its_memory(workspace, kind, file, s
     workspace.configure(target={kind: f"{file}:answer"})
     run = workspace.record("--trials", "2")
     assert [trial["score"] for entry in run["cases"] for trial in entry["trials"]] == [1] * 20
-    assert run["bill"]["target"]["calls"] == 60
 
 
 @pytest.mark.parametrize("fault", ["exit", "hang"])

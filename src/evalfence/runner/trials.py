@@ -7,6 +7,7 @@ from functools import partial
 
 from evalfence.clients.secrets import storable
 from evalfence.errors import TrialFailed, Unscored
+from evalfence.records.conversation import user_turns
 from evalfence.records.trials import Case, CaseRun, Output, Trial
 from evalfence.runner.answers import Answer, Answers
 from evalfence.runner.calls import Calls
@@ -92,9 +93,11 @@ class Runner:
 
     async def _fill(self, stage: str, target: Target, slots: list[_Slot], fresh: bool) -> None:
         """Runs a trial for each slot. Every call of a target goes through here."""
+        # Beside conversations, a single case gets a session too, so that it never runs between another's turns.
+        in_session = any(user_turns(slot.entry.case) for slot in slots)
 
         async def fill(slot: _Slot) -> None:
-            slot.entry.trials[slot.index] = await self._run_trial(target, slot)
+            slot.entry.trials[slot.index] = await self._run_trial(target, slot, in_session)
 
         if not fresh:
             answers = self._answers.find(target, [(slot.entry, slot.index) for slot in slots])
@@ -105,11 +108,12 @@ class Runner:
             target.expect([slot.entry for slot in slots])
         await self._calls.each(stage, slots, fill)
 
-    async def _run_trial(self, target: Target, slot: _Slot) -> Trial:
+    async def _run_trial(self, target: Target, slot: _Slot, in_session: bool) -> Trial:
         if slot.cached:
             return await self._grade_reused(slot.entry, slot.cached.output, slot.cached.asked)
+        call = partial(self._call, target, slot.index)
         try:
-            output = await converse(slot.entry, partial(self._call, target, slot.index))
+            output = await (converse(slot.entry, call) if in_session else call(slot.entry))
             output = self._scrubbed(output, slot.entry.case)
         except TrialFailed as failure:
             return Trial(0.0, error=self.error_text(failure))

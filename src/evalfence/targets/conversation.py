@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
+from evalfence.clients.workers.lease import Lease, LeaseNeeded
 from evalfence.errors import ConfigError, SessionLost, TrialFailed, Unscored
 from evalfence.files.templates import variable_name
 from evalfence.records.conversation import (
@@ -36,6 +37,7 @@ class Session:
 
     id: str = field(default_factory=lambda: str(uuid4()))
     cookies: dict[str, str] = field(default_factory=dict)
+    lease: Lease | None = None  # on a worker, where the target is a function
 
 
 @dataclass(slots=True)
@@ -72,17 +74,25 @@ def prepare(target: Target, case: Case) -> CaseRun:
 
 
 async def converse(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
-    """The output of one trial of any case. `call` makes one call of the target."""
-    if not user_turns(entry.case):
-        return await call(entry)
+    """The output of one trial of any case, in a session of its own. `call` makes one call of the target."""
     for _ in range(_RESTARTS):
         with suppress(SessionLost):
-            return await _play(entry, call)
-    return await _play(entry, call)
+            return await _play_in_new_session(entry, call)
+    return await _play_in_new_session(entry, call)
 
 
-async def _play(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
-    session = Session()
+async def _play_in_new_session(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
+    try:
+        return await _play(entry, call, Session())
+    except LeaseNeeded as need:
+        leasing = need.lease
+    async with leasing as lease:
+        return await _play(entry, call, Session(lease=lease))
+
+
+async def _play(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]], session: Session) -> Output:
+    if not user_turns(entry.case):
+        return await call(TurnRun(entry.case, entry.request, session=session))
     answers: list[Output] = []
     for number, turn in enumerate(user_turns(entry.case), 1):
         request = _messages(entry.request, answers) if entry.request else None

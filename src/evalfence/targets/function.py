@@ -7,6 +7,7 @@ from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from evalfence.clients.services import Services
 from evalfence.clients.workers.function import Function, Language
+from evalfence.clients.workers.lease import LeaseNeeded
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.files.project import Project
 from evalfence.records.trials import Case, CaseRun, Output
@@ -67,6 +68,11 @@ class FunctionTarget(AppTarget[FunctionSettings]):
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         inputs = entry.case.inputs
         arguments = {"inputs": inputs, "columns": list(self._columns.union(inputs))}
-        session = entry.session.id if isinstance(entry, TurnRun) else None
-        reply, latency = await services.callers.of(self.function).call(self.function, arguments, session)
+        caller = services.callers.of(self.function)
+        lease = None
+        if isinstance(entry, TurnRun):
+            lease = entry.session.lease
+            if lease is None:
+                raise LeaseNeeded(caller.lease(self.function))
+        reply, latency = await caller.call(self.function, arguments, lease)
         return self.settings.read(reply, latency)

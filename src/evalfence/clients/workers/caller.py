@@ -2,7 +2,8 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -11,6 +12,7 @@ from evalfence.clients.load import StrainedCall, StrainedTrial, crash
 from evalfence.clients.models.limits import Ramp
 from evalfence.clients.models.pacing import Pacer
 from evalfence.clients.workers.function import Function, Interpreter
+from evalfence.clients.workers.lease import Lease
 from evalfence.clients.workers.pool import WorkerPool
 from evalfence.clients.workers.worker import Message, Worker
 from evalfence.errors import SessionLost, Transient, TrialFailed
@@ -23,7 +25,7 @@ _SIGN_OF_LIFE_SECONDS = 1
 # A function keeps blocking its worker if this many of its latest calls did. One may be a lazy import.
 _BLOCKING_CALLS = 3
 _LATEST_CALLS = 5
-_LOST = "the process that had the earlier turns has ended"
+_LOST = "the process that had the earlier turns has ended, or is needed for another case"
 
 
 class _Disturbed(Exception):
@@ -50,8 +52,7 @@ class Caller:
         self._pool = pool
         self._shared_pacer = Pacer(concurrency, _SIDE_BY_SIDE)
         self._pacer = Pacer(concurrency or PROCESSES)
-        self._answered_by: dict[str, Worker] = {}  # the last turn of each session
-        self._at_fault: set[str | None] = set()  # sessions whose own call ended their worker
+        self._leases = asyncio.Semaphore(concurrency or PROCESSES)
         self._loads: dict[Function, asyncio.Task[Loaded]] = {}
 
     async def load(self, function: Function) -> Loaded:
@@ -60,15 +61,35 @@ class Caller:
             self._loads[function] = asyncio.create_task(self._load(function))
         return await asyncio.shield(self._loads[function])
 
+    @asynccontextmanager
+    async def lease(self, function: Function) -> AsyncIterator[Lease]:
+        """A lease for the calls of one trial. Its worker is waited for here, where the wait holds up no other call."""
+        loaded = await self.load(function)
+        lease = Lease(shares=loaded.side_by_side)
+        if lease.shares:
+            yield lease
+            return
+        async with self._leases:
+            try:
+                self._pool.give_back(await self._pool.take(shares=False, lease=lease))
+                yield lease
+            finally:
+                self._pool.release(lease)
+
     async def call(
-        self, function: Function, arguments: Mapping[str, Any], session: str | None = None
+        self, function: Function, arguments: Mapping[str, Any], lease: Lease | None = None
     ) -> tuple[Any, float]:
-        """The value that the function returned, and the seconds that it took. `session` names a conversation."""
+        """The value that the function returned, and the seconds that it took.
+
+        Raises SessionLost where the trial must start again under a new lease.
+        """
         loaded = await self.load(function)
         request = {"do": "call", "function": function.reference, **arguments}
         while True:
+            if lease and lease.shares and not loaded.side_by_side:
+                raise SessionLost(_LOST)
             pacer = self._shared_pacer if loaded.side_by_side else self._pacer
-            attempt = partial(self._try, function, loaded, request, session, loaded.side_by_side)
+            attempt = partial(self._try, function, loaded, request, lease, loaded.side_by_side)
             try:
                 return await pacer.call(attempt, function.reference)
             except _Disturbed:
@@ -90,14 +111,15 @@ class Caller:
         return Loaded(reply["is_async"] and not function.isolate, reply["takes_result"])
 
     async def _try(
-        self, function: Function, loaded: Loaded, request: Message, session: str | None, shares: bool
+        self, function: Function, loaded: Loaded, request: Message, lease: Lease | None, shares: bool
     ) -> tuple[Any, float]:
         if shares and not loaded.side_by_side:
             raise _Disturbed
-        worker = await self._pool.take(shares, session)
-        has_moved = session is not None and self._answered_by.get(session, worker) is not worker
+        if lease and lease.is_lost and not lease.is_at_fault:  # otherwise this try shows whether the fault lasts
+            raise SessionLost(_LOST)
+        worker = await self._pool.take(shares, lease)
         try:
-            if has_moved and session not in self._at_fault:  # otherwise this try shows whether the fault lasts
+            if lease and lease.has_moved and not lease.is_at_fault:
                 raise SessionLost(_LOST)
             if worker.loss or (shares and not loaded.side_by_side):
                 raise _Disturbed
@@ -110,19 +132,12 @@ class Caller:
                 loaded.side_by_side = False
                 if worker.lost_calls > 1:
                     raise _Disturbed from None
-            self._at_fault.add(session)
+            if lease:
+                lease.is_at_fault = True
             raise
         finally:
             self._pool.give_back(worker)
-        if "withdrawn" in reply:
-            raise _Disturbed
-        if "error" in reply:
-            raise _failure(reply)
-        if has_moved:
-            raise SessionLost(_LOST)
-        if session:
-            self._answered_by[session] = worker
-        return reply["value"], reply["latency"]
+        return _result(reply, lease)
 
     async def _reply(self, worker: Worker, request: Message, seconds: float) -> Message:
         try:
@@ -152,6 +167,18 @@ async def _withdraw_calls(worker: Worker) -> bool:
     except (TimeoutError, TrialFailed):
         return False
     return True
+
+
+def _result(reply: Message, lease: Lease | None) -> tuple[Any, float]:
+    if "withdrawn" in reply:
+        raise _Disturbed
+    if lease and lease.has_moved:  # even an error may be for want of the earlier turns
+        raise SessionLost(_LOST)
+    if "error" in reply:
+        raise _failure(reply)
+    if lease:
+        lease.has_answers = True
+    return reply["value"], reply["latency"]
 
 
 def _failure(reply: Message) -> Exception:

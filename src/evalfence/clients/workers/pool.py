@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from evalfence.clients.workers.function import Function
+from evalfence.clients.workers.lease import Lease
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.clients.workers.worker import Worker
 from evalfence.errors import ConfigError, TrialFailed
@@ -19,8 +20,9 @@ _MOST_BYTES = 2 * 2**30
 class _Waiter:
     turn: "asyncio.Future[Worker]"
     shares: bool
-    session: str | None
+    lease: Lease | None
     since: float
+    may_evict: bool = False
 
 
 class WorkerPool:
@@ -40,7 +42,6 @@ class WorkerPool:
         self._parent: Worker | None = None
         self._workers: list[Worker] = []  # with those that are ending, which may hold what a new one needs
         self._waiters: list[_Waiter] = []
-        self._homes: dict[str, Worker] = {}  # by session
         self._growing: asyncio.Task[None] | None = None
         self._endings: dict[Worker, asyncio.Task[None]] = {}
         self._may_grow = True
@@ -57,16 +58,17 @@ class WorkerPool:
             for worker in self._workers:
                 self.retire(worker)
 
-    async def take(self, shares: bool, session: str | None = None) -> Worker:
+    async def take(self, shares: bool, lease: Lease | None = None) -> Worker:
         """A worker, until `give_back`. A caller that `shares` gets the one that other such callers have.
 
-        The turns of one `session` get the same worker while it lasts, since the app may keep their state in memory.
+        A `lease` gets its own worker while that lasts, and otherwise one that no lease holds. A caller without one,
+        such as a grader, may borrow a held worker, whose holder could be waiting for that caller's place in the pacer.
         """
-        worker = self._free(shares, session)
+        worker = self._free(shares, lease)
         if worker:
             return worker
         loop = asyncio.get_running_loop()
-        waiter = _Waiter(loop.create_future(), shares, session, loop.time())
+        waiter = _Waiter(loop.create_future(), shares, lease, loop.time())
         self._waiters.append(waiter)
         if self._growing is None or self._growing.done():
             self._growing = asyncio.create_task(self._grow())
@@ -83,6 +85,12 @@ class WorkerPool:
             self.retire(worker)
         self._hand_out()
 
+    def release(self, lease: Lease) -> None:
+        """Lets another lease have this one's worker."""
+        if lease.worker and lease.worker.holder is lease:
+            lease.worker.holder = None
+            self._hand_out()
+
     def retire(self, worker: Worker) -> None:
         """Gives the worker no more callers, and ends it once it has none."""
         worker.is_retired = True
@@ -97,10 +105,12 @@ class WorkerPool:
         await asyncio.gather(*self._endings.values(), *(worker.end() for worker in running))
         await self._end_parent()
 
-    def _free(self, shares: bool, session: str | None) -> Worker | None:
+    def _free(self, shares: bool, lease: Lease | None, may_evict: bool = False) -> Worker | None:
         """Takes a worker that is free now, if there is one."""
-        home = self._home(session)
+        home = lease.home if lease else None
         usable = [home] if home else [worker for worker in self._workers if not worker.is_retired]
+        if lease and not home and not may_evict:
+            usable = [worker for worker in usable if not worker.holder]
         shared = [worker for worker in usable if shares and worker.is_shared and worker.users]
         choices = shared or [worker for worker in usable if not worker.users]
         if not choices:
@@ -108,19 +118,15 @@ class WorkerPool:
         worker = choices[0]
         worker.users += 1
         worker.is_shared = shares
-        if session:
-            self._homes[session] = worker
+        if lease and not home:
+            lease.move_to(worker)
         return worker
-
-    def _home(self, session: str | None) -> Worker | None:
-        home = self._homes.get(session) if session else None
-        return None if home is None or home.is_retired else home
 
     def _hand_out(self) -> None:
         for waiter in self._waiters:
             if all(worker.users and not worker.is_shared for worker in self._workers):
                 break
-            worker = None if waiter.turn.done() else self._free(waiter.shares, waiter.session)
+            worker = None if waiter.turn.done() else self._free(waiter.shares, waiter.lease, waiter.may_evict)
             if worker:
                 waiter.turn.set_result(worker)
         self._waiters = [waiter for waiter in self._waiters if not waiter.turn.done()]
@@ -134,11 +140,14 @@ class WorkerPool:
             if self._endings:
                 await asyncio.wait(self._endings.values())
                 continue
-            waits = [clock() - waiter.since for waiter in self._waiters if not self._home(waiter.session)]
-            is_overdue = max(waits, default=0) >= _PATIENCE_SECONDS
-            if not self._workers or (is_overdue and self._has_room()):
+            homeless = [waiter for waiter in self._waiters if not (waiter.lease and waiter.lease.home)]
+            overdue = [waiter for waiter in homeless if clock() - waiter.since >= _PATIENCE_SECONDS]
+            if not self._workers or (overdue and self._has_room()):
                 await self._add_worker()
             else:
+                # A lease that lost its worker waits in the middle of a call, which the holders may be waiting for.
+                for waiter in overdue:
+                    waiter.may_evict = bool(waiter.lease and waiter.lease.is_lost)
                 await asyncio.sleep(_PATIENCE_SECONDS)
             self._hand_out()
 

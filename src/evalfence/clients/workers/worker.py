@@ -46,6 +46,7 @@ class Worker:
         self.loaded: dict[str, Message] = {}  # what `load` said, by reference
         self.users = 0  # callers that hold it
         self.is_shared = False  # whether they let others in
+        self.holder: object = None  # the lease that keeps it between calls
         self.is_retired = False  # it takes no more callers, and ends when its last has left
         self.loss: TrialFailed | None = None  # why it can answer no more
         self.lost_calls = 0  # that were under way then

@@ -1,0 +1,44 @@
+"""Ties the turns of a conversation to one worker, since the app may keep their state in memory."""
+
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+from evalfence.clients.workers.worker import Worker
+
+
+@dataclass(eq=False, slots=True)
+class Lease:
+    """One trial's claim on a worker. Unless it `shares`, no other trial's turn runs there until it ends."""
+
+    shares: bool
+    worker: Worker | None = None
+    has_answers: bool = False
+    has_moved: bool = False  # away from the worker that gave those answers
+    is_at_fault: bool = False  # a call of its own has crashed a worker or timed out
+
+    @property
+    def is_lost(self) -> bool:
+        """Whether its worker has been retired, or given to another lease."""
+        if self.worker is None:
+            return False
+        return self.worker.is_retired or not (self.shares or self.worker.holder is self)
+
+    @property
+    def home(self) -> Worker | None:
+        return None if self.is_lost else self.worker
+
+    def move_to(self, worker: Worker) -> None:
+        self.worker = worker
+        self.has_moved = self.has_answers
+        if not self.shares:
+            worker.holder = self
+
+
+class LeaseNeeded(Exception):
+    """A call is to be made again within this lease.
+
+    The call cannot wait for it, as it has a share of the budget that those who hold the workers may be waiting for.
+    """
+
+    def __init__(self, lease: AbstractAsyncContextManager[Lease]) -> None:
+        self.lease = lease
