@@ -113,7 +113,10 @@ class Runner:
             return await self._grade_reused(slot.entry, slot.cached.output, slot.cached.asked)
         call = partial(self._call, target, slot.index)
         try:
-            output = await (converse(slot.entry, call) if in_session else call(slot.entry))
+            if in_session:
+                output = await converse(slot.entry, call, partial(target.lease, self._calls.services))
+            else:
+                output = await call(slot.entry)
             output = self._scrubbed(output, slot.entry.case)
         except TrialFailed as failure:
             return Trial(0.0, error=self.error_text(failure))

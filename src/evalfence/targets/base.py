@@ -2,9 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
 from typing import ClassVar
 
 from evalfence.clients.services import Services
+from evalfence.clients.workers.lease import Lease
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.files.project import Project
 from evalfence.files.tables.source import TableSource
@@ -54,6 +56,10 @@ class Target(ABC):
 
     def expect(self, entries: Sequence[CaseRun]) -> None:  # noqa: B027
         """Tells a batched target which calls come next: one for each time that a case is listed."""
+
+    def lease(self, services: Services) -> AbstractAsyncContextManager[Lease | None]:
+        """Reserves a worker for all the turns of one trial, where the target has workers."""
+        return nullcontext()
 
     @abstractmethod
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:

@@ -1,12 +1,12 @@
 """Plays a case's scripted turns, each as one ordinary call of the target."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
 
-from evalfence.clients.workers.lease import Lease, LeaseNeeded
+from evalfence.clients.workers.lease import Lease
 from evalfence.errors import ConfigError, SessionLost, TrialFailed, Unscored
 from evalfence.files.templates import variable_name
 from evalfence.records.conversation import (
@@ -73,21 +73,22 @@ def prepare(target: Target, case: Case) -> CaseRun:
     return CaseRun(case, request, fingerprint(USER_TURNS, keys) if all(keys) else None)
 
 
-async def converse(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
+async def converse(
+    entry: CaseRun,
+    call: Callable[[CaseRun], Awaitable[Output]],
+    new_lease: Callable[[], AbstractAsyncContextManager[Lease | None]],
+) -> Output:
     """The output of one trial of any case, in a session of its own. `call` makes one call of the target."""
+
+    async def play() -> Output:
+        # The lease comes before any call: a call holds a share of the budget, which other leases may be waiting for.
+        async with new_lease() as lease:
+            return await _play(entry, call, Session(lease=lease))
+
     for _ in range(_RESTARTS):
         with suppress(SessionLost):
-            return await _play_in_new_session(entry, call)
-    return await _play_in_new_session(entry, call)
-
-
-async def _play_in_new_session(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]]) -> Output:
-    try:
-        return await _play(entry, call, Session())
-    except LeaseNeeded as need:
-        leasing = need.lease
-    async with leasing as lease:
-        return await _play(entry, call, Session(lease=lease))
+            return await play()
+    return await play()
 
 
 async def _play(entry: CaseRun, call: Callable[[CaseRun], Awaitable[Output]], session: Session) -> Output:

@@ -1,13 +1,14 @@
 """A Python or Node function of the user's own."""
 
 from collections.abc import Mapping
+from contextlib import AbstractAsyncContextManager
 from typing import Any, ClassVar
 
 from pydantic import SerializerFunctionWrapHandler, model_serializer
 
 from evalfence.clients.services import Services
 from evalfence.clients.workers.function import Function, Language
-from evalfence.clients.workers.lease import LeaseNeeded
+from evalfence.clients.workers.lease import Lease
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.files.project import Project
 from evalfence.records.trials import Case, CaseRun, Output
@@ -65,14 +66,12 @@ class FunctionTarget(AppTarget[FunctionSettings]):
         self._columns.update(case.inputs)
         return super().prepare(case)
 
+    def lease(self, services: Services) -> AbstractAsyncContextManager[Lease]:
+        return services.callers.of(self.function).lease(self.function)
+
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
         inputs = entry.case.inputs
         arguments = {"inputs": inputs, "columns": list(self._columns.union(inputs))}
-        caller = services.callers.of(self.function)
-        lease = None
-        if isinstance(entry, TurnRun):
-            lease = entry.session.lease
-            if lease is None:
-                raise LeaseNeeded(caller.lease(self.function))
-        reply, latency = await caller.call(self.function, arguments, lease)
+        lease = entry.session.lease if isinstance(entry, TurnRun) else None
+        reply, latency = await services.callers.of(self.function).call(self.function, arguments, lease)
         return self.settings.read(reply, latency)

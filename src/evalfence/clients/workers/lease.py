@@ -1,6 +1,5 @@
 """Ties the turns of a conversation to one worker, since the app may keep their state in memory."""
 
-from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 
 from evalfence.clients.workers.worker import Worker
@@ -32,13 +31,3 @@ class Lease:
         self.has_moved = self.has_answers
         if not self.shares:
             worker.holder = self
-
-
-class LeaseNeeded(Exception):
-    """A call is to be made again within this lease.
-
-    The call cannot wait for it, as it has a share of the budget that those who hold the workers may be waiting for.
-    """
-
-    def __init__(self, lease: AbstractAsyncContextManager[Lease]) -> None:
-        self.lease = lease

@@ -6,6 +6,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 
 from evalfence.clients.services import Services
+from evalfence.clients.workers.lease import Lease
 from evalfence.pipeline.baseline.tree import BaseTree
 from evalfence.pipeline.session import Options, open_app
 from evalfence.records.run import Bill, Run
@@ -58,9 +59,17 @@ class _CheckoutTarget(Target):
     def expect(self, entries: Sequence[CaseRun]) -> None:
         self._suite.target.expect(entries)
 
+    @asynccontextmanager
+    async def lease(self, services: Services) -> AsyncIterator[Lease | None]:
+        async with self._suite.target.lease(await self._own_services()) as lease:
+            yield lease
+
     async def call(self, entry: CaseRun, trial: int, services: Services) -> Output:
+        return await self._suite.target.call(entry, trial, await self._own_services())
+
+    async def _own_services(self) -> Services:
         async with self._starting:
             if self._services is None:
                 # The runner that asks has the bill.
                 self._services = await self._stack.enter_async_context(open_app(self._suite, self._options, Bill()))
-        return await self._suite.target.call(entry, trial, self._services)
+        return self._services
