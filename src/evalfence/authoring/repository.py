@@ -117,3 +117,8 @@ def _steps(document: Document) -> Iterator[WorkflowStep]:
     for name, job in mapping(mapping(document.value).get("jobs")).items():
         for index, _ in enumerate(listed(mapping(job).get("steps"))):
             yield WorkflowStep(document, name, index)
+
+
+def is_placeholder(action: str) -> bool:
+    """Whether an Action's name still has the `OWNER` that the docs and `init` write."""
+    return action.startswith("OWNER/")

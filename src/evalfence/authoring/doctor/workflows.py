@@ -6,7 +6,7 @@ from pathlib import Path
 
 from evalfence.authoring.doctor.triggers import pull_request_filters, trigger_diagnoses
 from evalfence.authoring.needs import Need
-from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, mapping
+from evalfence.authoring.repository import ActionStep, default_branch, find_action_steps, is_placeholder, mapping
 from evalfence.authoring.runtime import Runtime
 from evalfence.records.wording import name_list
 from evalfence.report.views.doctor import Diagnosis
@@ -46,7 +46,7 @@ def workflow_diagnoses(root: Path, config: str, needs: Sequence[Need], runtime: 
 
 def _any_step(step: ActionStep) -> Iterator[Diagnosis]:
     action = str(step.definition["uses"])
-    if "OWNER/" in action:
+    if is_placeholder(action):
         yield Diagnosis(
             "stop",
             f"{step.where_in_step('uses')}: `{action}` is a placeholder. "

@@ -6,7 +6,7 @@ from pathlib import Path
 from evalfence.authoring.existing.job import Job
 from evalfence.authoring.init.setup import Setup
 from evalfence.authoring.init.workflow_text import action_for, gate_workflow, scheduled_workflow
-from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_action_steps
+from evalfence.authoring.repository import PLACEHOLDER, WORKFLOWS, default_branch, find_action_steps, is_placeholder
 from evalfence.errors import ConfigError
 from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.workflow_names import schedule_workflow
@@ -31,17 +31,18 @@ def plan_workflows(setup: Setup, action: str | None, job: Job) -> None:
     branch = default_branch(project.root)
     if project.folder != project.root:
         job.inputs = {"config": config} | job.inputs
-    text = gate_workflow(title, branch, action or PLACEHOLDER, job)
+    setup.lacks_action = not action
+    action = action or PLACEHOLDER
+    text = gate_workflow(title, branch, action, job)
     setup.files[project.root / file] = text
     schedule = schedule_workflow(file)
     if not os.path.lexists(project.root / schedule):
         setup.files[project.root / schedule] = scheduled_workflow(text, file)
 
     both = f"{file} and {Path(schedule).name}"
-    if not action:
-        setup.lacks_action = True
+    if is_placeholder(action):
         setup.steps.append(
-            f"In {both}, replace `{action_for(job, PLACEHOLDER)}` with the repository and the version of the Action. "
+            f"In {both}, replace `{action_for(job, action)}` with the repository and the version of the Action. "
             "They cannot run until you do."
         )
     setup.steps += _steps_for_job(job, both)
