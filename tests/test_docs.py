@@ -15,6 +15,7 @@ from evalfence.graders.kinds import AnyGrader
 from evalfence.records.kinds import OneOf
 from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.base import TargetSettings
+from tests.support.reader import FENCE
 from tests.support.shared import REPOSITORY
 
 PAGES = {
@@ -22,7 +23,6 @@ PAGES = {
     for pattern in ("*.md", "docs/**/*.md", "examples/README.md", "examples/*/README.md")
     for path in sorted(REPOSITORY.glob(pattern))
 }
-FENCE = re.compile(r"^( *)```(\w*)[^\n]*\n(.*?)^\1```$", re.MULTILINE | re.DOTALL)
 # Where each family of settings is described. Any other stands in config.md, or beside its parent.
 HOMES = {
     Grader: ["graders", "functions", "judges", "other-tools"],
