@@ -39,7 +39,7 @@ def test_a_category_that_fails_on_both_sides_or_is_too_thin_is_warned_about(work
     failing, thin = verdict["warnings"]
     assert verdict["verdict"] == "allow"
     assert all(part in failing for part in ("`discount` scores 0% on 2 cases", "96%", "needs 5 cases"))
-    assert all(part in thin for part in ("`lone`", "Too thin"))
+    assert all(part in thin for part in ("`lone`", "too few cases"))
 
 
 @pytest.mark.parametrize("gate", [{"min_score": 0.99}, {"categories": {" Discount": {"min_score": 1}}}])

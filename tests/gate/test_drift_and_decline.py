@@ -27,7 +27,7 @@ def test_a_drop_that_the_baselines_own_requests_share_is_blamed_on_the_provider(
     verdict = edited.check()
     assert (verdict["verdict"], verdict["overall"]["baseline"]) == ("allow", 0.75)
     assert "The provider has drifted" in verdict["warnings"][0]
-    assert "served model changed from `m` to `m-2`" in verdict["warnings"][1]
+    assert "provider switched from `m` to `m-2`" in verdict["warnings"][1]
 
 
 def test_drift_does_not_excuse_what_the_change_broke_as_well(edited, model):

@@ -161,7 +161,7 @@ def test_changing_the_target_and_dropping_the_cases_that_it_breaks_needs_accepti
     # Removed cases could be broken by the next pull request, unseen.
     assert suite.check()["verdict"] == ("allow" if edit else "block")
     suite.write("app.py", wrong_on(range(32, 40)))
-    assert "enough to block had they broken" in suite.check()["reasons"][0]
+    assert "had they broken instead, that would block" in suite.check()["reasons"][0]
 
 
 def test_in_a_repository_a_change_to_any_file_counts_as_a_change_to_an_unwatched_target(suite):

@@ -6,7 +6,7 @@ from importlib import import_module
 
 from evalfence.gate.findings.advice import ThinCategories
 from evalfence.gate.findings.changes import NoSharedCases
-from evalfence.gate.findings.scores import NoBaseline
+from evalfence.gate.findings.scores import MostlyUnscored, NoBaseline
 from evalfence.gate.verdict import Verdict
 from evalfence.records.findings import Finding, Stopped
 from evalfence.report.data.summary import summary
@@ -56,3 +56,7 @@ def test_the_json_keeps_a_findings_figures_apart_from_its_detail():
     assert finding["figures"] == {"side": "candidate", "scored": 5, "cases": 40}
     assert "503" in finding["text"]
     assert "503" not in finding["sentence"]
+
+
+def test_a_side_with_no_scored_case_does_not_say_only_zero():
+    assert MostlyUnscored("baseline", 0, 24).sentence().startswith("No case of the baseline could be scored")

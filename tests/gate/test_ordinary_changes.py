@@ -91,4 +91,4 @@ def test_a_lone_graders_score_is_the_suites(workspace):
 
 def test_many_tiny_categories_are_too_thin_to_protect(workspace):
     recorded(workspace, numbered(60, lambda n: f"intent {n // 2}"), gate={"alpha": 0.005})
-    assert "Too thin to protect" in workspace.check()["warnings"][0]
+    assert "too few cases to protect" in workspace.check()["warnings"][0]

@@ -98,7 +98,7 @@ def test_a_critical_case_with_partial_scores_is_guarded_too(workspace, old, new,
 def test_losing_the_few_cases_that_passed_blocks(workspace):
     recorded(workspace, numbered(50), wrong_on(range(2, 50)))
     workspace.write("app.py", wrong_on(range(50)))
-    assert workspace.check()["reasons"] == ["No case passes any more: the last 2 cases that did broke."]
+    assert workspace.check()["reasons"] == ["No case passes any more: this change broke the last 2 cases that passed."]
 
 
 def test_loosening_one_grader_shows_where_another_still_fails(workspace):

@@ -20,8 +20,8 @@ class ThinCategories(Finding):
 
     def sentence(self) -> str:
         return (
-            f"Too thin to protect: {name_list(self.categories)}. Losing every case there would not block. "
-            "Add cases, or mark them `critical`."
+            f"There are too few cases to protect {name_list(self.categories)}: "
+            "the merge would not be blocked even if all of them broke. Add cases, or mark them `critical`."
         )
 
 
@@ -36,8 +36,8 @@ class UnprovenWipeout(Finding):
 
     def sentence(self) -> str:
         return (
-            f"Every case in {name_list(self.categories)} broke. That is too few cases to block in a suite with this "
-            "many slices and this much movement. Look at those cases before you merge."
+            f"Every case in {name_list(self.categories)} broke. That does not block, because with so few cases, and "
+            "so many others moving both ways, it could be chance. Look at those cases before you merge."
         )
 
 
@@ -57,8 +57,8 @@ class FailingCategory(Finding):
     def sentence(self) -> str:
         sides = "" if self.baseline is None else " here and fails in the baseline too"
         text = (
-            f"`{self.category}` scores {percent(self.score)} on {counted(self.cases)}{sides}, "
-            f"behind an overall {percent(self.overall)}."
+            f"`{self.category}` scores {percent(self.score)} on {counted(self.cases)}{sides}, which the overall score "
+            f"of {percent(self.overall)} hides."
         )
         if self.cases < _CASES_TO_TELL:
             return f"{text} It needs {_CASES_TO_TELL} cases or more for its score to mean much."
@@ -90,4 +90,4 @@ class ServedModelChanged(Finding):
 
     def sentence(self) -> str:
         change = f"from {name_list(self.old)} to {name_list(self.new)}"
-        return f"The served model changed {change}, though the config names the same."
+        return f"The provider switched {change}, though your config names the same model as before."

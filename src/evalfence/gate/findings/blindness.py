@@ -19,7 +19,7 @@ class TooManyCrashes(Finding):
     def sentence(self) -> str:
         return (
             f"The target crashed on {self.crashed:,} of {counted(self.cases)}, so a regression there could not be "
-            "seen. Mend the cause, or list the cases that are known to crash in `gate.quarantine`."
+            "seen. Fix the cause, or list the cases that are known to crash in `gate.quarantine`."
         )
 
 
@@ -112,5 +112,5 @@ class BaselineCrashes(Finding):
         count = len(self.ids)
         return (
             f"The baseline crashed on {counted(count)} that now {singular_or_plural(count, 'gets', 'get')} an answer "
-            f"({name_list(self.ids)}). A mended crash does not make up for a broken case."
+            f"({name_list(self.ids)}). Fixing a crash does not make up for a broken case."
         )

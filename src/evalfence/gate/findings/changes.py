@@ -19,7 +19,10 @@ class GateLoosened(Finding):
 
     def sentence(self) -> str:
         settings = ", ".join(f"`{name}: {value:g}`" for name, value in self.applied.items())
-        return f"This change loosens the gate, which takes effect once it is merged. Still applied: {settings}."
+        return (
+            "This change loosens the gate, which takes effect once it is merged. "
+            f"This check used the base's settings: {settings}."
+        )
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,10 @@ class CriticalEdited(Finding):
     ids: list[str]
 
     def sentence(self) -> str:
-        return f"The target changed together with {counted(len(self.ids), 'critical case')}: {name_list(self.ids)}."
+        return (
+            f"The target changed together with {counted(len(self.ids), 'critical case')}, so the edit could hide a "
+            f"regression: {name_list(self.ids)}."
+        )
 
 
 @dataclass(frozen=True)
@@ -133,8 +139,8 @@ class RemovalHidesDrop(Finding):
         if self.in_part:
             cases = f"{counted(count)} that passed on some grader or field"
         return (
-            f"{cases} {singular_or_plural(count, 'was', 'were')} removed or edited ({name_list(self.ids)}), "
-            f"enough to block had {singular_or_plural(count, 'it', 'they')} broken. The gate would not see such a loss."
+            f"{cases} {singular_or_plural(count, 'was', 'were')} removed or edited ({name_list(self.ids)}), which "
+            f"could hide a regression: had {singular_or_plural(count, 'it', 'they')} broken instead, that would block."
         )
 
 
@@ -251,8 +257,8 @@ class BaseGradersBlock(Finding):
     def sentence(self) -> str:
         broke = f", and {self.broke:,} broke" if self.broke else ""
         return (
-            "The target changed together with its graders, and the base's graders would block it: by them the score "
-            f"went from {percent(self.baseline)} to {percent(self.candidate)} on {counted(self.cases)}{broke}."
+            "The target changed together with its graders, and the base's graders would block it: with those, the "
+            f"score went from {percent(self.baseline)} to {percent(self.candidate)} on {counted(self.cases)}{broke}."
         )
 
 
@@ -304,7 +310,10 @@ class StoredScoresKept(Finding):
     cases: int
 
     def sentence(self) -> str:
-        return f"The new graders cannot read the baseline's outputs on {counted(self.cases)}: stored scores stand."
+        return (
+            f"The new graders cannot read the baseline's outputs on {counted(self.cases)}, so the baseline keeps its "
+            "stored scores there."
+        )
 
 
 @dataclass(frozen=True)

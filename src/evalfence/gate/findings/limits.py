@@ -78,7 +78,7 @@ class CriticalStillFails(Finding):
 
     def sentence(self) -> str:
         cases = counted(len(self.ids), "critical case")
-        return f"{cases} failed here and could not be relied on before: {name_list(self.ids)}."
+        return f"{cases} failed here, but did not pass reliably in the baseline either: {name_list(self.ids)}."
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class NoCasePasses(Finding):
     broke: int
 
     def sentence(self) -> str:
-        return f"No case passes any more: the last {counted(self.broke)} that did broke."
+        return f"No case passes any more: this change broke the last {counted(self.broke)} that passed."
 
 
 @dataclass(frozen=True)
@@ -227,4 +227,4 @@ class LimitRemoved(Finding):
     measure: MeasureName
 
     def sentence(self) -> str:
-        return f"This change removes `gate.{self.measure}`, and the figure that it limits."
+        return f"This change removes the limit `gate.{self.measure}`, and the target no longer reports that figure."

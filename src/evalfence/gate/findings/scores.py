@@ -246,6 +246,8 @@ class MostlyUnscored(Finding):
 
     def sentence(self) -> str:
         side = " of the baseline" if self.side == "baseline" else ""
+        if not self.scored:
+            return f"No case{side} could be scored on all of its trials."
         return f"Only {self.scored:,} of {counted(self.cases)}{side} could be scored."
 
 
@@ -261,7 +263,7 @@ class UnscoredDecides(Finding):
     def sentence(self) -> str:
         them = singular_or_plural(self.trials, "it", "them")
         trials = counted(self.trials, "trial")
-        return f"{trials} could not be scored, and the verdict hangs on {them}. Run the check again."
+        return f"{trials} could not be scored, and the verdict depends on {them}. Run the check again."
 
 
 @dataclass(frozen=True)
