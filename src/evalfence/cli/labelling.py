@@ -119,4 +119,4 @@ def _sum_up(session: "LabelSession") -> None:
         click.echo(for_log(f"{len(group):5}  {one_line(wordings)}"))
     if labels.rows:
         click.echo(f"Next: evalfence calibrate JUDGE --labels {labels.path} --test")
-        click.echo("To work on the rubric first, leave out --test.")
+        click.echo("JUDGE stands for your judge's file. To work on the rubric first, leave out --test.")
