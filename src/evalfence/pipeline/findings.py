@@ -1,12 +1,10 @@
 """Findings about the suite's files, the baseline and the provider."""
 
-from dataclasses import dataclass
 
 from evalfence.records.findings import Finding, Quoted
 from evalfence.records.wording import counted, name_list, percent
 
 
-@dataclass(frozen=True)
 class SuiteWarning(Quoted):
     """Loading the suite gave a warning."""
 
@@ -21,7 +19,6 @@ def suite_warnings(texts: list[str]) -> list[Finding]:
     return [SuiteWarning(detail=text) for text in texts]
 
 
-@dataclass(frozen=True)
 class GradedDifferently(Finding):
     """Two stored runs have different graders, so `compare` cannot compare them."""
 
@@ -37,7 +34,6 @@ class GradedDifferently(Finding):
         )
 
 
-@dataclass(frozen=True)
 class SameAsBase(Finding):
     """Nothing that the suite depends on differs from the base commit."""
 
@@ -53,7 +49,6 @@ class SameAsBase(Finding):
         )
 
 
-@dataclass(frozen=True)
 class NewSuite(Finding):
     """The base has no such suite."""
 
@@ -67,7 +62,6 @@ class NewSuite(Finding):
         )
 
 
-@dataclass(frozen=True)
 class SuiteRenamed(Finding):
     """The change renames the suite."""
 
@@ -84,7 +78,6 @@ class SuiteRenamed(Finding):
         )
 
 
-@dataclass(frozen=True)
 class BaseUnusable(Finding):
     """The base has no baseline, and cannot be evaluated."""
 
@@ -97,7 +90,6 @@ class BaseUnusable(Finding):
         return f"Only floors, limits and critical cases were checked, since the base has no baseline and {self.why}"
 
 
-@dataclass(frozen=True)
 class BaseStopped(Finding):
     """An error ended the base's evaluation."""
 
@@ -113,7 +105,6 @@ class BaseStopped(Finding):
         return f"The base could not be evaluated. {self.detail}"
 
 
-@dataclass(frozen=True)
 class BaseNotApart(Finding):
     """The base would run the change's code, through an install or a running service."""
 
@@ -126,7 +117,6 @@ class BaseNotApart(Finding):
         return self.message
 
 
-@dataclass(frozen=True)
 class ControlFailed(Finding):
     """Cases that seem fixed fail in the base's checkout with the change's own source too."""
 
@@ -143,7 +133,6 @@ class ControlFailed(Finding):
         )
 
 
-@dataclass(frozen=True)
 class ProviderDrifted(Finding):
     """The baseline's own requests now score lower, so it was recorded afresh."""
 
@@ -162,7 +151,6 @@ class ProviderDrifted(Finding):
         )
 
 
-@dataclass(frozen=True)
 class DriftUnchecked(Finding):
     """The baseline's requests could not be sent again to check for drift."""
 

@@ -1,6 +1,6 @@
 """Whether a stored run still speaks for the suite as it stands, and what of that rests on `watch` alone."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.gate.verdict import Verdict
@@ -13,7 +13,6 @@ from evalfence.targets.app import AppTarget
 from evalfence.targets.base import Target
 
 
-@dataclass(frozen=True)
 class WatchTrusted(Finding):
     """Code was not run again because no watched file changed, though not all that it reads can be seen."""
 

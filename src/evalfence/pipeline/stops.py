@@ -1,6 +1,5 @@
 """Turns an error that ends a run into the finding that reports it."""
 
-from dataclasses import dataclass
 
 from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, EvalfenceError, MissingKey, NotApart, OverBudget
 from evalfence.pipeline.findings import BaseNotApart
@@ -19,7 +18,6 @@ class CrashedRun(UnusableRun, BrokenSystem):
     """A finished run holds nothing but the target's own failures."""
 
 
-@dataclass(frozen=True)
 class BadConfig(Quoted):
     """The config, or a file that it names, is wrong."""
 
@@ -33,7 +31,6 @@ class BadConfig(Quoted):
         )
 
 
-@dataclass(frozen=True)
 class KeyMissing(Finding):
     """A call needs a credential that the environment lacks."""
 
@@ -46,7 +43,6 @@ class KeyMissing(Finding):
         return self.message
 
 
-@dataclass(frozen=True)
 class BudgetReached(Finding):
     """The run reached its limit on cost or time, or a cost that is limited is unknown."""
 
@@ -59,7 +55,6 @@ class BudgetReached(Finding):
         return self.message
 
 
-@dataclass(frozen=True)
 class NotRecorded(Finding):
     """The run is mostly unscored, crashes too often or passes nothing, so it cannot be a baseline."""
 

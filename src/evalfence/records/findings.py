@@ -2,14 +2,30 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
-from typing import Any, ClassVar, Literal, get_args
+from typing import Any, ClassVar, Literal, dataclass_transform, get_args
 
 # The weightiest first. "allow" is the reason for an allow, and "note" tells of a change to the eval itself.
 Severity = Literal["error", "block", "allow", "warning", "note"]
 
 
-@dataclass(frozen=True)
-class Finding:
+@dataclass_transform(frozen_default=True, field_specifiers=(field,))
+class _Record:
+    """Makes each subclass a dataclass.
+
+    They share `__eq__` and `__repr__`, since compiling those for each of a hundred classes would slow every start.
+    """
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, eq=False, repr=False)
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({vars(self)})"
+
+
+class Finding(_Record):
     """Each kind of finding is a subclass whose fields are its figures: counts, scores, and names from the config.
 
     Text that may quote a case, an output, the user's code or a server goes in `detail`, which reports can withhold.
@@ -34,7 +50,6 @@ class Finding:
         return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "detail"}
 
 
-@dataclass(frozen=True)
 class Quoted(Finding):
     """A finding whose whole message is private. Its sentence only stands in where that is withheld."""
 
@@ -42,7 +57,6 @@ class Quoted(Finding):
         return self.detail
 
 
-@dataclass(frozen=True)
 class Stopped(Quoted):
     """An error ended the run."""
 
@@ -53,7 +67,6 @@ class Stopped(Quoted):
         return "The run stopped with an error that may quote a case. The JSON report has it."
 
 
-@dataclass(frozen=True)
 class Unfinished(Finding):
     """The command that was to write the report failed, was stopped or is still running."""
 

@@ -1,6 +1,5 @@
 """Warnings about what a good-looking verdict could hide."""
 
-from dataclasses import dataclass
 
 from evalfence.records.findings import Finding
 from evalfence.records.wording import counted, name_list, percent
@@ -9,7 +8,6 @@ from evalfence.records.wording import counted, name_list, percent
 _CASES_TO_TELL = 5
 
 
-@dataclass(frozen=True)
 class ThinCategories(Finding):
     """Categories have too few cases for their loss to block."""
 
@@ -25,7 +23,6 @@ class ThinCategories(Finding):
         )
 
 
-@dataclass(frozen=True)
 class UnprovenWipeout(Finding):
     """Every case of a category, tag or label broke, amid so much movement that chance could have done it."""
 
@@ -41,7 +38,6 @@ class UnprovenWipeout(Finding):
         )
 
 
-@dataclass(frozen=True)
 class FailingCategory(Finding):
     """A category fails behind a good overall score."""
 
@@ -65,7 +61,6 @@ class FailingCategory(Finding):
         return text
 
 
-@dataclass(frozen=True)
 class MoreFailingCategories(Finding):
     """More than three categories fail behind a good overall score. These are the rest."""
 
@@ -78,7 +73,6 @@ class MoreFailingCategories(Finding):
         return f"Failing as well: {name_list(self.categories)}."
 
 
-@dataclass(frozen=True)
 class ServedModelChanged(Finding):
     """The provider served another model under the same name."""
 

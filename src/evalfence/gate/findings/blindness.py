@@ -1,12 +1,10 @@
 """Findings about crashes, and about runs in which no regression could show."""
 
-from dataclasses import dataclass
 
 from evalfence.records.findings import Finding
 from evalfence.records.wording import counted, name_list, singular_or_plural
 
 
-@dataclass(frozen=True)
 class TooManyCrashes(Finding):
     """Over a fifth of the cases crash on every trial, and the change is not known to be why."""
 
@@ -23,7 +21,6 @@ class TooManyCrashes(Finding):
         )
 
 
-@dataclass(frozen=True)
 class MostlySkipped(Finding):
     """More of the team's tests were skipped than were run, and not by this change."""
 
@@ -40,7 +37,6 @@ class MostlySkipped(Finding):
         )
 
 
-@dataclass(frozen=True)
 class NothingPasses(Finding):
     """No case passes, so nothing could get worse."""
 
@@ -56,7 +52,6 @@ class NothingPasses(Finding):
         )
 
 
-@dataclass(frozen=True)
 class BaselineCrashed(Finding):
     """The baseline crashed on over a fifth of the cases, and some of those now answer but do not pass."""
 
@@ -77,7 +72,6 @@ class BaselineCrashed(Finding):
         )
 
 
-@dataclass(frozen=True)
 class Crashes(Finding):
     """The target crashed on some trials, which score 0."""
 
@@ -99,7 +93,6 @@ class Crashes(Finding):
         return f"{count:,} of {counted(self.cases)} crashed, {how_often}: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class BaselineCrashes(Finding):
     """The baseline crashed on cases that now get an answer."""
 

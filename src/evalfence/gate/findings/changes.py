@@ -1,6 +1,5 @@
 """Findings about what a change did to the eval itself: its cases, graders and gate."""
 
-from dataclasses import dataclass
 
 from evalfence.gate.findings.scores import SliceFinding
 from evalfence.records.findings import Finding
@@ -8,7 +7,6 @@ from evalfence.records.parts import PART_NAMES, Part
 from evalfence.records.wording import counted, name_list, percent, singular_or_plural
 
 
-@dataclass(frozen=True)
 class GateLoosened(Finding):
     """The change loosens `gate` settings, and the baseline's were applied."""
 
@@ -25,7 +23,6 @@ class GateLoosened(Finding):
         )
 
 
-@dataclass(frozen=True)
 class NoSharedCases(Finding):
     """No case is the same on both sides."""
 
@@ -36,7 +33,6 @@ class NoSharedCases(Finding):
         return "No case is the same as in the baseline, so nothing could be compared."
 
 
-@dataclass(frozen=True)
 class FewSharedCases(Finding):
     """Fewer than half of the baseline's cases are unchanged."""
 
@@ -50,7 +46,6 @@ class FewSharedCases(Finding):
         return f"This change removes or edits most of the eval: it keeps {self.kept:,} of {counted(self.cases)}."
 
 
-@dataclass(frozen=True)
 class CategoriesRemoved(Finding):
     """The change removes whole categories."""
 
@@ -64,7 +59,6 @@ class CategoriesRemoved(Finding):
         return f"This change removes the {noun} {name_list(self.categories)}."
 
 
-@dataclass(frozen=True)
 class CriticalRemoved(Finding):
     """The change removes critical cases, or their mark."""
 
@@ -77,7 +71,6 @@ class CriticalRemoved(Finding):
         return f"This change removes {counted(len(self.ids), 'critical case')}: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class CriticalEdited(Finding):
     """The change edits both the target and critical cases."""
 
@@ -93,7 +86,6 @@ class CriticalEdited(Finding):
         )
 
 
-@dataclass(frozen=True)
 class PassingQuarantined(Finding):
     """The change quarantines cases that pass reliably in the baseline."""
 
@@ -106,7 +98,6 @@ class PassingQuarantined(Finding):
         return f"This change quarantines {counted(len(self.ids), 'passing case')}: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class Quarantined(Finding):
     """Cases are in quarantine, so they were run but cannot block."""
 
@@ -123,7 +114,6 @@ class Quarantined(Finding):
         )
 
 
-@dataclass(frozen=True)
 class RemovalHidesDrop(Finding):
     """Enough passing cases were removed, or edited together with the target, to hide a regression."""
 
@@ -144,7 +134,6 @@ class RemovalHidesDrop(Finding):
         )
 
 
-@dataclass(frozen=True)
 class TestsEdited(Finding):
     """The change edits tests of the team's own suite, or code that they use, so they may now demand less."""
 
@@ -161,7 +150,6 @@ class TestsEdited(Finding):
         )
 
 
-@dataclass(frozen=True)
 class GradersRemoved(Finding):
     """The change removes graders, and none takes their place."""
 
@@ -176,7 +164,6 @@ class GradersRemoved(Finding):
         return f"This change removes the {noun} {name_list(self.graders)} from {counted(self.cases)}."
 
 
-@dataclass(frozen=True)
 class ScorersChanged(Finding):
     """The change edits or removes an Inspect scorer whose recorded scores the gate relies on."""
 
@@ -193,7 +180,6 @@ class ScorersChanged(Finding):
         )
 
 
-@dataclass(frozen=True)
 class GradersMadeAdvisory(Finding):
     """The change makes graders advisory that counted in the baseline."""
 
@@ -208,7 +194,6 @@ class GradersMadeAdvisory(Finding):
         return f"This change makes the {noun} {name_list(self.graders)} advisory, so {they} can no longer block."
 
 
-@dataclass(frozen=True)
 class TrustLowered(Finding):
     """The change lowers the trust of judges."""
 
@@ -224,7 +209,6 @@ class TrustLowered(Finding):
         )
 
 
-@dataclass(frozen=True)
 class GradersLoosened(SliceFinding):
     """The new graders score the baseline's own outputs higher by more than noise."""
 
@@ -242,7 +226,6 @@ class GradersLoosened(SliceFinding):
         )
 
 
-@dataclass(frozen=True)
 class BaseGradersBlock(Finding):
     """The target and its graders both changed, and by the base's graders the change would block."""
 
@@ -262,7 +245,6 @@ class BaseGradersBlock(Finding):
         )
 
 
-@dataclass(frozen=True)
 class BaseGradersUnavailable(Finding):
     """The target and its graders both changed, and the base's graders could not grade the new outputs."""
 
@@ -276,7 +258,6 @@ class BaseGradersUnavailable(Finding):
         )
 
 
-@dataclass(frozen=True)
 class GradersChanged(Finding):
     """Graders are new or changed, and graded both sides."""
 
@@ -289,7 +270,6 @@ class GradersChanged(Finding):
         return f"New or changed graders, which also graded the baseline: {name_list(self.graders)}."
 
 
-@dataclass(frozen=True)
 class GradersStricter(Finding):
     """The new graders score some of the baseline's outputs lower."""
 
@@ -300,7 +280,6 @@ class GradersStricter(Finding):
         return "The new graders are stricter, so they score some of the baseline's outputs lower than before."
 
 
-@dataclass(frozen=True)
 class StoredScoresKept(Finding):
     """The new graders cannot read some of the baseline's outputs, which keep their scores."""
 
@@ -316,7 +295,6 @@ class StoredScoresKept(Finding):
         )
 
 
-@dataclass(frozen=True)
 class GradersNotCompared(Finding):
     """Graders read a part of the reply that the baseline does not hold, so they are left out of the comparison."""
 
@@ -334,7 +312,6 @@ class GradersNotCompared(Finding):
         )
 
 
-@dataclass(frozen=True)
 class CasesRenamed(Finding):
     """Cases have a new id, and were matched by their content."""
 
@@ -347,7 +324,6 @@ class CasesRenamed(Finding):
         return f"{counted(len(self.ids))} matched by content under a new id: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class CasesRecategorized(Finding):
     """Cases moved to another category."""
 

@@ -1,6 +1,5 @@
 """Findings about limits that have no margin: floors, critical cases, crashes, cost and latency."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 from evalfence.gate.findings.scores import SliceFinding
@@ -9,7 +8,6 @@ from evalfence.records.findings import Finding, Severity
 from evalfence.records.wording import counted, name_list, percent, singular_or_plural
 
 
-@dataclass(frozen=True)
 class UnderFloor(SliceFinding):
     """The suite, a category or a grader scores under its `min_score`."""
 
@@ -30,7 +28,6 @@ class UnderFloor(SliceFinding):
         return f"{who} is {percent(self.score)} on {cases}, under its floor of {percent(self.floor)}"
 
 
-@dataclass(frozen=True)
 class StillUnderFloor(UnderFloor):
     """A floor is missed that the baseline missed too."""
 
@@ -41,7 +38,6 @@ class StillUnderFloor(UnderFloor):
         return f"{self._shortfall()}, which the baseline missed too."
 
 
-@dataclass(frozen=True)
 class CriticalBroke(Finding):
     """Critical cases that passed in the baseline now fail."""
 
@@ -54,7 +50,6 @@ class CriticalBroke(Finding):
         return f"{counted(len(self.ids), 'critical case')} broke: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class NewCriticalFails(Finding):
     """Critical cases that the baseline lacks do not pass."""
 
@@ -67,7 +62,6 @@ class NewCriticalFails(Finding):
         return f"{counted(len(self.ids), 'new critical case')} did not pass: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class CriticalStillFails(Finding):
     """Critical cases fail that were unreliable in the baseline too."""
 
@@ -81,7 +75,6 @@ class CriticalStillFails(Finding):
         return f"{cases} failed here, but did not pass reliably in the baseline either: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class NewCrashes(Finding):
     """Cases that the baseline answered now crash on every trial."""
 
@@ -95,7 +88,6 @@ class NewCrashes(Finding):
         return f"{counted(len(self.ids))} that the baseline answered now {crash} on every trial: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class OverMaxBroken(Finding):
     """More cases broke than `gate.max_broken` allows."""
 
@@ -110,7 +102,6 @@ class OverMaxBroken(Finding):
         return f"{counted(len(self.ids))} broke, and `gate.max_broken` allows {allowed}: {name_list(self.ids)}."
 
 
-@dataclass(frozen=True)
 class NoCasePasses(Finding):
     """The last cases that passed have broken."""
 
@@ -123,7 +114,6 @@ class NoCasePasses(Finding):
         return f"No case passes any more: this change broke the last {counted(self.broke)} that passed."
 
 
-@dataclass(frozen=True)
 class OverLimit(Finding):
     """Cost or latency is over its `max`."""
 
@@ -142,7 +132,6 @@ class OverLimit(Finding):
         return f"{TITLES[self.measure]} is {value}, over its limit of {measure_text(self.measure, self.limit)}"
 
 
-@dataclass(frozen=True)
 class StillOverLimit(OverLimit):
     """Cost or latency is over a `max` that the baseline was over too."""
 
@@ -153,7 +142,6 @@ class StillOverLimit(OverLimit):
         return f"{self._excess()}, which the baseline was over too."
 
 
-@dataclass(frozen=True)
 class MeasureRose(Finding):
     """Cost or latency rose by more than its `max_increase`."""
 
@@ -172,7 +160,6 @@ class MeasureRose(Finding):
         )
 
 
-@dataclass(frozen=True)
 class RiseUnchecked(Finding):
     """The target changed, and the baseline lacks the figure that its own `max_increase` limits."""
 
@@ -188,7 +175,6 @@ class RiseUnchecked(Finding):
         )
 
 
-@dataclass(frozen=True)
 class RiseLimitStarts(Finding):
     """The baseline lacks a figure, but its `max_increase` is new or the target is the same."""
 
@@ -201,7 +187,6 @@ class RiseLimitStarts(Finding):
         return f"{TITLES[self.measure]} is unknown for the baseline, so `max_increase` applies from the next change."
 
 
-@dataclass(frozen=True)
 class MeasureMissing(Finding):
     """A limit is set on a figure that the target does not report."""
 
@@ -217,7 +202,6 @@ class MeasureMissing(Finding):
         )
 
 
-@dataclass(frozen=True)
 class LimitRemoved(Finding):
     """The change removes a limit together with its figure."""
 

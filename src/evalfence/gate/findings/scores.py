@@ -1,6 +1,6 @@
 """Findings about the scores: why a change is allowed, what fell, and what could not be scored."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY
 from typing import Any, Literal
 
 from evalfence.gate.noise.pairs import ROUNDING
@@ -9,7 +9,6 @@ from evalfence.records.findings import Finding
 from evalfence.records.wording import counted, name_list, percent, points, singular_or_plural
 
 
-@dataclass(frozen=True)
 class SliceFinding(Finding):
     """A finding about one slice. With none of its names set, that is the whole suite."""
 
@@ -56,7 +55,6 @@ def _were_fixed(fixed: int) -> str:
     return f"{fixed:,} {singular_or_plural(fixed, 'was', 'were')} fixed" if fixed else "none was fixed"
 
 
-@dataclass(frozen=True)
 class NoBaseline(Finding):
     """There is no baseline, and no floor, limit or critical case was broken."""
 
@@ -73,7 +71,6 @@ class NoBaseline(Finding):
         )
 
 
-@dataclass(frozen=True)
 class NoRegression(Finding):
     """The score rose, stayed the same, or fell by no more than the margin."""
 
@@ -95,7 +92,6 @@ class NoRegression(Finding):
         return f"The score fell by {points(self.change)} to {score}, which is within the margin."
 
 
-@dataclass(frozen=True)
 class SameOutputs(Finding):
     """A file of outputs holds the baseline's own answers, so it may be stale."""
 
@@ -113,7 +109,6 @@ class SameOutputs(Finding):
         )
 
 
-@dataclass(frozen=True)
 class CasesBroke(SliceFinding):
     """More cases of a slice broke than a harmless change would break."""
 
@@ -137,7 +132,6 @@ class CasesBroke(SliceFinding):
         )
 
 
-@dataclass(frozen=True)
 class SteadyCasesBroke(Finding):
     """Too many cases broke among those that had never moved in the baseline's history."""
 
@@ -156,7 +150,6 @@ class SteadyCasesBroke(Finding):
         )
 
 
-@dataclass(frozen=True)
 class ScoresShifted(SliceFinding):
     """Many cases of a slice got a little worse, or less reliable."""
 
@@ -177,7 +170,6 @@ class ScoresShifted(SliceFinding):
         )
 
 
-@dataclass(frozen=True)
 class LossesAddUp(SliceFinding):
     """The change makes things worse, and the total loss since the last accepted or better run is beyond the margin."""
 
@@ -202,7 +194,6 @@ class LossesAddUp(SliceFinding):
         )
 
 
-@dataclass(frozen=True)
 class TargetFailed(Finding):
     """The target gave no answer on any case."""
 
@@ -213,7 +204,6 @@ class TargetFailed(Finding):
         return "The target failed on every case."
 
 
-@dataclass(frozen=True)
 class FormatChanged(Finding):
     """Most broken cases hold the right answer, in a format that a grader does not read."""
 
@@ -233,7 +223,6 @@ class FormatChanged(Finding):
         )
 
 
-@dataclass(frozen=True)
 class MostlyUnscored(Finding):
     """More than half of one side could not be scored."""
 
@@ -251,7 +240,6 @@ class MostlyUnscored(Finding):
         return f"Only {self.scored:,} of {counted(self.cases)}{side} could be scored."
 
 
-@dataclass(frozen=True)
 class UnscoredDecides(Finding):
     """The verdict depends on trials that could not be scored."""
 
@@ -266,7 +254,6 @@ class UnscoredDecides(Finding):
         return f"{trials} could not be scored, and the verdict depends on {them}. Run the check again."
 
 
-@dataclass(frozen=True)
 class SomeUnscored(Finding):
     """Some trials could not be scored, and the verdict does not depend on them."""
 

@@ -1,12 +1,10 @@
 """Findings that only the Action gives."""
 
-from dataclasses import dataclass
 
 from evalfence.records.findings import Finding
 from evalfence.records.wording import name_list
 
 
-@dataclass(frozen=True)
 class Unrelated(Finding):
     """The pull request touches nothing that the suite depends on."""
 
@@ -17,7 +15,6 @@ class Unrelated(Finding):
         return "This change touches nothing that the suite depends on."
 
 
-@dataclass(frozen=True)
 class CarriedOver(Finding):
     """The push touches nothing that the suite depends on."""
 
@@ -28,7 +25,6 @@ class CarriedOver(Finding):
         return "This push changes nothing that the suite depends on, so the last baseline was carried over."
 
 
-@dataclass(frozen=True)
 class SuiteDeleted(Finding):
     """The pull request deletes or moves the suite's file."""
 
@@ -41,7 +37,6 @@ class SuiteDeleted(Finding):
         return f"This change deletes or moves the suite's file, `{self.path}`."
 
 
-@dataclass(frozen=True)
 class BranchWorse(Finding):
     """The branch scores worse than its last baseline, and nobody accepted that."""
 
@@ -52,7 +47,6 @@ class BranchWorse(Finding):
         return "This branch is worse than its last baseline, and nobody accepted that."
 
 
-@dataclass(frozen=True)
 class BranchDrifted(Finding):
     """The branch scores worse than its last baseline, though the suite is the same."""
 
@@ -63,7 +57,6 @@ class BranchDrifted(Finding):
         return "The score fell though nothing in the suite has changed, so the provider has drifted."
 
 
-@dataclass(frozen=True)
 class RememberedAllow(Finding):
     """An earlier run allowed the same content."""
 
@@ -76,7 +69,6 @@ class RememberedAllow(Finding):
         return self.reason
 
 
-@dataclass(frozen=True)
 class RememberedBlock(Finding):
     """An earlier run blocked the same content."""
 
@@ -89,7 +81,6 @@ class RememberedBlock(Finding):
         return self.reason
 
 
-@dataclass(frozen=True)
 class EarlierAttemptStands(Finding):
     """A re-run of a push does not clear its first attempt's block."""
 
@@ -100,7 +91,6 @@ class EarlierAttemptStands(Finding):
         return "An earlier attempt of this job found that block, and a re-run does not clear it."
 
 
-@dataclass(frozen=True)
 class ErrorStands(Finding):
     """The last run gave no verdict, and another label or an edit of the text does not try again."""
 
@@ -116,7 +106,6 @@ class ErrorStands(Finding):
         )
 
 
-@dataclass(frozen=True)
 class GitHubFailed(Finding):
     """GitHub refused a request, or could not be reached."""
 
@@ -129,7 +118,6 @@ class GitHubFailed(Finding):
         return self.message
 
 
-@dataclass(frozen=True)
 class InternalError(Finding):
     """evalfence itself failed."""
 
@@ -142,7 +130,6 @@ class InternalError(Finding):
         return f"evalfence itself failed, with {self.exception}. The job's log has the traceback."
 
 
-@dataclass(frozen=True)
 class BaseEvaluated(Finding):
     """No baseline was on record, so the base was evaluated for this change."""
 
@@ -157,7 +144,6 @@ class BaseEvaluated(Finding):
         return f"No baseline was on record for `{self.commit[:7]}`, so it was evaluated {when}."
 
 
-@dataclass(frozen=True)
 class NotCompared(Finding):
     """A push has no baseline, and the commit before it cannot be evaluated."""
 
@@ -170,7 +156,6 @@ class NotCompared(Finding):
         return f"No baseline was on record, and `{self.commit[:7]}` cannot be evaluated, so nothing was compared."
 
 
-@dataclass(frozen=True)
 class BaselineRefused(Finding):
     """A baseline's artifact is damaged, and was passed over."""
 
@@ -183,7 +168,6 @@ class BaselineRefused(Finding):
         return f"A stored baseline was damaged, so it was not used. {self.message}"
 
 
-@dataclass(frozen=True)
 class NoRelease(Finding):
     """`compare-with` names no release that has the suite."""
 
@@ -197,7 +181,6 @@ class NoRelease(Finding):
         return f"{lack}, so this was compared with its base branch."
 
 
-@dataclass(frozen=True)
 class AcceptanceUnknown(Finding):
     """GitHub did not say whether the block was accepted."""
 
@@ -210,7 +193,6 @@ class AcceptanceUnknown(Finding):
         return f"The block stands, because GitHub did not say whether anyone has accepted it. {self.message}"
 
 
-@dataclass(frozen=True)
 class NeedsDispatch(Finding):
     """The pull request's job has no keys, so a maintainer must dispatch the gate."""
 
@@ -227,7 +209,6 @@ class NeedsDispatch(Finding):
         )
 
 
-@dataclass(frozen=True)
 class NoSecrets(Finding):
     """A job with no secrets blocked."""
 
@@ -238,7 +219,6 @@ class NoSecrets(Finding):
         return "This job had no secrets. If your app needs a key, that may be why its cases fail."
 
 
-@dataclass(frozen=True)
 class BadDispatch(Finding):
     """The dispatch names a pull request, or an input, that it cannot gate."""
 
@@ -251,7 +231,6 @@ class BadDispatch(Finding):
         return self.message
 
 
-@dataclass(frozen=True)
 class NoRunToAdopt(Finding):
     """The pull request has no finished run that could adopt a dispatch's verdict."""
 
@@ -267,7 +246,6 @@ class NoRunToAdopt(Finding):
         )
 
 
-@dataclass(frozen=True)
 class UntrustedReport(Finding):
     """The comment repeats the report of a fork's own job."""
 
@@ -278,7 +256,6 @@ class UntrustedReport(Finding):
         return "This report comes from the pull request's own job, which its author controls."
 
 
-@dataclass(frozen=True)
 class UncheckedJudges(Finding):
     """A fork's report counts judges that are not calibrated."""
 
@@ -291,7 +268,6 @@ class UncheckedJudges(Finding):
         return f"These scores count an unchecked judge, which nobody has calibrated: {name_list(self.judges)}."
 
 
-@dataclass(frozen=True)
 class Reported(Finding):
     """A line from the report of a pull request's own job. `detail` is its whole text there."""
 
@@ -304,7 +280,6 @@ class Reported(Finding):
         return self.detail
 
 
-@dataclass(frozen=True)
 class ReportedAllow(Reported):
     """A reason to allow that a fork's own job reported."""
 
@@ -312,7 +287,6 @@ class ReportedAllow(Reported):
     severity = "allow"
 
 
-@dataclass(frozen=True)
 class ReportedBlock(Reported):
     """A reason to block that a fork's own job reported."""
 
@@ -320,7 +294,6 @@ class ReportedBlock(Reported):
     severity = "block"
 
 
-@dataclass(frozen=True)
 class ReportedError(Reported):
     """An error that a fork's own job reported."""
 
@@ -328,7 +301,6 @@ class ReportedError(Reported):
     severity = "error"
 
 
-@dataclass(frozen=True)
 class ReportedWarning(Reported):
     """A warning that a fork's own job reported."""
 

@@ -1,7 +1,7 @@
 """Says what an allow takes on trust, where the base called a service that might run the change's code."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.gate.verdict import Verdict
@@ -11,7 +11,6 @@ from evalfence.records.wording import name_list
 from evalfence.targets.app import CodeSettings
 
 
-@dataclass(frozen=True)
 class ServiceTrusted(Finding):
     """The base called a service whose code cannot be seen, as in a container or on another machine."""
 
