@@ -182,6 +182,15 @@ def test_taking_a_tag_off_does_not_hide_its_loss(workspace):
 FLOOR = {"graders": {"facts": {"min_score": 1}}}
 
 
+def test_a_grader_is_a_slice_also_where_no_case_has_a_second(workspace):
+    tone, facts = TWO_GRADERS
+    cases = [{"id": f"c{n}", "n": n, "graders": [facts if n < 4 else tone]} for n in range(200)]
+    recorded(workspace, cases, writer(false=0, rude=0), graders=[])
+    verdict = checked(workspace, writer(false=4, rude=0))
+    row = verdict["graders"]["facts"]
+    assert (verdict["verdict"], row["baseline"], row["candidate"]) == ("block", 1, 0)
+
+
 def test_a_graders_floor_blocks_one_loss_and_then_only_warns(workspace):
     recorded(workspace, numbered(30), writer(0), graders=TWO_GRADERS, gate=FLOOR)
     verdict = checked(workspace, writer(1), "--out", "next.json")

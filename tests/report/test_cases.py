@@ -61,12 +61,14 @@ def test_without_case_text_no_part_of_a_case_is_given(render):
 
 
 @FORMATS
-def test_without_case_text_no_expected_answer_heads_a_row(render):
-    sides = [verdicts.tickets(wrong, 20, [f"private{n}" for n in range(5)]) for wrong in ((), {0, 5, 10, 15})]
+@pytest.mark.parametrize(("cases", "labels"), [(20, 5), (100, 33)], ids=["a row", "the reason"])
+def test_without_case_text_no_expected_answer_is_named(render, cases, labels):
+    names = [f"private{n}" for n in range(labels)]
+    sides = [verdicts.tickets(wrong, cases, names) for wrong in ((), set(range(1, cases, labels)))]
     for entry in (*sides[0], *sides[1]):
         entry.case.category = "all"
     verdict = verdicts.gated(*sides)
-    assert verdict.labels["private0"].blocks
+    assert verdict.labels["private1"].blocks
     assert "private" not in render(View(verdict, Setting(case_text=False)))
 
 

@@ -41,13 +41,19 @@ def reported_blocks(noise: Assessment) -> dict[SliceName, Tested]:
 
 
 def unproven_wipeouts(noise: Assessment) -> Iterator[Finding]:
-    wiped_out = []
+    categories = []
+    labels = []
     for name, tested in noise.slices.items():
-        group = name.label or (name.score == SUITE and (name.category or name.tag))
-        if group and name == tested.name and not tested.rule and tested.counts.broke == tested.counts.cases > 1:
-            wiped_out.append(group)
-    if wiped_out:
-        yield UnprovenWipeout(wiped_out)
+        is_wiped_out = tested.counts.broke == tested.counts.cases > 1
+        if not is_wiped_out or tested.rule or name != tested.name:
+            continue
+        group = name.category or name.tag
+        if name.label:
+            labels.append(name.label)
+        elif group and name.score == SUITE:
+            categories.append(group)
+    if categories or labels:
+        yield UnprovenWipeout(categories, labels)
 
 
 def _finding(name: SliceName, tested: Tested) -> Finding:

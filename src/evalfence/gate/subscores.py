@@ -24,14 +24,11 @@ def subscores_of(entry: CaseRun, counting: bool = False) -> dict[SliceName, list
 def by_subscore(matches: Iterable[Match]) -> dict[SliceName, list[Match]]:
     """For each subscore that counts, the cases that have it on both sides, as if it were their only score."""
     subscores = defaultdict(list)
-    several_graders = False
     for match in matches:
-        names = []
         for name, subscore in _split(match):
             subscores[name].append(subscore)
-            names.append(name)
-        several_graders |= sum(name.field is None for name in names) > 1
-    # A case's only grader gives the case's own score, and a grader's only field gives the grader's.
+    # A suite's only grader gives the suite's own score, and a grader's only field gives the grader's.
+    several_graders = len({name.grader for name in subscores}) > 1
     fields = defaultdict(list)
     for name in subscores:
         if name.field is not None:

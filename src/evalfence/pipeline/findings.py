@@ -1,6 +1,5 @@
 """Findings about the suite's files, the baseline and the provider."""
 
-
 from evalfence.records.findings import Finding, Quoted
 from evalfence.records.wording import counted, name_list, percent
 

@@ -1,6 +1,5 @@
 """Turns an error that ends a run into the finding that reports it."""
 
-
 from evalfence.errors import BrokenSystem, CannotEvaluate, ConfigError, EvalfenceError, MissingKey, NotApart, OverBudget
 from evalfence.pipeline.findings import BaseNotApart
 from evalfence.records.findings import Finding, Quoted, Stopped

@@ -88,7 +88,7 @@ def _refuse_missed_calls(path: str, reply: Any, output: Any) -> None:
         return  # the path has chosen among the calls, such as the last turn's
     raise ConfigError(
         f"The target's reply has nothing at `tool_calls: {path}`, but has tool calls under "
-        f"`{'.'.join(places[0])[:100]}`. Mend the path, with `[]` after each list, as in `steps[].toolCalls[]`. "
+        f"`{'.'.join(places[0])[:100]}`. Correct the path, with `[]` after each list, as in `steps[].toolCalls[]`. "
         "Or have the reply list its calls under one key, which is `[]` when no tool is called."
     )
 

@@ -1,6 +1,6 @@
 """Warnings about what a good-looking verdict could hide."""
 
-
+from evalfence.gate.findings.scores import WITHHELD_LABEL
 from evalfence.records.findings import Finding
 from evalfence.records.wording import counted, name_list, percent
 
@@ -30,10 +30,18 @@ class UnprovenWipeout(Finding):
     severity = "warning"
 
     categories: list[str]
+    labels: list[str]
 
     def sentence(self) -> str:
+        return self._wording([WITHHELD_LABEL] if self.labels else [])
+
+    def text(self) -> str:
+        return self._wording(self.labels)
+
+    def _wording(self, labels: list[str]) -> str:
+        names = name_list([*self.categories, *labels])
         return (
-            f"Every case in {name_list(self.categories)} broke. That does not block, because with so few cases, and "
+            f"Every case in {names} broke. That does not block, because with so few cases, and "
             "so many others moving both ways, it could be chance. Look at those cases before you merge."
         )
 

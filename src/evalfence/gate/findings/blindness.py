@@ -1,6 +1,5 @@
 """Findings about crashes, and about runs in which no regression could show."""
 
-
 from evalfence.records.findings import Finding
 from evalfence.records.wording import counted, name_list, singular_or_plural
 

@@ -1,6 +1,5 @@
 """Findings about what a change did to the eval itself: its cases, graders and gate."""
 
-
 from evalfence.gate.findings.scores import SliceFinding
 from evalfence.records.findings import Finding
 from evalfence.records.parts import PART_NAMES, Part
@@ -219,7 +218,7 @@ class GradersLoosened(SliceFinding):
     regraded: float
     cases: int
 
-    def sentence(self) -> str:
+    def wording(self) -> str:
         return (
             f"The graders were loosened: the baseline's own outputs rise from {percent(self.stored)} to "
             f"{percent(self.regraded)} {self.location()} ({counted(self.cases)})."

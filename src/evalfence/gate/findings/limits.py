@@ -19,7 +19,7 @@ class UnderFloor(SliceFinding):
     cases: int
     shared_only: bool  # only the cases that it had in the baseline were counted
 
-    def sentence(self) -> str:
+    def wording(self) -> str:
         return f"{self._shortfall()}."
 
     def _shortfall(self) -> str:
@@ -34,7 +34,7 @@ class StillUnderFloor(UnderFloor):
     code = "still-under-floor"
     severity = "warning"
 
-    def sentence(self) -> str:
+    def wording(self) -> str:
         return f"{self._shortfall()}, which the baseline missed too."
 
 

@@ -1,12 +1,15 @@
 """Findings about the scores: why a change is allowed, what fell, and what could not be scored."""
 
-from dataclasses import KW_ONLY
+from dataclasses import KW_ONLY, replace
 from typing import Any, Literal
 
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.gate.noise.slices import SliceName
 from evalfence.records.findings import Finding
 from evalfence.records.wording import counted, name_list, percent, points, singular_or_plural
+
+# A label is an expected answer, and so is as private as any other text of a case.
+WITHHELD_LABEL = "(withheld)"
 
 
 class SliceFinding(Finding):
@@ -18,6 +21,16 @@ class SliceFinding(Finding):
     category: str | None = None
     tag: str | None = None
     label: str | None = None
+
+    def wording(self) -> str:
+        """Says it from the figures, with the label."""
+        raise NotImplementedError
+
+    def sentence(self) -> str:
+        return replace(self, label=self.label and WITHHELD_LABEL).wording()
+
+    def text(self) -> str:
+        return self.wording()
 
     def subject(self) -> str:
         """Words for the slice that open a sentence."""
@@ -123,7 +136,7 @@ class CasesBroke(SliceFinding):
     allowed: int
     p_value: float
 
-    def sentence(self) -> str:
+    def wording(self) -> str:
         verb = "fell" if self.candidate < self.baseline else "went"
         return (
             f"{self.subject()} {verb} from {percent(self.baseline)} to {percent(self.candidate)}: "
@@ -163,7 +176,7 @@ class ScoresShifted(SliceFinding):
     higher: int
     p_value: float
 
-    def sentence(self) -> str:
+    def wording(self) -> str:
         return (
             f"{self.subject()} fell from {percent(self.baseline)} to {percent(self.candidate)}: "
             f"{self.lower:,} of {counted(self.cases)} score lower or pass less often, and {self.higher:,} do better."
@@ -184,7 +197,7 @@ class LossesAddUp(SliceFinding):
     broke: int
     fixed: int
 
-    def sentence(self) -> str:
+    def wording(self) -> str:
         commit = f" (`{self.commit[:7]}`)" if self.commit else ""
         counts = f", as {self.broke:,} broke and {_were_fixed(self.fixed)}" if self.broke else ""
         return (

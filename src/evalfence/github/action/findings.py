@@ -1,6 +1,5 @@
 """Findings that only the Action gives."""
 
-
 from evalfence.records.findings import Finding
 from evalfence.records.wording import name_list
 
