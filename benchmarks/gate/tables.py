@@ -83,8 +83,10 @@ def measure(cell: Cell, draws: int, seed: int) -> tuple[float, float, float]:
     """The share blocked, the calls per case, and the mean error of the reported score."""
     rng = random.Random(f"{seed} {cell.scenario} {cell.setting}")
     size = sum(cell.sizes)
-    # Large suites take fewer draws, for time.
-    draws = draws * (_HARMLESS_FACTOR if cell.harmless else 1) * 100 // max(100, size)
+    draws *= _HARMLESS_FACTOR if cell.harmless else 1
+    # Large suites take fewer draws, for time, except where a target of 2% needs them all.
+    if cell.scenario != "unchanged":
+        draws = draws * 100 // max(100, size)
     measured = []
     for _ in range(max(1, draws)):
         change = draw(cell, rng)
