@@ -27,4 +27,4 @@ def test_a_run_imports_no_kind_that_its_config_does_not_name(workspace):
     command = [sys.executable, "-c", script, "run"]
     imported = subprocess.run(command, cwd=workspace.folder, capture_output=True, text=True, check=True).stdout.split()
     assert {"evalfence.graders.contains", "evalfence.targets.function"} <= set(imported)
-    assert not {"evalfence.graders.number", "evalfence.targets.tests", "evalfence.targets.http"} & set(imported)
+    assert not {"evalfence.graders.number", "evalfence.targets.tests", "jinja2"} & set(imported)

@@ -7,8 +7,7 @@ from evalfence.authoring.appending import ELSEWHERE
 from evalfence.errors import ConfigError
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import parse_json
-from evalfence.files.templates import variable_name
-from evalfence.records.names import as_text, fold
+from evalfence.records.names import as_text, fold, variable_name
 from evalfence.records.trials import RESERVED, Case
 from evalfence.suite.settings import SuiteSettings
 from evalfence.targets.app import AppSettings

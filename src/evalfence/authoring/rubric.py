@@ -6,9 +6,9 @@ from pathlib import Path
 from textwrap import indent
 
 from evalfence.errors import ConfigError
-from evalfence.files.templates import variable_name
 from evalfence.files.text import write_atomically
 from evalfence.graders.judge.settings import JudgeSettings
+from evalfence.records.names import variable_name
 from evalfence.records.settings import validated
 
 

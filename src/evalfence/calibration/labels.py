@@ -12,12 +12,11 @@ from evalfence.files.json_values import json_or_missing
 from evalfence.files.project import Project
 from evalfence.files.tables.read import Row, read_rows
 from evalfence.files.tables.source import BareFile, TableSource
-from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.judge.judge import Judge
 from evalfence.graders.judge.result import RESULT_KEYS
 from evalfence.records.booleans import pass_or_fail
-from evalfence.records.names import as_text, fingerprint
+from evalfence.records.names import as_text, fingerprint, variable_name
 from evalfence.records.settings import located
 from evalfence.records.wording import counted
 

@@ -7,9 +7,8 @@ from typing import Any
 
 from evalfence.calibration.rows import LabelledRow, Split
 from evalfence.errors import ConfigError
-from evalfence.files.templates import variable_name
 from evalfence.graders.judge.settings import Example
-from evalfence.records.names import as_text, fingerprint, fold
+from evalfence.records.names import as_text, fingerprint, fold, variable_name
 from evalfence.records.wording import counted, name_list
 
 PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 # Every command pays to keep its result, whether or not anyone opens it.
 _CASES_IN_FULL = 100
+_CASES_LISTED = 500
 
 
 @click.command()
@@ -78,7 +79,7 @@ def keep_last_result(document: Callable[[], "Document"]) -> None:
 
 
 def for_last_result(setting: "Setting") -> "Setting":
-    return replace(setting, cases_in_full=_CASES_IN_FULL)
+    return replace(setting, cases_in_full=_CASES_IN_FULL, cases_listed=_CASES_LISTED)
 
 
 def _last_result() -> Path:

@@ -35,12 +35,17 @@ class Budget:
                 raise
             raise OverBudget(f"The run stopped at its time limit of {self._minutes:g} minutes. {_REMEDY}") from None
 
-    async def paying(self, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
+    def paying(self, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> Awaitable[T]:
         """Makes a call, after holding it back while those under way could use up the money at the mean cost."""
         if self._dollars is None:
-            return await call()
+            return call()
+        return self._paying_within(self._dollars, call, cost_of)
+
+    async def _paying_within(
+        self, dollars: float, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]
+    ) -> T:
         try:
-            while not self._has_room(self._dollars):
+            while not self._has_room(dollars):
                 turn = asyncio.get_running_loop().create_future()
                 self._waiting.append(turn)
                 await turn

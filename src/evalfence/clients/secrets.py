@@ -32,6 +32,7 @@ _KEY_SHAPES = (
     r"(?:gsk_|xai-|pplx-|hf_|r8_|fw_|csk-)[A-Za-z\d]{24,}",  # Groq, xAI, Perplexity, Hugging Face and other hosts
     r"gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}",
 )
+_SHORTEST_KEY = 20  # AWS's
 # A key starts a word, or follows an escape such as `\n` or `%20`.
 _PROVIDER_KEY = re.compile(rf"(?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%\w\w))(?:{'|'.join(_KEY_SHAPES)})", re.ASCII)
 # Quicker to search for, so it spares nearly every text the full pattern.
@@ -65,20 +66,20 @@ class Scrubber:
 
     def text(self, text: str, case: Case | None = None, mask: str = "***") -> str:
         """The text with a mask for each secret. What only looks like a key stays where `case` itself holds it."""
-
-        def hide(key: re.Match[str]) -> str:
-            is_test_data = case is not None and key[0] in str([case.inputs, case.expected])
-            return key[0] if is_test_data else mask
-
         for secret in self._secrets:
             text = text.replace(secret, mask)
-        if _MAYBE_PROVIDER_KEY.search(text):
-            text = _PROVIDER_KEY.sub(hide, text)
+        if len(text) >= _SHORTEST_KEY and _MAYBE_PROVIDER_KEY.search(text):
+            text = _PROVIDER_KEY.sub(partial(_hidden, case, mask), text)
         return _encodable(text)
 
     def record(self, record: T, case: Case | None = None, mask: str = "***") -> T:
         """A dataclass or a JSON value with every text scrubbed. A dataclass is copied only if that changes it."""
-        return cast(T, _change_texts(record, partial(self.text, case=case, mask=mask), 0))
+        return cast(T, _change_texts(record, lambda text: self.text(text, case, mask), 0))
+
+
+def _hidden(case: Case | None, mask: str, key: re.Match[str]) -> str:
+    is_test_data = case is not None and key[0] in str([case.inputs, case.expected])
+    return key[0] if is_test_data else mask
 
 
 def storable(record: T) -> T:

@@ -12,12 +12,7 @@ from jinja2.meta import find_referenced_templates, find_undeclared_variables
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
 from evalfence.files.sandbox import Sandbox
-from evalfence.records.names import as_text, fold
-
-
-def variable_name(field: str) -> str:
-    """The template variable that a field fills: the column `Ticket Text` fills `{{ ticket_text }}`."""
-    return fold(field).replace(" ", "_")
+from evalfence.records.names import as_text, variable_name
 
 
 def _printed(value: Any) -> Any:

@@ -1,7 +1,7 @@
 """A classifier's labels, and their precision and recall, since accuracy alone hides a label that is never given."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean, harmonic_mean
@@ -73,9 +73,9 @@ def classification(entries: list[CaseRun]) -> Classification | None:
     by_grader: dict[str, defaultdict[tuple[str, str | None], float]] = defaultdict(lambda: defaultdict(float))
     for entry in entries:
         grades = [grade for trial in entry.trials for grade in trial.grades if grade.wanted is not None]
-        trials = Counter(grade.grader for grade in grades)
+        graders = [grade.grader for grade in grades]
         for grade in grades:
-            by_grader[grade.grader][grade.wanted or "", grade.found] += 1 / trials[grade.grader]
+            by_grader[grade.grader][grade.wanted or "", grade.found] += 1 / graders.count(grade.grader)
     for name in sorted(by_grader):
         result = _classify(by_grader[name])
         if result:

@@ -126,6 +126,8 @@ def _rose(figures: _Figures, allowed: float, comparison: Comparison) -> bool:
 def _values(entries: list[CaseRun], read: Callable[[CaseRun], float | None]) -> list[float]:
     """Each case's figure, sorted. Empty, and so unknown, unless most answered cases have one."""
     values = sorted(value for value in map(read, entries) if value is not None)
+    if not values:
+        return []
     answered = sum(entry.first_output() is not None for entry in entries)
     return values if 2 * len(values) > answered else []
 

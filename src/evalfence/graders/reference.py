@@ -7,12 +7,11 @@ from pydantic import BeforeValidator
 
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, JsonPath, json_or_missing, picker
-from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed
 from evalfence.graders.base import Grader, TrialView
 from evalfence.graders.boundaries import stands_in
 from evalfence.graders.lookalikes import comparable, is_lookalike
-from evalfence.records.names import as_text
+from evalfence.records.names import as_text, variable_name
 from evalfence.records.run import GraderInfo
 from evalfence.records.trials import Case
 
@@ -56,7 +55,7 @@ class ReferenceGrader(Grader):
         return reference if isinstance(reference, list) else [reference]
 
     def validate_case(self, case: Case) -> None:
-        for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", as_text(self.value)):
+        for name in re.findall(r"\{\{\s*(\w+)\s*\}\}", as_text(self.value or "")):
             if variable_name(name) in {"expected", *map(variable_name, case.inputs)}:
                 raise ConfigError(
                     f"the `{self.title}` grader's `value` is not a template, so `{{{{ {name} }}}}` is never filled. "

@@ -22,13 +22,12 @@ from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
 from evalfence.files.tables.source import TableSource
-from evalfence.files.templates import variable_name
 from evalfence.files.text import write_atomically
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.pipeline.session import Options, open_calls
 from evalfence.records.calibration import Calibration, decoded, encoded, labels_digest, record_name
-from evalfence.records.names import as_text
+from evalfence.records.names import as_text, variable_name
 from evalfence.records.run import Bill
 from evalfence.records.wording import name_list
 from evalfence.runner.calls import Calls

@@ -13,7 +13,7 @@ from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run
 from evalfence.suite.load import Suite, load_suite
-from evalfence.targets.model import ModelTargetSettings
+from evalfence.targets.prompted import ModelTargetSettings
 
 MAX_VARIANTS = 20
 

@@ -14,6 +14,11 @@ def fold(name: str) -> str:
     return " ".join(normalize("NFKC", name).split()).casefold()
 
 
+def variable_name(field: str) -> str:
+    """The template variable that a field fills: the column `Ticket Text` fills `{{ ticket_text }}`."""
+    return fold(field).replace(" ", "_")
+
+
 def fingerprint(*parts: Any) -> str:
     """A hash of JSON values that ignores the order of keys."""
     return sha256(_canonical(parts).encode()).hexdigest()[:32]

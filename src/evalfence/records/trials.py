@@ -188,7 +188,10 @@ class CaseRun:
     origin: Origin | None = None  # only for a test of the team's own suite
 
     def first_output(self) -> Output | None:
-        return next((trial.output for trial in self.trials if trial.output), None)
+        for trial in self.trials:
+            if trial.output:
+                return trial.output
+        return None
 
     def always_crashes(self) -> bool:
         return self.first_output() is None and any(trial.crashed for trial in self.trials)

@@ -1,9 +1,10 @@
 """Runs cases up to the number of trials that is wanted of each."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Awaitable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
+from operator import attrgetter
 
 from evalfence.clients.secrets import storable
 from evalfence.errors import TrialFailed, Unscored
@@ -131,12 +132,12 @@ class Runner:
         trial.asked = asked
         return trial
 
-    async def _call(self, target: Target, trial: int, entry: CaseRun) -> Output:
+    def _call(self, target: Target, trial: int, entry: CaseRun) -> Awaitable[Output]:
         services = self._calls.services
         call = partial(target.call, entry, trial, services)
         if target.paid:
-            return await services.pay(services.bill.target, call, lambda output: output.cost)
-        return await call()
+            return services.pay(services.bill.target, call, attrgetter("cost"))
+        return call()
 
     def _scrubbed(self, output: Output, case: Case) -> Output:
         """The output, storable and without secrets. A stored one may hold a value that was no secret at the time."""

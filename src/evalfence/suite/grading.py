@@ -119,7 +119,10 @@ class Grading:
                 "no grader counts towards its score, so it could never fail. "
                 "Add one under `graders`, such as `{type: exact}`."
             )
-        return tuple(copy for key in keys for copy in self._by_turn(key, case))
+        copies = []
+        for key in keys:
+            copies += self._by_turn(key, case)
+        return tuple(copies)
 
     def _by_turn(self, key: str, case: Case) -> list[str]:
         """The keys of a grader's copies for each turn of a conversation, so that one failure hides no other."""

@@ -8,7 +8,6 @@ from uuid import uuid4
 
 from evalfence.clients.workers.lease import Lease
 from evalfence.errors import ConfigError, SessionLost, TrialFailed, Unscored
-from evalfence.files.templates import variable_name
 from evalfence.records.conversation import (
     Message,
     as_one_output,
@@ -18,7 +17,7 @@ from evalfence.records.conversation import (
     user_message,
     user_turns,
 )
-from evalfence.records.names import fingerprint
+from evalfence.records.names import fingerprint, variable_name
 from evalfence.records.settings import located
 from evalfence.records.trials import USER_TURNS, Case, CaseRun, Output
 from evalfence.targets.app import AppTarget

@@ -6,7 +6,7 @@ from evalfence.records.kinds import OneOf
 from evalfence.targets.base import TargetSettings
 
 KINDS = {
-    "model": "model:ModelTargetSettings",
+    "model": "prompted:ModelTargetSettings",
     "python": "function:PythonSettings",
     "node": "function:NodeSettings",
     "command": "command:CommandSettings",

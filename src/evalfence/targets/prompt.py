@@ -1,7 +1,6 @@
 """Renders a prompt's files and a case's inputs as the messages that a model is sent."""
 
 import mimetypes
-from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,9 +8,9 @@ from evalfence.clients.models.request import MEDIA_TYPES
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.json_values import json_or_missing
 from evalfence.files.project import Project
-from evalfence.files.templates import Template, compile_tree, variable_name
+from evalfence.files.templates import Template, compile_tree
 from evalfence.files.yaml import parse_yaml
-from evalfence.records.names import as_text, fingerprint
+from evalfence.records.names import as_text, fingerprint, variable_name
 from evalfence.records.trials import Case
 from evalfence.targets.prompty import Prompty, is_prompty
 
@@ -71,30 +70,6 @@ class Prompt:
             raise ConfigError(f"`{name}` cannot be attached. Use a PNG, JPEG, GIF, WebP or PDF file.")
         digest = self._project.digest(self._project.confine(name), "cases", MAX_ATTACHMENT_BYTES)
         return {"type": "file", "media_type": str(media_type), "name": name, "data": "", "sha256": digest}
-
-
-def inline_files(messages: list[Message], project: Project) -> list[Message] | None:
-    """The messages with their attachments' bytes, or None if a file is no longer as it was."""
-    inlined = []
-    for message in messages:
-        parts = message.get("content")
-        if isinstance(parts, list):
-            parts = [_inline(part, project) if "sha256" in part else part for part in parts]
-            if None in parts:
-                return None
-            message = message | {"content": parts}
-        inlined.append(message)
-    return inlined
-
-
-def _inline(part: dict[str, str], project: Project) -> dict[str, str] | None:
-    try:
-        if project.digest(project.confine(part["name"]), "cases") != part["sha256"]:
-            return None
-    except ConfigError:
-        return None
-    data = b64encode(project.read_bytes(part["name"], "cases")).decode()
-    return {"type": "file", "media_type": part["media_type"], "name": part["name"].rpartition("/")[2], "data": data}
 
 
 def _input(inputs: Mapping[str, Any], field: str) -> Any:

@@ -7,8 +7,9 @@ from uuid import uuid4
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
-from evalfence.files.templates import Template, variable_name
+from evalfence.files.templates import Template
 from evalfence.files.yaml import parse_yaml
+from evalfence.records.names import variable_name
 from evalfence.targets.prompty_settings import FrontMatter
 
 Message = dict[str, Any]

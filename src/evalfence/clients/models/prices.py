@@ -1,8 +1,7 @@
 """What a call costs, in US dollars. Unknown is None, never zero."""
 
-from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
@@ -11,8 +10,7 @@ if TYPE_CHECKING:
     from genai_prices.types import ModelPrice
 
 
-@dataclass(frozen=True, slots=True)
-class Billing:
+class Billing(NamedTuple):
     """What a reply says about its price, beyond its counts of input and output tokens."""
 
     cached_tokens: int | None = None  # input that was read from the provider's cache

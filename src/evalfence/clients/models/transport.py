@@ -3,7 +3,7 @@
 import asyncio
 import os
 import time
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import Mapping
 from urllib.parse import urlsplit
 from urllib.request import proxy_bypass_environment  # type: ignore[attr-defined]
 
@@ -62,15 +62,17 @@ class Transport:
                     allow_redirects=False,
                 ) as reply,
             ):
-                chunks = []
+                content = bytearray()
                 arrivals = []
-                async for chunk in _capped_chunks(reply, origin):
-                    chunks.append(chunk)
+                while chunk := await reply.content.readany():
+                    content += chunk
+                    if len(content) > MAX_BODY:
+                        raise Unscored(f"{origin} sent a reply of over {MAX_BODY // 2**20} MB.")
                     arrivals.append((len(chunk), time.monotonic() - start))
                     if streamed and time.monotonic() - start < _LONGEST_STREAM:
                         deadline.reschedule(asyncio.get_running_loop().time() + timeout)
                 latency = time.monotonic() - start
-                return Response(reply.status, reply.headers, b"".join(chunks), latency, arrivals, _cookies(reply))
+                return Response(reply.status, reply.headers, bytes(content), latency, arrivals, _cookies(reply))
         except aiohttp.ClientConnectorCertificateError:
             raise CannotEvaluate(
                 f"The certificate of {origin} is not trusted. For a private authority, set SSL_CERT_FILE."
@@ -82,16 +84,9 @@ class Transport:
             raise _kind_of(error)(f"{origin}{route} {_what_happened(error, timeout)}") from None
 
 
-async def _capped_chunks(reply: aiohttp.ClientResponse, origin: str) -> AsyncIterator[bytes]:
-    size = 0
-    while chunk := await reply.content.readany():
-        size += len(chunk)
-        if size > MAX_BODY:
-            raise Unscored(f"{origin} sent a reply of over {MAX_BODY // 2**20} MB.")
-        yield chunk
-
-
 def _cookies(reply: aiohttp.ClientResponse) -> dict[str, str]:
+    if "set-cookie" not in reply.headers:
+        return {}
     return {name: "" if cookie["max-age"] == "0" else cookie.coded_value for name, cookie in reply.cookies.items()}
 
 

@@ -11,14 +11,13 @@ from evalfence.clients.services import Services
 from evalfence.errors import ConfigError, Unscored
 from evalfence.files.calibration_file import read_record
 from evalfence.files.project import Project
-from evalfence.files.templates import variable_name
 from evalfence.graders.base import GraderCrashed, ModelGrader, Rating, TrialView
 from evalfence.graders.judge.families import family
 from evalfence.graders.judge.judge import Judge
 from evalfence.graders.judge.result import RESULT_KEYS, no_such_key
 from evalfence.records.agreement import Confusion
 from evalfence.records.calibration import Calibration, labels_digest
-from evalfence.records.names import as_text, fingerprint
+from evalfence.records.names import as_text, fingerprint, variable_name
 from evalfence.records.parts import Part
 from evalfence.records.run import GraderInfo, TargetInfo, Trust
 from evalfence.records.trials import Case

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from itertools import zip_longest
+from itertools import islice, zip_longest
 
 from evalfence.gate.measures import dollars, seconds
 from evalfence.records.trials import Trial
@@ -41,13 +41,14 @@ def explorer(views: Mapping[str, View], menu: str = "") -> Iterator[Explorer]:
         rows.append(packer.case(number, kind, case, in_full))
     packed_views = packer.encoded([packer.view(name, view) for name, view in views.items()])
     data = f'{{"views":{packed_views},"texts":[{",".join(packer.texts)}],"cases":[{",".join(rows)}]}}'
+    total = sum(len(view.verdict.candidate.cases) for view in views.values() if view.verdict.candidate)
     if full:
-        yield Explorer(data, full, len(rows) - full, sum(map(len, queues)) - len(rows), menu)
+        yield Explorer(data, full, len(rows) - full, total - len(rows), menu)
 
 
 def _queue(number: int, view: View) -> Iterator[tuple[int, str, CaseView, bool]]:
     most = view.setting.cases_in_full
-    for rank, (kind, case) in enumerate(_by_weight(view)):
+    for rank, (kind, case) in enumerate(islice(_by_weight(view), view.setting.cases_listed)):
         yield number, kind, case, most is None or rank < most
 
 

@@ -24,6 +24,7 @@ class Setting:
     report_only: bool = False
     side: str = "This PR"
     cases_in_full: int | None = None  # on the page; the rest have just a name and a score
+    cases_listed: int | None = None  # on the page, in either way
 
 
 @dataclass

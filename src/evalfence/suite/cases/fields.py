@@ -8,10 +8,9 @@ from evalfence.errors import ConfigError
 from evalfence.files.json_values import UntypedText, json_or_missing
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
-from evalfence.files.templates import variable_name
 from evalfence.files.yaml import as_typed, parse_yaml
 from evalfence.records.booleans import yes_or_no
-from evalfence.records.names import as_text, fold
+from evalfence.records.names import as_text, fold, variable_name
 from evalfence.records.trials import RESERVED, USER_TURNS, Case
 from evalfence.suite.cases.turns import add_turns, turn_rows
 

@@ -7,8 +7,7 @@ from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
-from evalfence.files.templates import variable_name
-from evalfence.records.names import fold
+from evalfence.records.names import fold, variable_name
 from evalfence.records.trials import RESERVED, USER_TURNS, Case
 from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.identity import identify, unify_categories

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, json_or_missing, picker
-from evalfence.files.templates import variable_name
 from evalfence.integrations.record import Record
+from evalfence.records.names import variable_name
 
 
 def context_column(path: str) -> str:

@@ -9,9 +9,8 @@ from evalfence.errors import TrialFailed, Unscored
 from evalfence.files.json_values import JsonPath
 from evalfence.files.project import Project
 from evalfence.files.tables.source import TableSource
-from evalfence.files.templates import variable_name
 from evalfence.integrations.record import Record, is_outage
-from evalfence.records.names import fingerprint
+from evalfence.records.names import fingerprint, variable_name
 from evalfence.records.run import TargetInfo
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.base import Target, TargetSettings
