@@ -194,7 +194,7 @@ def _tables(result: CalibrationResult) -> Iterator[tuple[str, Table]]:
             TableRow([name.replace("_", "-"), _FLAGS[probe.flagged], prose(probe.finding)])
             for name, probe in result.probes.items()
         ]
-        yield "Probes", Table(["Probe on dev", "Result", "Finding"], rows, text_columns=3)
+        yield "Probes", Table(["Probe", "Result", "Finding"], rows, text_columns=3)
     if len(result.versions) > 1:
         rows = [
             TableRow([f"{version.judge[:8]} {version.created:%Y-%m-%d}", f"{version.rows:,}", _number(version.kappa)])
