@@ -111,6 +111,14 @@ def test_a_large_improvement_does_not_pass_for_churn(suite):
     assert propose(suite, range(4))["verdict"] == "block"
 
 
+def test_small_improvements_do_not_pass_for_churn(suite):
+    suite.cases(numbered(20))
+    start(suite, range(3))
+    for still_wrong in (2, 1, 0):
+        merge(suite, range(still_wrong))
+    assert propose(suite, range(10, 14))["verdict"] == "block"
+
+
 def test_versions_in_which_nothing_could_flip_teach_nothing(suite):
     flip_the_same_few(suite, 4)
     merge(suite, [0, 1, 2])

@@ -73,6 +73,8 @@ def learn(churn: Churn, assessment: Assessment) -> Churn:
     suite = assessment.slices[SUITE].counts
     flips = min(suite.fixed, suite.broke + _FIXES_BEYOND_BREAKS)
     rate = _towards(churn.rate, _HEADROOM * flips / suite.cases)
+    if not suite.broke:  # fixes alone are no sign that a harmless change breaks anything
+        rate = min(rate, churn.rate)
     steady_rate = churn.steady_rate
     # Only a change that broke something shows where the breaks fall.
     if suite.broke and STEADY in assessment.slices:
