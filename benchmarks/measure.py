@@ -15,7 +15,7 @@ __all__ = ["EVALFENCE", "Timing", "counts", "model_server", "print_table", "time
 
 EVALFENCE = str(Path(sys.executable).with_name("evalfence"))
 # With this variable set, Python would compile every module at every start, as it does for no user.
-AS_INSTALLED = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
 @dataclass
@@ -34,7 +34,7 @@ def timed(command, folder, env=None):
     with log.open("wb") as printed:
         start = time.perf_counter()
         streams = {"stdin": subprocess.DEVNULL, "stdout": printed, "stderr": printed}
-        process = subprocess.Popen(command, cwd=folder, env=AS_INSTALLED | (env or {}), **streams)
+        process = subprocess.Popen(command, cwd=folder, env=os.environ | (env or {}), **streams)
         _, status, usage = os.wait4(process.pid, 0)
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)

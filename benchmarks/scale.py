@@ -45,7 +45,7 @@ def steps(url, large):
         return
     yield "`compare`", {}, "compare a.json b.json"
     for report in ("html", "junit"):
-        yield f"`compare --{report}`", {}, f"compare a.json b.json --{report} report"
+        yield f"`compare --{report}`", {}, f"compare a.json b.json --{report} report.{report}"
     yield "`check --dry-run`", edited, f"{CHECK} --dry-run"
     yield "`experiment`", {"target": model}, "experiment --baseline a.json --prompt edited.md --no-cache"
     yield "`doctor`", {"target": model}, "doctor --baseline a.json"
@@ -67,7 +67,7 @@ def steps(url, large):
 
 def measure(count, padding, url, large):
     def text(n):
-        return json.dumps({"total": n, "note": f"[[judge:pass]] {'word ' * (padding // 5)}"})
+        return json.dumps({"total": n, "note": "word " * (padding // 5)})
 
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -81,7 +81,8 @@ def measure(count, padding, url, large):
         (folder / "app.py").write_text(APP)
         (folder / "prompt.md").write_text("{{ text }}")
         (folder / "edited.md").write_text("{{ 'sorry' if '00,' in text or '50,' in text else text }} ")
-        (folder / "judge.yaml").write_text(json.dumps({"model": "openai/j", "base_url": url, "rubric": "Is it fine?"}))
+        judge = {"model": "openai/j", "base_url": url, "rubric": "Is it fine? [[judge:pass]]"}  # the server's cue
+        (folder / "judge.yaml").write_text(json.dumps(judge))
         base = {
             "name": "s",
             "cases": "cases.jsonl",
@@ -91,7 +92,8 @@ def measure(count, padding, url, large):
         for name, changes, arguments in steps(url, large):
             (folder / "evalfence.yaml").write_text(json.dumps(base | changes))
             timing = timed([EVALFENCE, *arguments.split()], folder)
-            yield name, timing if timing.exit_code in (0, 1) else f"failed: {timing.printed[-150:]!r}"
+            assert timing.exit_code in (0, 1), f"{name}: {timing.printed}"
+            yield name, timing
 
 
 def main():
