@@ -32,7 +32,6 @@ _KEY_SHAPES = (
     r"(?:gsk_|xai-|pplx-|hf_|r8_|fw_|csk-)[A-Za-z\d]{24,}",  # Groq, xAI, Perplexity, Hugging Face and other hosts
     r"gh[pousr]_[A-Za-z\d]{30,}|github_pat_\w{30,}",
 )
-_SHORTEST_KEY = 20  # AWS's
 # A key starts a word, or follows an escape such as `\n` or `%20`.
 _PROVIDER_KEY = re.compile(rf"(?:(?<![A-Za-z\d])|(?<=\\[nrt])|(?<=%\w\w))(?:{'|'.join(_KEY_SHAPES)})", re.ASCII)
 # Quicker to search for, so it spares nearly every text the full pattern.
@@ -68,7 +67,7 @@ class Scrubber:
         """The text with a mask for each secret. What only looks like a key stays where `case` itself holds it."""
         for secret in self._secrets:
             text = text.replace(secret, mask)
-        if len(text) >= _SHORTEST_KEY and _MAYBE_PROVIDER_KEY.search(text):
+        if _MAYBE_PROVIDER_KEY.search(text):
             text = _PROVIDER_KEY.sub(partial(_hidden, case, mask), text)
         return _encodable(text)
 

@@ -79,8 +79,10 @@ def estimate(suite: Suite, options: Options, trials: int, stored: Run | None) ->
             earlier = stored_cases.get(entry.case.id)
             reused = len(earlier.trials) if may_reuse and earlier and same_request(earlier, entry) else 0
             new = range(reused, wanted)
-            cached = answers.find(suite.target, [(entry, index) for index in new])
-            calls = cached.count(None) if suite.target.paid else 0
+            calls = 0
+            if suite.target.paid:
+                cached = answers.find(suite.target, [(entry, index) for index in new])
+                calls = cached.count(None)
             result.saved += wanted - calls
             if calls:
                 cost = _target_cost(suite, entry, reply_tokens, options)
