@@ -1,7 +1,7 @@
 """A suite that goes through versions, gated by the whole gate. Each merged run is the next baseline."""
 
 import random
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from benchmarks.gate.changes import COUNTS, categories_of, rewrites, simulated
@@ -11,6 +11,7 @@ from evalfence.gate.rerunnable import Rerunnable
 from evalfence.gate.verdict import Verdict
 from evalfence.records.policy import Policy
 from evalfence.records.run import Run, TargetInfo
+from evalfence.records.structs import replace
 from evalfence.records.trials import TRIALS, Case, CaseRun, Output, Trial
 
 MERGES = 9

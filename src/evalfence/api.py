@@ -4,6 +4,8 @@ import os
 from pathlib import Path
 from typing import Literal, TypedDict, Unpack
 
+from msgspec.structs import asdict
+
 from evalfence.clients.budget import Budget
 from evalfence.errors import ConfigError, EvalfenceError, suggest
 from evalfence.files.outputs import check_output
@@ -94,12 +96,12 @@ def check(
     against = base if baseline is None else _stored(baseline)
     suite = _suite(config)
     verdict = wait_for(check_against(suite, against, _options(flags)))
-    return Result(**vars(verdict))
+    return Result(**asdict(verdict))
 
 
 def compare(baseline: Run | File, candidate: Run | File) -> Result:
     """Decides on two runs, with no calls."""
-    return Result(**vars(checking.compare(_stored(baseline), _stored(candidate))))
+    return Result(**asdict(checking.compare(_stored(baseline), _stored(candidate))))
 
 
 def _suite(config: File) -> Suite:

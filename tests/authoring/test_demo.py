@@ -3,7 +3,6 @@ import os
 import shlex
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
@@ -11,6 +10,7 @@ from evalfence.authoring.demo import story
 from evalfence.authoring.demo.edits import EDITS
 from evalfence.errors import CannotEvaluate
 from evalfence.pipeline.blocking import wait_for
+from evalfence.records.structs import replace
 
 
 def evalfence(folder, *arguments, **env):

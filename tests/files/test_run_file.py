@@ -7,8 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.errors import ConfigError
+from evalfence.files.json_values import UntypedText
 from evalfence.files.run_file import decode_run, encode_run, load_run
+from evalfence.files.yaml import SpelledFloat
 from evalfence.records.history import Churn
+from evalfence.records.structs import Unstored, to_plain
+from evalfence.records.trials import Output
 from tests.support.workspace import app, numbered
 
 FORMAT_1 = Path(__file__).with_name("format-1.json")
@@ -70,10 +75,13 @@ def test_a_code_target_is_reused_only_by_what_it_watches(workspace, watch, calls
     ("spoil", "said"),
     [
         (lambda text: text[: len(text) // 2], "the run is damaged"),
-        (lambda text: text.replace('"score":1.0', '"score":7', 1), "cases.0.trials.0.score"),
+        (lambda text: text.replace('"score":1.0', '"score":7', 1), "cases[0].trials[0].score"),
         (lambda text: text.replace('"evalfence_run":2', '"evalfence_run":3'), "Upgrade evalfence"),
         (lambda text: text.replace('"suite":"suite"', '"suite":"other"'), "of the suite `other`"),
         (lambda text: text.replace('"partial":null', '"partial":"shard 1/2"'), "partial"),
+        (lambda text: text.replace('"alpha":0.05', '"alpha":2'), "alpha: Input should be less than or equal to 0.5"),
+        (lambda text: text.replace('"value":', '"original":{"value":"right"},"value":', 1), "output.original"),
+        (lambda text: text.replace('"value":"right"', '"value":' + "[" * 100_000, 1), "nested too deeply"),
         (lambda text: "{}", "not a run file"),
     ],
 )
@@ -119,6 +127,41 @@ def test_any_json_value_is_stored_as_it_was(value):
     content = b"".join(encode_run(run))
     assert json.loads(content)["evalfence_run"] == 2
     assert decode_run(content, "run.json") == run
+
+
+def test_text_and_numbers_of_a_subclass_are_stored_as_plain_ones():
+    run = load_run(FORMAT_1)
+    run.cases[0].case.expected = {UntypedText("a"): [UntypedText("1"), SpelledFloat("1.10")]}
+    assert decode_run(b"".join(encode_run(run)), "run.json").cases[0].case.expected == {"a": ["1", 1.1]}
+
+
+def test_what_a_scrubbed_output_really_said_is_neither_stored_nor_shown():
+    run = load_run(FORMAT_1)
+    run.cases[0].trials[0].output = Output("***", scrubbed=True, original=Unstored(Output("hunter2")))
+    content = b"".join(encode_run(run))
+    assert "hunter2" not in content.decode() + repr(run) + json.dumps(to_plain(run))
+    assert not decode_run(content, "run.json").cases[0].trials[0].output.gradable
+
+
+@given(st.data())
+def test_a_run_with_any_bytes_changed_opens_or_is_refused(data):
+    content = FORMAT_1.read_bytes()
+    start = data.draw(st.integers(0, len(content)))
+    spoilt = content[:start] + data.draw(st.binary(max_size=3)) + content[start + data.draw(st.integers(0, 9)) :]
+    try:
+        run = decode_run(spoilt, "run.json")
+    except ConfigError:
+        return
+    assert decode_run(b"".join(encode_run(run)), "run.json") == run
+
+
+def test_graders_are_the_same_whatever_they_were_seen_to_read():
+    run, other = load_run(FORMAT_1), load_run(FORMAT_1)
+    grader = next(iter(other.graders.values()))
+    grader.reads = {"file:words.txt": "a hash"}
+    assert run.has_graders_of(other)
+    grader.trust = "advisory"
+    assert not run.has_graders_of(other)
 
 
 def as_far_as(new, old):

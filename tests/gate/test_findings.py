@@ -1,7 +1,6 @@
 """Findings as data: their codes, their order, and what they decide."""
 
 import re
-from dataclasses import fields
 from importlib import import_module
 
 from evalfence.gate.findings.advice import ThinCategories
@@ -26,8 +25,8 @@ def test_every_code_is_documented_once_with_its_severity_and_figures():
     page = (REPOSITORY / "docs/findings.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| `([\w-]+)` \| (\w+) \|[^|]*\|([^|]*)\|$", page, re.MULTILINE)
 
-    documented = [(code, severity, re.findall(r"`(\w+)`", figures)) for code, severity, figures in rows]
-    defined = [(kind.code, kind.severity, [f.name for f in fields(kind) if f.name != "detail"]) for kind in kinds()]
+    documented = [(code, severity, sorted(re.findall(r"`(\w+)`", figures))) for code, severity, figures in rows]
+    defined = [(kind.code, kind.severity, sorted(set(kind.__struct_fields__) - {"detail"})) for kind in kinds()]
 
     assert sorted(documented) == sorted(defined)
     assert len({code for code, _, _ in defined}) == len(defined)

@@ -2,7 +2,6 @@
 
 import csv
 import random
-from dataclasses import replace
 
 import pytest
 from hypothesis import given
@@ -15,6 +14,7 @@ from evalfence.gate.noise.reruns import Reruns
 from evalfence.gate.noise.sensitivity import fewest_to_block
 from evalfence.gate.noise.slices import SUITE, SliceName
 from evalfence.records.history import Churn
+from evalfence.records.structs import replace
 from tests.support.shared import shared_data
 
 PASS, FAIL = [1, 1, 1], [0, 0, 0]

@@ -1,7 +1,6 @@
 """The gate's steps leave their arguments as they found them."""
 
 from copy import deepcopy
-from dataclasses import replace
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -10,6 +9,7 @@ from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import conclude, decide
 from evalfence.gate.rerunnable import Rerunnable
+from evalfence.records.structs import replace
 from tests.gate.test_decide import run_of, sides, suites
 
 

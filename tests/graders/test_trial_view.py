@@ -2,13 +2,12 @@
 
 import asyncio
 import json
-from dataclasses import fields, replace
 from typing import Literal
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pydantic import TypeAdapter
+from msgspec.structs import fields
 
 from evalfence.clients.secrets import Scrubber
 from evalfence.files.project import Project
@@ -16,6 +15,7 @@ from evalfence.files.run_file import load_run
 from evalfence.graders.base import Grader, Rating, TrialView
 from evalfence.graders.grade import grade_output
 from evalfence.graders.judge.grader import JudgeGrader
+from evalfence.records.structs import from_json, replace, to_json
 from evalfence.records.trials import Case, Grade, Output, ToolCall
 from evalfence.targets.function import PythonSettings
 from tests.support.workspace import app, numbered
@@ -66,9 +66,8 @@ JSON = st.recursive(
 @given(JSON, JSON, st.sampled_from(["part", "parts[1].text", "parts[].text", "length(parts)"]))
 def test_any_reply_comes_back_whole_from_storage(part, other, path):
     reply = {"other": other, "part": part, "parts": [other, {"text": [part]}]}
-    adapter = TypeAdapter(Output)
     output = PythonSettings(python="app.py:answer", output=path).read(json.dumps(reply), None)
-    stored = adapter.validate_json(adapter.dump_json(output, exclude_defaults=True))
+    stored = from_json(to_json(output), Output)
     assert json.dumps(stored.reply()) == json.dumps(reply)
 
 

@@ -1,7 +1,6 @@
 """The resolver, with a source of the kind that a contributor would add."""
 
 import os
-from dataclasses import replace
 
 import pytest
 
@@ -12,6 +11,7 @@ from evalfence.pipeline.baseline.source import Baseline, BaselineSource
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.git import checked_out, head_commit
 from evalfence.pipeline.session import Options
+from evalfence.records.structs import replace
 from evalfence.suite.load import load_suite
 from tests.support.action import BAD, calls, suite_files
 from tests.support.github.git import git

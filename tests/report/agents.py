@@ -1,10 +1,10 @@
 """A support agent's runs: conversations, tool calls, long answers and ids that share a prefix."""
 
-from dataclasses import replace
 from datetime import timedelta
 
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.pipeline.check import compare
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, CaseRun, Grade, Output, ToolCall, Trial
 from tests.report import verdicts
 

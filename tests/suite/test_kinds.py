@@ -28,3 +28,10 @@ def test_a_run_imports_no_kind_that_its_config_does_not_name(workspace):
     imported = subprocess.run(command, cwd=workspace.folder, capture_output=True, text=True, check=True).stdout.split()
     assert {"evalfence.graders.contains", "evalfence.targets.function"} <= set(imported)
     assert not {"evalfence.graders.number", "evalfence.targets.tests", "jinja2"} & set(imported)
+
+
+def test_help_imports_no_library_but_click():
+    script = "import sys; old = {*sys.modules}; from evalfence.cli import main; main(); print(*{*sys.modules} - old)"
+    done = subprocess.run([sys.executable, "-c", script, "--help"], capture_output=True, text=True, check=True)
+    packages = {module.partition(".")[0] for module in done.stdout.splitlines()[-1].split()}
+    assert packages - sys.stdlib_module_names == {"click", "evalfence"}

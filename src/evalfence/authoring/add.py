@@ -4,9 +4,10 @@ import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.authoring.appending import ELSEWHERE, appended
 from evalfence.authoring.draft import Draft
@@ -20,6 +21,7 @@ from evalfence.files.tables.split import split_row
 from evalfence.files.text import write_atomically
 from evalfence.records.names import fold
 from evalfence.records.settings import located
+from evalfence.records.structs import replace
 from evalfence.records.trials import UNCATEGORIZED, Case
 from evalfence.records.wording import name_list
 from evalfence.suite.cases.fields import Layout
@@ -31,8 +33,7 @@ from evalfence.targets.conversation import prepare
 from evalfence.targets.outputs.target import OutputsSettings
 
 
-@dataclass
-class Added:
+class Added(Struct):
     case: Case
     others: list[Case]
 

@@ -6,11 +6,11 @@ A library that loads and dumps the file, as ruamel.yaml does, would also change 
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 import webencodings
 import yaml
+from msgspec import Struct
 
 from evalfence.authoring.draft import Draft
 from evalfence.authoring.row_text import as_cell, as_json, as_yaml_item, quoted
@@ -58,8 +58,7 @@ def appended(project: Project, source: TableSource, content: bytes, rows: Sequen
     raise ConfigError(_CANNOT_ADD)
 
 
-@dataclass
-class _File:
+class _File(Struct):
     text: str
     newline: str
     ascii_only: bool

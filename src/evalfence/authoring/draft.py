@@ -1,12 +1,9 @@
 """A project as it would be with one file rewritten, so that the result is checked before it is saved."""
 
-from dataclasses import dataclass
-
 from evalfence.files.project import Project, Role
 from evalfence.files.text import MAX_FILE_BYTES
 
 
-@dataclass
 class Draft(Project):
     name: str = ""
     content: bytes = b""

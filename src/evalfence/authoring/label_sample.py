@@ -1,9 +1,10 @@
 """Which of a run's outputs a person labels, and in what order."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from math import sqrt
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.authoring.strata import in_turns
 from evalfence.calibration.rows import Stratum
@@ -18,8 +19,7 @@ from evalfence.records.trials import Case, CaseRun, Output, Trial
 _OWN_COLUMNS = {"output", "label", "label_stratum", "reason", "split"}
 
 
-@dataclass(frozen=True)
-class Item:
+class Item(Struct, frozen=True):
     id: str
     case: Case
     output: Output

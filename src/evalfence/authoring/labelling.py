@@ -3,9 +3,10 @@
 import json
 import re
 from collections import Counter
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any
+
+from msgspec.structs import asdict
 
 from evalfence.authoring.label_sample import Item
 from evalfence.errors import ConfigError

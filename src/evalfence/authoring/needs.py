@@ -1,7 +1,8 @@
 """The environment variables that a suite's target and judges read."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.clients.models.settings import ModelSettings
@@ -11,8 +12,7 @@ from evalfence.suite.load import Suite
 from evalfence.targets.http import HttpSettings
 
 
-@dataclass(frozen=True)
-class Need:
+class Need(Struct, frozen=True):
     """A variable that must be set. `user` says who reads it, as in "the target"."""
 
     user: str

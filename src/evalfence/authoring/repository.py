@@ -3,11 +3,12 @@
 import posixpath
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from glob import escape
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import DEFAULT_CONFIG, Project
@@ -39,8 +40,7 @@ def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
 
 
-@dataclass
-class WorkflowStep:
+class WorkflowStep(Struct):
     """One step of a workflow's job."""
 
     document: Document

@@ -1,8 +1,9 @@
 """What a suite needs of the machine that runs it. It decides between the container and the host action."""
 
 import shlex
-from dataclasses import dataclass, field
 from urllib.parse import urlsplit
+
+from msgspec import Struct, field
 
 from evalfence.authoring.existing.tools import NODE_PROGRAMS, PYTHON_PROGRAMS, starts
 from evalfence.authoring.needs import suite_models
@@ -15,8 +16,7 @@ from evalfence.targets.http import HttpSettings
 from evalfence.targets.tests import TestsSettings
 
 
-@dataclass
-class Runtime:
+class Runtime(Struct):
     has_python_function: bool = False
     has_node_function: bool = False
     commands: list[str] = field(default_factory=list)  # for a shell

@@ -3,10 +3,11 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.authoring.draft import Draft
 from evalfence.authoring.row_text import as_cell, as_json, as_yaml_item, quoted
@@ -32,8 +33,7 @@ _WRITTEN = ".jsonl, .json, .yaml, .csv and .tsv"
 _AS_JSONL = "End --out with .jsonl, which keeps every value as it is."
 
 
-@dataclass
-class Sample:
+class Sample(Struct):
     by: str | None  # None where the rows have no groups
     available: Counter[str]  # distinct rows, by group
     taken: Counter[str]

@@ -1,10 +1,10 @@
 """Which rows can test a judge: its test split, and every other row that it was never tuned on."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import replace
 
 from evalfence.calibration.history import History
 from evalfence.calibration.rows import LabelledRow
+from evalfence.records.structs import replace
 
 
 def without_tuned_tests(rows: Sequence[LabelledRow], history: History) -> list[LabelledRow]:

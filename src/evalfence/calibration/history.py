@@ -1,11 +1,12 @@
 """What `calibrate` remembers of a judge between runs. It holds hashes and figures, and no row's text."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import PurePosixPath
 from statistics import median_high
 from typing import Literal
+
+from msgspec import Struct, field
 
 from evalfence.calibration.rows import LabelledRow, Split
 from evalfence.records.names import fingerprint
@@ -14,16 +15,14 @@ _PLATEAU_VERSIONS = 3
 _PLATEAU_GAIN = 0.02
 
 
-@dataclass
-class Version:
+class Version(Struct):
     judge: str  # its fingerprint
     created: datetime
     kappa: float | None  # on dev
     rows: int
 
 
-@dataclass
-class History:
+class History(Struct):
     evalfence_history: Literal[1, 2]
     versions: list[Version] = field(default_factory=list)
     inputs: list[str] = field(default_factory=list)  # the columns by which rows are grouped

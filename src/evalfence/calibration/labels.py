@@ -3,8 +3,6 @@
 from collections.abc import Collection, Mapping
 from typing import Any, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
-
 from evalfence.calibration.rows import LabelledRow, Split, Stratum
 from evalfence.calibration.weighting import weighted
 from evalfence.errors import ConfigError
@@ -18,11 +16,11 @@ from evalfence.graders.judge.result import RESULT_KEYS
 from evalfence.records.booleans import pass_or_fail
 from evalfence.records.names import as_text, fingerprint, variable_name
 from evalfence.records.settings import located
+from evalfence.records.structs import Damaged, from_json
 from evalfence.records.wording import counted
 
 T = TypeVar("T")
 
-_STRATUM = TypeAdapter(Stratum)
 _PREFERENCES = {"1": "1", "2": "2", "tie": "tie"}
 _SPLITS: dict[str, Split] = {"train": "train", "dev": "dev", "test": "test"}
 # The judge never sees these: `label` and `reason` would give the answer away.
@@ -123,8 +121,8 @@ def _stratum(row: Row, values: dict[str, Any]) -> Stratum | None:
     if not text:
         return None
     try:
-        return _STRATUM.validate_json(text)
-    except ValidationError:
+        return from_json(text, Stratum)
+    except Damaged:
         raise ConfigError(
             f"{row.where}: `label_stratum` has been edited. Restore what `evalfence label` wrote."
         ) from None

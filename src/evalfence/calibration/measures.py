@@ -2,7 +2,8 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.calibration.interval import Cell, Tally, kappa_interval
 from evalfence.calibration.rows import PASS_FAIL, JudgedRow, LabelledRow
@@ -14,22 +15,19 @@ ALPHA = 0.05
 _BANDS = ((0.2, "slight"), (0.4, "fair"), (0.6, "moderate"), (0.8, "substantial"), (1, "almost perfect"))
 
 
-@dataclass(frozen=True)
-class ClassScore:
+class ClassScore(Struct, frozen=True):
     labels: int
     precision: float | None
     recall: float | None
 
 
-@dataclass(frozen=True)
-class CategoryScore:
+class CategoryScore(Struct, frozen=True):
     rows: int
     agreement: float
     kappa: float | None
 
 
-@dataclass(frozen=True)
-class Agreement:
+class Agreement(Struct, frozen=True):
     """A judge against people on one split."""
 
     rows: int  # that were scored

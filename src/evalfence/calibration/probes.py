@@ -2,15 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
 from math import sqrt
 from statistics import fmean, median
+
+from msgspec import Struct, field
 
 from evalfence.calibration.measures import significantly_more
 from evalfence.calibration.rows import JudgedRow, LabelledRow
 from evalfence.graders.judge.families import family
 from evalfence.records.names import as_text
 from evalfence.records.statistics import Z_95
+from evalfence.records.structs import replace
 
 # How much a label or a verdict favours the output, or the first of a pair.
 _FAVOUR: dict[str | None, float] = {"pass": 1, "1": 1, "tie": 0.5, "fail": 0, "2": 0}
@@ -18,8 +20,7 @@ _STEADY = 0.9
 _PADDING = "{0}\n\nTo go over that once more, so that it is set out fully and nothing is missed:\n\n{0}"
 
 
-@dataclass(frozen=True)
-class Probe:
+class Probe(Struct, frozen=True):
     flagged: bool | None  # None where it could not be measured
     finding: str
     figures: dict[str, float] = field(default_factory=dict)
@@ -143,8 +144,7 @@ def _padded_side(row: LabelledRow) -> int:
     return 1 if row.label == "1" else 0
 
 
-@dataclass(frozen=True)
-class _Observation:
+class _Observation(Struct, frozen=True):
     has_trait: bool  # the output, or the first of a pair
     people: float  # how much each favours that output
     judge: float

@@ -1,6 +1,6 @@
 """All that one calibration found. It holds no row of the test split."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalfence.calibration.history import Version
 from evalfence.calibration.measures import Agreement
@@ -9,8 +9,7 @@ from evalfence.calibration.rows import Split
 from evalfence.records.run import Spend
 
 
-@dataclass(frozen=True)
-class RowDetail:
+class RowDetail(Struct, frozen=True):
     """A dev row as a report prints it, with its secrets removed."""
 
     row: str
@@ -22,8 +21,7 @@ class RowDetail:
     reasoning: str  # the judge's, or why it is unscored
 
 
-@dataclass(frozen=True)
-class RecordStatus:
+class RecordStatus(Struct, frozen=True):
     """What the record that was just written means in the gate."""
 
     record: str
@@ -33,8 +31,7 @@ class RecordStatus:
     more_labels: int | None  # how many more would let it count; None where more of the same would not
 
 
-@dataclass
-class CalibrationResult:
+class CalibrationResult(Struct):
     judge: str
     model: str
     labels: str

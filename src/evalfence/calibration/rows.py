@@ -1,9 +1,8 @@
 """One labelled row, and a judge's opinion of it."""
 
-from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import PositiveInt
+from msgspec import Meta, Struct
 
 Split = Literal["train", "dev", "test"]
 
@@ -11,17 +10,15 @@ PASS_FAIL = ("pass", "fail")
 PREFERENCES = ("1", "2", "tie")
 
 
-@dataclass(frozen=True)
-class Stratum:
+class Stratum(Struct, frozen=True):
     """The outputs of one run that were graded alike. `evalfence label` draws from each at its own rate."""
 
     run: str  # a hash
     grades: str  # a hash, so that the labels file does not tell a person how a row was graded
-    outputs: PositiveInt
+    outputs: Annotated[int, Meta(gt=0)]
 
 
-@dataclass(frozen=True)
-class LabelledRow:
+class LabelledRow(Struct, frozen=True):
     where: str
     fields: dict[str, Any]  # what may fill the rubric
     outputs: tuple[Any, ...]  # one, or a pair
@@ -41,8 +38,7 @@ class LabelledRow:
         return f"{self.id} ({self.where})" if self.id else self.where
 
 
-@dataclass(frozen=True)
-class Opinion:
+class Opinion(Struct, frozen=True):
     verdict: str | None  # in the words of the labels; None is unscored
     reasoning: str  # or why it is unscored
     orders: tuple[str | None, ...] = ()  # of a pair: the winner with output 1 shown first, and with output 2

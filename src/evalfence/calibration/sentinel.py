@@ -1,9 +1,10 @@
 """Whether a judge still gives some rows the verdicts that it gave when it was calibrated."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import Literal
+
+from msgspec import Struct, field
 
 from evalfence.calibration.measures import ALPHA
 from evalfence.calibration.rows import JudgedRow, LabelledRow
@@ -16,16 +17,14 @@ MOST_SENTINELS = 60
 LEAST_SENTINELS = 15
 
 
-@dataclass(frozen=True)
-class Flip:
+class Flip(Struct, frozen=True):
     row: str
     label: str
     verdict: str  # now
     reasoning: str
 
 
-@dataclass
-class Recheck:
+class Recheck(Struct):
     judge: str
     outcome: Literal["steady", "drifted", "unknown"]
     reason: str

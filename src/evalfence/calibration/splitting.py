@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 from evalfence.calibration.rows import LabelledRow, Split
 from evalfence.errors import ConfigError
 from evalfence.graders.judge.settings import Example
 from evalfence.records.names import as_text, fingerprint, fold, variable_name
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, name_list
 
 PERCENT: dict[Split, int] = {"dev": 45, "test": 45, "train": 10}

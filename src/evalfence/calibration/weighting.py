@@ -6,9 +6,9 @@ most of the bad ones would look good.
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evalfence.calibration.rows import LabelledRow
+from evalfence.records.structs import replace
 
 
 def weighted(rows: Sequence[LabelledRow]) -> list[LabelledRow]:

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from evalfence.cli.invocation import Invocation
-from evalfence.cli.viewing import for_last_result, forget_last_result, keep_last_result
+from evalfence.cli.viewing import forget_last_result, keep_last_result
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.experiment import experiment
 from evalfence.report.render import experiment_reports, experiment_terminal, write_reports
@@ -25,5 +25,5 @@ class Experimenting(Invocation):
         result = wait_for(experiment(self.suite, models, names, self._baseline, self._options, judge))
         write_reports(experiment_reports(result, Setting()), self._paths)
         click.echo(experiment_terminal(result, Setting()))
-        keep_last_result(lambda: experiment_page(result, for_last_result(Setting())))
+        keep_last_result(lambda: experiment_page(result, Setting().for_last_result()))
         return result.exit_code

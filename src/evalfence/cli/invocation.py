@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -11,7 +10,7 @@ import click
 
 from evalfence.cli.options import named_files, refuse, report_paths, run_options
 from evalfence.cli.suites import for_suite
-from evalfence.cli.viewing import for_last_result, forget_last_result, keep_last_result
+from evalfence.cli.viewing import forget_last_result, keep_last_result
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.outputs import Kind, check_output, holds, same_file, write_output
 from evalfence.files.run_file import load_run, save_run
@@ -25,6 +24,7 @@ from evalfence.pipeline.record import record
 from evalfence.pipeline.session import Options
 from evalfence.pipeline.shards import check_complete, parse_shard, run_shard
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted
 from evalfence.report.data.summary import as_json, bill_summary
@@ -131,7 +131,7 @@ class Invocation:
     def _report(self, command: Command, view: View) -> int:
         write_reports(verdict_reports(view), self._paths)
         code = self.show(command, view)
-        keep_last_result(lambda: verdict_page(View(view.verdict, for_last_result(view.setting))))
+        keep_last_result(lambda: verdict_page(View(view.verdict, view.setting.for_last_result())))
         return code
 
     def _show_estimate(self, planned: Estimate, caveat: str = "") -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """`run` and `check` with --case or --category."""
 
-from dataclasses import replace
-
 import click
 
 from evalfence.cli.invocation import Command, Invocation
@@ -10,6 +8,7 @@ from evalfence.gate.verdict import EXIT_CODES
 from evalfence.pipeline.blocking import wait_for
 from evalfence.pipeline.estimate import estimate
 from evalfence.pipeline.replay import replay, replay_against_ref, select_cases
+from evalfence.records.structs import replace
 from evalfence.records.trials import TRIALS
 from evalfence.report.data.summary import replay_summary
 from evalfence.report.render import replay_terminal

@@ -8,7 +8,7 @@ import click
 from evalfence.cli.invocation import SETTINGS, Command, Invocation
 from evalfence.cli.options import REPORTS, refuse, report_paths, run_options
 from evalfence.cli.suites import config_files, for_suite, require_placeholder, suite_name
-from evalfence.cli.viewing import for_last_result, forget_last_result, keep_last_result
+from evalfence.cli.viewing import forget_last_result, keep_last_result
 from evalfence.errors import ConfigError, EvalfenceError
 from evalfence.files.outputs import same_file, write_output
 from evalfence.gate.verdict import Verdict
@@ -55,7 +55,7 @@ def gate_several(command: Command, flags: dict[str, Any]) -> int:
         click.echo()
     if not flags["dry_run"]:
         write_reports(suites_reports(views), paths)
-        keep_last_result(lambda: suites_page([View(view.verdict, for_last_result(view.setting)) for view in views]))
+        keep_last_result(lambda: suites_page([View(view.verdict, view.setting.for_last_result()) for view in views]))
     elif "json" in paths:
         write_output(paths["json"], "json", as_json({"dry_run": True, "suites": estimates}))
     if command == "check" and not flags["dry_run"]:

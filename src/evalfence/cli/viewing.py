@@ -4,7 +4,6 @@ import os
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,11 +13,6 @@ from evalfence.errors import ConfigError, EvalfenceError
 
 if TYPE_CHECKING:
     from evalfence.report.document import Document
-    from evalfence.report.views.verdict import Setting
-
-# Every command pays to keep its result, whether or not anyone opens it.
-_CASES_IN_FULL = 100
-_CASES_LISTED = 500
 
 
 @click.command()
@@ -76,10 +70,6 @@ def keep_last_result(document: Callable[[], "Document"]) -> None:
         write_atomically(path, stored.dumps(document()))
         if sys.stdout.isatty():
             click.secho("`evalfence view` opens the full report.", dim=True)
-
-
-def for_last_result(setting: "Setting") -> "Setting":
-    return replace(setting, cases_in_full=_CASES_IN_FULL, cases_listed=_CASES_LISTED)
 
 
 def _last_result() -> Path:

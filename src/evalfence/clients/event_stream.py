@@ -1,13 +1,13 @@
 """The events of a streamed reply, as any server frames them: server-sent, or one to a line."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 UNNAMED = "message"
 
 
-@dataclass(frozen=True, slots=True)
-class Event:
+class Event(Struct, frozen=True):
     name: str  # UNNAMED where the server gave none
     data: str
 

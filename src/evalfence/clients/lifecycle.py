@@ -6,9 +6,10 @@ import socket
 import sys
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from msgspec import Struct
 
 from evalfence.clients.error_line import error_line
 from evalfence.clients.workers.process import Process
@@ -56,8 +57,7 @@ async def started(command: str, folder: Path, env: Mapping[str, str], seconds: f
             await shell.process.ask_to_stop(_STOP_SECONDS)  # so that `docker run` can stop its container
 
 
-@dataclass(frozen=True)
-class _Shell:
+class _Shell(Struct, frozen=True):
     process: Process
     log: Path
 

@@ -4,8 +4,9 @@ import asyncio
 import re
 from collections import deque
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from msgspec import Struct
 
 from evalfence.errors import Transient, TrialFailed
 
@@ -40,8 +41,7 @@ def crash(message: str) -> TrialFailed:
     return StrainedTrial(message) if _CONTENTION.search(message) else TrialFailed(message)
 
 
-@dataclass(eq=False)
-class _Suspect:
+class _Suspect(Struct, eq=False):
     """A call that failed while others were in flight."""
 
     attempt: Callable[[], Awaitable[Any]]

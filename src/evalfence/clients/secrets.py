@@ -3,8 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import fields, is_dataclass, replace
-from functools import cache, partial
+from functools import partial
 from math import isfinite
 from typing import Any, TypeVar, cast
 
@@ -12,6 +11,7 @@ from evalfence.clients.secret_values import secrets_in
 from evalfence.errors import TrialFailed
 from evalfence.files.dotenv import dotenv_variables
 from evalfence.files.project import Project
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case
 
 T = TypeVar("T")
@@ -72,7 +72,7 @@ class Scrubber:
         return _encodable(text)
 
     def record(self, record: T, case: Case | None = None, mask: str = "***") -> T:
-        """A dataclass or a JSON value with every text scrubbed. A dataclass is copied only if that changes it."""
+        """A record or a JSON value with every text scrubbed. A record is copied only if that changes it."""
         return cast(T, _change_texts(record, lambda text: self.text(text, case, mask), 0))
 
 
@@ -82,7 +82,7 @@ def _hidden(case: Case | None, mask: str, key: re.Match[str]) -> str:
 
 
 def storable(record: T) -> T:
-    """A dataclass or a JSON value as JSON in UTF-8 can hold it. Its secrets stay."""
+    """A record or a JSON value as JSON in UTF-8 can hold it. Its secrets stay."""
     return cast(T, _change_texts(record, _encodable, 0))
 
 
@@ -107,16 +107,10 @@ def _change_texts(value: Any, change: Callable[[str], str], depth: int) -> Any:
     if isinstance(value, tuple):
         return tuple(_change_texts(item, change, depth) for item in value)
     changes = {}
-    kind: type = type(value)
-    for name in _field_names(kind):
+    for name in getattr(value, "__struct_fields__", ()):
         part = getattr(value, name)
         if part:  # most are empty
             changed = _change_texts(part, change, depth)
             if changed != part:
                 changes[name] = changed
     return replace(value, **changes) if changes else value
-
-
-@cache
-def _field_names(kind: type) -> list[str]:
-    return [field.name for field in fields(kind)] if is_dataclass(kind) else []

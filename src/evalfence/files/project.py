@@ -3,10 +3,11 @@
 import glob
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from evalfence.errors import ConfigError
 from evalfence.files.text import MAX_FILE_BYTES, decode, read_bytes
@@ -17,14 +18,12 @@ DEFAULT_CONFIG = "evalfence.yaml"
 Role = Literal["config", "code", "prompt", "cases"]
 
 
-@dataclass(frozen=True, slots=True)
-class Dependency:
+class Dependency(Struct, frozen=True):
     role: Role
     digest: str
 
 
-@dataclass
-class Project:
+class Project(Struct):
     """Resolves names against the config's folder. `dependencies` is keyed by path from `root`."""
 
     folder: Path

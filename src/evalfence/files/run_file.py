@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from functools import cache
 from pathlib import Path
 
-from pydantic import TypeAdapter, ValidationError
+from msgspec.structs import asdict
 
 from evalfence.errors import ConfigError
 from evalfence.files.outputs import write_output
 from evalfence.files.text import read_bytes
 from evalfence.records.run import Run
-from evalfence.records.trials import CaseRun
+from evalfence.records.structs import Damaged, from_json, to_json
 
-# Within a case, a field at its default is left out, so those defaults are part of the format.
+# Within a case, a field at its default may be left out, so those defaults are part of the format.
 FORMAT = 2
 # Format 2 only added fields, whose defaults say that there is no history.
 _READABLE = (1, 2)
@@ -23,17 +22,12 @@ _FORMAT_FIELD = re.compile(rb'"evalfence_run"\s*:\s*(\d{1,9})')
 _RECORD_AGAIN = "Record it again with `evalfence run --out`."
 
 
-@cache
-def _runs() -> TypeAdapter[Run]:
-    return TypeAdapter(Run)
-
-
 def encode_run(run: Run) -> Iterator[bytes]:
-    head = _runs().dump_json(run, exclude={"cases"})
-    yield b'{"evalfence_run":%d,%s,"cases":[' % (FORMAT, head[1:-1])
-    dump_case = TypeAdapter(CaseRun).dump_json
+    head = asdict(run)
+    del head["cases"]
+    yield b'{"evalfence_run":%d,%s,"cases":[' % (FORMAT, to_json(head)[1:-1])
     for index, entry in enumerate(run.cases):
-        yield (b",\n" if index else b"\n") + dump_case(entry, exclude_defaults=True)
+        yield (b",\n" if index else b"\n") + to_json(entry)
     yield b"\n]}\n"
 
 
@@ -47,11 +41,9 @@ def decode_run(content: bytes, filename: str) -> Run:
             "Upgrade evalfence."
         )
     try:
-        run = _runs().validate_json(content)
-    except ValidationError as error:
-        problem = error.errors(include_input=False)[0]
-        place = ".".join(map(str, problem["loc"])) or "the file"
-        raise ConfigError(f"{filename}: the run is damaged ({place}: {problem['msg']}). {_RECORD_AGAIN}") from None
+        run = from_json(content, Run)
+    except Damaged as damage:
+        raise ConfigError(f"{filename}: the run is damaged ({damage}). {_RECORD_AGAIN}") from None
     used_graders = {key for entry in run.cases for key in entry.graders}
     if not used_graders <= run.graders.keys():
         raise ConfigError(f"{filename}: the run is damaged (a case has a grader that the run lacks). {_RECORD_AGAIN}")

@@ -5,11 +5,11 @@ ruamel.yaml knows lines too, but reads 010 as 10 and 1.10 as 1.1, and takes some
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from typing import Any, Self
 
 import yaml
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import UntypedText
@@ -53,8 +53,7 @@ def as_typed(value: Any) -> Any:
     return UntypedText(value) if isinstance(value, SpelledFloat) else value
 
 
-@dataclass(slots=True)
-class _Node:
+class _Node(Struct):
     value: Any
     line: int
     children: "dict[str | int, _Node] | None" = None
@@ -62,8 +61,7 @@ class _Node:
     depth: int = 0
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(Struct, frozen=True):
     """The value in a YAML file, and the line of each part of it."""
 
     filename: str

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from evalfence.gate.comparison import Comparison
@@ -26,6 +25,7 @@ from evalfence.gate.strictness import overruled
 from evalfence.records.findings import Finding
 from evalfence.records.names import fold
 from evalfence.records.run import FORMAT_SETTINGS, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import UNCATEGORIZED
 
 

@@ -1,9 +1,10 @@
 """Everything that the gate decides on, as a value that each step takes and returns."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
+
+from msgspec import Struct
 
 from evalfence.gate.labels import case_labels
 from evalfence.gate.matching import Match, Matching, match_cases
@@ -14,11 +15,11 @@ from evalfence.records.findings import Finding
 from evalfence.records.policy import Policy
 from evalfence.records.reads import reads_differ
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 
 
-@dataclass(frozen=True)
-class Comparison:
+class Comparison(Struct, frozen=True, dict=True):
     """Two runs with their cases paired, the policy that applies, and what has been found so far."""
 
     baseline: Run | None

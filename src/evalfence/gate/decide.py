@@ -3,7 +3,7 @@
 It is pure: it does no I/O, reads no clock and leaves its arguments as they are.
 """
 
-from dataclasses import dataclass, replace
+from msgspec import Struct
 
 from evalfence.gate.advice import advise, format_mismatch
 from evalfence.gate.assessment import assess_comparison
@@ -41,11 +41,11 @@ from evalfence.gate.unscored import (
 )
 from evalfence.gate.verdict import EvalChanges, Moved, Row, Verdict
 from evalfence.records.findings import Finding, any_blocks
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 
 
-@dataclass(frozen=True)
-class _ScoreCheck:
+class _ScoreCheck(Struct, frozen=True):
     """What the rules on scores say, under one imputation of the unscored trials."""
 
     noise: Assessment

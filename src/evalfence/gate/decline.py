@@ -1,7 +1,5 @@
 """Keeps small losses from adding up, by also comparing a change with the last accepted or better run."""
 
-from dataclasses import replace
-
 from evalfence.gate.assessment import assess_scores, paired, strictness_of
 from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
@@ -13,6 +11,7 @@ from evalfence.gate.noise.pairs import MOVE, ROUNDING, Pair
 from evalfence.gate.noise.slices import SUITE, SliceName, groups, tally
 from evalfence.gate.unscored import LEFT_OUT, Imputation, trial_scores
 from evalfence.records.history import MOST_RATE, Churn
+from evalfence.records.structs import replace
 
 
 def decline_breaches(comparison: Comparison, noise: Assessment, imputation: Imputation) -> list[Breach]:

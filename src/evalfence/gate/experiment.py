@@ -1,14 +1,14 @@
 """Several variants, each gated against one baseline."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from evalfence.gate.verdict import EXIT_CODES, Verdict
 from evalfence.records.run import Bill
 
 
-@dataclass
-class Variant:
+class Variant(Struct):
     name: str
     verdict: Verdict
     preferences: Counter[str] | None = None  # a pairwise judge's: win, tie, loss, unscored
@@ -17,8 +17,7 @@ class Variant:
         return next((measure.candidate for measure in self.verdict.measures if measure.name == name), None)
 
 
-@dataclass
-class Experiment:
+class Experiment(Struct):
     baseline: Verdict  # its candidate is the run that the variants are compared with
     variants: list[Variant] = field(default_factory=list)
 

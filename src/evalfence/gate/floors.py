@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from math import sqrt
 from statistics import fmean
+
+from msgspec import Struct
 
 from evalfence.gate.breach import Breach
 from evalfence.gate.comparison import Comparison
@@ -25,8 +26,7 @@ from evalfence.records.trials import TRIALS, CaseRun, lowest_score
 _NEAR = 0.6
 
 
-@dataclass(frozen=True)
-class Floor:
+class Floor(Struct, frozen=True):
     """A `min_score`, and the candidate's cases that it is held against."""
 
     slice: SliceName

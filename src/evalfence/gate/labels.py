@@ -3,8 +3,9 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from statistics import fmean, harmonic_mean
+
+from msgspec import Struct
 
 from evalfence.records.names import fold
 from evalfence.records.statistics import label_totals, precision_and_recall
@@ -19,15 +20,13 @@ _AMOUNT = rf"[-+]?{_UNIT}? ?-?\d[\d.,' ]*{_UNIT}?"
 _QUANTITY = re.compile(f"{_DATE}|{_AMOUNT}")
 
 
-@dataclass(frozen=True)
-class LabelScore:
+class LabelScore(Struct, frozen=True):
     cases: int
     precision: float | None  # None where the label was never given
     recall: float
 
 
-@dataclass(frozen=True)
-class Classification:
+class Classification(Struct, frozen=True):
     labels: dict[str, LabelScore]
     confusions: list[tuple[str, str, float]]  # expected, given, cases; the commonest first
     macro_f1: float  # every label weighs the same, however rare

@@ -1,9 +1,10 @@
 """Limits on cost and latency, each with its own allowance for noise."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from math import ceil, floor, fsum, inf, sqrt
 from statistics import fmean
+
+from msgspec import Struct
 
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.limits import (
@@ -28,8 +29,7 @@ _JITTER_SECONDS = 0.02
 _FURTHER_RISE = 0.1
 
 
-@dataclass(frozen=True)
-class _Interval:
+class _Interval(Struct, frozen=True):
     """A figure, with the bounds that noise leaves on it."""
 
     value: float
@@ -37,8 +37,7 @@ class _Interval:
     high: float
 
 
-@dataclass(frozen=True)
-class _Figures:
+class _Figures(Struct, frozen=True):
     """One measure on each side. None is unknown."""
 
     name: MeasureName

@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, field, replace
+
+from msgspec import Struct, field
 
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.run import GraderInfo, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 
 CasePair = tuple[CaseRun, CaseRun]  # the baseline's, then the candidate's
 
 
-@dataclass(frozen=True, slots=True)
-class Match:
+class Match(Struct, frozen=True):
     """A case that both sides have."""
 
     stored: CaseRun  # as the baseline recorded it
@@ -59,8 +60,7 @@ class Match:
         return old is not None and new is not None and (old.value, old.tool_calls) == (new.value, new.tool_calls)
 
 
-@dataclass(frozen=True)
-class Matching:
+class Matching(Struct, frozen=True):
     """What became of each of the baseline's cases. Only the shared ones are compared."""
 
     shared: list[Match]

@@ -1,7 +1,6 @@
 """Makes a run fit to be the next baseline, by handing it the history of the last one."""
 
 from collections import defaultdict
-from dataclasses import replace
 
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decline import is_better_than_reference, reference_scores
@@ -11,6 +10,7 @@ from evalfence.gate.noise.history import VERSIONS_KEPT, learn, varies
 from evalfence.gate.noise.slices import SUITE, SliceName
 from evalfence.gate.subscores import implied_history
 from evalfence.records.run import CategoryScore, Milestone, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Score, SubscoreHistory
 
 _MILESTONES_KEPT = 100

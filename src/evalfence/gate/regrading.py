@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from math import fsum
 
 from evalfence.gate.assessment import assess_scores, paired, strictness_of
@@ -20,6 +19,7 @@ from evalfence.gate.noise.slices import SUITE, SliceName
 from evalfence.gate.subscores import subscores_of
 from evalfence.gate.unscored import imputed
 from evalfence.records.findings import Finding
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Trial
 
 # A grader edit that spares no more than this share of what passed is grading another format.

@@ -1,14 +1,13 @@
 """Which sides the gate may ask for more trials of."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalfence.records.trials import CaseRun
 
 _NO_LIMIT = 1_000
 
 
-@dataclass(frozen=True)
-class Rerunnable:
+class Rerunnable(Struct, frozen=True):
     baseline: bool
     candidate: bool
 

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from statistics import fmean
 
 from evalfence.gate.breach import Breach
@@ -15,6 +14,7 @@ from evalfence.gate.subscores import subscores_of
 from evalfence.gate.unscored import imputed
 from evalfence.gate.verdict import Row
 from evalfence.records.names import fold
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 
 

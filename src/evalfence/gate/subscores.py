@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from evalfence.gate.matching import Match
 from evalfence.gate.noise.slices import SliceName
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, SubscoreHistory, Trial
 
 

@@ -4,12 +4,12 @@ What they would make of the baseline is unknown, so they count on neither side o
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.findings.changes import GradersNotCompared
 from evalfence.gate.matching import Match
 from evalfence.records.findings import Finding
+from evalfence.records.structs import replace
 from evalfence.records.trials import lowest_score
 
 

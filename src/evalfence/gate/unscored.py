@@ -2,17 +2,17 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
 from math import fsum
 from typing import Literal
+
+from msgspec import Struct
 
 from evalfence.gate.findings.scores import MostlyUnscored
 from evalfence.records.findings import Finding
 from evalfence.records.trials import CaseRun, Trial
 
 
-@dataclass(frozen=True)
-class Imputation:
+class Imputation(Struct, frozen=True):
     """The score that an unscored trial counts as on each side. None leaves it out."""
 
     before: float | None = None

@@ -1,7 +1,8 @@
 """What the gate decided, and the evidence that reports show."""
 
-from dataclasses import dataclass, field, replace
 from typing import Literal, Self
+
+from msgspec import Struct, field
 
 from evalfence.gate.labels import Classification
 from evalfence.gate.matching import Matching
@@ -9,14 +10,14 @@ from evalfence.gate.measures import MeasureName
 from evalfence.gate.noise.pairs import Kind
 from evalfence.records.findings import Finding, Severity, weightiest_first
 from evalfence.records.run import Bill, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 
 Decision = Literal["allow", "block", "error"]
 EXIT_CODES: dict[Decision, int] = {"allow": 0, "block": 1, "error": 3}
 
 
-@dataclass
-class Row:
+class Row(Struct):
     """One slice, such as the whole suite or a category. With no baseline, only `candidate` is known."""
 
     cases: int
@@ -38,8 +39,7 @@ class Row:
         return self.rule is not None
 
 
-@dataclass
-class Moved:
+class Moved(Struct):
     """A shared case whose score differs between the sides."""
 
     kind: Kind
@@ -56,8 +56,7 @@ class Moved:
         return (self.after.score() or 0) - (self.before.score() or 0)
 
 
-@dataclass
-class Measure:
+class Measure(Struct):
     """Cost or latency on each side. None is unknown."""
 
     name: MeasureName
@@ -66,8 +65,7 @@ class Measure:
     blocks: bool = False
 
 
-@dataclass
-class EvalChanges:
+class EvalChanges(Struct):
     """The ids of the cases that the change added, removed and edited."""
 
     added: list[str] = field(default_factory=list)
@@ -83,8 +81,7 @@ class EvalChanges:
         )
 
 
-@dataclass
-class Verdict:
+class Verdict(Struct):
     """The findings of a check, which decide it, and the scores and cases behind them."""
 
     suite: str
@@ -96,15 +93,15 @@ class Verdict:
     labels: dict[str, Row] = field(default_factory=dict)  # a classifier's, where there is a baseline
     tags: dict[str, Row] = field(default_factory=dict)
     steady: Row | None = None  # the cases that had never moved, where the baseline has a history
-    moved: list[Moved] = field(default_factory=list, repr=False)
-    failing: list[CaseRun] = field(default_factory=list, repr=False)  # behind a floor or critical block, unmoved
+    moved: list[Moved] = field(default_factory=list)
+    failing: list[CaseRun] = field(default_factory=list)  # behind a floor or critical block, unmoved
     measures: list[Measure] = field(default_factory=list)
     classification: Classification | None = None
     changes: EvalChanges = field(default_factory=EvalChanges)
     bill: Bill = field(default_factory=Bill)
-    candidate: Run | None = field(default=None, repr=False)
-    baseline: Run | None = field(default=None, repr=False)
-    before: dict[str, CaseRun] = field(default_factory=dict, repr=False)  # as compared, by the candidate's id
+    candidate: Run | None = None
+    baseline: Run | None = None
+    before: dict[str, CaseRun] = field(default_factory=dict)  # as compared, by the candidate's id
     accepted_by: str | None = None
     broken_unlisted: int = 0  # a verdict that is repeated from a status or a report has only their number
 

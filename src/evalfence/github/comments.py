@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
 from hashlib import sha256
 
 from github.IssueComment import IssueComment
+from msgspec import Struct
 
 from evalfence.github.errors import NotFound
 from evalfence.github.repository import Repository
@@ -14,8 +14,7 @@ MAX_TEXT_BYTES = 65_000
 """Longer text is cut. What is left of GitHub's 65,536 holds the marker."""
 
 
-@dataclass(frozen=True)
-class _Marked:
+class _Marked(Struct, frozen=True):
     """One of our comments, and the order that its marker states."""
 
     comment: IssueComment

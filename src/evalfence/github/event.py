@@ -3,13 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
 from github import BadAttributeException, Github, GithubException
 from github.PullRequest import PullRequest
 from github.WorkflowRun import WorkflowRun
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.text import read_bytes
@@ -18,8 +18,7 @@ from evalfence.github.provenance import full_name_of, is_fork_pull
 QUEUE_BRANCH = re.compile(r"gh-readonly-queue/.+/pr-(\d+)-[0-9a-f]+")
 
 
-@dataclass(frozen=True)
-class Proposal:
+class Proposal(Struct, frozen=True):
     """A change that asks to be merged: a pull request, or its entry in a merge queue."""
 
     number: int
@@ -52,8 +51,7 @@ class Proposal:
         )
 
 
-@dataclass(frozen=True)
-class Event:
+class Event(Struct, frozen=True):
     name: str
     action: str | None
     repository: str

@@ -7,7 +7,6 @@ Each method takes one request, or one for each page, so callers read only attrib
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property, partial
 from http import HTTPStatus
 from itertools import count
@@ -26,6 +25,7 @@ from github.Organization import Organization
 from github.PaginatedList import PaginatedList
 from github.PullRequest import PullRequest
 from github.WorkflowRun import WorkflowRun
+from msgspec import Struct
 
 from evalfence.github.artifacts import Downloader
 from evalfence.github.errors import GitHubError, NotFound, Unavailable
@@ -45,8 +45,7 @@ _PULL_REQUESTS = "pull-requests: read"
 _COMMENTS = "pull-requests: write"
 
 
-@dataclass(frozen=True)
-class _Purpose:
+class _Purpose(Struct, frozen=True):
     """What a request does, and the line under `permissions:` that it takes. Both are for error messages."""
 
     doing: str

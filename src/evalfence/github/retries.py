@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import TypeVar
+
+from msgspec import Struct
 
 from evalfence.github.errors import GitHubError, MissingPermission, NotFound, RateLimited, Unavailable
 
@@ -18,8 +19,7 @@ FIRST_WAIT_SECONDS = 0.5
 UNSTATED_WAIT_SECONDS = 60
 
 
-@dataclass(frozen=True)
-class Retries:
+class Retries(Struct, frozen=True):
     tries: int = 6
     patience: float = 300
     """The most seconds spent waiting, in all, for one request."""

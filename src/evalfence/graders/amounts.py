@@ -3,9 +3,10 @@
 import re
 import unicodedata
 from collections import deque
-from dataclasses import dataclass
 from decimal import Context, Decimal
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.graders.notation import is_in_expression, plain_notation
 from evalfence.records.names import as_text
@@ -71,8 +72,7 @@ _EXACT = Context(prec=2 * _LONGEST_NUMBER, traps=[])
 _ROUNDED = Context(traps=[])
 
 
-@dataclass(frozen=True)
-class Amount:
+class Amount(Struct, frozen=True):
     value: Decimal
     currency: str | None = None
 

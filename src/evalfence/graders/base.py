@@ -5,11 +5,11 @@ One that compares with the case's `expected` starts from `reference.ReferenceGra
 
 from abc import abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any, Literal
 
+from msgspec import Struct
 from pydantic import Field, PositiveInt
 
 from evalfence.clients.models.settings import ModelSettings
@@ -33,8 +33,7 @@ class GraderCrashed(Unscored):
     """The user's function or rubric raised on this output."""
 
 
-@dataclass(slots=True)
-class TrialView:
+class TrialView(Struct):
     """All that a grader sees of one trial."""
 
     case: Case
@@ -77,8 +76,7 @@ class TrialView:
         }
 
 
-@dataclass(slots=True)
-class Rating:
+class Rating(Struct):
     """A score from 0 to 1, before `negate`. The reason says what was found, so that it reads true either way."""
 
     score: float

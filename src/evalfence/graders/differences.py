@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.files.json_values import MISSING, UntypedText, json_or_missing
 from evalfence.graders.base import quoted
@@ -11,8 +12,7 @@ from evalfence.graders.lookalikes import comparable
 from evalfence.graders.pairing import pair_up
 
 
-@dataclass(frozen=True)
-class Equality:
+class Equality(Struct, frozen=True):
     """The rules by which two values are equal. Text never equals a number or a bool, unless it is UntypedText."""
 
     ignore_case: bool = False

@@ -1,9 +1,9 @@
 """A Python or Node function of the user's own."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, replace
 from typing import Any, Literal
 
+from msgspec.structs import asdict
 from pydantic import Field
 
 from evalfence.clients.services import Services
@@ -14,6 +14,7 @@ from evalfence.files.project import Project
 from evalfence.graders.base import Grader, GraderCrashed, Rating, TrialView, quoted
 from evalfence.records.names import as_text
 from evalfence.records.run import GraderInfo
+from evalfence.records.structs import replace
 
 
 class FunctionGrader(Grader):

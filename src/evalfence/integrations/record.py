@@ -1,8 +1,9 @@
 """One recorded trial, whichever tool wrote it."""
 
 import re
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from evalfence.records.trials import Finish, Grade, Output
 
@@ -20,8 +21,7 @@ _FINISHES: dict[Any, Finish] = {
 }
 
 
-@dataclass(slots=True)
-class Record:
+class Record(Struct):
     where: str
     id: str  # blank where a table gives none
     inputs: dict[str, Any]

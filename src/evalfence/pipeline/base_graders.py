@@ -1,7 +1,5 @@
 """Grades a changed target with the base's graders too, so that a weaker grader cannot carry a worse target."""
 
-from dataclasses import replace
-
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.files.project import Project
 from evalfence.gate.comparison import Comparison
@@ -16,6 +14,7 @@ from evalfence.pipeline.session import Options, open_runner
 from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
 from evalfence.records.run import FORMAT_SETTINGS, GraderInfo, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 from evalfence.suite.grading import Grading
 from evalfence.suite.load import Suite

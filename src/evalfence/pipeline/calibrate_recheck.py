@@ -1,7 +1,5 @@
 """Asks a calibrated judge again about its sentinel rows, since providers change models without notice."""
 
-from dataclasses import replace
-
 from evalfence.calibration.asking import ask_about
 from evalfence.calibration.labels import load_labels
 from evalfence.calibration.rows import LabelledRow
@@ -15,6 +13,7 @@ from evalfence.pipeline.calibrate import require_verdicts
 from evalfence.pipeline.session import Options, open_calls
 from evalfence.records.calibration import Calibration
 from evalfence.records.run import Bill
+from evalfence.records.structs import replace
 
 
 async def recheck(name: str, project: Project, options: Options, labels: str | None = None) -> Recheck:

@@ -1,7 +1,6 @@
 """Gates the working tree against a baseline."""
 
 import asyncio
-from dataclasses import replace
 from importlib import import_module
 
 from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
@@ -25,6 +24,7 @@ from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import stopped_by
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.runner.trials import Runner
 from evalfence.suite.load import Suite
 from evalfence.targets.model import ModelTarget

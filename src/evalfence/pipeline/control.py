@@ -1,7 +1,5 @@
 """Tells a case that the change fixed from one that only fails in the base's checkout."""
 
-from dataclasses import replace
-
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.noise.pairs import MOVE
 from evalfence.gate.unscored import commonest
@@ -13,6 +11,7 @@ from evalfence.pipeline.session import Options, open_runner, set_up
 from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill
+from evalfence.records.structs import replace
 from evalfence.records.trials import CRITICAL_TRIALS, CaseRun
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.suite.load import Suite, load_suite

@@ -1,7 +1,6 @@
 """The cases of a target that brings its own. Other suites have theirs once they are loaded."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from uuid import uuid4
 
 from evalfence.errors import BrokenSystem
@@ -9,6 +8,7 @@ from evalfence.pipeline.git import tree_digest
 from evalfence.pipeline.session import Options, open_runner
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run, Shard, same_content
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner
 from evalfence.suite.load import Suite

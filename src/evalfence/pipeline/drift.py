@@ -1,6 +1,5 @@
 """Tells a regression that the change caused from one that the provider did."""
 
-from dataclasses import replace
 from statistics import fmean
 
 from evalfence.errors import CannotEvaluate
@@ -13,6 +12,7 @@ from evalfence.pipeline.findings import DriftUnchecked, ProviderDrifted
 from evalfence.pipeline.reruns import extended
 from evalfence.records.names import fingerprint
 from evalfence.records.run import mean_score
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner, without_trials
 from evalfence.targets.base import Target

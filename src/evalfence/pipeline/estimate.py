@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import dataclass, field, replace
 from statistics import fmean
+
+from msgspec import Struct, field
 
 from evalfence.clients.models import prices
 from evalfence.clients.models.settings import ModelSettings
@@ -19,6 +20,7 @@ from evalfence.records.conversation import case_at, turn_count
 from evalfence.records.names import as_text
 from evalfence.records.run import Bill, Run, same_content
 from evalfence.records.statistics import total
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.runner.answers import Answers
 from evalfence.runner.trials import without_trials
@@ -30,8 +32,7 @@ _CHARACTERS_A_TOKEN = 4
 _USUAL_REPLY_TOKENS = 300
 
 
-@dataclass
-class Estimate:
+class Estimate(Struct):
     """The calls before any re-runs. The judge's are the most that it could take."""
 
     bill: Bill = field(default_factory=Bill)

@@ -1,12 +1,12 @@
 """Gives a run its first trials: from a stored run where it can, and from the target otherwise."""
 
-from dataclasses import replace
 from datetime import datetime
 
 from evalfence.gate.matching import Matching, match_runs
 from evalfence.pipeline.reuse import answers_hold
 from evalfence.pipeline.session import Options
 from evalfence.records.run import Run, same_content
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.runner.trials import Runner
 from evalfence.targets.base import Target

@@ -1,7 +1,5 @@
 """Records a run that can serve as a baseline."""
 
-from dataclasses import replace
-
 from evalfence.gate.blindness import crash_causes, unfit_as_baseline
 from evalfence.gate.changes import review_changes
 from evalfence.gate.comparison import Comparison
@@ -21,6 +19,7 @@ from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.pipeline.shards import merge_shards
 from evalfence.pipeline.stops import CrashedRun, UnusableRun
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 from evalfence.targets.model import ModelTarget
 

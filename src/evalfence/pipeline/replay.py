@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import closing
-from dataclasses import replace
 
 from evalfence.errors import CannotEvaluate, ConfigError, suggest
 from evalfence.gate.matching import match_cases
@@ -13,6 +12,7 @@ from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.names import fold
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import TRIALS, CaseRun
 from evalfence.records.wording import counted
 from evalfence.report.views.replay import Replay

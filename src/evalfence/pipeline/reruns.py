@@ -1,13 +1,13 @@
 """Runs the further trials that the gate asks for, until it gives a verdict."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from evalfence.errors import CannotEvaluate
 from evalfence.gate.comparison import Comparison
 from evalfence.gate.decide import decide
 from evalfence.gate.rerunnable import Rerunnable
 from evalfence.gate.verdict import Verdict
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 from evalfence.runner.trials import Runner
 from evalfence.targets.base import Target

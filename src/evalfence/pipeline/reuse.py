@@ -1,13 +1,12 @@
 """Whether a stored run still speaks for the suite as it stands, and what of that rests on `watch` alone."""
 
-from dataclasses import replace
-
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.gate.verdict import Verdict
 from evalfence.graders.function import FunctionGrader
 from evalfence.records.findings import Finding
 from evalfence.records.reads import Reads, of_kind, unseen
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 from evalfence.targets.app import AppTarget
 from evalfence.targets.base import Target

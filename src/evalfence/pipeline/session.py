@@ -5,10 +5,11 @@ import os
 import time
 from collections.abc import AsyncIterator, Iterable, Iterator, Mapping, Sequence
 from contextlib import asynccontextmanager, closing, contextmanager
-from dataclasses import dataclass, field, fields, replace
 from datetime import UTC, datetime
 from operator import attrgetter
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from evalfence.clients.budget import Budget
 from evalfence.clients.lifecycle import run_setup, started
@@ -20,6 +21,7 @@ from evalfence.files.project import Project
 from evalfence.pipeline.git import head_commit, may_be_tracked, tree_digest
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CRITICAL_TRIALS, TRIALS, Case, CaseRun
 from evalfence.runner.cache import FILE_NAME, Cache
 from evalfence.runner.calls import Calls
@@ -29,8 +31,7 @@ from evalfence.suite.load import Suite
 from evalfence.targets.app import CodeSettings
 
 
-@dataclass
-class Options:
+class Options(Struct):
     trials: int | None = None  # of every case; by default, as the gate needs in a check
     baseline_trials: int = TRIALS  # of each case in a baseline, where `trials` is not given
     concurrency: int | None = None
@@ -163,7 +164,7 @@ def _contents(suite: Suite) -> list[object]:
         if name not in parsed or dependency.role not in ("cases", "config")
     }
     settings = suite.settings.model_dump(mode="json", exclude_unset=True, serialize_as_any=True)
-    facts = attrgetter(*(each.name for each in fields(Case) if each.name not in ("file", "line")))
+    facts = attrgetter(*(name for name in Case.__struct_fields__ if name not in ("file", "line")))
     # As text, since the order of keys can matter to a model.
     return [files, ascii(settings), ascii(list(map(facts, cases)))]
 

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from evalfence.errors import CannotEvaluate, ConfigError
@@ -10,6 +9,7 @@ from evalfence.pipeline.discovery import discover_part
 from evalfence.pipeline.first_trials import run_first_trials
 from evalfence.pipeline.session import Options, new_run, open_runner
 from evalfence.records.run import Run, Shard, same_content
+from evalfence.records.structs import replace
 from evalfence.records.trials import TRIALS
 from evalfence.runner.trials import without_trials
 from evalfence.suite.load import Suite

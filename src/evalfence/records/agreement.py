@@ -1,18 +1,16 @@
 """A judge's verdicts against people's labels, with pass as the positive class."""
 
 from collections import Counter
-from dataclasses import dataclass
 from typing import Annotated, Self
 
-from pydantic import Field
+from msgspec import Meta, Struct
 
 from evalfence.records.statistics import cohens_kappa
 
-Count = Annotated[int, Field(ge=0)]
+Count = Annotated[int, Meta(ge=0)]
 
 
-@dataclass(frozen=True)
-class Confusion:
+class Confusion(Struct, frozen=True):
     tp: Count
     fp: Count
     fn: Count

@@ -1,16 +1,17 @@
 """The record that `evalfence calibrate --test` writes beside a judge, to be committed."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import sha256
 from pathlib import PurePosixPath
 from typing import Literal, TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+import msgspec
+from msgspec import Struct, field
 
 from evalfence.errors import ConfigError
 from evalfence.records.agreement import Confusion
+from evalfence.records.structs import Damaged, from_json, to_json
 from evalfence.records.wording import counted
 
 T = TypeVar("T")
@@ -25,8 +26,7 @@ _LEAST_OF_EACH_WITHOUT_INTERVAL = 10
 OVERFIT_GAP = 0.1
 
 
-@dataclass
-class Calibration:
+class Calibration(Struct):
     evalfence_calibration: Literal[1, 2]
     created: datetime
     judge: str  # the fingerprint of its rubric, examples, model and parameters
@@ -96,17 +96,16 @@ class Calibration:
 
 
 def encoded(record: object) -> bytes:
-    return TypeAdapter(type(record)).dump_json(record, indent=2) + b"\n"
+    return msgspec.json.format(to_json(record), indent=2) + b"\n"
 
 
 def decoded(kind: type[T], content: str, file_name: str, remedy: str) -> T:
     try:
-        return TypeAdapter(kind).validate_json(content)
-    except ValidationError as error:
-        problem = error.errors()[0]
+        return from_json(content, kind)
+    except Damaged as damage:
         raise ConfigError(
-            f"{file_name}: not a {kind.__name__.lower()} record that this release reads "
-            f"({'.'.join(map(str, problem['loc'])) or 'the file'}: {problem['msg']}). Upgrade evalfence, or {remedy}."
+            f"{file_name}: not a {kind.__name__.lower()} record that this release reads ({damage}). "
+            f"Upgrade evalfence, or {remedy}."
         ) from None
 
 

@@ -4,11 +4,11 @@ The script is held in the case's `inputs` and `expected`, so that it is matched,
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any, Literal
 
 from evalfence.records.names import as_text
 from evalfence.records.statistics import total
+from evalfence.records.structs import Unstored, replace
 from evalfence.records.trials import USER_TURNS, Case, CaseRun, Output
 
 Turn = int | Literal["last"]  # from 1
@@ -69,7 +69,7 @@ def trial_at(entry: CaseRun, output: Output, turn: Turn | None) -> tuple[CaseRun
     number = turn_number(entry.case, turn)
     answer = output.turns[number - 1]
     if output.original:
-        answer = replace(answer, scrubbed=True, original=output.original.turns[number - 1])
+        answer = replace(answer, scrubbed=True, original=Unstored(output.original.value.turns[number - 1]))
     asked = transcript(output.turns[:number])[:-1]
     return replace(entry, case=case_at(entry.case, number), request=asked), answer
 

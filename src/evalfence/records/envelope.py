@@ -1,14 +1,14 @@
 """The rest of an app's reply, round the part that is its output, so that a run stores that part only once."""
 
 from collections import deque
-from dataclasses import dataclass
 from typing import Any, Self
+
+from msgspec import Struct
 
 Place = tuple[str | int, ...]  # keys and indexes, from the top of a JSON value
 
 
-@dataclass(slots=True)
-class Envelope:
+class Envelope(Struct, omit_defaults=True):
     rest: Any  # the reply, with null at `place`
     place: Place | None = None  # None where the output is computed from the reply, as by `join(' ', parts)`
     context_place: Place | None = None  # the same for the context, which is often most of the reply

@@ -1,31 +1,17 @@
 """What a check has to tell a reviewer, as data."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
 from typing import Any, ClassVar, Literal, dataclass_transform, get_args
+
+from msgspec import Struct
+from msgspec.structs import asdict
 
 # The weightiest first. "allow" is the reason for an allow, and "note" tells of a change to the eval itself.
 Severity = Literal["error", "block", "allow", "warning", "note"]
 
 
-@dataclass_transform(frozen_default=True, field_specifiers=(field,))
-class _Record:
-    """Makes each subclass a dataclass.
-
-    They share `__eq__` and `__repr__`, since compiling those for each of a hundred classes would slow every start.
-    """
-
-    def __init_subclass__(cls) -> None:
-        dataclass(cls, eq=False, repr=False)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is type(self) and vars(other) == vars(self)
-
-    def __repr__(self) -> str:
-        return f"{type(self).__name__}({vars(self)})"
-
-
-class Finding(_Record):
+@dataclass_transform(frozen_default=True)  # so that mypy knows that each subclass is frozen too
+class Finding(Struct, frozen=True, kw_only=True):
     """Each kind of finding is a subclass whose fields are its figures: counts, scores, and names from the config.
 
     Text that may quote a case, an output, the user's code or a server goes in `detail`, which reports can withhold.
@@ -34,7 +20,7 @@ class Finding(_Record):
     code: ClassVar[str]  # stable: it stands in the JSON report
     severity: ClassVar[Severity]
 
-    detail: str = field(default="", kw_only=True)
+    detail: str = ""
 
     def sentence(self) -> str:
         """Says it from the figures alone. Names stand between backticks."""
@@ -47,7 +33,7 @@ class Finding(_Record):
         return self.sentence()
 
     def figures(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields(self) if each.name != "detail"}
+        return {name: value for name, value in asdict(self).items() if name != "detail"}
 
 
 class Quoted(Finding):

@@ -6,8 +6,8 @@ from pydantic import Field, model_validator
 
 from evalfence.records.names import fold
 from evalfence.records.settings import Settings
-from evalfence.records.trials import Score
 
+Score = Annotated[float, Field(ge=0, le=1)]
 CaseId = Annotated[str, Field(coerce_numbers_to_str=True)]
 
 

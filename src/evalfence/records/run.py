@@ -1,16 +1,18 @@
 """One evaluation of a suite."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field, replace
 from datetime import datetime
 from math import fsum
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from evalfence.records.agreement import Confusion
 from evalfence.records.history import Churn
 from evalfence.records.parts import Part
 from evalfence.records.policy import Policy
 from evalfence.records.reads import Reads
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Trial
 
 Trust = Literal["advisory", "unchecked", "calibrated"]
@@ -18,8 +20,7 @@ Trust = Literal["advisory", "unchecked", "calibrated"]
 FORMAT_SETTINGS = ("field", "extract")
 
 
-@dataclass
-class TargetInfo:
+class TargetInfo(Struct):
     kind: str
     label: str
     fingerprint: str  # its settings and its prompt or code
@@ -39,14 +40,13 @@ class TargetInfo:
         return other.held_parts() - self.held_parts()
 
 
-@dataclass
-class GraderInfo:
+class GraderInfo(Struct):
     name: str
     role: str  # graders of one role can replace each other without a check being lost
     trust: Trust | None = None  # judges only
     agreement: Confusion | None = None  # a calibrated judge's, on its test split
     pass_score: float = 1  # the grade that its calibration took for a pass
-    reads: Reads | None = field(default=None, compare=False)  # as for a target
+    reads: Reads | None = None  # as for a target
     settings: dict[str, Any] | None = None  # as in the config; None in a run of format 1
     contents: str | None = None  # a hash of what it read from files
     parts: tuple[Part, ...] = ()  # what it reads of a reply, beside the output
@@ -58,16 +58,14 @@ class GraderInfo:
         return not self.advisory and self.trust != "advisory"
 
 
-@dataclass
-class GraderFiles:
+class GraderFiles(Struct):
     """The files that a run's graders need, so that they can grade a later change. Paths are from the root."""
 
     folder: str = "."  # the config's
     texts: dict[str, str] = field(default_factory=dict)
 
 
-@dataclass
-class Spend:
+class Spend(Struct):
     """What was paid for in one command. The cost is None once any call's cost is unknown."""
 
     calls: int = 0
@@ -78,8 +76,7 @@ class Spend:
         self.cost = None if cost is None or self.cost is None else self.cost + cost
 
 
-@dataclass
-class Bill:
+class Bill(Struct):
     target: Spend = field(default_factory=Spend)
     judge: Spend = field(default_factory=Spend)
     seconds: float = 0.0
@@ -90,14 +87,12 @@ class Bill:
         self.seconds += other.seconds
 
 
-@dataclass
-class CategoryScore:
+class CategoryScore(Struct):
     score: float | None
     cases: int
 
 
-@dataclass
-class Milestone:
+class Milestone(Struct):
     """An earlier baseline, in brief."""
 
     commit: str | None
@@ -107,15 +102,13 @@ class Milestone:
     categories: dict[str, CategoryScore] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(Struct, frozen=True):
     index: int  # from 1
     count: int
     command: Literal["run", "check"]  # what merging the shards completes
 
 
-@dataclass
-class Run:
+class Run(Struct):
     suite: str
     created: datetime
     commit: str | None
@@ -139,6 +132,11 @@ class Run:
 
     def trials(self) -> Iterator[Trial]:
         return (trial for entry in self.cases for trial in entry.trials)
+
+    def has_graders_of(self, other: "Run") -> bool:
+        """Whether both have the same graders, whatever those were seen to read as they ran."""
+        own = {key: replace(info, reads=None) for key, info in self.graders.items()}
+        return own == {key: replace(info, reads=None) for key, info in other.graders.items()}
 
     def graders_beyond(self, baseline: "Run") -> set[str]:
         """The keys of its graders that read a part of the reply which the baseline's outputs do not hold.

@@ -1,14 +1,14 @@
 """A case, and what one try of it gave."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Annotated, Any, Literal
 
-from pydantic import Field
+from msgspec import Meta, Struct, field
 
 from evalfence.records.envelope import Envelope
 from evalfence.records.names import as_text, fingerprint, fold
+from evalfence.records.structs import Unstored
 
 USER_TURNS = "user_turns"
 # The columns of a case file that are not inputs.
@@ -19,7 +19,7 @@ TRIALS = 3
 CRITICAL_TRIALS = 5
 FLAKY_TRIALS = 20
 
-Score = Annotated[float, Field(ge=0, le=1)]
+Score = Annotated[float, Meta(ge=0, le=1)]
 Finish = Literal["stop", "length", "refusal"]
 
 
@@ -28,8 +28,7 @@ def input_name(variable: str) -> str:
     return f"var_{variable}" if fold(variable) in RESERVED else variable
 
 
-@dataclass(slots=True)
-class Case:
+class Case(Struct, omit_defaults=True):
     id: str
     inputs: dict[str, Any]
     expected: Any = None  # None when absent; 0, false and "" are values
@@ -52,14 +51,12 @@ class Case:
         return fingerprint(inputs)
 
 
-@dataclass(slots=True)
-class ToolCall:
+class ToolCall(Struct, omit_defaults=True):
     name: str
     arguments: Any = None  # the raw text where the model wrote broken JSON
 
 
-@dataclass(slots=True)
-class Output:
+class Output(Struct, omit_defaults=True):
     """What a target gave for one trial. A figure that is None is unknown, which is never the same as zero."""
 
     value: Any  # text, or any JSON value
@@ -80,7 +77,7 @@ class Output:
     said: str | None = None  # of one such answer: the user's message
     scrubbed: bool = False  # it held a secret, which now reads `***`
     # What a scrubbed output really said, for graders. It is never stored, so it lasts only as long as the command.
-    original: Annotated["Output | None", Field(exclude=True)] = field(default=None, repr=False, compare=False)
+    original: "Unstored[Output] | None" = None
 
     @property
     def gradable(self) -> bool:
@@ -102,8 +99,7 @@ class Output:
         return "\n".join(filter(None, (as_text(self.value), *calls)))
 
 
-@dataclass(slots=True)
-class Grade:
+class Grade(Struct, omit_defaults=True):
     """One grader's score for one output."""
 
     grader: str
@@ -130,8 +126,7 @@ def lowest_score(grades: Iterable[Grade]) -> float | None:
     return min(known, default=None)
 
 
-@dataclass(slots=True)
-class Trial:
+class Trial(Struct, omit_defaults=True):
     """One try of a case: its output or its error, and its grades."""
 
     score: Score | None  # the lowest counting grade; None when unscored
@@ -152,8 +147,7 @@ class Trial:
         return self.error or "; ".join(faults)
 
 
-@dataclass(frozen=True, slots=True)
-class SubscoreHistory:
+class SubscoreHistory(Struct, frozen=True, omit_defaults=True):
     """A case's past scores on one grader, or on one field that the grader checks."""
 
     grader: str | None
@@ -162,8 +156,7 @@ class SubscoreHistory:
     history: tuple[tuple[Score, ...], ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Origin:
+class Origin(Struct, frozen=True, omit_defaults=True):
     """What a target that brings its own cases knows of one."""
 
     key: str  # names it in every start of the target
@@ -172,8 +165,7 @@ class Origin:
     checks: tuple[str, ...] = ()
 
 
-@dataclass(slots=True)
-class CaseRun:
+class CaseRun(Struct, omit_defaults=True):
     """A case with its request and its trials in one run."""
 
     case: Case

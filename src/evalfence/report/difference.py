@@ -3,7 +3,8 @@
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.report.text import visible, without_blanks
 
@@ -17,8 +18,7 @@ _SHORT_JSON = 80
 _LONGEST_PATH = 200
 
 
-@dataclass(frozen=True)
-class Passage:
+class Passage(Struct, frozen=True):
     """Sentences that stand side by side. Each side is in pieces, of which every second one is a change."""
 
     old: list[str]

@@ -5,19 +5,18 @@ Views fill it and formats render it. Nothing in it is escaped, and a bare `str` 
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Tone = Literal["plain", "allow", "caution", "accepted", "block", "error"]
 
 
-@dataclass
-class Code:
+class Code(Struct):
     text: str
 
 
-@dataclass
-class Name:
+class Name(Struct):
     """A name that the user chose. On the page, that of a category or a variant leads to its cases."""
 
     text: str
@@ -25,8 +24,7 @@ class Name:
     is_variant: bool = False
 
 
-@dataclass
-class Toned:
+class Toned(Struct):
     """A figure or word in the colour of its tone. Formats without colour stress those that block."""
 
     text: str
@@ -35,20 +33,17 @@ class Toned:
     section: str = ""  # the id of the section that the cell leads to
 
 
-@dataclass
-class Score:
+class Score(Struct):
     value: str
     interval: str
 
 
-@dataclass
-class Link:
+class Link(Struct):
     text: str
     url: str
 
 
-@dataclass
-class Trend:
+class Trend(Struct):
     """A small line of scores over time. Only the page draws it."""
 
     points: Sequence["Point"]
@@ -76,19 +71,16 @@ def spans(text: Text) -> list[Span]:
     return [span for part in text for span in spans(part)]
 
 
-@dataclass
-class Paragraph:
+class Paragraph(Struct):
     text: Text
     small: bool = False
 
 
-@dataclass
-class Bullets:
+class Bullets(Struct):
     items: Sequence[Text]
 
 
-@dataclass
-class Gauge:
+class Gauge(Struct):
     """A small drawing beside a row of the page. Positions are in percent of its width."""
 
     dot: float
@@ -96,8 +88,7 @@ class Gauge:
     zero: float | None = None
 
 
-@dataclass
-class TableRow:
+class TableRow(Struct):
     cells: Sequence[Text]
     kind: Literal["", "overall", "category", "grader", "chosen"] = ""
     note: str = ""
@@ -106,16 +97,14 @@ class TableRow:
     gauge: Gauge | None = None
 
 
-@dataclass
-class Stack:
+class Stack(Struct):
     """Some of a table's columns, by title, that share one column in a comment. A phone has room for three."""
 
     main: Sequence[str]  # with an arrow between them
     small: str | None = None  # it follows in small print, after its title
 
 
-@dataclass
-class Table:
+class Table(Struct):
     header: Sequence[Text]
     rows: Sequence[TableRow]
     text_columns: int = 1  # the rest hold figures
@@ -123,8 +112,7 @@ class Table:
     stacks: Sequence[Stack] = ()
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     """A labelled text from a case or a model. With `before`, formats show what changed."""
 
     label: str
@@ -141,8 +129,7 @@ class Field:
         return self.before is not None and self.before != self.text
 
 
-@dataclass
-class CaseBlock:
+class CaseBlock(Struct):
     name: str
     tags: Sequence[Text] = ()
     fields: Sequence[Field] = ()
@@ -155,14 +142,12 @@ class CaseBlock:
         return [*self.fields, self.reason] if self.reason else list(self.fields)
 
 
-@dataclass
-class Cases:
+class Cases(Struct):
     cases: Sequence[CaseBlock]
     unfolded: int  # where space is short, the rest are folded or get a line each
 
 
-@dataclass
-class Point:
+class Point(Struct):
     """Positions are in percent of the plot's width and height."""
 
     x: float
@@ -175,8 +160,7 @@ class Point:
     chosen: bool = False
 
 
-@dataclass
-class Plot:
+class Plot(Struct):
     """Only the page draws it."""
 
     id: str
@@ -188,8 +172,7 @@ class Plot:
     joined: bool = False
 
 
-@dataclass
-class Explorer:
+class Explorer(Struct):
     """The page's searchable list of cases, and how many are in it in full, by name only, or not at all."""
 
     json: str
@@ -199,16 +182,14 @@ class Explorer:
     menu: str = ""  # what its menu chooses among: variants or suites
 
 
-@dataclass
-class LabelForm:
+class LabelForm(Struct):
     """The buttons of the page on which a person labels outputs."""
 
     item: str | None  # the id of the output that is shown, if one is left
     can_undo: bool
 
 
-@dataclass
-class Section:
+class Section(Struct):
     """The page shows every section open, under its title. `show` is for where space is short."""
 
     title: str
@@ -222,8 +203,7 @@ class Section:
 Block = Paragraph | Bullets | Table | Field | Cases | Plot | Explorer | LabelForm | Section
 
 
-@dataclass
-class Document:
+class Document(Struct):
     conclusion: Text
     blocks: Sequence[Block]
     title: Text = ""

@@ -4,11 +4,11 @@ Every command prints to the terminal, and most print a verdict. Any other view o
 """
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from evalfence.files.outputs import ReportKind, write_output
+from evalfence.records.structs import to_plain
 from evalfence.report.data.summary import as_json, calibration_summary, experiment_summary, summary
 from evalfence.report.document import Document
 from evalfence.report.formats import terminal as terminal_format
@@ -89,7 +89,7 @@ def calibration_terminal(result: "CalibrationResult") -> str:
 def recheck_reports(recheck: "Recheck") -> Renderers:
     from evalfence.report.views.calibration import recheck_document
 
-    return _reports(recheck_document(recheck), asdict(recheck))
+    return _reports(recheck_document(recheck), to_plain(recheck))
 
 
 def recheck_markdown(recheck: "Recheck") -> str:

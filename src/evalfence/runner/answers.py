@@ -1,9 +1,10 @@
 """The target's answers in the cache, each with what the user's code had read when it gave it."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import islice
+
+from msgspec import Struct
 
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.records.names import fingerprint
@@ -13,15 +14,13 @@ from evalfence.runner.cache import Cache
 from evalfence.targets.base import Target
 
 
-@dataclass(slots=True)
-class Answer:
+class Answer(Struct, omit_defaults=True):
     output: Output
     asked: datetime
     link: str | None = None  # the key of the last link of its reads
 
 
-@dataclass(slots=True)
-class _Link:
+class _Link(Struct, omit_defaults=True):
     """The reads that were new at some moment. As a chain, they are stored once however many answers share them."""
 
     reads: Reads

@@ -6,11 +6,11 @@ import time
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from pydantic import TypeAdapter, ValidationError
+from evalfence.records.structs import Damaged, from_json, to_json
 
 T = TypeVar("T")
 
@@ -21,8 +21,6 @@ _FLUSH_SECONDS = 0.1
 # Faults of the disk or of another process, which a new file would not mend.
 _NOT_DAMAGE = ("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_BUSY", "SQLITE_LOCKED", "SQLITE_CANTOPEN", "SQLITE_PROTOCOL")
 _KEYS_A_QUERY = 500
-
-_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
 
 
 class Cache:
@@ -47,8 +45,8 @@ class Cache:
             for key in batch:
                 row = rows.get(key.encode())
                 if row and row[:4] == _checksum(key, row[4:]):
-                    with suppress(ValidationError):
-                        found[key] = _adapter(kind).validate_json(row[4:])
+                    with suppress(Damaged):
+                        found[key] = from_json(row[4:], kind)
         return found
 
     def put(self, key: str, value: object) -> None:
@@ -56,7 +54,7 @@ class Cache:
             return
         if not self._unsaved:
             asyncio.get_running_loop().call_later(_FLUSH_SECONDS, self._flush)
-        content = _adapter(type(value)).dump_json(value, exclude_defaults=True)
+        content = to_json(value)
         self._unsaved.append((key, _checksum(key, content) + content, time.time()))
 
     def close(self) -> None:

@@ -2,9 +2,10 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
+
+from msgspec import Struct
 
 from evalfence.clients.secrets import Scrubber
 from evalfence.clients.services import Services
@@ -19,8 +20,7 @@ T = TypeVar("T")
 _UNDER_WAY = 1024
 
 
-@dataclass(frozen=True)
-class Calls:
+class Calls(Struct, frozen=True, dict=True):
     services: Services
     cache: Cache
     scrubber: Scrubber
@@ -34,7 +34,7 @@ class Calls:
         """The output as a model may see it: with no secret, and with words that say where one stood."""
         if output.original is None:
             return output
-        return self.scrubber.record(output.original, case, mask="[a real secret key, hidden from the judge]")
+        return self.scrubber.record(output.original.value, case, mask="[a real secret key, hidden from the judge]")
 
     async def each(self, stage: str, jobs: Sequence[T], do: Callable[[T], Awaitable[None]]) -> None:
         """Does the jobs side by side, and reports their progress. The first failure ends the rest."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import replace
 
 from evalfence.clients.models.pacing import finishing
 from evalfence.errors import TrialFailed, Unscored
@@ -11,6 +10,7 @@ from evalfence.graders.function import FunctionGrader
 from evalfence.graders.grade import grade_output
 from evalfence.records.conversation import title_at, trial_at, turn_number
 from evalfence.records.parts import PART_NAMES
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Grade, Output, Trial, lowest_score
 from evalfence.runner.calls import Calls
 from evalfence.runner.judgements import LONGEST_REASON
@@ -70,7 +70,7 @@ class TrialGrader:
         shown = await self._grade_by(key, entry, output)
         if output.original is None:
             return shown
-        real = await self._grade_by(key, entry, output.original)
+        real = await self._grade_by(key, entry, output.original.value)
         reason = shown.reason if shown.score == real.score else _SECRET_DECIDED
         found = shown.found or "***"
         return replace(real, reason=reason, found=None if real.found is None else found)

@@ -1,14 +1,16 @@
 """Runs cases up to the number of trials that is wanted of each."""
 
 from collections.abc import Awaitable, Iterable, Sequence
-from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import partial
 from operator import attrgetter
 
+from msgspec import Struct
+
 from evalfence.clients.secrets import storable
 from evalfence.errors import TrialFailed, Unscored
 from evalfence.records.conversation import user_turns
+from evalfence.records.structs import Unstored, replace
 from evalfence.records.trials import Case, CaseRun, Output, Trial
 from evalfence.runner.answers import Answer, Answers
 from evalfence.runner.calls import Calls
@@ -22,8 +24,7 @@ _LONGEST_ERROR = 2000
 _NOT_RUN = Trial(None, error="not run")
 
 
-@dataclass(slots=True)
-class _Slot:
+class _Slot(Struct):
     """The place of one trial among its case's."""
 
     entry: CaseRun
@@ -149,7 +150,7 @@ class Runner:
         original = storable(output)
         if scrubbed == original:
             return original
-        return replace(scrubbed, scrubbed=True, original=original)
+        return replace(scrubbed, scrubbed=True, original=Unstored(original))
 
     def error_text(self, error: Exception | str) -> str:
         return self._calls.scrubber.text(str(error))[:_LONGEST_ERROR]

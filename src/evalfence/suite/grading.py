@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -16,6 +15,7 @@ from evalfence.records.conversation import title_at
 from evalfence.records.names import as_text, fingerprint, fold
 from evalfence.records.run import GraderInfo
 from evalfence.records.settings import validated
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case
 from evalfence.suite.turn_graders import graded_turns
 

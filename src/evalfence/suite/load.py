@@ -1,9 +1,10 @@
 """Loads a config file as a suite that is ready to run. Every mistake shows here, before any call."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.project import Project
@@ -11,6 +12,7 @@ from evalfence.graders.function import FunctionGrader
 from evalfence.records.names import fingerprint, fold
 from evalfence.records.parts import PART_NAMES
 from evalfence.records.settings import Locator, located, validated
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, CaseRun
 from evalfence.suite.cases.load import load_cases
 from evalfence.suite.grading import Grading
@@ -20,8 +22,7 @@ from evalfence.targets.batch import BatchTarget
 from evalfence.targets.conversation import prepare
 
 
-@dataclass
-class Suite:
+class Suite(Struct):
     config: Path
     settings: SuiteSettings
     project: Project

@@ -4,7 +4,8 @@ import asyncio
 from abc import abstractmethod
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.clients.services import Services
 from evalfence.errors import BrokenSystem, EvalfenceError, TrialFailed, Unscored
@@ -15,8 +16,7 @@ from evalfence.targets.base import Target
 _NOT_RUN_AGAIN = "the test did not run again. If its name changes from run to run, give it a fixed one."
 
 
-@dataclass(frozen=True)
-class Answer:
+class Answer(Struct, frozen=True):
     """What one start gave for one case. A case that was skipped, or only listed, has no result."""
 
     entry: CaseRun

@@ -2,9 +2,10 @@
 
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager, suppress
-from dataclasses import dataclass, field, replace
 from typing import Any
 from uuid import uuid4
+
+from msgspec import Struct, field
 
 from evalfence.clients.workers.lease import Lease
 from evalfence.errors import ConfigError, SessionLost, TrialFailed, Unscored
@@ -19,6 +20,7 @@ from evalfence.records.conversation import (
 )
 from evalfence.records.names import fingerprint, variable_name
 from evalfence.records.settings import located
+from evalfence.records.structs import replace
 from evalfence.records.trials import USER_TURNS, Case, CaseRun, Output
 from evalfence.targets.app import AppTarget
 from evalfence.targets.base import Target
@@ -30,8 +32,7 @@ _RESTARTS = 5
 _STATE_INPUTS = ("session_id", "history", "messages", "ui_messages", "last_reply")
 
 
-@dataclass(slots=True)
-class Session:
+class Session(Struct):
     """The state of one trial of a conversation."""
 
     id: str = field(default_factory=lambda: str(uuid4()))
@@ -39,7 +40,6 @@ class Session:
     lease: Lease | None = None  # on a worker, where the target is a function
 
 
-@dataclass(slots=True)
 class TurnRun(CaseRun):
     """One turn, as its target is given it."""
 

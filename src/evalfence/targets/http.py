@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 from urllib.parse import urlencode
@@ -21,6 +20,7 @@ from evalfence.files.json_values import MISSING, json_or_missing
 from evalfence.files.project import Project
 from evalfence.files.templates import compile_tree
 from evalfence.records.names import as_text, fingerprint
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.app import AppSettings, AppTarget
 from evalfence.targets.conversation import TurnRun

@@ -5,7 +5,6 @@ import os
 import shlex
 import signal
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated, ClassVar, Literal
@@ -23,6 +22,7 @@ from evalfence.integrations.runners.kinds import recognise
 from evalfence.integrations.runners.outcome import Outcome, Report
 from evalfence.records.names import fingerprint
 from evalfence.records.run import TargetInfo
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, CaseRun, Grade, Origin, Output
 from evalfence.targets.app import CodeSettings
 from evalfence.targets.batch import Answer, BatchTarget

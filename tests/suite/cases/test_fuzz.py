@@ -4,9 +4,9 @@ from zipfile import ZipFile
 
 import pytest
 from openpyxl import Workbook
-from pydantic import TypeAdapter
 
 from evalfence.errors import ConfigError
+from evalfence.records.structs import from_json, to_json
 from evalfence.records.trials import Case
 
 ROW = '{"id": 1, "q": ["\\ud83d\\ude00", 1.5], "d": "{\\"a\\": [1]}", "graders": "{type: a}", "critical": 0}'
@@ -30,7 +30,6 @@ SETTINGS = [
     {"rows": "cases"},
     {"encoding": "utf-16le"},
 ]
-CASES = TypeAdapter(list[Case])
 
 
 def damaged(content, draw):
@@ -46,7 +45,7 @@ def outcome(load, *args, **settings):
         cases, _ = load(*args, **settings)
     except ConfigError:
         return "refused"
-    CASES.dump_json(cases)
+    assert len(from_json(to_json(cases), list[Case])) == len(cases)
     return "read"
 
 

@@ -1,10 +1,9 @@
 """The edits that the demo makes to its extractor, and the verdict that each should get."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(Struct, frozen=True):
     intent: str
     old: str
     new: str

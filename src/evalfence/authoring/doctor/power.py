@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import replace
 from functools import partial
 from math import ceil
 
@@ -14,6 +13,7 @@ from evalfence.pipeline.estimate import estimate
 from evalfence.pipeline.session import Options
 from evalfence.records.history import Churn
 from evalfence.records.run import Run, by_category
+from evalfence.records.structs import replace
 from evalfence.records.trials import TRIALS
 from evalfence.records.wording import counted, name_list, percent, points
 from evalfence.report.views.doctor import Diagnosis

@@ -3,14 +3,16 @@
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+from msgspec import Struct
 
 from evalfence.authoring.existing.shell import ShellCommand, commands_of
 from evalfence.authoring.existing.tree import Tree
 from evalfence.errors import ConfigError
 from evalfence.integrations.runners.command import Command
 from evalfence.integrations.runners.kinds import recognise
+from evalfence.records.structs import replace
 
 _LAUNCHER = re.compile(
     r"python[\d.]*|uvx?|poetry|pdm|pipenv|hatch|coverage|np[mx]|pnp[mx]|yarn|bunx?|node|dotenvx?|cross-env|timeout"
@@ -25,8 +27,7 @@ _ADAPTERS_OWN = re.compile(r"PYTHONPATH|PYTEST_(PLUGINS|ADDOPTS)")
 _DEEPEST = 3
 
 
-@dataclass(frozen=True)
-class RunnerCall:
+class RunnerCall(Struct, frozen=True):
     shell: ShellCommand
     runner: str
     command: Command

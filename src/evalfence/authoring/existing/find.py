@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from evalfence.authoring.existing.calls import RunnerCall, call_of
 from evalfence.authoring.existing.eval_files import MODEL_KEYS, EvalFiles
@@ -19,8 +20,7 @@ from evalfence.integrations.runners.kinds import recognise
 _NO_CHANGE = "Nothing was changed. Name the suite with --tests COMMAND, or start from sample cases with --dir FOLDER."
 
 
-@dataclass
-class Found:
+class Found(Struct):
     call: RunnerCall
     source: str  # what showed it, in words
     steps: list[OldStep] = field(default_factory=list)  # those that run just this suite, the best model first

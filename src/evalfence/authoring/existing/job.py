@@ -3,9 +3,10 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct, field
 
 from evalfence.authoring.existing.calls import runner_calls
 from evalfence.authoring.existing.find import Finder, Found
@@ -29,8 +30,7 @@ _CHECK = re.compile(r"^(echo|mkdir|ls|cat|fi)\b|\b(lint|ruff|mypy|eslint|prettie
 _OWN_PACKAGE = re.compile(r"""(pip3? install\b.*?)(?<! -e)(?<!--editable) (["']?\.(\[[\w, -]+\])?["']?)(?=\s|$)""")
 
 
-@dataclass
-class Job:
+class Job(Struct):
     in_container: bool = False  # otherwise it takes the host action
     runs_own_code: bool = True
     inputs: dict[str, str] = field(default_factory=dict)  # the Action's

@@ -4,9 +4,10 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.authoring.existing.calls import RunnerCall, calls_in
 from evalfence.authoring.existing.shell import ShellCommand, commands_of
@@ -22,8 +23,7 @@ _WEIGHS_A_RATE = re.compile(r"threshold|(pass|success)[ _-]?rate", re.IGNORECASE
 _VARIABLE = re.compile(r"\$\{\{\s*env\.(\w+)\s*\}\}|\$\{(\w+)\}|\$(\w+)")
 
 
-@dataclass
-class OldStep:
+class OldStep(Struct):
     """A workflow step, and one start of a runner in it."""
 
     step: WorkflowStep

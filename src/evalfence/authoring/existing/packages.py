@@ -3,9 +3,10 @@
 import re
 import tomllib
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.authoring.existing.tree import Tree
 from evalfence.authoring.repository import mapping
@@ -16,8 +17,7 @@ _NODE_LAUNCHERS = {"npm": ["npx"], "pnpm": ["pnpm", "exec"], "yarn": ["yarn"], "
 _FOR_TESTS = re.compile(r"dev|test|eval")
 
 
-@dataclass(frozen=True)
-class Packages:
+class Packages(Struct, frozen=True):
     manager: str
     folder: Path  # where they are installed from
     install: list[str]  # shell commands

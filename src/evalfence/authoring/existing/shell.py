@@ -5,8 +5,9 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+from msgspec import Struct
 
 _KEYWORDS = ("if", "then", "else", "elif", "do", "!", "{", "time", "exec", "env", "export")
 _EXPRESSION = re.compile(r"\$\{\{.*?\}\}")
@@ -20,8 +21,7 @@ _INSTALL = re.compile(
 )
 
 
-@dataclass(frozen=True)
-class ShellCommand:
+class ShellCommand(Struct, frozen=True):
     words: list[str]
     folder: Path  # where it starts
     variables: dict[str, str]  # set before it, on its line or an earlier one

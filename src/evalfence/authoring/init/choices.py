@@ -3,17 +3,17 @@
 import json
 import re
 from contextlib import suppress
-from dataclasses import dataclass
 from importlib.metadata import PackageNotFoundError, distribution
 from urllib.parse import urlsplit
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 
 _ACTION = re.compile(r"[\w.-]+/[\w./-]+@[\w./+-]+")
 
 
-@dataclass
-class Choices:
+class Choices(Struct):
     folder: str | None = None
     model: str | None = None
     base_url: str | None = None

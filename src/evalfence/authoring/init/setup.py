@@ -1,14 +1,14 @@
 """What `init` will write and say."""
 
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct, field
 
 from evalfence.files.project import DEFAULT_CONFIG, Project
 from evalfence.files.text import check_writable, write_atomically
 
 
-@dataclass
-class Setup:
+class Setup(Struct):
     project: Project  # that of the config
     files: dict[Path, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)

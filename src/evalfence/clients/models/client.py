@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextvars import ContextVar
-from dataclasses import dataclass, field
 from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
 from urllib.parse import urlsplit
+
+from msgspec import Struct, field
 
 from evalfence.clients.event_stream import is_event_stream, read_events
 from evalfence.clients.models import prices
@@ -36,8 +37,7 @@ _CONTROL = "This is a check of the connection. Reply OK, or with the shortest JS
 bill_control: ContextVar[Callable[[float | None], None]] = ContextVar("bill_control", default=lambda cost: None)
 
 
-@dataclass(slots=True)
-class _Model:
+class _Model(Struct):
     """One object of settings, and what its calls have shown."""
 
     settings: ModelSettings

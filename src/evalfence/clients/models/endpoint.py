@@ -1,7 +1,8 @@
 """Settings and the environment, resolved to an address and its credentials."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+
+from msgspec import Struct
 
 from evalfence.clients.models.headers import listed_headers
 from evalfence.clients.models.providers import PROVIDERS, Api
@@ -14,13 +15,15 @@ _OPENAI_ACCOUNT = {"OPENAI_ORG_ID": "OpenAI-Organization", "OPENAI_PROJECT_ID": 
 _SHORTEST_SECRET = 4  # a header may also be a flag, such as `1`
 
 
-@dataclass(frozen=True, slots=True)
-class Endpoint:
+class Endpoint(Struct, frozen=True):
     base_url: str
     api: Api
     key_env: str | None
-    secrets: tuple[str, ...] = field(repr=False)  # what the headers took from the environment
-    headers: dict[str, str] = field(repr=False)  # by names in lower case
+    secrets: tuple[str, ...]  # what the headers took from the environment
+    headers: dict[str, str]  # by names in lower case
+
+    def __repr__(self) -> str:
+        return f"<the endpoint of a {self.api} API>"  # so that no traceback shows a secret
 
     def url(self, path: str) -> str:
         base, mark, query = self.base_url.partition("?")

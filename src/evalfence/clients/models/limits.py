@@ -2,8 +2,9 @@
 
 from collections import defaultdict, deque
 from collections.abc import Hashable
-from dataclasses import dataclass
 from statistics import fmean, median
+
+from msgspec import Struct
 
 _LEAST_WINDOW = 4
 _MOST_WINDOW = 256
@@ -17,8 +18,7 @@ _DOUBLING_SECONDS = 2  # or after the answers of so many seconds, if those are m
 _JITTER = 0.05  # seconds of delay that say nothing about the server
 
 
-@dataclass(slots=True)
-class Sent:
+class Sent(Struct):
     """One try, as it left."""
 
     at: float
@@ -27,8 +27,7 @@ class Sent:
     number: int  # in the order of leaving
 
 
-@dataclass(frozen=True)
-class Ramp:
+class Ramp(Struct, frozen=True):
     """How a window opens: its first size, its growth in a round trip, and its largest size."""
 
     first: int = 16

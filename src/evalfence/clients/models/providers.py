@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 Api = Literal["chat", "responses", "messages"]
 
 
-@dataclass(frozen=True, slots=True)
-class Provider:
+class Provider(Struct, frozen=True):
     url: str | None  # None where it differs for every customer
     api: Api = "chat"
     url_env: str | None = None

@@ -9,8 +9,9 @@ An assistant turn and its calls may have `extra_content`, in which Gemini signs 
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.errors import suggest
 
@@ -26,8 +27,7 @@ _TURN_KEYS = {
 MEDIA_TYPES = ("image/png", "image/jpeg", "image/gif", "image/webp", "application/pdf")
 
 
-@dataclass(slots=True)
-class Request:
+class Request(Struct):
     messages: list[Json]
     tools: Sequence[Json] = ()
     schema: Json | None = None  # asks for structured output

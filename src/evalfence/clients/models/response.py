@@ -4,9 +4,10 @@ import math
 import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
+
+from msgspec import Struct, field
 
 from evalfence.errors import Transient
 
@@ -15,8 +16,7 @@ _DURATION_PART = r"(\d{1,9}(?:\.\d{1,12})?)(ms|s|m|h)"
 _ALLOWANCE_HEADERS = ("x-ratelimit-{figure}-{unit}", "anthropic-ratelimit-{unit}-{figure}")
 
 
-@dataclass(slots=True)
-class Response:
+class Response(Struct):
     status: int
     headers: Mapping[str, str]  # the letter case of a name makes no difference
     body: bytes

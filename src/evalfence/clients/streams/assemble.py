@@ -3,8 +3,9 @@
 import re
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.clients.error_line import is_connection_error
 from evalfence.clients.event_stream import Event, is_event_stream, read_events, read_lines
@@ -33,8 +34,7 @@ _TRANSIENT = re.compile(
 )
 
 
-@dataclass(slots=True)
-class Assembled:
+class Assembled(Struct):
     output: Output
     events: list[Any]  # those that are no part of the answer, such as an app's sources
 

@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.clients.event_stream import UNNAMED, Event
 from evalfence.clients.models.wires.common import ErrorReply, Reply
 from evalfence.errors import TrialFailed
 from evalfence.records.statistics import total
+from evalfence.records.structs import replace
 from evalfence.records.trials import Output
 
 
@@ -16,8 +18,7 @@ class Cut(Exception):
     """The stream ended before the answer did."""
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(Struct, frozen=True):
     """One event of a stream."""
 
     event: Event

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from evalfence.clients.models.request import Json
 from evalfence.clients.models.wires import chat
@@ -45,8 +46,7 @@ def _first_choice(part: Part) -> Json:
     return next((choice for choice in part.get("choices") if not choice.get("index")), {})
 
 
-@dataclass
-class _Call:
+class _Call(Struct):
     id: str | None
     name: str = ""
     arguments: list[str] = field(default_factory=list)

@@ -1,13 +1,13 @@
 """The Vercel AI SDK: the UI message stream of version 5 and later, and the data stream of version 4."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from evalfence.clients.models.wires.common import count, text, tool_call
 from evalfence.clients.streams.format import Cut, Format, Part
 from evalfence.errors import TrialFailed
 from evalfence.files.json_values import MISSING, json_or_missing
+from evalfence.records.structs import replace
 from evalfence.records.trials import Output, ToolCall
 
 _ANSWER_PREFIXES = ("text-", "reasoning-", "tool-input-", "tool-output-")

@@ -4,9 +4,10 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
+
+from msgspec import Struct, field
 
 from evalfence.clients.load import StrainedCall, StrainedTrial, crash
 from evalfence.clients.models.limits import Ramp
@@ -32,8 +33,7 @@ class _Disturbed(Exception):
     """A call is to be sent again, as it never started or another may have ended its worker."""
 
 
-@dataclass
-class Loaded:
+class Loaded(Struct):
     """What is known of a function that has been imported."""
 
     side_by_side: bool

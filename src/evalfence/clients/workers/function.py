@@ -3,10 +3,11 @@
 import os
 import re
 import sys
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Literal
+
+from msgspec import Struct
 
 from evalfence.clients.workers.read_log import ReadLog
 from evalfence.errors import ConfigError
@@ -20,8 +21,7 @@ _NODE_NAME = re.compile(r"[\w$]+(\.[\w$]+)*")
 _FORMS = {"python": "`file.py:function` or `package.module:function`", "node": "`file.ts:function`"}
 
 
-@dataclass(frozen=True, eq=False)
-class Function:
+class Function(Struct, frozen=True, eq=False, dict=True):
     project: Project
     language: Language
     reference: str  # `file.py:name`, `package.module:name` or `file.ts:name`
@@ -82,8 +82,7 @@ def import_path(project: Project) -> list[Path]:
     return [project.folder, project.root / "src", project.root]
 
 
-@dataclass(frozen=True)
-class Interpreter:
+class Interpreter(Struct, frozen=True):
     default: str | None = None
     working_tree: Path | None = None  # set only in a checkout of the base: the change's root
 

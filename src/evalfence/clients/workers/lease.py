@@ -1,12 +1,11 @@
 """Ties the turns of a conversation to one worker, since the app may keep their state in memory."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalfence.clients.workers.worker import Worker
 
 
-@dataclass(eq=False, slots=True)
-class Lease:
+class Lease(Struct, eq=False):
     """One trial's claim on a worker. Unless it `shares`, no other trial's turn runs there until it ends."""
 
     shares: bool

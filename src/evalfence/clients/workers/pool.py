@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.clients.workers.function import Function
 from evalfence.clients.workers.lease import Lease
@@ -16,8 +17,7 @@ _PATIENCE_SECONDS = 0.05
 _MOST_BYTES = 2 * 2**30
 
 
-@dataclass(slots=True)
-class _Waiter:
+class _Waiter(Struct):
     turn: "asyncio.Future[Worker]"
     shares: bool
     lease: Lease | None

@@ -4,9 +4,10 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from itertools import islice
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.tables.formats import format_of
@@ -14,6 +15,7 @@ from evalfence.files.tables.grid import TOP_ROWS, Line, grid_rows, has_text, hea
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
 from evalfence.files.text import MAX_FILE_BYTES
+from evalfence.records.structs import replace
 
 _SEPARATORS = ",;\t|"
 _SEP_LINE = re.compile(rb'"?sep=([\t!#-~])"?[,;\t ]*(?=[\r\n])', re.IGNORECASE)
@@ -23,8 +25,7 @@ class _BadQuote(ConfigError):
     pass
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(Struct, frozen=True):
     separator: str
     spaced: bool = False  # typed with a space after each separator
     quoted: bool = True

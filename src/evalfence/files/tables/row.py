@@ -1,11 +1,11 @@
 """One row of any format."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 
-@dataclass(slots=True)
-class Row:
+
+class Row(Struct):
     values: dict[str, Any]
     file: str  # from the repository's root
     line: int  # where the row starts

@@ -1,12 +1,12 @@
 """The `split` setting: a cell of several values becomes a list."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 
 from evalfence.errors import ConfigError, suggest
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.strict_json import held_in
 from evalfence.records.names import fold
+from evalfence.records.structs import replace
 
 
 def split_cells(rows: Iterable[Row], separators: dict[str, str]) -> Iterator[Row]:

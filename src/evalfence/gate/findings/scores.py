@@ -1,21 +1,20 @@
 """Findings about the scores: why a change is allowed, what fell, and what could not be scored."""
 
-from dataclasses import KW_ONLY, replace
 from typing import Any, Literal
 
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.gate.noise.slices import SliceName
 from evalfence.records.findings import Finding
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, name_list, percent, points, singular_or_plural
 
 # A label is an expected answer, and so is as private as any other text of a case.
 WITHHELD_LABEL = "(withheld)"
 
 
-class SliceFinding(Finding):
+class SliceFinding(Finding, kw_only=True):
     """A finding about one slice. With none of its names set, that is the whole suite."""
 
-    _: KW_ONLY
     grader: str | None = None
     field: str | None = None
     category: str | None = None

@@ -1,8 +1,9 @@
 """Tests every slice of a suite, or asks for the trials that it needs first."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Literal
+
+from msgspec import Struct, field
 
 from evalfence.gate.noise import reruns
 from evalfence.gate.noise.count_test import PRIOR_CASES, Counts, CountTest
@@ -12,6 +13,7 @@ from evalfence.gate.noise.reruns import Reruns
 from evalfence.gate.noise.shift_test import NEGLIGIBLE, ShiftTest
 from evalfence.gate.noise.slices import STEADY, SUITE, Slice, SliceName, cut
 from evalfence.records.history import Churn
+from evalfence.records.structs import replace
 
 # The shift test's alpha, as a share of the count test's.
 SHIFT_SHARE = 1 / 3
@@ -23,8 +25,7 @@ STEADIER = 1 / 5
 Levels = dict[SliceName, float]
 
 
-@dataclass(frozen=True)
-class Strictness:
+class Strictness(Struct, frozen=True):
     alpha: float = 0.05
     tolerance: float = 0.0
     churn: Churn = field(default_factory=Churn)
@@ -33,8 +34,7 @@ class Strictness:
     shift_alpha: float | None = None  # by default its share of `alpha`
 
 
-@dataclass(frozen=True)
-class Tested:
+class Tested(Struct, frozen=True):
     """What the two tests made of one slice. `rule` names the one that blocks it."""
 
     name: SliceName  # the first of the names that hold these cases on this score
@@ -57,8 +57,7 @@ class Tested:
         return self.candidate - self.baseline
 
 
-@dataclass(frozen=True)
-class Assessment:
+class Assessment(Struct, frozen=True):
     slices: dict[SliceName, Tested]  # empty where no case has scores on both sides
     moved: dict[str, Kind]
     # What each test leaves for the comparison with the reference run.

@@ -1,9 +1,10 @@
 """The count test: are this many broken cases more than a harmless change would break?"""
 
 from bisect import bisect_left
-from dataclasses import dataclass
 from functools import lru_cache
 from operator import neg
+
+from msgspec import Struct
 
 from evalfence.gate.noise.pairs import ROUNDING
 from evalfence.records.history import USUAL_RATE
@@ -16,8 +17,7 @@ PRIOR_CASES = 1 / USUAL_RATE
 OUTSIDE_WEIGHT = 0.5
 
 
-@dataclass(frozen=True, slots=True)
-class Counts:
+class Counts(Struct, frozen=True):
     cases: int = 0
     broke: int = 0
     fixed: int = 0

@@ -1,9 +1,12 @@
 """One case's scores on both sides, and which way the case moved."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from math import fsum
 from typing import Literal
+
+from msgspec import Struct
+
+from evalfence.records.structs import replace
 
 Kind = Literal["broke", "fixed", "flaky"]
 
@@ -12,8 +15,7 @@ ROUNDING = 1e-9
 MOVE = 0.2 - ROUNDING
 
 
-@dataclass(slots=True)
-class Pair:
+class Pair(Struct):
     """One case on both sides: a score from 0 to 1 for each trial, in order, with at least one on each side."""
 
     id: str

@@ -1,7 +1,8 @@
 """Which further trials are worth their cost."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+
+from msgspec import Struct, field
 
 from evalfence.gate.noise.pairs import MOVE, Pair, difference
 from evalfence.gate.noise.slices import Slice, SliceName
@@ -12,8 +13,7 @@ _SUSPECT_IN_SUITE = 0.015
 _SUSPECT_IN_PART = 0.15
 
 
-@dataclass
-class Reruns:
+class Reruns(Struct):
     """The total number of trials wanted for each case id, on each side."""
 
     baseline: dict[str, int] = field(default_factory=dict)

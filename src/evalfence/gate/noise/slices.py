@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from math import fsum
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from evalfence.gate.noise.count_test import Counts
 from evalfence.gate.noise.pairs import Pair, broke, confirmed_change, difference, gained, mean, shift
@@ -54,8 +55,7 @@ SUITE = SliceName()
 STEADY = SliceName(steady=True)
 
 
-@dataclass(frozen=True, slots=True)
-class Slice:
+class Slice(Struct, frozen=True):
     name: SliceName
     pairs: Sequence[Pair]
     counts: Counts

@@ -1,9 +1,9 @@
 """The label that lets a block through."""
 
-from dataclasses import dataclass, replace
 from datetime import datetime
 
 from github.PullRequest import PullRequest
+from msgspec import Struct
 
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.findings import AcceptanceUnknown
@@ -13,12 +13,12 @@ from evalfence.github.errors import GitHubError
 from evalfence.github.event import Event, Proposal
 from evalfence.github.provenance import is_fork_pull, login_of
 from evalfence.github.repository import Repository
+from evalfence.records.structs import replace
 
 _MOST_COMMITS = 10
 
 
-@dataclass(frozen=True)
-class _Labelling:
+class _Labelling(Struct, frozen=True):
     """The last time that someone added the label."""
 
     login: str | None
@@ -26,8 +26,7 @@ class _Labelling:
     retargeted_since: bool  # a new base can bring in changes that they never saw
 
 
-@dataclass(frozen=True)
-class Acceptance:
+class Acceptance(Struct, frozen=True):
     """Finds out who has accepted a block."""
 
     label: str

@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from evalfence.clients.budget import Budget
@@ -15,6 +14,7 @@ from evalfence.github.action.inputs import Inputs
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.pipeline.session import Options
 from evalfence.records.names import fingerprint
+from evalfence.records.structs import replace
 from evalfence.report.progress import progress_display
 from evalfence.suite.load import Suite, load_suite
 from evalfence.targets.app import AppTarget

@@ -2,7 +2,6 @@
 
 import traceback
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from evalfence.clients.secrets import Scrubber
@@ -16,6 +15,7 @@ from evalfence.github.errors import GitHubError
 from evalfence.github.event import Proposal
 from evalfence.pipeline.stops import BadConfig, stopped_by
 from evalfence.records.findings import Finding
+from evalfence.records.structs import replace
 from evalfence.report.text import for_log
 
 

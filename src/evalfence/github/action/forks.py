@@ -1,10 +1,10 @@
 """Pull requests whose own job has no keys: a maintainer's dispatch evaluates them, and their job adopts that."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Self
 
 from github.PullRequest import PullRequest
+from msgspec import Struct
 
 from evalfence.clients.secret_values import secrets_in
 from evalfence.clients.secrets import user_environment
@@ -32,11 +32,11 @@ from evalfence.pipeline.check import check
 from evalfence.pipeline.reuse import reasons_to_skip, untouched_since
 from evalfence.pipeline.session import new_run
 from evalfence.records.names import fingerprint
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite, load_suite
 
 
-@dataclass(frozen=True)
-class DispatchKey:
+class DispatchKey(Struct, frozen=True):
     """The content key of a dispatch's verdict. It has parts, since the job that adopts it may have an older base."""
 
     question: str  # the pull request's head, and the inputs that bear on the verdict

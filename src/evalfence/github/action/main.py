@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Literal
@@ -32,6 +31,7 @@ from evalfence.github.action.suite_file import SuiteFile
 from evalfence.github.action.workspace import Workspace
 from evalfence.github.event import Event, Proposal
 from evalfence.github.runner_files import annotate
+from evalfence.records.structs import replace
 from evalfence.report.text import for_log
 
 

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from itertools import islice
 
 from github.CommitStatus import CommitStatus
+from msgspec import Struct
 
 from evalfence.gate.verdict import Verdict
 from evalfence.github.action.findings import RememberedAllow, RememberedBlock
@@ -18,8 +18,7 @@ _MOST_VERDICTS = 3
 _MOST_COMMITS = 10
 
 
-@dataclass(frozen=True)
-class Remembered:
+class Remembered(Struct, frozen=True):
     """A verdict that an earlier run left in a commit status."""
 
     payload: Payload

@@ -1,7 +1,8 @@
 """All that a step will publish, as data."""
 
-from dataclasses import dataclass, field
 from typing import Literal
+
+from msgspec import Struct, field
 
 from evalfence.github.action.result import Upload
 from evalfence.github.artifacts import artifact_name
@@ -11,8 +12,7 @@ from evalfence.report.views.verdict import View
 REPORT_FILES = {"json": "verdict.json", "markdown": "comment.md", "html": "report.html"}
 
 
-@dataclass(frozen=True)
-class Annotation:
+class Annotation(Struct, frozen=True):
     level: Literal["error", "warning", "notice"]
     message: str
     title: str | None = None
@@ -20,8 +20,7 @@ class Annotation:
     line: int | None = None
 
 
-@dataclass(frozen=True)
-class Comment:
+class Comment(Struct, frozen=True):
     number: int
     head_sha: str
     suite_path: str  # tells it from the comments of other suites
@@ -31,8 +30,7 @@ class Comment:
     restates: bool  # if the comment there is about the same content, only its opening changes
 
 
-@dataclass(frozen=True)
-class Status:
+class Status(Struct, frozen=True):
     sha: str
     context: str
     state: State
@@ -40,8 +38,7 @@ class Status:
     url: str
 
 
-@dataclass(frozen=True)
-class Publication:
+class Publication(Struct, frozen=True):
     exit_code: int
     log: str
     summary: str = ""

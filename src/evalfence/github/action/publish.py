@@ -4,7 +4,6 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 
 from evalfence.github.action.inputs import Inputs
@@ -17,6 +16,7 @@ from evalfence.github.provenance import DEPENDABOT
 from evalfence.github.repository import Repository
 from evalfence.github.runner_files import add_summary, annotate, set_outputs
 from evalfence.records.names import fingerprint
+from evalfence.records.structs import replace
 from evalfence.report.formats.markdown import restated
 from evalfence.report.text import for_log
 

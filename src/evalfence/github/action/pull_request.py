@@ -1,7 +1,6 @@
 """The flow for a pull request, or for its entry in a merge queue."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.gate.verdict import EvalChanges, Verdict
@@ -30,6 +29,7 @@ from evalfence.pipeline.shards import parse_shard
 from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Run, content_of
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 
 _NO_BASELINE = ".alone"  # ends the content key of a block for want of a baseline

@@ -1,7 +1,5 @@
 """The flow that records a branch's baseline: on a push, a schedule or a dispatch."""
 
-from dataclasses import replace
-
 from evalfence.errors import BrokenSystem, ConfigError, NotApart
 from evalfence.gate.blindness import why_blind
 from evalfence.gate.verdict import Verdict
@@ -33,6 +31,7 @@ from evalfence.pipeline.session import Options, new_run
 from evalfence.pipeline.shards import parse_shard
 from evalfence.pipeline.stops import UnusableRun
 from evalfence.records.run import Run, same_content
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 
 _NO_KEYS = (
@@ -173,7 +172,7 @@ def _still_holds(previous: Run, run: Run, suite: Suite, trials: int) -> bool:
         wanted = min(trials, entry.trial_limit or trials)
         if len(entry.trials) < wanted:
             return False
-    return untouched_since(previous, run, suite) and run.graders == previous.graders
+    return untouched_since(previous, run, suite) and run.has_graders_of(previous)
 
 
 def _with_earlier_block(verdict: Verdict, memory: Memory, commit: str, content_key: str) -> Verdict:

@@ -1,15 +1,15 @@
 """What a flow returns: a verdict, a message where there is no verdict to give, or an experiment."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.gate.experiment import Experiment
 from evalfence.gate.verdict import Verdict
 from evalfence.github.event import Proposal
 
 
-@dataclass(frozen=True)
-class Upload:
+class Upload(Struct, frozen=True):
     """An artifact to store."""
 
     name: str
@@ -18,8 +18,7 @@ class Upload:
     needed: bool = False  # without it the job has not done its work
 
 
-@dataclass(frozen=True)
-class GateResult:
+class GateResult(Struct, frozen=True):
     """A verdict, and how it is to be published."""
 
     verdict: Verdict
@@ -36,8 +35,7 @@ class GateResult:
     exit_code: int | None = None  # where it is not the verdict's
 
 
-@dataclass(frozen=True)
-class Message:
+class Message(Struct, frozen=True):
     """Text for the log, from a flow that has no verdict to give."""
 
     text: str

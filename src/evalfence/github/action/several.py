@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import replace
 
 from evalfence.errors import ConfigError
 from evalfence.github.action.publication import Comment, Publication
 from evalfence.github.action.staging import report_files
 from evalfence.github.action.suite_file import SuiteFile
 from evalfence.records.names import fingerprint
+from evalfence.records.structs import replace
 from evalfence.report.suites import suites_markdown, suites_reports, suites_terminal
 
 _BEST_FIRST = ("allow", "block", "error")

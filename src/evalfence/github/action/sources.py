@@ -1,7 +1,6 @@
 """The sources of a pull request's baseline, in the order that the Action tries them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache, cached_property
 
 from evalfence.errors import MissingKey
@@ -22,6 +21,7 @@ from evalfence.pipeline.baseline.resolver import BaselineResolver
 from evalfence.pipeline.baseline.source import Baseline, BaselineSource, BaseSuite, Search
 from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run, content_of
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 
 _MOST_AHEAD = 10  # commits of a queue, at two requests each

@@ -2,8 +2,9 @@
 
 import json
 import shlex
-from dataclasses import dataclass, replace
 from typing import Literal
+
+from msgspec import Struct
 
 from evalfence.files.project import DEFAULT_CONFIG
 from evalfence.gate.experiment import Experiment
@@ -21,6 +22,7 @@ from evalfence.github.action.result import FlowResult, GateResult, Message, Uplo
 from evalfence.github.action.status import Payload, describe, status_context
 from evalfence.github.event import Event
 from evalfence.github.repository import State
+from evalfence.records.structs import replace
 from evalfence.records.wording import short_name
 from evalfence.report.data.summary import as_json, summary
 from evalfence.report.render import (
@@ -39,8 +41,7 @@ _STATES: dict[str, State] = {"allow": "success", "block": "failure", "error": "e
 _OUTPUT_FIGURES = {"score": "candidate", "baseline-score": "baseline", "change": "change", "margin": "margin"}
 
 
-@dataclass(frozen=True)
-class Staging:
+class Staging(Struct, frozen=True):
     """Stages the results of one suite."""
 
     inputs: Inputs

@@ -8,7 +8,8 @@ GitHub allows 140 characters, so the line is cut to fit and the payload never is
 """
 
 import re
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.github.repository import MAX_DESCRIPTION
 from evalfence.report.text import one_line
@@ -21,8 +22,7 @@ _PAYLOAD = re.compile(
 _PLAIN = str.maketrans({"[": "(", "]": ")", "`": None})
 
 
-@dataclass(frozen=True)
-class Payload:
+class Payload(Struct, frozen=True):
     """All that a later run needs to give the same verdict."""
 
     blocked: bool  # before anyone accepted it

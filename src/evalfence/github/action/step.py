@@ -1,6 +1,6 @@
 """What a step of the Action works with for one suite."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from evalfence.github.action.environment import AppEnvironment
 from evalfence.github.action.history import RunHistory
@@ -10,8 +10,7 @@ from evalfence.github.event import Event
 from evalfence.github.repository import Repository
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     """Only a flow takes the whole step. It hands each of its helpers the parts that they need."""
 
     inputs: Inputs

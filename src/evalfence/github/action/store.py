@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from itertools import islice
 
 from github.Artifact import Artifact
 from github.WorkflowRun import WorkflowRun
+from msgspec import Struct
 from pydantic import BaseModel, ValidationError
 
 from evalfence.errors import ConfigError
@@ -25,6 +25,7 @@ from evalfence.github.repository import Repository
 from evalfence.records.findings import Finding
 from evalfence.records.names import fingerprint
 from evalfence.records.run import Bill, Run
+from evalfence.records.structs import replace
 
 RUN_FILE = "run.json"
 _RECORDING_EVENTS = ("push", "schedule", "workflow_dispatch")
@@ -43,8 +44,7 @@ class _Pointer(BaseModel):
     fingerprint: str
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(Struct, frozen=True):
     """A run, and the artifact that holds its cases."""
 
     run: Run
@@ -60,8 +60,7 @@ class Stored:
         return datetime.now(UTC) > created + (expires - created) / 2
 
 
-@dataclass(frozen=True)
-class CommitLookup:
+class CommitLookup(Struct, frozen=True):
     """What the store has for one commit."""
 
     stored: Stored | None

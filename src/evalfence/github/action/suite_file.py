@@ -1,15 +1,15 @@
 """Which suite a step is for. This is known even where the suite does not load."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 
 
-@dataclass(frozen=True)
-class SuiteFile:
+class SuiteFile(Struct, frozen=True):
     file: Path
     root: Path  # of the checkout that holds it
     path: str  # from that root

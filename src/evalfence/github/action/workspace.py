@@ -3,8 +3,9 @@
 from base64 import b64encode
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
+
+from msgspec import Struct
 
 from evalfence.errors import CannotEvaluate, ConfigError
 from evalfence.github.event import Event, Proposal
@@ -22,14 +23,16 @@ from evalfence.pipeline.git import (
 )
 
 
-@dataclass(frozen=True)
-class Workspace:
+class Workspace(Struct, frozen=True):
     """The checkout that actions/checkout made."""
 
     root: Path
     config: str  # the input that led to it
     event: Event
-    token: str = field(repr=False)
+    token: str
+
+    def __repr__(self) -> str:
+        return f"<the workspace at {self.root}>"  # so that no traceback shows the token
 
     def require_event_commit(self) -> None:
         """Refuses any other commit. Its run would be filed under this one, or compare the base with itself."""

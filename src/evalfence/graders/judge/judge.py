@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from math import fsum
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.clients.models.request import Request
 from evalfence.clients.services import Services
@@ -17,6 +18,7 @@ from evalfence.graders.judge.result import Fence, fenced, result_keys
 from evalfence.graders.judge.settings import JudgeSettings
 from evalfence.records.names import as_text, fingerprint
 from evalfence.records.settings import located, validated
+from evalfence.records.structs import replace
 
 Message = dict[str, Any]
 
@@ -38,14 +40,12 @@ _PAIRWISE = (
 )
 
 
-@dataclass(frozen=True)
-class Judgement:
+class Judgement(Struct, frozen=True):
     score: float
     reasoning: str
 
 
-@dataclass(frozen=True)
-class _Question:
+class _Question(Struct, frozen=True):
     name: str | None
     weight: float
     rubric: list[Template]

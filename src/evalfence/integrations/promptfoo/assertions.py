@@ -2,9 +2,9 @@
 
 import csv
 import re
-from dataclasses import dataclass, field
 from typing import Any
 
+from msgspec import Struct, field
 from pydantic import TypeAdapter
 
 from evalfence.errors import ConfigError
@@ -34,15 +34,14 @@ _ADVICE = {
 }
 
 
-@dataclass
-class Assertions:
+_validate_grader = TypeAdapter[Any](AnyGrader).validate_python
+
+
+class Assertions(Struct):
     source: Source
     folder: str  # for judges' files
     judges: dict[str, dict[str, Any]] = field(default_factory=dict)
     rubric_variables: dict[str, set[str]] = field(default_factory=dict)  # by judge file
-
-    def __post_init__(self) -> None:
-        self._validate = TypeAdapter[Any](AnyGrader).validate_python
 
     def graders(self, assertion: Part, variables: dict[str, Any], options: dict[str, Part]) -> list[Grader]:
         """The graders for an assertion. Raises Unconvertible where none would give the same verdicts."""
@@ -71,7 +70,7 @@ class Assertions:
         if negate:
             graders[0]["negate"] = True
         try:
-            validated(self._validate, graders[0], lambda _: "it is not valid")
+            validated(_validate_grader, graders[0], lambda _: "it is not valid")
         except ConfigError as error:
             raise Unconvertible(str(error).rstrip(".")) from None
         return graders

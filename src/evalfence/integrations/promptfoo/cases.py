@@ -1,9 +1,10 @@
 """promptfoo's tests to cases."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.tables.read import read_rows
@@ -48,8 +49,7 @@ def find_tests_in(name: str, source: Source, depth: int = 0) -> Iterator[tuple[P
         yield Part(as_test(row.values) if row.from_cells else row.values, row.where), folder
 
 
-@dataclass
-class CaseMaker:
+class CaseMaker(Struct):
     source: Source
     assertions: Assertions
     default: Part

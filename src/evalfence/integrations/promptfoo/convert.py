@@ -3,11 +3,11 @@
 import os
 import re
 import shlex
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import yaml
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import DEFAULT_CONFIG, Project
@@ -26,8 +26,7 @@ _SECTIONS = ("prompts", "providers", "tests", "defaultTest")
 _LIMITS = {"cost": ("cost", 1, "the mean cost"), "latency": ("latency_p95", 1000, "the 95th percentile")}
 
 
-@dataclass
-class Conversion:
+class Conversion(Struct):
     files: dict[str, str]
     cases: int | None  # None where promptfoo goes on running them
     notes: list[str]  # what is lost or changed, or would have been

@@ -1,8 +1,9 @@
 """A promptfoo prompt to a prompt file."""
 
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.files.json_values import json_or_missing
 from evalfence.integrations.promptfoo.source import Part, Source, Unconvertible, is_code, is_data, is_file
@@ -12,8 +13,7 @@ _PATH = re.compile(r"[^\s{}]+\.(txt|md|j2|json|jsonl|ya?ml|csv)|exec:.*|\w+://\S
 _SEPARATOR = re.compile(r"^[ \t]*---[ \t]*$", re.MULTILINE)
 
 
-@dataclass
-class Prompt:
+class Prompt(Struct):
     content: str | list[dict[str, Any]]  # text, or messages
     variables: set[str]
     file: str | None = None  # the team's own file, where evalfence reads it as promptfoo does

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Container
-from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
+
+from msgspec import Struct, field
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
@@ -19,8 +20,7 @@ class Unconvertible(Exception):
     """A part of the config has no equivalent. The message says why, as the end of a sentence."""
 
 
-@dataclass(frozen=True)
-class Part:
+class Part(Struct, frozen=True):
     """A value in a promptfoo file, with its file and line."""
 
     value: Any
@@ -46,8 +46,7 @@ class Part:
         return [] if self.value is None else [self]
 
 
-@dataclass
-class Source:
+class Source(Struct):
     """The project that is being converted, and notes on what was left out or changed."""
 
     project: Project

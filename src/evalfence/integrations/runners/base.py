@@ -3,9 +3,10 @@
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar
+
+from msgspec import Struct
 
 from evalfence.integrations.runners.command import Command
 from evalfence.integrations.runners.outcome import Report
@@ -19,8 +20,7 @@ class NotCollected(Exception):
     """Some tests could not be loaded, so the runner cannot say which there are."""
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     """One start of a runner."""
 
     folder: Path  # where it starts
@@ -40,8 +40,7 @@ class Job:
             raise NoReport from None
 
 
-@dataclass(frozen=True)
-class Launch:
+class Launch(Struct, frozen=True):
     words: list[str]
     env: Mapping[str, str]
 

@@ -5,10 +5,11 @@ import os
 import re
 import shlex
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
 from typing import Self
+
+from msgspec import Struct
 
 from evalfence.errors import ConfigError
 from evalfence.files.text import decode
@@ -19,8 +20,7 @@ _FOLDER_OPTIONS = ("--prefix", "--dir", "--cwd", "-C")
 _SHELL_WORD = re.compile(r"""(?:[^\s"'\\;&|]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+|[;&|]+""")
 
 
-@dataclass(frozen=True)
-class Script:
+class Script(Struct, frozen=True):
     """A script of package.json."""
 
     folder: Path
@@ -28,8 +28,7 @@ class Script:
     separator: list[str]  # what the package manager needs before further arguments
 
 
-@dataclass(frozen=True)
-class Command:
+class Command(Struct, frozen=True):
     """A test command, split into the launcher or the call of a script (`start`) and the runner's own arguments."""
 
     start: list[str]

@@ -3,8 +3,9 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from msgspec import Struct, field
 
 from evalfence.clients.error_line import is_connection_error
 from evalfence.integrations.record import is_outage
@@ -25,8 +26,7 @@ _ASSERTED_OUTAGE = re.compile(
 )
 
 
-@dataclass
-class Outcome:
+class Outcome(Struct):
     """One run of one test."""
 
     id: str
@@ -75,8 +75,7 @@ class Outcome:
             self.score = score
 
 
-@dataclass
-class Report:
+class Report(Struct):
     """What one start of a runner gave. An id comes more than once where the runner repeated the test."""
 
     outcomes: list[Outcome]

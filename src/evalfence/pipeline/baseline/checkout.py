@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -18,6 +17,7 @@ from evalfence.pipeline.record import evaluate_in_full
 from evalfence.pipeline.session import Options, new_run, set_up
 from evalfence.records.findings import any_blocks
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.records.wording import name_list
 from evalfence.suite.load import Suite, load_settings, load_suite
 from evalfence.targets.app import AppSettings, CodeSettings

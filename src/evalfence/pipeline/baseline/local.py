@@ -1,6 +1,5 @@
 """The sources that the CLI and the library use: a stored run, or a commit of the local repository."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from evalfence.errors import CannotEvaluate, ConfigError, OverBudget
@@ -14,6 +13,7 @@ from evalfence.pipeline.git import ask, checked_out
 from evalfence.pipeline.session import Options, new_run
 from evalfence.pipeline.stops import stopped_by
 from evalfence.records.run import Run, same_content
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 
 _USUAL_BASES = ("origin/HEAD", "origin/main", "origin/master", "main", "master")

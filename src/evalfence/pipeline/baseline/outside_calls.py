@@ -1,12 +1,12 @@
 """Says what an allow takes on trust, where the base called a service that might run the change's code."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 
 from evalfence.clients.models.providers import PROVIDERS
 from evalfence.gate.verdict import Verdict
 from evalfence.pipeline.baseline.side import BaseSide
 from evalfence.records.findings import Finding
+from evalfence.records.structs import replace
 from evalfence.records.wording import name_list
 from evalfence.targets.app import CodeSettings
 

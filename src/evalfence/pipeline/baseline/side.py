@@ -3,21 +3,22 @@
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from evalfence.clients.services import Services
 from evalfence.clients.workers.lease import Lease
 from evalfence.pipeline.baseline.tree import BaseTree
 from evalfence.pipeline.session import Options, open_app
 from evalfence.records.run import Bill, Run
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Output
 from evalfence.suite.load import Suite
 from evalfence.targets.base import Target
 from evalfence.targets.model import ModelTarget
 
 
-@dataclass(frozen=True)
-class BaseSide:
+class BaseSide(Struct, frozen=True):
     """A checkout in which `setup` has run, with its suite and the options for running there."""
 
     tree: BaseTree

@@ -1,8 +1,9 @@
 """A baseline, and the interface of the places that one can come from."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
 from typing import Literal, Self
+
+from msgspec import Struct, field
 
 from evalfence.pipeline.baseline.side import BaseSide
 from evalfence.records.findings import Finding
@@ -14,8 +15,7 @@ from evalfence.suite.load import Suite
 Provenance = Literal["recorded", "checkout", "kept"]
 
 
-@dataclass(frozen=True)
-class Baseline:
+class Baseline(Struct, frozen=True):
     """What a change is compared with. Where there is no run, `findings` says what follows from that."""
 
     run: Run | None
@@ -26,8 +26,7 @@ class Baseline:
     side: BaseSide | None = None  # where an app's cases can be run again
 
 
-@dataclass(frozen=True)
-class BaseSuite:
+class BaseSuite(Struct, frozen=True):
     """What is known of the suite at the base commit, without running it."""
 
     exists: bool
@@ -47,8 +46,7 @@ class BaseSuite:
         return run is not None and content_of(run) == self.content
 
 
-@dataclass(frozen=True)
-class Search:
+class Search(Struct, frozen=True):
     """What a source is told when it is asked for a baseline."""
 
     suite: Suite  # the change's

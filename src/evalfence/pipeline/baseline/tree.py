@@ -3,7 +3,6 @@
 import os
 import shutil
 import sys
-from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from evalfence.pipeline.baseline import redirect
 from evalfence.pipeline.baseline.ignored import IgnoredFiles
 from evalfence.pipeline.git import changed_files
 from evalfence.pipeline.session import Options
+from evalfence.records.structs import replace
 from evalfence.suite.load import Suite
 
 

@@ -1,16 +1,13 @@
 """Each kind of result as JSON."""
 
 import json
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
-
-from pydantic import TypeAdapter
-from pydantic_core import to_jsonable_python
 
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.findings import Finding
 from evalfence.records.run import Bill
 from evalfence.records.statistics import wilson_interval
+from evalfence.records.structs import to_plain
 from evalfence.records.trials import CaseRun
 from evalfence.report.views.judges import JudgeView, judges
 
@@ -52,8 +49,8 @@ def summary(verdict: Verdict) -> dict[str, Any]:
             }
             for moved in verdict.moved
         ],
-        "classification": asdict(verdict.classification) if verdict.classification else None,
-        "changes": asdict(verdict.changes) | {"other": [note.text() for note in verdict.of_severity("note")]},
+        "classification": to_plain(verdict.classification) if verdict.classification else None,
+        "changes": to_plain(verdict.changes) | {"other": [note.text() for note in verdict.of_severity("note")]},
         "measures": {
             m.name: {"baseline": m.baseline, "candidate": m.candidate, "blocks": m.blocks} for m in verdict.measures
         },
@@ -100,7 +97,7 @@ def _row_summaries(rows: dict[str, Row]) -> dict[str, Any]:
 
 
 def _row_summary(row: Row) -> dict[str, Any]:
-    figures = asdict(row)
+    figures: dict[str, Any] = to_plain(row)
     for name, value in figures.items():
         if isinstance(value, float):
             figures[name] = round(value, 12) + 0  # the sum turns -0.0 into 0.0
@@ -130,10 +127,9 @@ def experiment_summary(experiment: "Experiment") -> dict[str, Any]:
 
 def replay_summary(replay: "Replay") -> dict[str, Any]:
     """Gives the cases in full. It has no `verdict`, so that nothing can read an allow from it."""
-    adapter = TypeAdapter(CaseRun)
 
     def dumped(entry: CaseRun | None) -> Any:
-        return entry and adapter.dump_python(entry, mode="json", include={"case", "request", "trials"})
+        return entry and to_plain({"case": entry.case, "request": entry.request, "trials": entry.trials})
 
     before = replay.before or {}
     cases = [dumped(entry) | {"baseline": dumped(before.get(entry.case.id))} for entry in replay.run.cases]
@@ -148,6 +144,6 @@ def calibration_summary(result: "CalibrationResult") -> dict[str, Any]:
         "kappa": agreement.kappa,
         "precision": passes and passes.precision,
         "recall": passes and passes.recall,
-        "confusion": agreement.confusion,
+        "confusion": to_plain(agreement.confusion),
     }
-    return dict(to_jsonable_python(headline | asdict(result)))
+    return headline | dict(to_plain(result))

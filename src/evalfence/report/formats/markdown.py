@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from html import escape
 from textwrap import wrap
 
+from evalfence.records.structs import replace
 from evalfence.report import document as doc
 from evalfence.report.formats.excerpts import excerpt
 from evalfence.report.formats.markdown_table import table_lines

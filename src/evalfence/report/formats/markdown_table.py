@@ -1,15 +1,15 @@
 """A table in GitHub's Markdown. A comment cannot adapt to its screen, so a wide table has its columns stacked."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.report.document import Table, TableRow
 from evalfence.report.formats.markdown_text import inline
 from evalfence.report.formats.shorten import without_empty_columns
 
 
-@dataclass
-class _Column:
+class _Column(Struct):
     """A stack, with its titles turned into places in a row."""
 
     main: list[int]

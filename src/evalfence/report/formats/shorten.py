@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
 
+from msgspec import Struct
+
+from evalfence.records.structs import replace
 from evalfence.report.document import Block, Bullets, Cases, Document, Paragraph, Section, Table, Text, prose
 
 HTML_REPORT = prose("the `--html` report")
 
 
-@dataclass(frozen=True)
-class Limits:
+class Limits(Struct, frozen=True):
     rows: int  # of each kind in a table
     cases: int
     sentences: int

@@ -1,17 +1,19 @@
 """A document as JSON, from which it can be rendered later."""
 
 import json
-from dataclasses import is_dataclass
 from typing import Any
+
+from msgspec import StructMeta
+from msgspec.structs import asdict
 
 from evalfence.report import document as model
 from evalfence.report.document import Document
 
-_KINDS = {name: kind for name, kind in vars(model).items() if isinstance(kind, type) and is_dataclass(kind)}
+_KINDS = {name: kind for name, kind in vars(model).items() if isinstance(kind, StructMeta)}
 
 
 def dumps(document: Document) -> str:
-    return json.dumps(document, default=lambda part: {"part": type(part).__name__, **vars(part)})
+    return json.dumps(document, default=lambda part: {"part": type(part).__name__, **asdict(part)})
 
 
 def loads(content: bytes) -> Document:

@@ -1,9 +1,8 @@
 """What a target gave, part by part, so that a change to a tool call is not lost in the prose."""
 
-from dataclasses import replace
-
 from evalfence.records.conversation import case_at, turn_name, user_message, user_turns
 from evalfence.records.names import as_text
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, Output, ToolCall, Trial
 from evalfence.report.difference import value_lines
 from evalfence.report.document import Field

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
 from evalfence.calibration.measures import Agreement
 from evalfence.calibration.result import CalibrationResult, RowDetail
 from evalfence.calibration.sentinel import Recheck
 from evalfence.gate.verdict import EXIT_CODES
 from evalfence.records.calibration import LEAST_KAPPA
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, name_list
 from evalfence.report import document as doc
 from evalfence.report.document import Section, Table, TableRow, prose

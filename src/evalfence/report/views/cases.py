@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
+from msgspec import Struct
+
 from evalfence.records.conversation import title_at
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.report.document import Block, CaseBlock, Cases, Field, Name, Paragraph, Text
 from evalfence.report.text import quotes_told_apart
@@ -19,8 +21,7 @@ _BRIEF_TURNS = 3
 _REASON_LETTERS = "ABC"  # one for each shared reason that is said once
 
 
-@dataclass(frozen=True)
-class CaseView:
+class CaseView(Struct, frozen=True, dict=True):
     before: CaseRun | None
     after: CaseRun
     fixed: bool = False

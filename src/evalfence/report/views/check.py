@@ -1,13 +1,13 @@
 """A verdict as a document: the scores, the cases that broke, and then the rest, folded."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from evalfence.gate.measures import TITLES, measure_text
 from evalfence.gate.verdict import EvalChanges, Verdict
 from evalfence.records.run import Run
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, name_list
 from evalfence.report.document import Block, Bullets, Document, Link, Section, Text, joined, prose
 from evalfence.report.views.cases import CaseView, case_list

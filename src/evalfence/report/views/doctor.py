@@ -1,15 +1,15 @@
 """What `doctor` found, as a document."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from evalfence.records.wording import counted
 from evalfence.report.document import Document, Paragraph, Section
 
 
-@dataclass(frozen=True)
-class Diagnosis:
+class Diagnosis(Struct, frozen=True):
     level: Literal["ok", "note", "warn", "stop"]
     text: str
 

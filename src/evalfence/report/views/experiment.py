@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 
 from evalfence.gate.experiment import Experiment, Variant
 from evalfence.gate.measures import dollars, seconds
 from evalfence.gate.verdict import Row
 from evalfence.records.statistics import wilson_interval
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, name_list, percent
 from evalfence.report import document as doc
 from evalfence.report.document import Name, Section, Table, TableRow, Text, Toned, prose

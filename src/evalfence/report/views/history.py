@@ -1,10 +1,12 @@
 """The scores of past baselines, for the suite and for each category. Each line ends at this run's own figure."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from evalfence.gate.verdict import Row
 from evalfence.records.run import Milestone
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, percent
 from evalfence.report.document import Block, Name, Paragraph, Plot, Point, Section, Table, TableRow, Trend
 from evalfence.report.views.plots import Scale, score_axis
@@ -13,8 +15,7 @@ from evalfence.report.views.verdict import View
 _FEWEST_RUNS = 3  # the table of scores already sets two side by side
 
 
-@dataclass(frozen=True)
-class _Reading:
+class _Reading(Struct, frozen=True):
     run: Milestone
     score: float
     cases: int

@@ -2,8 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
 from statistics import fmean
+
+from msgspec import Struct
 
 from evalfence.calibration.correction import corrected_rate
 from evalfence.gate.noise.pairs import ROUNDING
@@ -21,8 +22,7 @@ _STANDINGS = {
 }
 
 
-@dataclass(frozen=True)
-class JudgeView:
+class JudgeView(Struct, frozen=True):
     name: str
     trust: Trust
     agreement: Confusion | None

@@ -1,9 +1,9 @@
 """The page on which a person labels one output. It shows no grade, since that would sway the label."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, Output
 from evalfence.report.document import Document, Field, LabelForm, Section
 from evalfence.report.views.answer import exchanges

@@ -1,8 +1,9 @@
 """Where the marks of each plot go, in percent of its width and height, so that it fits any screen."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from math import ceil, floor, log10
+
+from msgspec import Struct
 
 from evalfence.gate.verdict import Row
 from evalfence.records.statistics import wilson_interval
@@ -11,8 +12,7 @@ from evalfence.report.document import Gauge
 _TICKS = 4
 
 
-@dataclass(frozen=True)
-class Scale:
+class Scale(Struct, frozen=True):
     low: float
     high: float
 
@@ -23,7 +23,7 @@ class Scale:
         return [self.low + (self.high - self.low) * step / _TICKS for step in range(_TICKS + 1)]
 
 
-class LogScale(Scale):
+class LogScale(Scale, frozen=True):
     """Each step is a factor of ten. Its ends are powers of ten."""
 
     def at(self, value: float) -> float:

@@ -2,10 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+
+from msgspec import Struct
 
 from evalfence.records.names import as_text
 from evalfence.records.run import Run, mean_score
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun, Trial
 from evalfence.records.wording import counted, percent
 from evalfence.report.document import Block, Document, Field, Paragraph, Section, prose
@@ -14,8 +16,7 @@ from evalfence.report.views.request import request_fields
 from evalfence.report.views.spend import bill_text
 
 
-@dataclass
-class Replay:
+class Replay(Struct):
     run: Run
     before: dict[str, CaseRun] | None  # by the id of the case here; None with no baseline
     warnings: list[str]

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from typing import Any
 
 from evalfence.records.conversation import user_message
 from evalfence.records.names import as_text
+from evalfence.records.structs import replace
 from evalfence.records.trials import USER_TURNS
 from evalfence.records.wording import counted
 from evalfence.report.document import Field

@@ -1,11 +1,11 @@
 """A verdict's tables: scores by slice, and a classifier's precision and recall."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from evalfence.gate.labels import classification
 from evalfence.gate.verdict import Row, Verdict
 from evalfence.records.statistics import wilson_interval
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, percent, singular_or_plural
 from evalfence.report.document import Name, Paragraph, Score, Section, Stack, Table, TableRow, Text, Tone, Toned, prose
 from evalfence.report.views.judges import judges

@@ -1,8 +1,8 @@
 """The verdicts of several suites as one document: the worst of them, a row for each, and then their details."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
+from evalfence.records.structs import replace
 from evalfence.records.wording import counted, name_list
 from evalfence.report.document import (
     Block,

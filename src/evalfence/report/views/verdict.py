@@ -1,20 +1,21 @@
 """What every report says of a verdict: its title, reasons and next step, and the cases that matter."""
 
-from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, Self
+
+from msgspec import Struct
 
 from evalfence.gate.verdict import Moved, Row, Verdict
 from evalfence.records.findings import Finding
 from evalfence.records.names import fold
+from evalfence.records.structs import replace
 from evalfence.records.trials import CaseRun
 from evalfence.records.wording import counted
 from evalfence.report.document import Tone
 from evalfence.report.views.cases import CaseView
 
 
-@dataclass(frozen=True)
-class Setting:
+class Setting(Struct, frozen=True):
     """Where the report is shown, which the verdict does not know."""
 
     command: str | None = None  # repeats the check
@@ -26,9 +27,12 @@ class Setting:
     cases_in_full: int | None = None  # on the page; the rest have just a name and a score
     cases_listed: int | None = None  # on the page, in either way
 
+    def for_last_result(self) -> Self:
+        """The setting of the page that every command keeps, and pays for, whether or not anyone opens it."""
+        return replace(self, cases_in_full=100, cases_listed=500)
 
-@dataclass
-class View:
+
+class View(Struct, dict=True):
     verdict: Verdict
     setting: Setting = Setting()
 

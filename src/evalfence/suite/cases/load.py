@@ -1,13 +1,13 @@
 """The cases of a suite, from all of its files."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from evalfence.errors import ConfigError
 from evalfence.files.project import Project
 from evalfence.files.tables.row import Row
 from evalfence.files.tables.source import TableSource
 from evalfence.records.names import fold, variable_name
+from evalfence.records.structs import replace
 from evalfence.records.trials import RESERVED, USER_TURNS, Case
 from evalfence.suite.cases.fields import Layout
 from evalfence.suite.cases.identity import identify, unify_categories

@@ -1,12 +1,12 @@
 """What was retrieved, in recorded outputs."""
 
 import re
-from dataclasses import replace
 
 from evalfence.errors import ConfigError
 from evalfence.files.json_values import MISSING, json_or_missing, picker
 from evalfence.integrations.record import Record
 from evalfence.records.names import variable_name
+from evalfence.records.structs import replace
 
 
 def context_column(path: str) -> str:

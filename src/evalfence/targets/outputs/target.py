@@ -1,7 +1,6 @@
 """The target that answers from a file."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import ClassVar
 
 from evalfence.clients.services import Services
@@ -12,6 +11,7 @@ from evalfence.files.tables.source import TableSource
 from evalfence.integrations.record import Record, is_outage
 from evalfence.records.names import fingerprint, variable_name
 from evalfence.records.run import TargetInfo
+from evalfence.records.structs import replace
 from evalfence.records.trials import Case, CaseRun, Output
 from evalfence.targets.base import Target, TargetSettings
 from evalfence.targets.outputs.context import context_column, with_context

@@ -5,8 +5,9 @@ A reader may index into a reply freely: the client treats a reply of the wrong s
 
 import json
 import math
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from evalfence.clients.models.prices import Billing
 from evalfence.clients.models.request import Json
@@ -18,8 +19,7 @@ CAP_NAMES = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 WRONG_SHAPE = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(Struct):
     """An output, and what is needed to price it."""
 
     output: Output

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from evalfence.clients.models.prices import Billing
 from evalfence.clients.models.request import Json
@@ -12,8 +13,7 @@ from evalfence.clients.models.wires.common import ErrorReply, count, openai_bill
 PATH = "/embeddings"
 
 
-@dataclass(slots=True)
-class Embeddings:
+class Embeddings(Struct):
     vectors: list[list[float]]  # in the order of the texts
     model: str
     tokens: int | None
