@@ -137,7 +137,10 @@ class Caller:
             raise
         finally:
             self._pool.give_back(worker)
-        return _result(reply, lease)
+        result = _result(reply, lease)
+        if not shares:
+            await asyncio.sleep(0)  # the worker's next call goes out first, so that it runs while this one is graded
+        return result
 
     async def _reply(self, worker: Worker, request: Message, seconds: float) -> Message:
         try:
