@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 from evalfence.clients.budget import Budget
 from evalfence.clients.models.client import ModelClient, bill_control
-from evalfence.clients.models.pacing import Pacer
+from evalfence.clients.models.pacing import Pacer, most_under_way
 from evalfence.clients.secrets import user_environment
 from evalfence.clients.workers.caller import PROCESSES, Callers
 from evalfence.clients.workers.function import Interpreter
@@ -25,6 +25,7 @@ class Services:
         self.callers = Callers(self.env, interpreter, concurrency)
         self.bill = bill
         self.interpreter = interpreter
+        self.most_under_way = most_under_way(concurrency)
         self._budget = budget
         self._concurrency = concurrency
         self._pacers: dict[object, Pacer] = {}

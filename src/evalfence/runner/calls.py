@@ -16,9 +16,6 @@ from evalfence.runner.progress import Progress
 
 T = TypeVar("T")
 
-# Enough to fill every pacer; a task for each of 300,000 trials would only take memory.
-_UNDER_WAY = 1024
-
 
 class Calls(Struct, frozen=True, dict=True):
     services: Services
@@ -50,7 +47,7 @@ class Calls(Struct, frozen=True, dict=True):
         self.progress.start(stage, len(jobs))
         try:
             async with asyncio.TaskGroup() as group:
-                for _ in range(min(_UNDER_WAY, len(jobs))):
+                for _ in range(min(self.services.most_under_way, len(jobs))):
                     group.create_task(work())
         except ExceptionGroup as failures:
             raise failures.exceptions[0] from None

@@ -5,7 +5,7 @@ import random
 import selectors
 from collections import Counter
 
-from evalfence.clients.models.pacing import Pacer
+from evalfence.clients.models.pacing import Pacer, most_under_way
 from evalfence.errors import Transient
 
 
@@ -70,8 +70,8 @@ class Endpoint:
             await asyncio.sleep(self.latency * self.random.lognormvariate(0, self.spread))
 
 
-async def drive(pacer, attempt, calls):
-    """Keeps up to 1,024 calls waiting, as the runner does, and counts how they end."""
+async def drive(pacer, attempt, calls, concurrency=None):
+    """Keeps as many calls under way as the runner does, and counts how they end."""
     outcomes, pending = Counter(), iter(range(calls))
 
     async def work():
@@ -82,7 +82,7 @@ async def drive(pacer, attempt, calls):
             except Exception as error:
                 outcomes[type(error).__name__] += 1
 
-    await asyncio.gather(*(work() for _ in range(min(calls, 1024))))
+    await asyncio.gather(*(work() for _ in range(min(calls, most_under_way(concurrency)))))
     return outcomes
 
 
@@ -90,6 +90,6 @@ def run(attempt, calls, concurrency=None):
     """The outcomes, and the simulated seconds that they took."""
 
     async def main():
-        return await drive(Pacer(concurrency), attempt, calls), now()
+        return await drive(Pacer(concurrency), attempt, calls, concurrency), now()
 
     return simulate(main())

@@ -69,6 +69,14 @@ def test_an_explicit_concurrency_is_used_from_the_start_and_never_passed():
     assert max(endpoint.loads) == 40
 
 
+@pytest.mark.parametrize("concurrency", [1, 8, 32, 512])
+def test_calls_that_rest_between_tries_leave_no_place_empty(concurrency):
+    endpoint = Endpoint(0.2, faults=0.2)
+    outcomes, _ = run(endpoint, 20 * concurrency + 100, concurrency)
+    assert set(outcomes) == {"answered"}
+    assert median(endpoint.loads) >= 0.9 * concurrency
+
+
 @pytest.mark.parametrize(
     ("latency", "rate", "burst", "hint"),
     [

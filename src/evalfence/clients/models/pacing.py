@@ -10,7 +10,7 @@ from contextvars import ContextVar
 from typing import TypeVar
 
 from evalfence.clients.load import Load
-from evalfence.clients.models.limits import Ramp, Rate, Sent, Window
+from evalfence.clients.models.limits import MOST_WINDOW, Ramp, Rate, Sent, Window
 from evalfence.errors import CannotEvaluate, Transient, Unscored
 
 T = TypeVar("T")
@@ -25,6 +25,14 @@ PATIENCE = 130.0  # with nothing but refusals: twice the minute that most limits
 # Set by a task whose calls finish work that has begun, as a judge's do. They go ahead of the rest.
 finishing = ContextVar("finishing", default=False)
 _HEAD_START = 2**48
+
+_UNDER_WAY_A_PLACE = 4
+_LEAST_UNDER_WAY = 64  # it takes several failing calls to show an outage, or that every request is rejected
+
+
+def most_under_way(concurrency: int | None) -> int:
+    """How many calls keep a pacer full while some rest between tries. More would take memory, and slow each call."""
+    return max(_LEAST_UNDER_WAY, _UNDER_WAY_A_PLACE * (concurrency or MOST_WINDOW))
 
 
 class Unreachable(Transient):
