@@ -1,7 +1,6 @@
 """The failures that evalfence tells apart. Each message says where, what was found and what to do."""
 
 from collections.abc import Iterable
-from difflib import get_close_matches
 
 
 class EvalfenceError(Exception):
@@ -64,6 +63,8 @@ class SessionLost(Unscored):
 
 def suggest(found: str, valid: Iterable[str]) -> str:
     """A sentence that offers the nearest valid name, or else lists them."""
+    from difflib import get_close_matches
+
     names = sorted(valid)
     if nearest := get_close_matches(found.lower(), names, n=1):
         return f"Did you mean `{nearest[0]}`?"

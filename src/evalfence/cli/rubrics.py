@@ -1,6 +1,5 @@
 """`evalfence rubric`."""
 
-import json
 from pathlib import Path
 
 import click
@@ -19,6 +18,8 @@ def rubric(name: str, model: str, question: str, out: Path | None) -> None:
     The rubrics ask whether an output is faithful to the retrieved context, answers the question, agrees with the
     reference, or refuses when it should.
     """
+    import json
+
     from evalfence.authoring.rubric import write_judge
     from evalfence.report.text import for_log
 

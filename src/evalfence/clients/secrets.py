@@ -7,6 +7,9 @@ from functools import partial
 from math import isfinite
 from typing import Any, TypeVar, cast
 
+from msgspec import Struct
+from msgspec.structs import asdict
+
 from evalfence.clients.secret_values import secrets_in
 from evalfence.errors import TrialFailed
 from evalfence.files.dotenv import dotenv_variables
@@ -98,19 +101,22 @@ def _change_texts(value: Any, change: Callable[[str], str], depth: int) -> Any:
         raise TrialFailed(f"the output is nested over the limit of {MAX_OUTPUT_DEPTH} levels")
     if isinstance(value, float):
         return value if isfinite(value) else str(value)
-    if value is None or isinstance(value, int):
-        return value
+    if isinstance(value, Struct):
+        return _change_fields(value, change, depth)
     if isinstance(value, dict):
         return {change(key): _change_texts(item, change, depth + 1) for key, item in value.items()}
     if isinstance(value, list):
         return [_change_texts(item, change, depth + 1) for item in value]
     if isinstance(value, tuple):
         return tuple(_change_texts(item, change, depth) for item in value)
+    return value
+
+
+def _change_fields(record: Any, change: Callable[[str], str], depth: int) -> Any:
     changes = {}
-    for name in getattr(value, "__struct_fields__", ()):
-        part = getattr(value, name)
-        if part:  # most are empty
+    for name, part in asdict(record).items():
+        if part and not isinstance(part, int):  # most are empty
             changed = _change_texts(part, change, depth)
             if changed != part:
                 changes[name] = changed
-    return replace(value, **changes) if changes else value
+    return replace(record, **changes) if changes else record

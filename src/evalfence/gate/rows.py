@@ -57,8 +57,9 @@ def _candidate_rows(entries: list[CaseRun]) -> dict[SliceName, Row]:
     cases: defaultdict[SliceName, list[list[float]]] = defaultdict(list, {SUITE: []})
     for entry in entries:
         tags = {SliceName(tag=fold(tag)) for tag in entry.case.tags}
+        own = entry.scores()
         for name in (SUITE, SliceName(category=entry.case.category), *tags):
-            cases[name].append(entry.scores())
+            cases[name].append(own)
         for name, scores in subscores_of(entry).items():
             cases[name].append(imputed(scores, None))
     return {name: _candidate_row(scores) for name, scores in cases.items()}

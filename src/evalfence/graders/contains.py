@@ -16,7 +16,7 @@ class Contains(TextGrader):
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         pieces = self.pieces(trial.case)
-        found = self.found_in(trial.text, trial.case)
+        found = self.found_in(trial.text, pieces)
         any_will_do = self.match == "any" or (self.match is None and self.negate)
         if len(found) == len(pieces) or (found and any_will_do):
             return Rating(1, f"contains {', '.join(map(quoted, found))}")

@@ -103,12 +103,12 @@ class TextGrader(ReferenceGrader):
     def folded(self, text: str, verbatim: bool = False) -> str:
         return comparable(text, ignore_case=self.ignore_case, verbatim=verbatim or self.verbatim)
 
-    def found_in(self, text: str, case: Case, at_start: bool = False) -> list[str]:
+    def found_in(self, text: str, pieces: list[str], at_start: bool = False) -> list[str]:
         """The pieces that the text holds. One that is itself a look-alike, such as an em dash, is not folded."""
         whole_words = self.whole_words if self.value is None else bool(self.whole_words)
         folded = self.folded(text)
         found = []
-        for piece in self.pieces(case):
+        for piece in pieces:
             verbatim = is_lookalike(piece)
             searched = self.folded(text, verbatim) if verbatim else folded
             if at_start:

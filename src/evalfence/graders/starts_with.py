@@ -12,10 +12,11 @@ class StartsWith(TextGrader):
 
     async def rate(self, trial: TrialView, services: Services) -> Rating:
         text = trial.text.lstrip()
-        found = self.found_in(text, trial.case, at_start=True)
+        pieces = self.pieces(trial.case)
+        found = self.found_in(text, pieces, at_start=True)
         if found:
             return Rating(1, f"starts with {quoted(found[0])}")
-        wanted = " or ".join(map(quoted, self.pieces(trial.case)))
+        wanted = " or ".join(map(quoted, pieces))
         return Rating(0, f"starts with {quoted(text, 40)}, not {wanted}")
 
     def overlooks_answer(self, trial: TrialView, readable: bool) -> bool:

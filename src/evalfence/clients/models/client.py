@@ -1,7 +1,7 @@
 """Calls to models, and to any other HTTP endpoint that needs the same care."""
 
 import json
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Hashable, Mapping, Sequence
 from contextvars import ContextVar
 from functools import partial
 from typing import TYPE_CHECKING, Self, TypeVar
@@ -21,6 +21,7 @@ from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires import chat, embeddings, messages, messages_stream, responses
 from evalfence.clients.models.wires.common import WRONG_SHAPE, ErrorReply, Reply
 from evalfence.errors import CannotEvaluate, TrialFailed
+from evalfence.records.structs import to_json
 from evalfence.records.trials import Output
 
 if TYPE_CHECKING:
@@ -118,7 +119,7 @@ class ModelClient:
 
         return await model.evidence.call(send, texts, send_control)
 
-    async def fetch(
+    def fetch(
         self,
         method: str,
         url: str,
@@ -130,7 +131,7 @@ class ModelClient:
         *,
         streamed: bool = False,
         usage: Mapping[str, float] = _ONE_REQUEST,
-    ) -> T:
+    ) -> Awaitable[T]:
         """A paced request. `read` sees every reply, whatever its status, and raises `Transient` to retry.
 
         For a `streamed` reply, `timeout` limits each silence. `usage` is what it takes of each rate limit.
@@ -152,7 +153,7 @@ class ModelClient:
                 pacer.advise(*allowance)
             return read(response)
 
-        return await pacer.call(attempt, kind)
+        return pacer.call(attempt, kind)
 
     def _model(self, settings: ModelSettings) -> _Model:
         if id(settings) not in self._models:
@@ -167,9 +168,9 @@ class ModelClient:
             model.note_tokens(sent, received)
         return prices.cost(model.settings, served, sent, received, billing, is_custom=model.is_custom)
 
-    async def _post(
+    def _post(
         self, model: _Model, path: str, body: Json, parse: Callable[[Json], T], blame: Blame, kind: Hashable = None
-    ) -> tuple[T, float]:
+    ) -> Awaitable[tuple[T, float]]:
         """Posts a JSON body, and returns the parsed reply and its latency."""
         settings, endpoint = model.settings, model.endpoint
         headers = endpoint.headers
@@ -185,11 +186,11 @@ class ModelClient:
                 error = {"code": 502, "message": f"the reply is not in the format of {path}"}
             raise blame(failure(settings.model, endpoint, response, error))
 
-        return await self.fetch(
+        return self.fetch(
             "POST",
             endpoint.url(path),
             headers,
-            json.dumps(body).encode(),
+            to_json(body),
             settings.timeout,
             read,
             (settings.model, kind),

@@ -5,7 +5,6 @@ import re
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import datetime
-from functools import cache
 
 from msgspec import Struct, field
 
@@ -14,6 +13,12 @@ from evalfence.errors import Transient
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"(\d{1,9}(?:\.\d{1,12})?)(ms|s|m|h)"
 _ALLOWANCE_HEADERS = ("x-ratelimit-{figure}-{unit}", "anthropic-ratelimit-{unit}-{figure}")
+# For each unit and provider, the names of its limit, of what is left of that, and of when it resets.
+_ALLOWANCES = [
+    (unit, [pattern.format(figure=figure, unit=unit) for figure in ("limit", "remaining", "reset")])
+    for unit in ("requests", "input-tokens", "output-tokens", "tokens")
+    for pattern in _ALLOWANCE_HEADERS
+]
 
 
 class Response(Struct):
@@ -46,20 +51,12 @@ class Response(Struct):
         `usage` is what one call takes of each unit that the headers count in, such as `requests` and `tokens`.
         """
         allowances = []
-        for unit, per_call in usage.items():
-            for names in _allowance_headers(unit):
-                if per_call and names[0] in self.headers:
-                    limit, remaining, reset = (seconds(self.headers.get(name, "")) for name in names)
-                    if limit and reset and remaining is not None and remaining < limit / 4:
-                        allowances.append((remaining / per_call, (limit - remaining) / reset / per_call))
+        for unit, names in _ALLOWANCES:
+            if names[0] in self.headers and usage.get(unit):
+                limit, remaining, reset = (seconds(self.headers.get(name, "")) for name in names)
+                if limit and reset and remaining is not None and remaining < limit / 4:
+                    allowances.append((remaining / usage[unit], (limit - remaining) / reset / usage[unit]))
         return min(allowances, key=lambda allowance: allowance[1], default=None)
-
-
-@cache
-def _allowance_headers(unit: str) -> list[list[str]]:
-    """Each provider's names for a limit in this unit, what is left of it, and when it resets."""
-    figures = ("limit", "remaining", "reset")
-    return [[pattern.format(figure=figure, unit=unit) for figure in figures] for pattern in _ALLOWANCE_HEADERS]
 
 
 def seconds(text: str) -> float | None:

@@ -68,7 +68,7 @@ def judge_section(run: Run | None) -> Iterator[Section]:
 
 def judges(run: Run | None) -> list[JudgeView]:
     """Lists a run's judges. Unchecked ones come first, so that no shortened list loses them."""
-    if run is None:
+    if run is None or not any(info.trust for info in run.graders.values()):
         return []
     # Cases' own judges may share a name, each with its own rubric.
     alike: defaultdict[tuple[str, Trust, Confusion | None], list[float]] = defaultdict(list)
