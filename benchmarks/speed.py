@@ -57,7 +57,7 @@ WORKS = [
 ]
 
 
-def evalfence(_, folder, url, work):
+def evalfence(program, folder, url, work):
     (folder / "prompt.md").write_text(PROMPT)
     target = {"model": "openai/m", "base_url": url, "prompt": "prompt.md"}
     if work.app:
@@ -65,7 +65,7 @@ def evalfence(_, folder, url, work):
     config = {"name": "tickets", "cases": "cases.jsonl", "target": target, "graders": [{"type": "contains"}]}
     (folder / "evalfence.yaml").write_text(json.dumps(config))
     return [
-        EVALFENCE,
+        program,
         "run",
         "--trials",
         "1",

@@ -1,6 +1,5 @@
 """The command that shows the gate at work."""
 
-import shlex
 import shutil
 import sys
 from contextlib import nullcontext
@@ -41,4 +40,6 @@ def demo(folder: Path | None, **flags: Any) -> int:
 
 def _program() -> str:
     """How to start evalfence from the user's shell, whose PATH may lack this environment."""
+    import shlex
+
     return "evalfence" if shutil.which("evalfence") else f"{shlex.quote(Path(sys.executable).as_posix())} -m evalfence"

@@ -1,6 +1,5 @@
 """Which suites --config names, and which stored run belongs to each."""
 
-import glob
 import os
 import re
 from collections.abc import Sequence
@@ -21,6 +20,8 @@ def names_several(given: Sequence[str]) -> bool:
 
 def config_files(given: Sequence[str]) -> list[Path]:
     """Each file that is named, once, in the order given."""
+    import glob
+
     files: dict[str, Path] = {}
     for pattern in given:
         names = [pattern]

@@ -1,8 +1,6 @@
 """The commands that set a suite up and keep its cases alive."""
 
 import os
-import select
-import shlex
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -136,6 +134,8 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
 
     With no --input, the case is read from stdin as one JSON object.
     """
+    import shlex
+
     from evalfence.authoring.add import add_case, category_note, locked
     from evalfence.records.names import fold
     from evalfence.records.trials import RESERVED
@@ -169,6 +169,8 @@ def add(config: Path, inputs: tuple[str, ...], no_critical: bool, to: Path | Non
 
 def _has_piped_text() -> bool:
     """Whether text is waiting on stdin. A caller may leave a pipe open and send nothing, so it does not wait."""
+    import select
+
     with suppress(OSError):  # as on Windows, where only sockets can be polled
         waiting, _, _ = select.select([sys.stdin], [], [], 0)
         return bool(waiting) and not sys.stdin.isatty() and bool(os.read(sys.stdin.fileno(), 4096).strip())
