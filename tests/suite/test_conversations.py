@@ -50,6 +50,14 @@ def test_a_model_is_sent_its_own_earlier_answers_and_the_system_prompt_once(work
     assert run["bill"]["target"] == {"calls": 3, "cost": pytest.approx(0.09)}
 
 
+def test_half_a_character_in_a_tool_call_does_not_stop_the_next_turn(workspace, model):
+    model.reply = lambda body: Answer(tool_calls=[("search", {"for": "é\ud83d"})])
+    workspace.cases(talks())
+    workspace.prompted(model, "{{ message }}")
+    assert len(trials(workspace)[0]["output"]["turns"]) == 3
+    assert model.requests[-1]["messages"][1]["content"] == 'Tool call: search({"for": "é?"})'
+
+
 def test_a_turn_that_breaks_blocks_and_is_named_though_another_already_failed(workspace):
     workspace.cases([*talks(10), {"id": "single", "messages": [], "expected": ""}])
     workspace.configure()
