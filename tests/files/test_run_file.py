@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from copy import deepcopy
 from pathlib import Path
 
 import pytest
@@ -82,6 +83,7 @@ def test_a_code_target_is_reused_only_by_what_it_watches(workspace, watch, calls
         (lambda text: text.replace('"alpha":0.05', '"alpha":2'), "alpha: Input should be less than or equal to 0.5"),
         (lambda text: text.replace('"value":', '"original":{"value":"right"},"value":', 1), "output.original"),
         (lambda text: text.replace('"value":"right"', '"value":' + "[" * 100_000, 1), "nested too deeply"),
+        (lambda text: text.replace("\n", "\n<<<<<<< HEAD\n", 1), "on line 2)"),
         (lambda text: "{}", "not a run file"),
     ],
 )
@@ -140,6 +142,8 @@ def test_what_a_scrubbed_output_really_said_is_neither_stored_nor_shown():
     run.cases[0].trials[0].output = Output("***", scrubbed=True, original=Unstored(Output("hunter2")))
     content = b"".join(encode_run(run))
     assert "hunter2" not in content.decode() + repr(run) + json.dumps(to_plain(run))
+    assert decode_run(content, "run.json") == run == deepcopy(run)
+    assert "original" not in to_plain(run.cases[0].trials[0].output)
     assert not decode_run(content, "run.json").cases[0].trials[0].output.gradable
 
 

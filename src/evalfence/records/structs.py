@@ -1,5 +1,6 @@
 """Copies records, which are msgspec Structs, and turns them into JSON and back."""
 
+import re
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
@@ -27,6 +28,10 @@ class Unstored(Generic[T]):
     def __init__(self, value: T) -> None:
         self.value = value
 
+    def __eq__(self, other: object) -> bool:
+        """It never tells two records apart, so a record equals its stored copy."""
+        return other is None or isinstance(other, Unstored)
+
 
 def to_json(record: object) -> bytes:
     return msgspec.json.encode(record, enc_hook=_encodable)
@@ -37,20 +42,31 @@ def from_json(content: bytes | str, kind: type[T]) -> T:
         # Not strict, so that a count which an app reported as 12.0 is read as 12.
         return msgspec.json.decode(content, type=kind, strict=False, dec_hook=_decoded)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Damaged(str(error)[:_LONGEST_PROBLEM]) from None
+        raise Damaged(_with_line(str(error), content)[:_LONGEST_PROBLEM]) from None
     except RecursionError:
         raise Damaged("it is nested too deeply") from None
 
 
 def to_plain(value: Any) -> Any:
-    """The value as plain data for a report. Each record has all its fields, even those that a stored one leaves out."""
+    """The value as plain data for a report. A record has each field, even at its default, but its `unreported` ones."""
     if isinstance(value, msgspec.Struct):
-        return to_plain(msgspec.structs.asdict(value))
+        fields = msgspec.structs.asdict(value)
+        return {name: to_plain(item) for name, item in fields.items() if name not in getattr(value, "unreported", ())}
     if isinstance(value, dict):
         return {key: to_plain(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [to_plain(item) for item in value]
     return msgspec.to_builtins(value, enc_hook=_encodable)
+
+
+def _with_line(problem: str, content: bytes | str) -> str:
+    """Names the line where msgspec names a byte, which no editor shows."""
+    place = re.search(r"\(byte (\d+)\)$", problem)
+    if not place:
+        return problem
+    raw = content.encode() if isinstance(content, str) else content
+    line = 1 + raw.count(b"\n", 0, int(place[1]))
+    return f"{problem[: place.start()]}on line {line}"
 
 
 def _encodable(value: object) -> object:

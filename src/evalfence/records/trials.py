@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, ClassVar, Literal
 
 from msgspec import Meta, Struct, field
 
@@ -78,6 +78,7 @@ class Output(Struct, omit_defaults=True):
     scrubbed: bool = False  # it held a secret, which now reads `***`
     # What a scrubbed output really said, for graders. It is never stored, so it lasts only as long as the command.
     original: "Unstored[Output] | None" = None
+    unreported: ClassVar[tuple[str, ...]] = ("original",)
 
     @property
     def gradable(self) -> bool:
