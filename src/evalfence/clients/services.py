@@ -6,7 +6,7 @@ from typing import Self, TypeVar
 
 from evalfence.clients.budget import Budget
 from evalfence.clients.models.client import ModelClient, bill_control
-from evalfence.clients.models.pacing import Pacer, most_under_way
+from evalfence.clients.models.pacing import Pacer
 from evalfence.clients.secrets import user_environment
 from evalfence.clients.workers.caller import PROCESSES, Callers
 from evalfence.clients.workers.function import Interpreter
@@ -25,9 +25,8 @@ class Services:
         self.callers = Callers(self.env, interpreter, concurrency)
         self.bill = bill
         self.interpreter = interpreter
-        self.most_under_way = most_under_way(concurrency)
+        self.concurrency = concurrency
         self._budget = budget
-        self._concurrency = concurrency
         self._pacers: dict[object, Pacer] = {}
 
     async def pay(self, spend: Spend, call: Callable[[], Awaitable[T]], cost_of: Callable[[T], float | None]) -> T:
@@ -48,7 +47,7 @@ class Services:
 
     def process_pacer(self, program: object) -> Pacer:
         if program not in self._pacers:
-            self._pacers[program] = Pacer(self._concurrency or PROCESSES)
+            self._pacers[program] = Pacer(self.concurrency or PROCESSES)
         return self._pacers[program]
 
     async def __aenter__(self) -> Self:

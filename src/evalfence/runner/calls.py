@@ -1,12 +1,12 @@
 """What every command that pays for calls needs, and how it makes many at once."""
 
-import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
 from typing import TypeVar
 
 from msgspec import Struct
 
+from evalfence.clients.jobs import do_each
 from evalfence.clients.secrets import Scrubber
 from evalfence.clients.services import Services
 from evalfence.records.trials import Case, Output
@@ -37,19 +37,8 @@ class Calls(Struct, frozen=True, dict=True):
         """Does the jobs side by side, and reports their progress. The first failure ends the rest."""
         if not jobs:
             return
-        queue = iter(jobs)
-
-        async def work() -> None:
-            for job in queue:
-                await do(job)
-                self.progress.advance()
-
         self.progress.start(stage, len(jobs))
         try:
-            async with asyncio.TaskGroup() as group:
-                for _ in range(min(self.services.most_under_way, len(jobs))):
-                    group.create_task(work())
-        except ExceptionGroup as failures:
-            raise failures.exceptions[0] from None
+            await do_each(jobs, do, self.services.concurrency, self.progress.advance)
         finally:
             self.progress.finish()

@@ -5,7 +5,8 @@ import random
 import selectors
 from collections import Counter
 
-from evalfence.clients.models.pacing import Pacer, most_under_way
+from evalfence.clients.jobs import do_each
+from evalfence.clients.models.pacing import Pacer
 from evalfence.errors import Transient
 
 
@@ -72,17 +73,16 @@ class Endpoint:
 
 async def drive(pacer, attempt, calls, concurrency=None):
     """Keeps as many calls under way as the runner does, and counts how they end."""
-    outcomes, pending = Counter(), iter(range(calls))
+    outcomes = Counter()
 
-    async def work():
-        for _ in pending:
-            try:
-                await pacer.call(attempt)
-                outcomes["answered"] += 1
-            except Exception as error:
-                outcomes[type(error).__name__] += 1
+    async def call(_):
+        try:
+            await pacer.call(attempt)
+            outcomes["answered"] += 1
+        except Exception as error:
+            outcomes[type(error).__name__] += 1
 
-    await asyncio.gather(*(work() for _ in range(min(calls, most_under_way(concurrency)))))
+    await do_each(range(calls), call, concurrency, lambda: None)
     return outcomes
 
 

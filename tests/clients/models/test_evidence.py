@@ -96,10 +96,10 @@ def test_a_prompt_that_gets_every_request_rejected_stops_the_run(suite, server):
 
 @pytest.mark.parametrize("concurrency", [1, 16])
 def test_many_rejected_cases_ahead_of_the_others_fail_by_themselves(suite, server, concurrency):
-    suite.cases(numbered(60))
-    rejected = {f"case {n}" for n in range(40)}
+    suite.cases(case | {"id": f"c{case['n']:02}"} for case in numbered(80))  # a shard runs in the order of ids
+    rejected = {f"case {n}" for n in range(70)}
     server.reply = lambda body: error(400, "odd") if last_text(body) in rejected else "right"
-    assert len(unsuccessful(suite.record_failing("--trials", "1", "--concurrency", concurrency))) == 40
+    assert len(unsuccessful(suite.record_failing("--trials", "1", "--concurrency", concurrency))) == 70
 
 
 def test_an_account_that_closes_on_the_last_cases_fails_none_of_them(suite, server):

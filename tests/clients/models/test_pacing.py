@@ -1,11 +1,13 @@
 import asyncio
 import random
+from contextlib import suppress
 from statistics import median
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from evalfence.clients.jobs import do_each
 from evalfence.clients.models.pacing import Pacer, Unreachable
 from evalfence.errors import CannotEvaluate, Transient, TrialFailed, Unscored
 from tests.clients.models.simulation import Endpoint, drive, now, run, simulate
@@ -189,6 +191,20 @@ def test_a_short_outage_loses_nothing():
             raise Unreachable("restarting")
 
     assert run(attempt, 2000)[0] == {"answered": 2000}
+
+
+@pytest.mark.parametrize("concurrency", [None, 1, 8, 32])
+def test_many_failing_calls_ahead_of_the_others_are_no_outage(concurrency):
+    pacer = Pacer(concurrency)
+    answers = []
+
+    async def call(attempt):
+        with suppress(Unscored):
+            answers.append(await pacer.call(attempt))
+
+    attempts = [failing(Transient("503"), after=0.001)] * 150 + [Endpoint(0.01)] * 300
+    simulate(do_each(attempts, call, concurrency, lambda: None))
+    assert len(answers) == 300
 
 
 def test_calls_that_always_fail_do_not_condemn_the_endpoint():

@@ -7,7 +7,7 @@ from statistics import fmean, median
 from msgspec import Struct
 
 _LEAST_WINDOW = 4
-MOST_WINDOW = 256
+_MOST_WINDOW = 256
 _LEAST_FIRST_RATE = 5.0  # one early refusal with a long wait must not set a crawl
 _FIRST_BLIND_WAIT = 0.5  # seconds to pause after a refusal that names no time
 _LONGEST_CHANCE_WAIT = 5  # a refusal that names more seconds is a limit's
@@ -32,7 +32,7 @@ class Ramp(Struct, frozen=True):
 
     first: int = 16
     growth: float = 4
-    most: int = MOST_WINDOW
+    most: int = _MOST_WINDOW
 
 
 class Window:
@@ -101,7 +101,7 @@ class Rate:
         self.paused_until = 0.0
         self._pace: float | None = None
         self._answers = 0  # at this pace
-        self._refused: deque[int] = deque(maxlen=MOST_WINDOW)  # the numbers of the latest refused tries
+        self._refused: deque[int] = deque(maxlen=_MOST_WINDOW)  # the numbers of the latest refused tries
         self._blind_wait = _FIRST_BLIND_WAIT
         self._mark: Sent | None = None  # the try from which the rate is being measured
         self._best = 0.0  # the highest rate measured since the pace was set

@@ -9,8 +9,9 @@ from collections.abc import Awaitable, Callable, Hashable
 from contextvars import ContextVar
 from typing import TypeVar
 
+from evalfence.clients.jobs import note_failed_try
 from evalfence.clients.load import Load
-from evalfence.clients.models.limits import MOST_WINDOW, Ramp, Rate, Sent, Window
+from evalfence.clients.models.limits import Ramp, Rate, Sent, Window
 from evalfence.errors import CannotEvaluate, Transient, Unscored
 
 T = TypeVar("T")
@@ -25,14 +26,6 @@ PATIENCE = 130.0  # with nothing but refusals: twice the minute that most limits
 # Set by a task whose calls finish work that has begun, as a judge's do. They go ahead of the rest.
 finishing = ContextVar("finishing", default=False)
 _HEAD_START = 2**48
-
-_UNDER_WAY_A_PLACE = 4
-_LEAST_UNDER_WAY = 64  # it takes several failing calls to show an outage, or that every request is rejected
-
-
-def most_under_way(concurrency: int | None) -> int:
-    """How many calls keep a pacer full while some rest between tries. More would take memory, and slow each call."""
-    return max(_LEAST_UNDER_WAY, _UNDER_WAY_A_PLACE * (concurrency or MOST_WINDOW))
 
 
 class Unreachable(Transient):
@@ -87,6 +80,7 @@ class Pacer:
                     raise type(fatal)(*fatal.args)
                 result = await self._load.run(attempt)
             except Transient as error:
+                note_failed_try.get()()
                 now = clock()
                 self._failed(error, sent, now, first=not (failures or refusals))
                 if error.rate_limited:
@@ -104,6 +98,7 @@ class Pacer:
                 self._ruled_out[kind] = error
                 raise
             except Exception:
+                note_failed_try.get()()
                 self._got_through()
                 raise
             else:
