@@ -7,6 +7,7 @@ from uuid import uuid4
 
 from msgspec import Struct, field
 
+from evalfence.clients.secrets import storable
 from evalfence.clients.workers.lease import Lease
 from evalfence.errors import ConfigError, SessionLost, TrialFailed, Unscored
 from evalfence.records.conversation import (
@@ -158,7 +159,7 @@ def _messages(request: list[Message], answers: Sequence[Output]) -> list[Message
     history = []
     for end, answer in zip(ends, answers, strict=False):
         # As text, since providers refuse a call of a tool that has no result.
-        history += [request[end - 1], {"role": "assistant", "content": answer.text()}]
+        history += [request[end - 1], {"role": "assistant", "content": storable(answer.text())}]
     start = ends[len(answers) - 1] + 1 if answers else 0
     *opening, message = request[start : ends[len(answers)]]
     return [*opening, *history, message]

@@ -20,7 +20,6 @@ from evalfence.clients.models.response import Response
 from evalfence.clients.models.settings import ModelSettings
 from evalfence.clients.models.wires import chat, embeddings, messages, messages_stream, responses
 from evalfence.clients.models.wires.common import WRONG_SHAPE, ErrorReply, Reply
-from evalfence.clients.secrets import storable
 from evalfence.errors import CannotEvaluate, TrialFailed
 from evalfence.records.structs import to_json
 from evalfence.records.trials import Output
@@ -191,20 +190,13 @@ class ModelClient:
             "POST",
             endpoint.url(path),
             headers,
-            _encoded(body),
+            to_json(body),
             settings.timeout,
             read,
             (settings.model, kind),
             streamed=bool(body.get("stream")),
             usage=model.usage,
         )
-
-
-def _encoded(body: Json) -> bytes:
-    try:
-        return to_json(body)
-    except UnicodeEncodeError:  # the JSON of a tool's arguments can spell half of a surrogate pair
-        return to_json(storable(body))
 
 
 def _successful_body(response: Response) -> Json:
